@@ -1,0 +1,1 @@
+"""Snapshots in, answers out. Nothing here reads a file or a database."""

@@ -1,0 +1,69 @@
+"""Standings as sentences, for readers who will not look at the numbers."""
+
+from arena.model.standings import Standing, Standings, StyleEffect
+from arena.model.wording import counted, listed
+from arena.stats.scale import POINTS_PER_LOG_ODDS
+
+_NOTICEABLE_POINTS = 10
+
+# For each term: a difference that is easy to picture, and its value of (a − b) / (a + b + 1).
+_EXAMPLES = {
+    "length": ("Twice the length", 1 / 3),
+    "headers": ("A header, against none,", 1 / 2),
+    "lists": ("A list of three items, against none,", 3 / 4),
+    "bold": ("One bold phrase, against none,", 1 / 2),
+    "emoji": ("One emoji, against none,", 1 / 2),
+}
+
+
+def headline(standings: Standings) -> str:
+    if not standings.standings:
+        return "No votes yet."
+    contenders = [row.variant for row in standings.standings if row.rank_best == 1]
+    if len(contenders) == 1:
+        return f"{contenders[0]} leads, and the lead is clear."
+    return f"Too close to call: {listed(contenders, 4, 'or')} could be first."
+
+
+def basis(standings: Standings) -> str:
+    votes = counted(standings.votes, "vote")
+    voters = f" by {counted(standings.voters, 'voter')}" if standings.voters else ""
+    prompts = f" on {counted(standings.prompts, 'prompt')}" if standings.prompts else ""
+    ties = f", and {counted(standings.automatic_ties, 'automatic tie')}" if standings.automatic_ties else ""
+    kind = "Style-controlled" if standings.style_control else "Raw"
+    return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
+
+
+def rank_range(row: Standing) -> str:
+    return str(row.rank) if row.rank_best == row.rank_worst else f"{row.rank_best}–{row.rank_worst}"
+
+
+def style_worth(standings: Standings) -> list[str]:
+    clear = {term: effect for term, effect in standings.style.items() if effect.low * effect.high > 0}
+    sentences = [_worth(term, effect) for term, effect in clear.items()]
+    if unclear := [term for term in standings.style if term not in clear]:
+        sentences.append(f"The votes show no clear effect of {listed(unclear, last='or')}.")
+    return sentences
+
+
+def style_flatters(standings: Standings) -> list[str]:
+    """Whose raw rating style raises most, and whose it lowers most."""
+    if not standings.style:
+        return []
+    gains = sorted((row.raw_rating - row.rating, row.variant) for row in standings.standings)
+    (loss, held_back), (gain, flattered) = gains[0], gains[-1]
+    sentences = []
+    if gain >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style flatters {flattered} most, by {gain:.0f} points.")
+    if -loss >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style holds {held_back} back most, by {-loss:.0f} points.")
+    return sentences or [f"Style moves no rating by as much as {_NOTICEABLE_POINTS} points."]
+
+
+def _worth(term: str, effect: StyleEffect) -> str:
+    example, difference = _EXAMPLES[term]
+    low, points, high = sorted(
+        abs(value) * difference * POINTS_PER_LOG_ODDS for value in (effect.low, effect.effect, effect.high)
+    )
+    verb = "is worth" if effect.effect > 0 else "costs"
+    return f"{example} {verb} {points:.0f} points ({low:.0f} to {high:.0f})."

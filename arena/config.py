@@ -1,0 +1,78 @@
+"""Settings. Every field is read from the environment variable `ARENA_<FIELD>`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from arena.errors import InvalidInput, LimitExceeded
+
+MB = 1024 * 1024
+
+
+class Limits(msgspec.Struct, frozen=True, kw_only=True):
+    max_text_bytes: int = MB
+    max_import_bytes: int = 2048 * MB
+    max_upload_bytes: int = 200 * MB
+    max_request_bytes: int = 10 * MB
+    max_json_depth: int = 64
+    max_variants: int = 1000
+    max_failed_sign_ins: int = 10
+
+    def describe(self, limit: str) -> str:
+        value: int = getattr(self, limit)
+        amount = f"{value:,}"
+        if limit.endswith("_bytes"):
+            amount = f"{value // MB:,} MB" if value % MB == 0 else f"{amount} bytes"
+        return f"the limit of {amount} ({variable_of(limit)})"
+
+    def check(self, limit: str, amount: int, what: str) -> None:
+        if amount > getattr(self, limit):
+            raise LimitExceeded(f"{what} is over {self.describe(limit)}")
+
+
+class Settings(Limits, frozen=True, kw_only=True):
+    database_url: str | None = None
+    home: str | None = None
+    postgres_bin: str | None = None
+    public_url: str = "http://127.0.0.1:8000"
+    background_fit_votes: int = 200_000
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+        values: dict[str, Any] = {}
+        for field in msgspec.structs.fields(cls):
+            name = variable_of(field.name)
+            if text := environment.get(name, "").strip():
+                values[field.name] = _positive_integer(name, text) if field.type is int else text
+        return cls(**values)
+
+    def link(self, path: str) -> str:
+        return self.public_url.rstrip("/") + path
+
+    @property
+    def home_folder(self) -> Path:
+        return Path(self.home).expanduser().resolve() if self.home else default_home()
+
+
+def variable_of(setting: str) -> str:
+    return "DATABASE_URL" if setting == "database_url" else f"ARENA_{setting.upper()}"
+
+
+def running_as_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
+def default_home() -> Path:
+    if running_as_root():
+        # Postgres runs as an unprivileged account, which cannot enter root's home.
+        return Path("/var/lib/arena")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "arena"
+
+
+def _positive_integer(name: str, text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise InvalidInput(f"{name} must be a whole number above zero, not {text!r}")
+    return int(text)

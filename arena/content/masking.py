@@ -1,0 +1,42 @@
+"""Hide the names of variants in text that a voter will see."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+MASK = "▒▒▒"  # The same for every name, and with no meaning in Markdown.
+
+_DISTINCTIVE_LENGTH = 6
+_WORD = re.compile(r"[^\W_]+")
+_BETWEEN_WORDS = r"(?:[^\w\n]|_){0,4}"
+
+
+class Masker:
+    """Finds names in any letter case and however their parts are joined: `Heron V7`, `heron_v7`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._pattern = _compile(frozenset(names))
+
+    def mask(self, text: str) -> str:
+        return self._pattern.sub(MASK, text)
+
+    def finds_name(self, text: str) -> bool:
+        return self._pattern.search(text) is not None
+
+
+@lru_cache(maxsize=64)
+def _compile(names: frozenset[str]) -> re.Pattern[str]:
+    # One letter or a bare number cannot be told from ordinary text.
+    usable = [name for name in names if len(name) > 1 and any(letter.isalpha() for letter in name)]
+    longest_first = sorted(usable, key=lambda name: (-len(name), name))
+    return re.compile("|".join(map(_spellings, longest_first)) or "(?!)", re.IGNORECASE)
+
+
+def _spellings(name: str) -> str:
+    words = _WORD.findall(name)
+    letters = "".join(words)
+    pattern = _BETWEEN_WORDS.join(map(re.escape, words)) if len(letters) > 2 else re.escape(name)
+    if len(letters) >= _DISTINCTIVE_LENGTH and not letters.isalpha():
+        return pattern
+    # `base` must not hit `database`. The boundary is Latin-only, as Chinese puts no space around a name.
+    return rf"(?<![a-zà-öø-ÿ]){pattern}(?![a-zà-öø-ÿ])"

@@ -1,0 +1,165 @@
+"""Read one cell as a name, a text, a flag or a number. Each function raises with the cause."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from datetime import date, time, timedelta
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from arena.config import Limits
+from arena.errors import InvalidInput
+from arena.formats.json_stream import DECODER
+from arena.model.names import checked_name
+from arena.model.records import Conversation, Message
+from arena.model.wording import quoted
+
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+_NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+_LARGEST_SAMPLE = 2**31 - 1
+_EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def is_missing(cell: Any) -> bool:
+    """None, or a data frame's mark for an empty cell."""
+    if isinstance(cell, float):
+        return math.isnan(cell)
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def text(cell: Any) -> str | None:
+    if isinstance(cell, str):
+        return cell
+    if is_missing(cell):
+        return None
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))  # Spreadsheets hold 81 as 81.0.
+    if isinstance(cell, Mapping | list | tuple | set | bytes | np.ndarray | time | timedelta):
+        raise InvalidInput(f"must be text, not {'an object' if isinstance(cell, Mapping) else quoted(cell)}")
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
+
+
+def long_text(limits: Limits, cell: Any) -> str | None:
+    content = text(cell)
+    if content is not None:
+        limits.check("max_text_bytes", len(content.encode()), "text")
+    return content
+
+
+def name(cell: Any) -> str | None:
+    content = (text(cell) or "").strip()
+    return checked_name(content) if content else None
+
+
+def value(cell: Any) -> str | None:
+    """For flags, numbers and times only: in a name or a text, `None` and `NA` are words."""
+    content = unicodedata.normalize("NFKC", text(cell) or "").strip()
+    return None if content.lower() in _NO_VALUE else content
+
+
+def flag(cell: Any) -> bool | None:
+    if (word := value(cell)) is None:
+        return None
+    if word.lower() not in _FLAGS:
+        raise InvalidInput(f"{quoted(word)} is neither true nor false")
+    return _FLAGS[word.lower()]
+
+
+def sample(cell: Any) -> int:
+    digits = re.sub(r"[.,]0{1,2}$", "", value(cell) or "0")
+    if not digits.isdecimal() or len(digits) > 10 or int(digits) > _LARGEST_SAMPLE:
+        raise InvalidInput(f"{quoted(cell)} is not a whole number from 0 to {_LARGEST_SAMPLE:,}")
+    return int(digits)
+
+
+def amounts(every_cell: Callable[[], Any]) -> Callable[[Any], float | None]:
+    """A reader of amounts. Whether `1,234` is over a thousand is settled by the table's other amounts."""
+
+    @cache
+    def usual_mark() -> str | None:
+        marks = {_decimal_mark(_digits(cell)) for cell in every_cell() if isinstance(cell, str)} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+    def amount(cell: Any) -> float | None:
+        if (written := value(cell)) is None:
+            return None
+        digits = _digits(written)
+        mark = _decimal_mark(digits)
+        if isinstance(cell, str) and _EITHER_MARK.fullmatch(digits):
+            mark = usual_mark()
+            if mark is None and "," in digits:
+                both = f"{digits.replace(',', '')} or {digits.replace(',', '.')}"
+                raise InvalidInput(f"{quoted(written)} could be {both}. Write it as one of those")
+        try:
+            number = float(digits.replace(".", "").replace(",", ".") if mark == "," else digits.replace(",", ""))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number < math.inf:
+            raise InvalidInput(f"{quoted(written)} is not a number of zero or more")
+        return number
+
+    return amount
+
+
+def _digits(written: str) -> str:
+    return re.sub(r"[\s'’$€£¥]", "", written)
+
+
+def _decimal_mark(digits: str) -> str | None:
+    marks = re.findall("[.,]", digits)
+    if not marks or _EITHER_MARK.fullmatch(digits):
+        return None
+    if re.fullmatch(r"\d{1,3}([.,])\d{3}(\1\d{3})+", digits):
+        return "," if marks[0] == "." else "."
+    return str(marks[-1])
+
+
+def prompt(limits: Limits, cell: Any) -> Conversation | None:
+    if isinstance(cell, list | tuple | np.ndarray):
+        return messages(limits, cell)
+    content = long_text(limits, cell)
+    return (Message("user", content),) if content and content.strip() else None
+
+
+def messages(limits: Limits, cell: Any) -> Conversation | None:
+    malformed = InvalidInput('must be a list such as [{"role": "user", "content": "Hello"}]')
+    if is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
+        return None
+    if isinstance(cell, str):
+        try:
+            cell = storable(DECODER.decode(cell))
+        except (ValueError, RecursionError):
+            raise malformed from None
+    if not isinstance(cell, list | tuple | np.ndarray) or not all(isinstance(item, Mapping) for item in cell):
+        raise malformed
+    conversation = []
+    for item in cell:
+        fields = {str(key).strip().lower(): content for key, content in item.items()}
+        role, content = name(fields.get("role")), text(fields.get("content"))
+        if role is None or content is None:
+            raise malformed
+        conversation.append(Message(role.lower(), content))
+    limits.check("max_text_bytes", sum(len(message.content.encode()) for message in conversation), "text")
+    return tuple(conversation) or None
+
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(cell: Any) -> Any:
+    """Postgres holds neither NUL nor half a surrogate pair, so they become U+FFFD."""
+    if isinstance(cell, str):
+        return UNSTORABLE.sub("\ufffd", cell)
+    if isinstance(cell, list):
+        return [storable(item) for item in cell]
+    if isinstance(cell, dict):
+        return {key: storable(item) for key, item in cell.items()}
+    return cell

@@ -1,0 +1,95 @@
+"""Check a batch column by column. Each distinct value is read once, however many rows hold it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from arena.errors import InvalidInput
+from arena.formats import cells
+from arena.formats.remarks import Remarks
+from arena.formats.table import Batch
+from arena.model.arrays import Bools, Ints
+
+_Value = TypeVar("_Value")
+
+_REPAIRED = "holds NUL or half of a surrogate pair, which became U+FFFD."
+
+
+@dataclass(frozen=True)
+class Coded(Generic[_Value]):
+    """A column as its distinct values, and each row's position among them."""
+
+    values: list[_Value]
+    codes: Ints
+
+    def __iter__(self) -> Iterator[_Value]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+    def at(self, row: int) -> _Value:
+        return self.values[int(self.codes[row])]
+
+    def array(self, convert: Callable[[_Value], Any], dtype: type = np.int64) -> Any:
+        converted: Any = np.array([convert(value) for value in self.values], dtype)
+        if len(converted) == 1:
+            return np.broadcast_to(converted, len(self.codes))
+        return converted[self.codes]
+
+
+class Columns:
+    def __init__(self, label: str, batch: Batch, remarks: Remarks) -> None:
+        self._label, self._batch, self._remarks = label, batch, remarks
+        self.rows = batch.rows
+        self.refused: Bools = np.zeros(len(batch.rows), dtype=bool)
+
+    def read(self, field: str, parse: Callable[[Any], _Value]) -> Coded[_Value]:
+        """A cell that `parse` rejects is reported, and read as if it were empty."""
+        if field not in self._batch.columns:
+            return Coded([parse(None)], np.broadcast_to(np.int64(0), len(self.rows)))
+        distinct, codes = _factorised(self._unescaped(field))
+        values = []
+        for code, cell in enumerate(distinct):
+            try:
+                clean = cells.storable(cell)
+                if isinstance(cell, str | list) and clean != cell:
+                    self.warn(codes == code, f"{field} {_REPAIRED}")
+                values.append(parse(clean))
+            except InvalidInput as error:
+                self.refuse(codes == code, type(error)(f"{field} {error}."))
+                values.append(parse(None))
+        return Coded(values, codes)
+
+    def refuse(self, which: Bools, cause: str | InvalidInput) -> None:
+        """Each row is reported for its first fault only."""
+        if rows := self._numbers(which & ~self.refused):
+            self.refused |= which
+            self._remarks.refuse(self._label, rows, cause)
+
+    def warn(self, which: Bools, cause: str) -> None:
+        if rows := self._numbers(which):
+            self._remarks.warn(self._label, rows, cause)
+
+    def _numbers(self, which: Bools) -> list[int]:
+        return [self.rows[place] for place in np.flatnonzero(which).tolist()]
+
+    def _unescaped(self, field: str) -> Sequence[Any]:
+        """Undo the apostrophe that a CSV export puts before text that looks like a formula."""
+        column, escaped = self._batch.columns[field], self._batch.columns.get("escaped")
+        if escaped is None:
+            return column
+        return [
+            cell.removeprefix("'") if isinstance(cell, str) and field in str(fields).split() else cell
+            for cell, fields in zip(column, escaped, strict=True)
+        ]
+
+
+def _factorised(column: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
+    codes: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        numbered = np.fromiter(map(codes.__getitem__, column), np.int64, len(column))
+    except TypeError:  # Lists and objects cannot be keys.
+        return column, np.arange(len(column))
+    return list(codes), numbered

@@ -1,0 +1,64 @@
+"""CSV and TSV, with any of the usual separators."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from arena.errors import InvalidInput, LimitExceeded
+from arena.formats.encodings import open_text
+from arena.formats.fields import UnknownLayout
+from arena.formats.table import Grid, Reading, Row, Table
+
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * reading.limits.max_text_bytes))
+
+    def rows(separator: str, *, padded: bool = False, strict: bool = False) -> Iterator[Row]:
+        number = 0
+        with open_text(label, path, encoding) as file:
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=padded, strict=strict)
+            try:
+                position = 0
+                for number, cells in enumerate(reader, start=1):
+                    position += sum(map(len, cells)) + len(cells)
+                    yield number, cells, position
+            except csv.Error as error:
+                raise _explained(f"{label}, row {number + 1}", error, reading) from None
+
+    for separator in _SEPARATORS:
+        with suppress(_BadQuotes):  # With the wrong separator, quotes fall in the wrong places.
+            if grid := Grid.find(label, rows(separator)):
+                break
+    else:
+        first_rows = [cells for separator in _SEPARATORS for _, cells, _ in islice(rows(separator), 5)]
+        widest = max(first_rows, key=len)
+        raise UnknownLayout(label, widest)
+
+    # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.
+    padded = all(header.startswith(" ") for header in grid.header[1:])
+    if padded:
+        grid = Grid.find(label, rows(separator, padded=True)) or grid
+    return Table(
+        label,
+        grid.layout,
+        lambda: grid.batches(label, rows(separator, padded=padded, strict=True), reading.remarks),
+        path.stat().st_size,
+    )
+
+
+class _BadQuotes(InvalidInput):
+    pass
+
+
+def _explained(place: str, error: csv.Error, reading: Reading) -> InvalidInput:
+    if "field limit" in str(error):
+        limit = reading.limits.describe("max_text_bytes")
+        return LimitExceeded(f"{place}: a cell is over {limit}, or its opening quote is never closed.")
+    return _BadQuotes(
+        f"{place}: a quote is not closed, or has text after it. "
+        'Put the whole cell in quotes and double the quotes inside: "say ""hi""".'
+    )

@@ -1,0 +1,66 @@
+"""Errors and warnings about rows, gathered so that one message can name them all."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from arena.errors import InvalidInput, LimitExceeded
+from arena.model.wording import listed
+
+_MOST_CAUSES = 20
+_MOST_ROWS = 5
+
+
+@dataclass
+class _Rows:
+    first: list[int] = field(default_factory=list)
+    total: int = 0
+
+    def __str__(self) -> str:
+        numbers = [str(row) for row in self.first]
+        if self.total > len(numbers):
+            numbers.append(f"{self.total - len(numbers):,} more")
+        return f", {'row' if self.total == 1 else 'rows'} {listed(numbers)}" if numbers else ""
+
+
+class Remarks:
+    def __init__(self) -> None:
+        self._errors: dict[tuple[str, str], _Rows] = {}
+        self._warnings: dict[tuple[str, str], _Rows] = {}
+        self._kind: type[InvalidInput] = InvalidInput
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self._errors)
+
+    @property
+    def warnings(self) -> list[str]:
+        return _lines(self._warnings)
+
+    def warn(self, label: str, rows: Iterable[int], cause: str) -> None:
+        if (label, cause) in self._warnings or len(self._warnings) < _MOST_CAUSES:
+            _add(self._warnings, label, rows, cause)
+
+    def refuse(self, label: str, rows: Iterable[int], cause: str | InvalidInput) -> None:
+        if isinstance(cause, LimitExceeded):
+            self._kind = LimitExceeded
+        _add(self._errors, label, rows, str(cause))
+        if len(self._errors) >= _MOST_CAUSES:
+            raise self._kind("\n".join([*_lines(self._errors), "Checking stopped here."]))
+
+    def raise_errors(self) -> None:
+        if self._errors:
+            raise self._kind("\n".join(_lines(self._errors)))
+
+
+def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int], cause: str) -> None:
+    known = remarks.setdefault((label, cause), _Rows())
+    for row in rows:
+        if row not in known.first:
+            known.total += 1
+            if len(known.first) < _MOST_ROWS:
+                known.first.append(row)
+
+
+def _lines(remarks: dict[tuple[str, str], _Rows]) -> list[str]:
+    in_order = sorted(remarks.items(), key=lambda remark: (remark[0][0], remark[1].first[:1]))
+    return [f"{label}{rows}: {cause}" for (label, cause), rows in in_order]

@@ -1,0 +1,124 @@
+"""Open a file, or data that is already in memory, as tables. A file's content tells its format."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from arena.errors import InvalidInput
+from arena.formats.delimited import read_delimited
+from arena.formats.encodings import encoding_of, open_text
+from arena.formats.fields import UnknownLayout, layout_of
+from arena.formats.json_stream import JsonStream
+from arena.formats.table import Batch, Reading, Record, Table, table_of_records
+from arena.formats.workbook import read_workbook
+
+_UNREAD_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x1f\x8b": "compressed with gzip",
+    b"PAR1": "a Parquet file",
+    b"%PDF": "a PDF",
+    b"\x89PNG": "an image",
+}
+
+
+class File(NamedTuple):
+    name: str  # As its owner knows it; an upload's path is only a temporary one.
+    path: Path
+    size_limit: str = "max_import_bytes"
+    names_variant: bool = True
+
+
+def tables_of_file(file: File, reading: Reading) -> list[Table]:
+    try:
+        if file.path.exists() and not file.path.is_file():
+            raise InvalidInput(f"{file.name}: not a file. A folder or a pipe cannot be read.")
+        reading.limits.check(file.size_limit, file.path.stat().st_size, f"{file.name}: the file")
+        tables = _tables(file, reading)
+    except OSError as error:
+        raise InvalidInput(f"{file.name}: cannot be read ({error.strerror}).") from None
+    return [replace(table, stem=PurePath(file.name).stem if file.names_variant else None) for table in tables]
+
+
+def tables_of_data(label: str, data: Any) -> list[Table]:
+    """From columns (a mapping of sequences, or a data frame) or an iterable of mappings."""
+    if isinstance(data, Mapping):
+        return [_table_of_columns(label, data)]
+    if hasattr(data, "columns"):
+        names = data.column_names if hasattr(data, "column_names") else data.columns
+        return [_table_of_columns(label, {name: data[name] for name in names})]
+    if not isinstance(data, Iterable) or isinstance(data, bytes):
+        raise InvalidInput(f"{label}: expected a path, records or columns, not {type(data).__name__}.")
+    records = data if isinstance(data, Sequence) else list(data)
+    table = table_of_records(label, lambda: ((row, record, 0) for row, record in enumerate(records, start=1)))
+    return [table] if table else []
+
+
+def _tables(file: File, reading: Reading) -> list[Table]:
+    with file.path.open("rb") as binary:
+        start = binary.read(4)
+    if start == b"PK\x03\x04":
+        return read_workbook(file.name, file.path, file.size_limit, reading)
+    for mark, what in _UNREAD_FORMATS.items():
+        if start.startswith(mark):
+            raise InvalidInput(f"{file.name}: this is {what}. Save it as CSV, TSV, XLSX, JSON or JSON Lines.")
+
+    encoding = encoding_of(file.name, file.path, reading)
+    with open_text(file.name, file.path, encoding) as text:
+        opening = "".join(text.read(65_536).lstrip("\ufeff").split())[:2]
+    if not opening:
+        raise InvalidInput(f"{file.name}: the file is empty.")
+    if opening in ('{"', "{}", "[{", "[]", "[[") or file.name.lower().endswith((".json", ".jsonl", ".ndjson")):
+        return _json_tables(file, encoding, reading)
+    return [read_delimited(file.name, file.path, encoding, reading)]
+
+
+def _json_tables(file: File, encoding: str, reading: Reading) -> list[Table]:
+    def records() -> Iterator[Record]:
+        with open_text(file.name, file.path, encoding) as text:
+            yield from JsonStream(file.name, text, reading.limits)
+
+    values = [value for _, value, _ in islice(records(), 2)]
+    if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0])):
+        return tables
+    table = table_of_records(file.name, records, file.path.stat().st_size)
+    return [table] if table else []
+
+
+def _tables_within(label: str, document: dict[str, Any]) -> list[Table]:
+    """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
+    if layout_of(label, document):
+        is_columns = all(isinstance(value, list) for value in document.values())
+        return [_table_of_columns(label, document)] if is_columns else []
+    return [
+        table
+        for key, value in document.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict) and layout_of(label, value[0])
+        for table in tables_of_data(f"{label}, {key}", value)
+    ]
+
+
+def _table_of_columns(label: str, data: Mapping[Any, Any]) -> Table:
+    by_header = {str(header): column for header, column in data.items()}
+    layout = layout_of(label, by_header)
+    if layout is None:
+        raise UnknownLayout(label, by_header)
+    columns = {field: _as_list(label, header, by_header[header]) for field, header in layout.headers.items()}
+    lengths = {field: len(column) for field, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise InvalidInput(f"{label}: the columns differ in length: {lengths}.")
+    rows = range(1, max(lengths.values()) + 1)
+    return Table(label, layout, lambda: iter([Batch(rows, columns)] if rows else []))
+
+
+def _as_list(label: str, header: str, column: Any) -> Sequence[Any]:
+    if isinstance(column, list | tuple):
+        return column
+    if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
+        raise InvalidInput(f"{label}: {header!r} must be a column of values. For one record, pass a list.")
+    for conversion in ("tolist", "to_list", "to_pylist"):  # numpy and pandas, Polars, Arrow.
+        if hasattr(column, conversion):
+            values: list[Any] = getattr(column, conversion)()
+            return values
+    return list(column)

@@ -1,0 +1,149 @@
+"""What every format is turned into: batches of raw cells, by field."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+
+from arena.config import MB, Limits
+from arena.errors import InvalidInput
+from arena.formats.fields import Kind, Layout, UnknownLayout, headers_of, layout_of
+from arena.formats.remarks import Remarks
+
+_BATCH_ROWS = 20_000
+_BATCH_BYTES = 8 * MB
+_ROWS_ABOVE_HEADER = 50
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one import, or one call of the library, shares between its files."""
+
+    limits: Limits
+    encoding: str | None = None
+    remarks: Remarks = field(default_factory=Remarks)
+
+
+class Batch(NamedTuple):
+    rows: Sequence[int]  # As a person would count them in the file.
+    columns: Mapping[str, Sequence[Any]]
+    position: int = 0  # Roughly how many of the table's bytes have been read.
+
+
+@dataclass(frozen=True)
+class Table:
+    label: str
+    layout: Layout
+    batches: Callable[[], Iterator[Batch]]  # Each call reads from the start.
+    size: int = 0
+    stem: str | None = None  # The variant of outputs that name none.
+
+    @property
+    def kind(self) -> Kind:
+        return self.layout.kind
+
+    def cells(self, *fields: str) -> Iterator[Any]:
+        for batch in self.batches():
+            for name in fields:
+                yield from batch.columns.get(name, ())
+
+
+# A row's number, its content, and the position in its file.
+Row = tuple[int, Sequence[Any], int]
+Record = tuple[int, Any, int]
+
+
+class Grid(NamedTuple):
+    """A header row, found among rows of cells."""
+
+    layout: Layout
+    header: list[str]
+    row: int
+
+    @classmethod
+    def find(cls, label: str, rows: Iterable[Row]) -> "Grid | None":
+        for number, cells, _ in islice(rows, _ROWS_ABOVE_HEADER):
+            header = [str(cell) for cell in cells]
+            if layout := layout_of(label, header):
+                return cls(layout, header, number)
+        return None
+
+    def batches(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Batch]:
+        places = {field: self.header.index(header) for field, header in self.layout.headers.items()}
+        for chunk in _chunks(self._body(label, rows, remarks)):
+            columns = {field: [cells[place] for _, cells, _ in chunk] for field, place in places.items()}
+            yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
+
+    def _body(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Row]:
+        width = len(self.header)
+        for number, cells, position in rows:
+            # Files that were joined together repeat their header.
+            if number <= self.row or is_empty(cells) or cells == self.header:
+                continue
+            if len(cells) < width:
+                cells = [*cells, *[None] * (width - len(cells))]
+            elif len(cells) > width and not is_empty(cells[width:]):
+                cause = "there are more cells than headers. Put quotes around text that holds the separator."
+                remarks.refuse(label, [number], cause)
+                continue
+            yield number, cells, position
+
+
+def is_empty(cells: Iterable[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 - this runs for every row, and `all` takes three times as long.
+        if cell is not None and (not isinstance(cell, str) or cell.strip()):
+            return False
+    return True
+
+
+def table_of_records(
+    label: str, records: Callable[[], Iterator[Record]], size: int = 0, stem: str | None = None
+) -> Table | None:
+    """None if there are no records. The first one tells whether they are outputs or votes."""
+
+    def mappings() -> Iterator[Record]:
+        for number, record, position in records():
+            if not isinstance(record, dict | Mapping):
+                raise InvalidInput(f"{label}, row {number}: a record must be an object with named fields.")
+            if not is_empty(record.values()):
+                yield number, record, position
+
+    first = next(mappings(), None)
+    if first is None:
+        return None
+    headers = [str(key) for key in first[1]]
+    layout = layout_of(label, headers)
+    if layout is None:
+        raise UnknownLayout(label, headers)
+    return Table(label, layout, lambda: _record_batches(label, layout.kind, mappings()), size, stem)
+
+
+def _record_batches(label: str, kind: Kind, records: Iterator[Record]) -> Iterator[Batch]:
+    for chunk in _chunks(records):
+        spellings: dict[str, set[str]] = {}
+        for keys in {tuple(record) for _, record, _ in chunk}:
+            for name, header in headers_of(label, kind, (key for key in keys if isinstance(key, str))).items():
+                spellings.setdefault(name, set()).add(header)
+        columns = {name: _column(chunk, name, headers) for name, headers in spellings.items()}
+        yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
+
+
+def _column(chunk: list[Record], name: str, headers: set[str]) -> list[Any]:
+    best, *others = sorted(headers, key=lambda header: (header != name, header))
+    column = [record.get(best) for _, record, _ in chunk]
+    for header in others:
+        column = [row[1].get(header) if cell is None else cell for cell, row in zip(column, chunk, strict=True)]
+    return column
+
+
+def _chunks(rows: Iterable[tuple[int, _Item, int]]) -> Iterator[list[tuple[int, _Item, int]]]:
+    chunk: list[tuple[int, _Item, int]] = []
+    for row in rows:
+        chunk.append(row)
+        if len(chunk) == _BATCH_ROWS or row[2] - chunk[0][2] > _BATCH_BYTES:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk

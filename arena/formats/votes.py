@@ -1,0 +1,119 @@
+"""A table's rows as checked columns of votes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from arena.formats import cells
+from arena.formats.columns import Coded, Columns
+from arena.formats.fields import plain
+from arena.formats.table import Reading, Table
+from arena.formats.times import times
+from arena.model.arrays import Bools, Ints
+from arena.model.records import A_WINS, B_WINS, BOTH_BAD, DEFAULT_CRITERION, TIE, Conversation
+from arena.model.wording import quoted
+
+_KEYWORDS = {
+    **dict.fromkeys(("a", "modela", "varianta", "left"), A_WINS),
+    **dict.fromkeys(("b", "modelb", "variantb", "right"), B_WINS),
+    **dict.fromkeys(("tie", "draw"), TIE),
+    **dict.fromkeys(("bothbad", "tiebothbad"), BOTH_BAD),
+}
+_ACCEPTED = "a, b, tie, both_bad, model_a, model_b, left, right, draw, tie (bothbad), or the winner's name"
+_UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class VoteBatch:
+    rows: Sequence[int]
+    variant_a: Coded[str]
+    variant_b: Coded[str]
+    winner: Ints
+    prompt_id: Coded[str | None]
+    conversation: Coded[Conversation | None]
+    sample_a: Coded[int]
+    sample_b: Coded[int]
+    voter: Coded[str | None]
+    criterion: Coded[str]
+    time: Coded[datetime | None]
+    comment: Coded[str | None]
+    vote_id: Coded[str | None]
+    automatic: Bools
+    position: int
+
+
+def read_votes(table: Table, reading: Reading) -> Iterator[VoteBatch]:
+    """A batch with bad rows is left out, and they are reported to `reading.remarks`."""
+    time = times(lambda: table.cells("time"))
+    for batch in table.batches():
+        columns = Columns(table.label, batch, reading.remarks)
+        variant_a, variant_b = _variants(columns)
+        votes = VoteBatch(
+            rows=batch.rows,
+            variant_a=variant_a,
+            variant_b=variant_b,
+            winner=_winners(columns, variant_a, variant_b),
+            prompt_id=columns.read("prompt_id", cells.name),
+            conversation=columns.read("prompt", partial(cells.prompt, reading.limits)),
+            sample_a=columns.read("sample_a", cells.sample),
+            sample_b=columns.read("sample_b", cells.sample),
+            voter=columns.read("voter", cells.name),
+            criterion=columns.read("criterion", _criterion),
+            time=columns.read("time", time),
+            comment=columns.read("comment", lambda cell: cells.long_text(reading.limits, cell) or None),
+            vote_id=columns.read("vote_id", cells.name),
+            automatic=columns.read("automatic_tie", cells.flag).array(bool, bool),
+            position=batch.position,
+        )
+        columns.refuse(votes.automatic & (votes.winner != TIE), "an automatic tie must have the winner 'tie'.")
+        if not columns.refused.any():
+            yield votes
+
+
+def _criterion(cell: Any) -> str:
+    name = cells.name(cell) or DEFAULT_CRITERION
+    return DEFAULT_CRITERION if name.lower() == DEFAULT_CRITERION else name
+
+
+def _variants(columns: Columns) -> tuple[Coded[str], Coded[str]]:
+    """Both sides, coded by one list of names."""
+    a, b = (columns.read(side, lambda cell: cells.name(cell) or "") for side in ("variant_a", "variant_b"))
+    names = list(dict.fromkeys(a.values + b.values))
+    code_of = {name: code for code, name in enumerate(names)}
+    a, b = (Coded(names, side.array(code_of.__getitem__)) for side in (a, b))
+    if "" in code_of:
+        columns.refuse(a.codes == code_of[""], "variant_a is empty.")
+        columns.refuse(b.codes == code_of[""], "variant_b is empty.")
+    itself = a.codes == b.codes
+    for code in np.unique(a.codes[itself]):
+        columns.refuse(itself & (a.codes == code), f"{quoted(names[code])} is compared against itself.")
+    return a, b
+
+
+def _winners(columns: Columns, a: Coded[str], b: Coded[str]) -> Ints:
+    words = columns.read("winner", lambda cell: cells.name(cell) or "")
+    winner: Ints = words.array(_keyword).copy()
+    for code in np.unique(words.codes[winner == _UNKNOWN]):
+        word, rows = words.values[code], words.codes == code
+        # The exact name first: `Heron` and `heron` may be the two sides.
+        for matches in ([name == word for name in a.values], [_alike(name, word) for name in a.values]):
+            is_a, is_b = np.array(matches)[a.codes], np.array(matches)[b.codes]
+            named = rows & (winner == _UNKNOWN) & (is_a != is_b)
+            winner[named] = np.where(is_a[named], A_WINS, B_WINS)
+        fault = f"{quoted(word)} is not understood" if word else "is empty"
+        columns.refuse(rows & (winner == _UNKNOWN), f"winner {fault}. Use {_ACCEPTED}.")
+    return winner
+
+
+def _keyword(word: str) -> int:
+    # `a+` and `B?` are not keywords: they may be names, or mean something else.
+    only_separators = all(letter.isalnum() or letter in " _-()" for letter in word)
+    return _KEYWORDS.get(plain(word), _UNKNOWN) if only_separators else _UNKNOWN
+
+
+def _alike(name: str, word: str) -> bool:
+    return name.casefold() == word.casefold()

@@ -1,0 +1,78 @@
+"""The Python interface, which needs no database and no server."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from arena.analysis.criteria import default_criterion, named_criterion
+from arena.analysis.standings import board_of
+from arena.config import Settings
+from arena.errors import InvalidInput
+from arena.formats.fields import Kind
+from arena.formats.snapshots import Collection
+from arena.formats.sources import File, tables_of_data, tables_of_file
+from arena.formats.table import Reading, Table
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Standings
+from arena.model.wording import listed
+
+
+class DataFrame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any] | DataFrame
+
+
+def rank(
+    votes: Data,
+    outputs: Data | None = None,
+    *,
+    style: bool = True,
+    criterion: str | None = None,
+    encoding: str | None = None,
+) -> Standings:
+    """Bradley-Terry standings on the Elo scale, with 95% intervals clustered by prompt.
+
+    `votes` and `outputs` are each a path, an iterable of mappings, or columns (a mapping of sequences, or a
+    data frame). Style control needs `outputs`; without them the ratings are raw. `encoding` is that of
+    text files that are not UTF-8. Bad input raises `InvalidInput`.
+    """
+    snapshot, warnings = _read_snapshot(votes, outputs, criterion, encoding)
+    standings = board_of(snapshot, style=style).standings
+    return replace(standings, warnings=warnings + standings.warnings)
+
+
+def _read_snapshot(
+    votes: Data, outputs: Data | None, criterion: str | None, encoding: str | None
+) -> tuple[Snapshot, list[str]]:
+    reading = Reading(Settings.from_environment(), encoding)
+    collection = Collection(reading)
+    if outputs is not None:
+        collection.add_outputs(_tables("outputs", outputs, reading))
+    collection.add_votes(_tables("votes", votes, reading))
+    reading.remarks.raise_errors()
+    return collection.snapshot(_criterion(criterion, collection.criteria)), reading.remarks.warnings
+
+
+def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
+    if isinstance(data, str | os.PathLike):
+        tables = tables_of_file(File(os.fspath(data), Path(data)), reading)
+    else:
+        tables = tables_of_data(kind, data)
+    wanted = [table for table in tables if table.kind == kind]
+    if tables and not wanted:
+        raise InvalidInput(f"{tables[0].label}: these are {tables[0].kind}, where {kind} were expected.")
+    return wanted
+
+
+def _criterion(asked: str | None, voted_on: list[str]) -> str:
+    if asked is not None:
+        return named_criterion(asked, voted_on) if voted_on else asked
+    if chosen := default_criterion(voted_on):
+        return chosen
+    raise InvalidInput(f"The votes have several criteria. Choose one: {listed(voted_on, 20, 'or')}.")

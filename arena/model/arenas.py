@@ -1,0 +1,116 @@
+"""An arena and what it holds."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from arena.model.people import Role
+from arena.model.records import DEFAULT_CRITERION, Conversation
+
+Status = Literal["active", "waiting", "retired"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+Target = Literal["arena", "import", "variant", "prompt"]
+
+
+class Arena(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    role: Role  # The caller's.
+    guidelines: str
+    reveal: bool
+    simulated: bool
+    baseline: str | None
+
+
+class Changes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Fields that are left out stay as they are."""
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in msgspec.structs.asdict(self).items() if value is not UNSET}
+
+
+class ArenaChanges(Changes, frozen=True):
+    guidelines: str | UnsetType = UNSET
+    reveal: bool | UnsetType = UNSET
+    baseline: str | UnsetType | None = UNSET
+
+
+class Criterion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    question: str = ""
+    asked: bool = True  # Of voters. One that is not asked keeps its votes and its standings.
+
+
+OVERALL = Criterion(DEFAULT_CRITERION, "Which output is better?")
+
+
+class Variant(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    status: Status
+    series: str | None
+    author: str | None
+    aliases: list[str]
+    former_names: list[str]
+    created_at: datetime
+    outputs: int
+    self_naming: int  # Outputs in which its name or an alias had to be masked.
+    cut_off: int
+
+
+class VariantChanges(Changes, frozen=True):
+    name: str | UnsetType = UNSET
+    status: Status | UnsetType = UNSET
+    series: str | UnsetType | None = UNSET
+    author: str | UnsetType | None = UNSET
+    aliases: list[str] | UnsetType = UNSET
+    former_names: list[str] | UnsetType = UNSET
+
+
+class Prompt(msgspec.Struct, frozen=True):
+    id: int
+    prompt_id: str
+    messages: Conversation | None  # None while only votes have mentioned it.
+    category: str | None
+    reference: str | None
+    sealed: bool
+    outputs: int
+
+
+class PromptChanges(Changes, frozen=True):
+    sealed: bool | UnsetType = UNSET
+    category: str | UnsetType | None = UNSET
+
+
+class ShownOutput(msgspec.Struct, frozen=True):
+    """An output as a voter sees it: no reasoning and no names."""
+
+    output: str
+    html: str
+    cut_off: bool
+
+
+class NamedOutput(ShownOutput, frozen=True):
+    variant: str
+    sample: int
+
+
+class Purge(msgspec.Struct, frozen=True):
+    """What a purge deleted, or would delete."""
+
+    target: Target
+    name: str  # To be repeated as the confirmation.
+    outputs: int
+    votes: int
+    cast_votes: int  # Of `votes`, those cast here, which no file can bring back.
+
+
+class LogEntry(msgspec.Struct, frozen=True):
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    subject: str

@@ -1,0 +1,77 @@
+"""What an import is asked to do, and what it did."""
+
+from datetime import datetime
+
+import msgspec
+
+from arena.model.wording import counted, listed
+
+
+class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
+    variant: str | None = None
+    series: str | None = None
+    waiting: bool = False
+    open: bool = False
+    encoding: str | None = None
+    dry_run: bool = False
+
+
+class Preview(msgspec.Struct, frozen=True):
+    """How a table was understood. The first rows give an output's length in place of its text."""
+
+    file: str
+    kind: str
+    columns: dict[str, str]
+    rows: list[list[str]]
+
+
+class ImportSummary(msgspec.Struct, kw_only=True):
+    id: int | None = None  # None if nothing was stored.
+    arena: str
+    arena_created: bool = False
+    dry_run: bool = False
+    outputs: int = 0
+    votes: int = 0
+    prompts: int = 0
+    variants: list[str] = []
+    known_outputs: int = 0
+    known_votes: int = 0
+    warnings: list[str] = []
+    previews: list[Preview] = []
+
+    def in_words(self) -> str:
+        sentences = []
+        if self.arena_created:
+            sentences.append(f"{'Would create' if self.dry_run else 'Created'} the arena {self.arena}.")
+        if added := _amounts(output=self.outputs, vote=self.votes, prompt=self.prompts, variant=len(self.variants)):
+            sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
+        elif self.id and not self.arena_created:
+            sentences.append("Filled in details of what was stored.")
+        else:
+            sentences.append("Nothing is new." if self.dry_run else "Nothing changed.")
+        if known := _amounts(output=self.known_outputs, vote=self.known_votes):
+            sentences.append(f"Already stored: {known}.")
+        return " ".join(sentences)
+
+
+def _amounts(**counts: int) -> str:
+    return listed([counted(count, noun) for noun, count in counts.items() if count])
+
+
+class Import(msgspec.Struct, frozen=True):
+    id: int
+    files: list[str]
+    actor: str
+    created_at: datetime
+    outputs: int
+    votes: int
+    rolled_back_at: datetime | None
+
+
+class Progress(msgspec.Struct, frozen=True):
+    rows: int
+    percent: int  # Of the reading. At 100, the rows are being stored.
+
+    def in_words(self) -> str:
+        rows = counted(self.rows, "row")
+        return f"Storing {rows}" if self.percent == 100 else f"Read {rows} ({self.percent}%)"

@@ -1,0 +1,45 @@
+"""Prompts and outputs as they arrive and leave, and the words a vote can be."""
+
+from typing import Literal, get_args
+
+import msgspec
+
+Winner = Literal["a", "b", "tie", "both_bad"]
+# Columns and tables hold a winner as its position here, so the order is part of the stored format.
+WINNERS: tuple[Winner, ...] = get_args(Winner)
+A_WINS, B_WINS, TIE, BOTH_BAD = range(4)
+
+DEFAULT_CRITERION = "overall"
+
+
+class Message(msgspec.Struct, frozen=True):
+    role: str
+    content: str
+
+
+Conversation = tuple[Message, ...]
+
+
+def is_plain(conversation: Conversation) -> bool:
+    return len(conversation) == 1 and conversation[0].role == "user"
+
+
+def transcript(conversation: Conversation) -> str:
+    if is_plain(conversation):
+        return conversation[0].content
+    return "\n\n".join(f"{message.role}: {message.content}" for message in conversation)
+
+
+class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
+    row: int
+    prompt_id: str | None
+    conversation: Conversation | None
+    variant: str
+    output: str
+    sample: int = 0
+    sealed: bool | None = None
+    category: str | None = None
+    reference: str | None = None
+    series: str | None = None
+    cost: float | None = None
+    latency_ms: float | None = None

@@ -1,0 +1,68 @@
+"""Everything an analysis needs, as columns, whether it came from files or from Postgres."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from arena.model.arrays import Bools, Floats, Ints
+
+NONE = -1  # A vote's prompt or voter where it has none.
+
+_SCORE_OF_WINNER = np.array([1.0, 0.0, 0.5, 0.5])
+
+
+class Votes(msgspec.Struct, frozen=True, kw_only=True):
+    """One entry per vote. `a` and `b` are positions in the snapshot's variants."""
+
+    a: Ints
+    b: Ints
+    winner: Ints
+    prompt: Ints
+    sample_a: Ints
+    sample_b: Ints
+    voter: Ints
+    automatic: Bools
+    time: Floats  # Seconds since 1970, NaN if unknown.
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    @property
+    def score(self) -> Floats:
+        """Side A's share of each win."""
+        return _SCORE_OF_WINNER[self.winner]
+
+    def where(self, keep: Bools | Ints) -> Self:
+        return type(self)(**{name: getattr(self, name)[keep] for name in self.__struct_fields__})
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        columns = {name: [getattr(part, name) for part in parts] for name in cls.__struct_fields__}
+        return cls(**{name: np.concatenate(pieces) for name, pieces in columns.items()})
+
+    @classmethod
+    def none(cls) -> Self:
+        kinds = dict.fromkeys(cls.__struct_fields__, "int64") | {"automatic": "bool", "time": "float64"}
+        return cls(**{name: np.empty(0, kind) for name, kind in kinds.items()})
+
+
+class Outputs(msgspec.Struct, frozen=True, kw_only=True):
+    """One entry per output. `style` has a row for each, and a column for each style term."""
+
+    variant: Ints
+    prompt: Ints
+    sample: Ints
+    style: Floats
+
+    def __len__(self) -> int:
+        return len(self.variant)
+
+
+class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
+    criterion: str
+    variants: list[str]
+    votes: Votes
+    outputs: Outputs | None = None

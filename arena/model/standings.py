@@ -1,0 +1,52 @@
+"""The one shape of standings, for pages, the API, the terminal and Python."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+Source = Literal["human", "predicted", "combined"]
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    def to_dict(self) -> dict[str, Any]:
+        """The same plain data that `--json` and the API give."""
+        plain: dict[str, Any] = msgspec.to_builtins(self)
+        return plain
+
+
+class Standing(msgspec.Struct, frozen=True, kw_only=True):
+    variant: str
+    rank: int
+    rank_best: int
+    rank_worst: int
+    rating: float
+    low: float
+    high: float
+    raw_rating: float
+    votes: int
+    source: Source = "human"
+
+
+class StyleEffect(msgspec.Struct, frozen=True):
+    """Log-odds for one unit of the term (a − b) / (a + b + 1)."""
+
+    effect: float
+    low: float
+    high: float
+
+
+class Standings(Result, frozen=True, kw_only=True):
+    criterion: str
+    style_control: bool
+    votes: int
+    automatic_ties: int
+    prompts: int
+    voters: int
+    baseline: str | None = None
+    standings: list[Standing]
+    style: dict[str, StyleEffect]
+    unrated: list[str]
+    warnings: list[str]
+    # Set only while a newer fit is being computed: when the votes behind this one were read.
+    stale_since: datetime | None = None

@@ -1,0 +1,1 @@
+"""Statistics: arrays in, arrays out. Strengths are natural log-odds throughout."""

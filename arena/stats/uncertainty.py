@@ -1,0 +1,153 @@
+"""How far a fit could move on other prompts like these.
+
+Votes on one prompt share its outputs, so they are not independent. The sandwich estimator (Liang and
+Zeger, 1986) sums their score contributions by prompt. It collapses on few prompts or all ties, so the
+model's own variance is a floor under it, one that fades as a variant is seen on more prompts.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, stdtr, stdtrit
+
+from arena.model.arrays import Floats, Ints
+from arena.stats.bradley_terry import PRIOR_PRECISION, Design
+
+Z_95 = 1.959963984540054
+
+_FULL_FLOOR_PROMPTS = 15  # Beyond this many prompts, the floor falls in proportion.
+_FEWEST_PROMPTS = 1.5  # Below this there is in effect one prompt, and no spread between prompts to see.
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The uncertainty of some contrasts. All four arrays have one shape."""
+
+    clustered: Floats
+    floor: Floats
+    prior: Floats
+    prompts: Floats  # The effective number, which is smaller where a few prompts hold most of the votes.
+
+    @property
+    def variance(self) -> Floats:
+        return np.maximum(self._corrected, self.floor)
+
+    @property
+    def rests_on_one_prompt(self) -> Any:
+        return self.prompts < _FEWEST_PROMPTS
+
+    def margin(self, z: Floats | float = Z_95) -> Floats:
+        """Half the width of the interval with the coverage of `z` normal deviations."""
+        student = -stdtrit(self._degrees_of_freedom, ndtr(-np.asarray(z))) * np.sqrt(self._corrected)
+        widest: Floats = np.maximum(student, z * np.sqrt(self.floor))
+        # Student's t on two or three prompts can claim less than was known before any vote.
+        return np.minimum(widest, z * np.sqrt(self.prior))
+
+    def p_value(self, estimate: Floats) -> Floats:
+        """Two-sided, against a true contrast of zero."""
+        size = -np.abs(estimate)
+        student = stdtr(self._degrees_of_freedom, size / np.sqrt(self._corrected + 1e-18))
+        p_value: Floats = 2 * np.maximum(student, ndtr(size / np.sqrt(self.floor + 1e-18)))
+        return p_value
+
+    @property
+    def _degrees_of_freedom(self) -> Floats:
+        return np.maximum(self.prompts - 1, 1)
+
+    @property
+    def _corrected(self) -> Floats:
+        return np.where(self.rests_on_one_prompt, 0, self.clustered * (1 + 1 / self._degrees_of_freedom))
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Covariances of a fit's parameters, and the effective number of prompts behind each."""
+
+    variants: int
+    clustered: Floats
+    floor: Floats
+    model: Floats
+    prompts: Floats
+
+    def from_mean(self) -> Spread:
+        """Of each strength, less the mean strength."""
+
+        def variances(covariance: Floats) -> Floats:
+            centred: Floats = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
+            return centred
+
+        return self._of_strengths(variances, self.prompts[: self.variants])
+
+    def between(self, first: Ints, second: Ints) -> Spread:
+        """Of strength[first] − strength[second]."""
+
+        def variances(covariance: Floats) -> Floats:
+            return covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+
+        return self._of_strengths(variances, np.minimum(self.prompts[first], self.prompts[second]))
+
+    def of_effects(self) -> Spread:
+        effects = slice(self.variants, None)
+        prompts = self.prompts[effects]
+        floor = np.maximum(self.floor.diagonal()[effects], _fade(prompts) * self.model.diagonal()[effects])
+        prior = np.full_like(floor, 1 / PRIOR_PRECISION)
+        return Spread(np.maximum(self.clustered.diagonal()[effects], 0), floor, prior, prompts)
+
+    def _of_strengths(self, variances: Callable[[Floats], Floats], prompts: Floats) -> Spread:
+        size = self.variants
+        clustered, floor, prior = (
+            np.maximum(variances(covariance[:size, :size]), 0)
+            for covariance in (self.clustered, self.floor, np.eye(size) / PRIOR_PRECISION)
+        )
+        return Spread(clustered, floor, prior, prompts)
+
+
+def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) -> Uncertainty:
+    """`prompt` numbers the prompts from zero with no gaps."""
+    chance = design.win_chance(parameters)
+    information = chance * (1 - chance)
+    prior = PRIOR_PRECISION * np.eye(design.parameters)
+    curvature = design.gram(information)
+    model = np.linalg.inv(curvature + prior).astype(np.float64, copy=False)
+
+    residual = score - chance
+    sum_by_prompt = _summing_by_prompt(design, prompt)
+    scores = sum_by_prompt(residual, -residual, design.style * residual)
+    shares = sum_by_prompt(information, information, design.style**2 * information)
+    prompts = shares.sum(axis=0) ** 2 / np.maximum((shares * shares).sum(axis=0), 1e-300)  # Kish (1965).
+
+    fade = _fade(prompts[: design.variants])
+    if fade.min() < 1:
+        curvature = design.gram(information * np.maximum(fade[design.a], fade[design.b]))
+    return Uncertainty(
+        variants=design.variants,
+        clustered=model @ ((scores.T @ scores) @ model),
+        floor=model @ (curvature + prior) @ model,
+        model=model,
+        prompts=prompts,
+    )
+
+
+def _fade(prompts: Floats) -> Floats:
+    return _FULL_FLOOR_PROMPTS / np.maximum(prompts, _FULL_FLOOR_PROMPTS)
+
+
+def _summing_by_prompt(design: Design, prompt: Ints) -> Callable[[Floats, Floats, Floats], Any]:
+    """A function from each vote's values for A, for B and for each term to a prompts-by-parameters array."""
+    count, size = int(prompt.max()) + 1, design.variants
+    mostly_empty = count * size > 8 * len(prompt) + 10_000
+    cell_a, cell_b = prompt * size + design.a, prompt * size + design.b
+
+    def sum_by_prompt(for_a: Floats, for_b: Floats, for_terms: Floats) -> Any:
+        terms = np.array([np.bincount(prompt, term, count) for term in for_terms]).reshape(-1, count).T
+        if mostly_empty:
+            side_a = sparse.csr_array((for_a, (prompt, design.a)), (count, size))
+            side_b = sparse.csr_array((for_b, (prompt, design.b)), (count, size))
+            return sparse.hstack([side_a + side_b, sparse.csr_array(terms)], format="csr")
+        sums = np.bincount(cell_a, for_a, count * size) + np.bincount(cell_b, for_b, count * size)
+        return np.hstack([sums.reshape(count, size), terms])
+
+    return sum_by_prompt
