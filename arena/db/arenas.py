@@ -1,0 +1,63 @@
+"""Arenas, as one user sees them."""
+
+from arena.db.connection import Connection
+from arena.model.arenas import Arena
+from arena.model.paging import PAGE_SIZE, Page, page_of
+from arena.model.people import User
+
+_VISIBLE = """
+    SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, simulated,
+           (SELECT name FROM variants WHERE id = baseline_id)
+    FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
+    WHERE ($2 OR role IS NOT NULL)
+"""
+
+
+async def find(db: Connection, user: User, name: str) -> Arena | None:
+    row = await db.fetchrow(f"{_VISIBLE} AND arenas.name = $3", user.id, user.is_admin, name)
+    return Arena(*row) if row else None
+
+
+async def page(db: Connection, user: User, cursor: int) -> Page[Arena]:
+    rows = await db.fetch(
+        f"{_VISIBLE} AND arenas.id > $3 ORDER BY arenas.id LIMIT $4", user.id, user.is_admin, cursor, PAGE_SIZE + 1
+    )
+    return page_of([Arena(*row) for row in rows])
+
+
+async def add(db: Connection, name: str, *, simulated: bool = False) -> int | None:
+    """None if the name is taken."""
+    arena_id: int | None = await db.fetchval(
+        "INSERT INTO arenas (name, simulated) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id", name, simulated
+    )
+    return arena_id
+
+
+async def save(db: Connection, arena: Arena) -> None:
+    await db.execute(
+        """
+        UPDATE arenas SET guidelines = $2, reveal = $3,
+            baseline_id = (SELECT id FROM variants WHERE arena_id = $1 AND name = $4)
+        WHERE id = $1
+        """,
+        *(arena.id, arena.guidelines, arena.reveal, arena.baseline),
+    )
+
+
+async def revision(db: Connection, arena_id: int) -> int:
+    """A number that grows with every change that could move the standings."""
+    changes: int = await db.fetchval(
+        "SELECT coalesce(sum(changes), 0)::bigint FROM revisions WHERE arena_id = $1", arena_id
+    )
+    return changes
+
+
+async def revise(db: Connection, arena_id: int) -> None:
+    """Call last in a transaction: it holds a row that voters share."""
+    await db.execute(
+        """
+        INSERT INTO revisions AS known (arena_id) SELECT id FROM arenas WHERE id = $1
+        ON CONFLICT (arena_id, slot) DO UPDATE SET changes = known.changes + 1
+        """,
+        arena_id,
+    )

@@ -1,0 +1,47 @@
+"""An arena's criteria. It has none until it is dealt from, edited or given votes, and then asks `overall`."""
+
+from typing import NamedTuple
+
+from arena.db.connection import Connection
+from arena.model.arenas import OVERALL, Criterion
+
+
+class Stored(NamedTuple):
+    id: int
+    criterion: Criterion
+    has_votes: bool
+
+
+async def of_arena(db: Connection, arena_id: int) -> list[Stored]:
+    rows = await db.fetch(
+        """
+        SELECT id, name, question, asked,
+               EXISTS (SELECT FROM tallies WHERE criterion_id = criteria.id AND votes > 0) AS has_votes
+        FROM criteria WHERE arena_id = $1 ORDER BY position, id
+        """,
+        arena_id,
+    )
+    return [Stored(row["id"], Criterion(*row[1:4]), row["has_votes"]) for row in rows]
+
+
+async def asked(db: Connection, arena_id: int) -> list[Stored]:
+    if found := [stored for stored in await of_arena(db, arena_id) if stored.criterion.asked]:
+        return found
+    return [Stored(await save(db, arena_id, OVERALL, position=0), OVERALL, has_votes=False)]
+
+
+async def save(db: Connection, arena_id: int, criterion: Criterion, position: int, import_id: int | None = None) -> int:
+    criterion_id: int = await db.fetchval(
+        """
+        INSERT INTO criteria (arena_id, name, question, asked, position, import_id)
+        VALUES ($1, $2, $3, $4, $5, $6)
+        ON CONFLICT (arena_id, name) DO UPDATE SET question = $3, asked = $4, position = $5, import_id = $6
+        RETURNING id
+        """,
+        *(arena_id, criterion.name, criterion.question, criterion.asked, position, import_id),
+    )
+    return criterion_id
+
+
+async def remove(db: Connection, criterion_id: int) -> None:
+    await db.execute("DELETE FROM criteria WHERE id = $1", criterion_id)

@@ -1,0 +1,100 @@
+"""What the dealer reads. No query here looks at the votes themselves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.db.connection import Connection
+from arena.model.arrays import Bools, Floats, Ints
+
+
+class Field(NamedTuple):
+    """An arena's variants, in the order of their ids."""
+
+    ids: Ints
+    dealable: Bools
+    wins: Floats
+
+
+class Candidate(NamedTuple):
+    first: int
+    second: int
+    identical: bool
+    alternatives: int
+
+
+# $1 is the voter, $2 whether identical outputs may be drawn, and $3 a category or null.
+_FRESH = """
+    (x.answer_fingerprint <> y.answer_fingerprint OR $2)
+    AND ($3::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $3))
+    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = x.id)
+    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = y.id)
+    AND NOT EXISTS (
+        SELECT FROM pairs WHERE voter_id = $1
+        AND least(output_a, output_b) = least(x.id, y.id) AND greatest(output_a, output_b) = greatest(x.id, y.id)
+    )
+"""
+
+
+async def field(db: Connection, arena_id: int, criterion_id: int) -> Field:
+    [row] = await db.fetch(
+        """
+        SELECT * FROM (
+            SELECT array_agg(id ORDER BY id) AS ids, array_agg(
+                status = 'active' AND EXISTS (SELECT FROM outputs WHERE variant_id = variants.id) ORDER BY id
+            ) AS dealable
+            FROM variants WHERE arena_id = $1
+        ) AS variants, (
+            SELECT array_agg(variant_a) AS a, array_agg(variant_b) AS b,
+                   array_agg(votes) AS votes, array_agg(wins_a) AS wins_a
+            FROM tallies WHERE criterion_id = $2
+        ) AS tallies
+        """,
+        arena_id,
+        criterion_id,
+    )
+    ids, dealable, a, b, votes, wins_a = (np.array(column or []) for column in row.values())
+    a, b = np.searchsorted(ids, a), np.searchsorted(ids, b)
+    wins = np.zeros((len(ids), len(ids)))
+    wins[a, b] += wins_a
+    wins[b, a] += votes - wins_a
+    return Field(ids, dealable.astype(bool), wins)
+
+
+async def least_seen(
+    db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None
+) -> Candidate | None:
+    """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes."""
+    row = await db.fetchrow(
+        f"""
+        SELECT first, second, identical, count(*) OVER (PARTITION BY seen) FROM (
+            SELECT x.id AS first, y.id AS second, x.answer_fingerprint = y.answer_fingerprint AS identical,
+                   coalesce((SELECT votes FROM exposures WHERE output_id = x.id), 0)
+                   + coalesce((SELECT votes FROM exposures WHERE output_id = y.id), 0) AS seen
+            FROM outputs AS x JOIN outputs AS y USING (prompt_id)
+            WHERE x.variant_id = $4 AND y.variant_id = $5 AND {_FRESH}
+        ) AS fresh
+        ORDER BY seen, random() LIMIT 1
+        """,
+        *(voter_id, ties, category, *variants),
+    )
+    return Candidate(*row) if row else None
+
+
+async def leftover(
+    db: Connection, voter_id: int, variant_ids: list[int], *, ties: bool, category: str | None
+) -> Candidate | None:
+    """Any pair that the voter can still be dealt. The search stops at the first few."""
+    row = await db.fetchrow(
+        f"""
+        SELECT *, count(*) OVER () FROM (
+            SELECT x.id, y.id, x.answer_fingerprint = y.answer_fingerprint
+            FROM outputs AS x JOIN outputs AS y ON y.prompt_id = x.prompt_id AND y.variant_id > x.variant_id
+            WHERE x.variant_id = ANY($4) AND y.variant_id = ANY($4) AND {_FRESH}
+            LIMIT 200
+        ) AS fresh
+        ORDER BY random() LIMIT 1
+        """,
+        *(voter_id, ties, category, variant_ids),
+    )
+    return Candidate(*row) if row else None

@@ -1,0 +1,53 @@
+"""An arena's records, in the fields that an import reads, a batch at a time."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from arena.db.connection import Connection
+from arena.db.prompts import conversation_of
+from arena.model.records import WINNERS, is_plain
+
+Records = AsyncIterator[list[dict[str, Any]]]
+
+
+async def votes(db: Connection, arena_id: int) -> Records:
+    cursor = await db.cursor(
+        """
+        SELECT votes.key::text AS vote_id, prompts.key AS prompt_id, a.name AS variant_a, b.name AS variant_b,
+               ($2::text[])[winner + 1] AS winner, sample_a, sample_b, coalesce(voters.name, email) AS voter,
+               criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie
+        FROM counted_votes AS votes
+        JOIN criteria ON criteria.id = criterion_id
+        JOIN variants AS a ON a.id = variant_a
+        JOIN variants AS b ON b.id = variant_b
+        LEFT JOIN prompts ON prompts.id = prompt_id
+        LEFT JOIN voters ON voters.id = voter_id
+        LEFT JOIN users ON users.id = user_id
+        WHERE criteria.arena_id = $1 ORDER BY votes.id
+        """,
+        arena_id,
+        WINNERS,
+    )
+    while rows := await cursor.fetch(5000):
+        yield [dict(row) for row in rows]
+
+
+async def outputs(db: Connection, arena_id: int) -> Records:
+    cursor = await db.cursor(
+        """
+        SELECT key AS prompt_id, messages, name AS variant, text AS output, sample,
+               visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms
+        FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        WHERE variants.arena_id = $1 ORDER BY outputs.id
+        """,
+        arena_id,
+    )
+    while rows := await cursor.fetch(100):
+        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+
+
+def _prompt_fields(stored: str) -> dict[str, Any]:
+    conversation = conversation_of(stored) or ()
+    if is_plain(conversation):
+        return {"prompt": conversation[0].content, "messages": None}
+    return {"prompt": None, "messages": conversation}

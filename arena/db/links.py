@@ -1,0 +1,76 @@
+"""One-time links."""
+
+from datetime import datetime, timedelta
+
+from arena.db.connection import Connection
+from arena.model.paging import PAGE_SIZE, Page, page_of
+from arena.model.people import Invitation, Link, Purpose, Role
+
+
+async def add(
+    db: Connection,
+    secret_hash: bytes,
+    purpose: Purpose,
+    lifetime: timedelta,
+    *,
+    email: str | None,
+    arena_id: int | None,
+    role: Role | None,
+    created_by: int | None,
+) -> datetime:
+    """Replaces earlier links for the same thing, and returns when this one expires."""
+    await db.execute(
+        """
+        DELETE FROM links
+        WHERE expires_at < now() OR (purpose, email, arena_id) IS NOT DISTINCT FROM ($1::text, $2::text, $3::int)
+        """,
+        *(purpose, email, arena_id),
+    )
+    expires_at: datetime = await db.fetchval(
+        """
+        INSERT INTO links (secret_hash, purpose, email, arena_id, role, created_by, expires_at)
+        VALUES ($1, $2, $3, $4, $5, $6, now() + $7) RETURNING expires_at
+        """,
+        *(secret_hash, purpose, email, arena_id, role, created_by, lifetime),
+    )
+    return expires_at
+
+
+async def find(db: Connection, secret_hash: bytes) -> Link | None:
+    """A link works only while whoever made it still has the right to."""
+    row = await db.fetchrow(
+        """
+        SELECT purpose, links.email, links.arena_id, arenas.name, links.role, users.id IS NOT NULL
+        FROM links
+        LEFT JOIN arenas ON arenas.id = links.arena_id
+        LEFT JOIN users ON users.email = links.email
+        LEFT JOIN users AS maker ON maker.id = created_by
+        LEFT JOIN members ON (members.arena_id, members.user_id) = (links.arena_id, created_by)
+        WHERE secret_hash = $1 AND expires_at > now()
+          AND (created_by IS NULL OR maker.is_admin OR members.role = 'owner')
+          AND NOT (purpose = 'first_admin' AND EXISTS (SELECT FROM users WHERE is_admin))
+        """,
+        secret_hash,
+    )
+    return Link(*row) if row else None
+
+
+async def use_up(db: Connection, secret_hash: bytes) -> bool:
+    return bool(await db.fetchval("DELETE FROM links WHERE secret_hash = $1 RETURNING true", secret_hash))
+
+
+async def invitations(db: Connection, arena_id: int, cursor: int) -> Page[Invitation]:
+    rows = await db.fetch(
+        """
+        SELECT id, email, role, expires_at FROM links
+        WHERE arena_id = $1 AND purpose = 'invitation' AND expires_at > now() AND id > $2 ORDER BY id LIMIT $3
+        """,
+        *(arena_id, cursor, PAGE_SIZE + 1),
+    )
+    return page_of([Invitation(*row) for row in rows])
+
+
+async def withdraw_invitation(db: Connection, arena_id: int, link_id: int) -> bool:
+    return bool(
+        await db.fetchval("DELETE FROM links WHERE arena_id = $1 AND id = $2 RETURNING true", arena_id, link_id)
+    )

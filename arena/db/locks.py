@@ -1,0 +1,41 @@
+"""Advisory locks, each held until its transaction ends. Take them in the order of this file."""
+
+from arena.db.connection import Connection
+
+_SCHEMA, _ROLES, _NAME, _CONTENTS, _VOTING, _VOTER = range(0x4152_0000, 0x4152_0006)
+
+
+async def schema(db: Connection) -> None:
+    await _exclusive(db, _SCHEMA, 0)
+
+
+async def roles(db: Connection) -> None:
+    """So that two changes at once cannot remove the last admin or owner, or make two first admins."""
+    await _exclusive(db, _ROLES, 0)
+
+
+async def arena_name(db: Connection, name: str) -> None:
+    """So that two imports into an arena that does not exist yet create it once."""
+    await db.execute("SELECT pg_advisory_xact_lock($1, hashtext($2))", _NAME, name)
+
+
+async def contents(db: Connection, arena_id: int) -> None:
+    """One import or edit at a time. Voting goes on meanwhile."""
+    await _exclusive(db, _CONTENTS, arena_id)
+
+
+async def stop_voting(db: Connection, arena_id: int) -> None:
+    """For deleting what a vote could be about to refer to."""
+    await _exclusive(db, _VOTING, arena_id)
+
+
+async def voter(db: Connection, arena_id: int, user_id: int) -> None:
+    """One step at a time for each voter, so that two tabs or a retry cannot both act."""
+    await db.execute(
+        "SELECT pg_advisory_xact_lock_shared($1, $2), pg_advisory_xact_lock($3, $4)",
+        *(_VOTING, arena_id, _VOTER, user_id),
+    )
+
+
+async def _exclusive(db: Connection, kind: int, subject: int) -> None:
+    await db.execute("SELECT pg_advisory_xact_lock($1, $2)", kind, subject)

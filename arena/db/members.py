@@ -1,0 +1,32 @@
+"""Who has which role in an arena."""
+
+from arena.db.connection import Connection
+from arena.model.paging import PAGE_SIZE, Page, page_of
+from arena.model.people import Member, Role
+
+_MEMBERS = "SELECT id, email, role FROM members JOIN users ON users.id = user_id WHERE arena_id = $1"
+
+
+async def page(db: Connection, arena_id: int, cursor: int) -> Page[Member]:
+    rows = await db.fetch(f"{_MEMBERS} AND id > $2 ORDER BY id LIMIT $3", arena_id, cursor, PAGE_SIZE + 1)
+    return page_of([Member(*row) for row in rows])
+
+
+async def find(db: Connection, arena_id: int, user_id: int) -> Member | None:
+    row = await db.fetchrow(f"{_MEMBERS} AND id = $2", arena_id, user_id)
+    return Member(*row) if row else None
+
+
+async def set_role(db: Connection, arena_id: int, user_id: int, role: Role) -> None:
+    await db.execute(
+        "INSERT INTO members VALUES ($1, $2, $3) ON CONFLICT (arena_id, user_id) DO UPDATE SET role = $3",
+        *(arena_id, user_id, role),
+    )
+
+
+async def remove(db: Connection, arena_id: int, user_id: int) -> None:
+    await db.execute("DELETE FROM members WHERE arena_id = $1 AND user_id = $2", arena_id, user_id)
+
+
+async def has_owner(db: Connection, arena_id: int) -> bool:
+    return bool(await db.fetchval("SELECT true FROM members WHERE arena_id = $1 AND role = 'owner'", arena_id))

@@ -1,0 +1,109 @@
+"""Prompts."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from arena.db.connection import Connection
+from arena.model.arenas import Prompt
+from arena.model.paging import PAGE_SIZE, Page, page_of
+from arena.model.records import Conversation
+
+_PROMPTS = """
+    SELECT id, key, messages, category, reference, visibility <> 'open',
+           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id)
+    FROM prompts WHERE arena_id = $1
+"""
+
+
+class Details(NamedTuple):
+    """What an output's row may say about its prompt."""
+
+    category: str | None = None
+    reference: str | None = None
+    sealed: bool | None = None
+
+
+def conversation_of(stored: str | None) -> Conversation | None:
+    return msgspec.json.decode(stored, type=Conversation) if stored else None
+
+
+async def page(db: Connection, arena_id: int, cursor: int, category: str | None, search: str) -> Page[Prompt]:
+    rows = await db.fetch(
+        f"""
+        {_PROMPTS} AND id > $2 AND (category = $3 OR $3 IS NULL) AND (
+            $4 = '' OR key = $4 OR EXISTS (
+                SELECT FROM jsonb_array_elements(messages) AS message
+                WHERE strpos(lower(message ->> 'content'), lower($4)) > 0
+            )
+        )
+        ORDER BY id LIMIT $5
+        """,
+        *(arena_id, cursor, category, search, PAGE_SIZE + 1),
+    )
+    return page_of([_prompt(*row) for row in rows])
+
+
+async def find(db: Connection, arena_id: int, prompt_id: int) -> Prompt | None:
+    row = await db.fetchrow(f"{_PROMPTS} AND id = $2", arena_id, prompt_id)
+    return _prompt(*row) if row else None
+
+
+async def categories(db: Connection, arena_id: int) -> list[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT category FROM prompts WHERE arena_id = $1 AND category IS NOT NULL ORDER BY 1", arena_id
+    )
+    return [row[0] for row in rows]
+
+
+async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, bytes | None]]:
+    rows = await db.fetch("SELECT id, key, fingerprint FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id)
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+async def add_keys(db: Connection, arena_id: int, import_id: int, keys: list[str]) -> list[int]:
+    rows = await db.fetch(
+        "INSERT INTO prompts (arena_id, import_id, key) SELECT $1, $2, unnest($3::text[]) RETURNING key, id",
+        *(arena_id, import_id, keys),
+    )
+    ids = {row["key"]: row["id"] for row in rows}
+    return [ids[key] for key in keys]
+
+
+async def set_keys(db: Connection, keys: Iterable[tuple[int, str]]) -> None:
+    await db.executemany("UPDATE prompts SET key = $2 WHERE id = $1", keys)
+
+
+async def set_texts(db: Connection, import_id: int, texts: Iterable[tuple[int, Conversation, bytes | None]]) -> None:
+    await db.executemany(
+        "UPDATE prompts SET messages = $2, fingerprint = $3, import_id = $4 WHERE id = $1",
+        [(id, msgspec.json.encode(text).decode(), fingerprint, import_id) for id, text, fingerprint in texts],
+    )
+
+
+async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
+    """A prompt's `sealed` is not settled, and so is None, until it has an output."""
+    rows = await db.fetch(
+        """
+        SELECT id, category, reference,
+               CASE WHEN EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id) THEN visibility <> 'open' END
+        FROM prompts WHERE id = ANY($1)
+        """,
+        prompt_ids,
+    )
+    return {row[0]: Details(*row[1:]) for row in rows}
+
+
+async def set_details(db: Connection, changed: dict[int, Details]) -> None:
+    await db.executemany(
+        """
+        UPDATE prompts SET category = $2, reference = $3, visibility = CASE WHEN $4 THEN 'sealed' ELSE 'open' END
+        WHERE id = $1
+        """,
+        [(prompt_id, *values) for prompt_id, values in changed.items()],
+    )
+
+
+def _prompt(id: int, key: str, messages: str | None, *rest: Any) -> Prompt:
+    return Prompt(id, key, conversation_of(messages), *rest)

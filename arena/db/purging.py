@@ -1,0 +1,94 @@
+"""The only queries that delete outputs or votes."""
+
+from arena.db.connection import Connection
+from arena.model.arenas import Target
+
+# Conditions on the outputs and on the votes that go with each target. $1 is the arena, $2 the target.
+_OUTPUTS = {
+    "arena": "$2::int = $1",
+    "import": "import_id = $2",
+    "variant": "variant_id = $2",
+    "prompt": "prompt_id = $2",
+}
+_VOTES = {
+    "arena": "$2::int = $1",
+    "import": """(import_id = $2 OR pair_id IN (
+        SELECT pairs.id FROM pairs JOIN outputs ON outputs.id IN (output_a, output_b) WHERE import_id = $2
+    ))""",
+    "variant": "$2 IN (variant_a, variant_b)",
+    "prompt": "prompt_id = $2",
+}
+_OF_VARIANTS = "variant_id IN (SELECT id FROM variants WHERE arena_id = $1)"
+_OF_CRITERIA = "criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1)"
+
+
+async def count(db: Connection, arena_id: int, target: Target, target_id: int) -> tuple[int, int, int]:
+    """The outputs, the votes, and the votes among them that were cast here."""
+    [row] = await db.fetch(
+        f"""
+        SELECT (SELECT count(*) FROM outputs WHERE {_OF_VARIANTS} AND {_OUTPUTS[target]}),
+               count(*), count(pair_id)
+        FROM counted_votes WHERE {_OF_CRITERIA} AND NOT automatic AND {_VOTES[target]}
+        """,
+        arena_id,
+        target_id,
+    )
+    return row[0], row[1], row[2]
+
+
+async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -> None:
+    occupied = await _occupied_variants(db, arena_id)
+    await db.execute(f"DELETE FROM votes WHERE {_OF_CRITERIA} AND {_VOTES[target]}", arena_id, target_id)
+    await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS} AND {_OUTPUTS[target]}", arena_id, target_id)
+    if target == "import":
+        emptied = set(occupied) - set(await _occupied_variants(db, arena_id))
+        await db.execute("DELETE FROM variants WHERE id = ANY($1)", list(emptied))
+        await _tidy_after_import(db, arena_id, target_id)
+    else:
+        await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
+
+
+async def _occupied_variants(db: Connection, arena_id: int) -> list[int]:
+    rows = await db.fetch(
+        f"""
+        SELECT id FROM variants WHERE arena_id = $1 AND EXISTS (SELECT FROM outputs WHERE variant_id = variants.id)
+        UNION SELECT unnest(ARRAY[variant_a, variant_b]) FROM tallies WHERE {_OF_CRITERIA} AND votes > 0
+        """,
+        arena_id,
+    )
+    return [row[0] for row in rows]
+
+
+async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> None:
+    """Remove the prompts, voters and criteria that nothing needs now, and texts that only it vouched for."""
+    await db.execute(
+        f"""
+        DELETE FROM prompts WHERE arena_id = $1
+        AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
+        AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND prompt_id = prompts.id)
+        """,
+        arena_id,
+    )
+    await db.execute(
+        f"""
+        DELETE FROM voters WHERE arena_id = $1 AND name IS NOT NULL
+        AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND voter_id = voters.id)
+        """,
+        arena_id,
+    )
+    await db.execute(
+        """
+        WITH blanked AS (
+            UPDATE prompts
+            SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, visibility = 'sealed'
+            WHERE arena_id = $1 AND import_id = $2
+            AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
+        ), dropped AS (
+            DELETE FROM criteria WHERE arena_id = $1 AND import_id IS NOT NULL
+            AND NOT EXISTS (SELECT FROM votes WHERE criterion_id = criteria.id)
+        )
+        UPDATE imports SET rolled_back_at = now() WHERE id = $2
+        """,
+        arena_id,
+        import_id,
+    )

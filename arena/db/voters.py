@@ -1,0 +1,43 @@
+"""Voters, who exist apart from accounts, and the names they have seen."""
+
+from arena.db.connection import Connection
+
+
+async def of_user(db: Connection, arena_id: int, user_id: int) -> int:
+    """Call with the voter's lock held."""
+    voter_id: int = await db.fetchval(
+        "SELECT id FROM voters WHERE arena_id = $1 AND user_id = $2", arena_id, user_id
+    ) or await db.fetchval("INSERT INTO voters (arena_id, user_id) VALUES ($1, $2) RETURNING id", arena_id, user_id)
+    return voter_id
+
+
+async def ensure_named(db: Connection, arena_id: int, names: list[str]) -> dict[str, int]:
+    rows = await db.fetch(
+        """
+        WITH known AS (SELECT name, id FROM voters WHERE arena_id = $1 AND name = ANY($2)),
+        added AS (
+            INSERT INTO voters (arena_id, name)
+            SELECT $1, name FROM (SELECT unnest($2::text[]) EXCEPT SELECT name FROM known) AS new (name)
+            RETURNING name, id
+        )
+        SELECT * FROM known UNION ALL SELECT * FROM added
+        """,
+        arena_id,
+        names,
+    )
+    return {row["name"]: row["id"] for row in rows}
+
+
+async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) -> None:
+    """Also withdraws the voter's open pairs that hold these outputs, as they are no longer blind."""
+    await db.execute(
+        """
+        WITH seen AS (
+            INSERT INTO sightings (voter_id, output_id) SELECT $1, unnest($2::int[]) ON CONFLICT DO NOTHING
+        )
+        UPDATE pairs SET state = 'skipped', acted_at = now()
+        WHERE voter_id = $1 AND state = 'open' AND (output_a = ANY($2) OR output_b = ANY($2))
+        """,
+        voter_id,
+        output_ids,
+    )

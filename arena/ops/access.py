@@ -1,0 +1,68 @@
+"""The ways into the database. Each checks the caller's rights before it yields."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+from arena.db import arenas, locks
+from arena.db.connection import Connection
+from arena.errors import Forbidden, NotFound
+from arena.model.arenas import Arena
+from arena.model.people import Role, includes
+from arena.model.wording import quoted
+from arena.ops.runtime import Caller
+
+_Thing = TypeVar("_Thing")
+
+
+@asynccontextmanager
+async def reading(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with caller.database.connection() as db:
+        yield db, await admit(db, caller, name, role)
+
+
+@asynccontextmanager
+async def writing(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with transaction(caller) as db:
+        yield db, await admit(db, caller, name, role)
+
+
+@asynccontextmanager
+async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena]]:
+    """An owner's change to an arena: one at a time, and the standings are refitted after it."""
+    async with writing(caller, name, "owner") as (db, arena):
+        await locks.contents(db, arena.id)
+        yield db, await admit(db, caller, name, "owner")  # It may have changed while we waited.
+        await arenas.revise(db, arena.id)
+
+
+@asynccontextmanager
+async def transaction(caller: Caller) -> AsyncIterator[Connection]:
+    if caller.read_only:
+        raise Forbidden("This token is read-only.")
+    async with caller.database.transaction() as db:
+        yield db
+
+
+async def admit(db: Connection, caller: Caller, name: str, role: Role) -> Arena:
+    """To someone who is not a member, an arena does not exist."""
+    arena = found(await arenas.find(db, caller.user, name), f"arena named {quoted(name)}")
+    if not includes(arena.role, role):
+        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")
+    return arena
+
+
+async def arena_for(caller: Caller, name: str, role: Role) -> Arena:
+    async with reading(caller, name, role) as (_, arena):
+        return arena
+
+
+def require_admin(caller: Caller) -> None:
+    if not caller.user.is_admin:
+        raise Forbidden("Only an admin may do this.")
+
+
+def found(thing: _Thing | None, what: str) -> _Thing:
+    if not thing:
+        raise NotFound(f"There is no {what}.")
+    return thing

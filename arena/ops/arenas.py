@@ -1,0 +1,100 @@
+"""Creating an arena, and its settings."""
+
+import re
+
+from msgspec.structs import replace
+
+from arena.db import arenas, criteria, locks, log, members, variants
+from arena.db.connection import Connection
+from arena.errors import Conflict, Forbidden, InvalidInput
+from arena.model.arenas import OVERALL, Arena, ArenaChanges, Criterion, LogEntry
+from arena.model.names import checked_name
+from arena.model.paging import Page
+from arena.model.wording import quoted
+from arena.ops.access import admit, managing, reading, transaction
+from arena.ops.runtime import Caller
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
+
+
+async def page(caller: Caller, cursor: int = 0) -> Page[Arena]:
+    async with caller.database.connection() as db:
+        return await arenas.page(db, caller.user, cursor)
+
+
+async def create(caller: Caller, name: str) -> Arena:
+    async with transaction(caller) as db:
+        return await add(db, caller, name)
+
+
+async def add(db: Connection, caller: Caller, name: str, *, simulated: bool = False) -> Arena:
+    if not caller.user.creates_arenas:
+        raise Forbidden("Only admins and owners may create an arena.")
+    if not _NAME.fullmatch(name):
+        raise InvalidInput(
+            f"{quoted(name)} cannot be an arena's name. Use up to 63 letters, digits, dots, dashes "
+            "and underscores, beginning with a letter or a digit."
+        )
+    arena_id = await arenas.add(db, name, simulated=simulated)
+    if arena_id is None:
+        raise Conflict(f"The name {name} is taken.")
+    if caller.account_id:
+        await members.set_role(db, arena_id, caller.account_id, "owner")
+    return await admit(db, caller, name, "owner")
+
+
+async def change(caller: Caller, name: str, changes: ArenaChanges) -> Arena:
+    async with managing(caller, name) as (db, arena):
+        changed = replace(arena, **changes.given())
+        caller.settings.check("max_text_bytes", len(changed.guidelines.encode()), "The text of the guidelines")
+        names = [variant.name for variant in await variants.namings(db, arena.id)]
+        if changed.baseline is not None and changed.baseline not in names:
+            raise InvalidInput(f"There is no variant {quoted(changed.baseline)} to be the baseline.")
+        await arenas.save(db, changed)
+        if changed.reveal != arena.reveal:
+            await log.add(db, arena.id, caller.user, "turned the reveal", "on" if changed.reveal else "off")
+        return changed
+
+
+async def criteria_of(caller: Caller, name: str) -> list[Criterion]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return [stored.criterion for stored in await criteria.of_arena(db, arena.id)] or [OVERALL]
+
+
+async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> list[Criterion]:
+    """A criterion that is left out is deleted. If it has votes, it is kept and no longer asked."""
+    async with managing(caller, name) as (db, arena):
+        wanted = _checked(wanted)
+        await locks.stop_voting(db, arena.id)
+        names = {criterion.name for criterion in wanted}
+        for stored in await criteria.of_arena(db, arena.id):
+            if stored.criterion.name in names:
+                continue
+            if stored.has_votes:
+                wanted.append(replace(stored.criterion, asked=False))
+            else:
+                await criteria.remove(db, stored.id)
+        for position, criterion in enumerate(wanted):
+            await criteria.save(db, arena.id, criterion, position)
+        return wanted
+
+
+async def log_page(caller: Caller, name: str, cursor: int = 0) -> Page[LogEntry]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await log.page(db, arena.id, cursor)
+
+
+def _checked(wanted: list[Criterion]) -> list[Criterion]:
+    checked = [
+        Criterion(
+            checked_name(criterion.name, "The criterion"),
+            checked_name(criterion.question, "The question") if criterion.question.strip() else "",
+            criterion.asked,
+        )
+        for criterion in wanted
+    ]
+    if len({criterion.name.casefold() for criterion in checked}) < len(checked):
+        raise InvalidInput("Two criteria have the same name.")
+    if not any(criterion.asked for criterion in checked):
+        raise InvalidInput("Voters must be asked at least one criterion.")
+    return checked

@@ -1,0 +1,28 @@
+"""An arena marked as simulated, and the account that comes with it."""
+
+from arena.db import arenas, imports, members, users
+from arena.errors import Conflict
+from arena.model.people import NewLink
+from arena.ops import arenas as arena_ops
+from arena.ops import links
+from arena.ops.access import require_admin, transaction, writing
+from arena.ops.runtime import Caller
+
+_EMAIL = "demo@localhost"  # Not an admin, so `arena serve` still offers to make the first one.
+
+
+async def is_empty(caller: Caller, name: str) -> bool:
+    """Creates the arena if need be."""
+    require_admin(caller)
+    async with transaction(caller) as db:
+        arena = await arenas.find(db, caller.user, name) or await arena_ops.add(db, caller, name, simulated=True)
+        if not arena.simulated:
+            raise Conflict(f"You have your own arena named {name}. Run the demo with another ARENA_HOME.")
+        return not (await imports.page(db, arena.id, 0)).items
+
+
+async def way_in(caller: Caller, name: str) -> NewLink:
+    require_admin(caller)
+    async with writing(caller, name, "owner") as (db, arena):
+        await members.set_role(db, arena.id, await users.ensure(db, _EMAIL), "owner")
+        return await links.make(db, caller, "sign_in", _EMAIL, arena.id)

@@ -1,0 +1,78 @@
+"""From the names in a file to the ids in an arena, adding what is new."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from arena.config import Limits
+from arena.content.masking import Masker
+from arena.db import criteria, imports, prompts, variants
+from arena.db.connection import Connection
+from arena.formats.prompt_book import Entry, PromptBook
+from arena.model.arenas import OVERALL, Criterion, Status
+from arena.model.imports import ImportOptions, ImportSummary
+from arena.model.wording import quoted
+
+
+class Catalogue:
+    """Lives for one import, inside its transaction, and notes in `summary` what it adds."""
+
+    def __init__(
+        self, db: Connection, arena_id: int, options: ImportOptions, limits: Limits, summary: ImportSummary
+    ) -> None:
+        self.db, self.arena_id, self.options, self.summary = db, arena_id, options, summary
+        self._limits = limits
+        self.amended = False  # Whether anything that was already stored has been filled in.
+
+    async def open(self, files: list[str], actor: str) -> Self:
+        self.import_id = await imports.add(self.db, self.arena_id, files, actor)
+        known = await prompts.fingerprints(self.db, self.arena_id)
+        self.prompt_ids = [prompt_id for prompt_id, _, _ in known]
+        self.book = PromptBook(Entry(key, fingerprint) for _, key, fingerprint in known)
+        namings = await variants.namings(self.db, self.arena_id)
+        self._variants = {name: each for each in namings for name in (each.name, *each.former_names)}
+        self._variant_count = len(namings)
+        stored = await criteria.of_arena(self.db, self.arena_id)
+        self._criteria = {each.criterion.name.casefold(): each.id for each in stored}
+        self._had_criteria = bool(stored)
+        return self
+
+    async def variant(self, name: str, series: str | None = None) -> variants.Naming:
+        if name not in self._variants:
+            self._variant_count += 1
+            self._limits.check("max_variants", self._variant_count, "The number of variants")
+            if twin := next((known for known in self._variants if known.casefold() == name.casefold()), None):
+                self.summary.warnings.append(f"{quoted(name)} and {quoted(twin)} are two separate variants.")
+            status: Status = "waiting" if self.options.waiting else "active"
+            variant_id = await variants.add(self.db, self.arena_id, name, status, series)
+            self._variants[name] = variants.Naming(variant_id, name, [], [])
+            self.summary.variants.append(name)
+        elif series:
+            self.amended |= await variants.fill_series(self.db, self._variants[name].id, series)
+        return self._variants[name]
+
+    def maskers(self, names: Iterable[str]) -> dict[str, Masker]:
+        return {name: Masker(self._variants[name].every_name) for name in names}
+
+    async def criterion(self, name: str) -> int:
+        """An import does not change what voters are asked, unless the arena had not settled that yet."""
+        if name.casefold() not in self._criteria:
+            question = OVERALL.question if name == OVERALL.name else ""
+            new = Criterion(name, question, asked=not self._had_criteria)
+            position = len(self._criteria)
+            self._criteria[name.casefold()] = await criteria.save(self.db, self.arena_id, new, position, self.import_id)
+            if not new.asked:
+                self.summary.warnings.append(f"The criterion {quoted(name)} is new, and voters are not asked it.")
+        return self._criteria[name.casefold()]
+
+    async def store_prompts(self) -> None:
+        """Store what the book has learnt, so that `prompt_ids` has an id for each of its entries."""
+        entries, news, stored = self.book.entries, self.book.news, len(self.prompt_ids)
+        amended = [number for number in news if number < stored]
+        await prompts.set_keys(self.db, [(self.prompt_ids[number], entries[number].key) for number in amended])
+        new_keys = [entry.key for entry in entries[stored:]]
+        self.prompt_ids += await prompts.add_keys(self.db, self.arena_id, self.import_id, new_keys)
+        texts = [(self.prompt_ids[n], text, entries[n].fingerprint) for n, text in news.items() if text]
+        await prompts.set_texts(self.db, self.import_id, texts)
+        self.summary.prompts += len(new_keys)
+        self.amended |= bool(amended)
+        news.clear()

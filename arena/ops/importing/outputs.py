@@ -1,0 +1,112 @@
+"""Store batches of output records."""
+
+import asyncio
+
+from arena.content.answers import answer_of, fingerprint
+from arena.content.masking import Masker
+from arena.content.style import measure
+from arena.db import outputs, prompts
+from arena.errors import InvalidInput
+from arena.formats.identity import changed_output
+from arena.formats.remarks import Remarks
+from arena.model.records import OutputRecord
+from arena.model.wording import quoted
+from arena.ops.importing.catalogue import Catalogue
+
+
+class OutputImport:
+    def __init__(self, catalogue: Catalogue, remarks: Remarks) -> None:
+        self._catalogue, self._remarks = catalogue, remarks
+        self._awaiting_text: dict[int, tuple[str, int]] = {}
+        self._sealed_as_given: dict[int, bool] = {}
+
+    async def add(self, label: str, records: list[OutputRecord]) -> None:
+        catalogue = self._catalogue
+        placed = await asyncio.to_thread(self._with_prompts, label, records)
+        await catalogue.store_prompts()
+        named = dict.fromkeys((record.variant, record.series or catalogue.options.series) for record in records)
+        namings = {name: await catalogue.variant(name, series) for name, series in named}
+        keyed = [
+            ((namings[record.variant].id, catalogue.prompt_ids[prompt], record.sample), record)
+            for prompt, record in placed
+        ]
+        await self._store_details(label, keyed)
+
+        known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
+        maskers = catalogue.maskers(namings)
+        new = []
+        for key, record in keyed:
+            text = fingerprint(record.output)
+            if key not in known:
+                known[key] = text
+                new.append((key, record, maskers[record.variant]))
+            elif known[key] == text:
+                catalogue.summary.known_outputs += 1
+            else:
+                self._remarks.refuse(label, [record.row], changed_output(record.variant, namings[record.variant].name))
+        await outputs.add(catalogue.db, await asyncio.to_thread(lambda: [self._measured(label, *each) for each in new]))
+        catalogue.summary.outputs += len(new)
+
+    def finish(self) -> None:
+        """A prompt's text may come in a later row or file than its first output, but it must come."""
+        for prompt, (label, row) in self._awaiting_text.items():
+            if (entry := self._catalogue.book.entries[prompt]).fingerprint is None:
+                cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
+                self._remarks.refuse(label, [row], cause)
+
+    def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
+        book, placed = self._catalogue.book, []
+        for record in records:
+            try:
+                prompt = book.find(record.prompt_id, record.conversation)
+            except InvalidInput as error:
+                self._remarks.refuse(label, [record.row], error)
+                continue
+            if book.entries[prompt].fingerprint is None:
+                self._awaiting_text.setdefault(prompt, (label, record.row))
+            placed.append((prompt, record))
+        return placed
+
+    async def _store_details(self, label: str, keyed: list[tuple[outputs.Key, OutputRecord]]) -> None:
+        stored = await prompts.details(self._catalogue.db, list({prompt_id for (_, prompt_id, _), _ in keyed}))
+        merged = dict(stored)
+        for (_, prompt_id, _), record in keyed:
+            merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
+        by_default = not self._catalogue.options.open
+        changed = {
+            prompt_id: details._replace(sealed=by_default) if details.sealed is None else details
+            for prompt_id, details in merged.items()
+            if details != stored[prompt_id] or details.sealed is None
+        }
+        await prompts.set_details(self._catalogue.db, changed)
+        self._catalogue.amended |= bool(changed)
+
+    def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: OutputRecord) -> prompts.Details:
+        """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set."""
+        if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
+            self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
+        asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
+        given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
+        for field, old, new in zip(known._fields, known, given, strict=True):
+            if None not in (old, new) and old != new:
+                self._remarks.warn(label, [record.row], f"the prompt keeps the value of {field} that it has.")
+        return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
+
+    def _measured(self, label: str, key: outputs.Key, record: OutputRecord, masker: Masker) -> outputs.NewOutput:
+        answer = answer_of(record.output)
+        if answer.cut_off:
+            self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
+        if self_naming := masker.finds_name(answer.text):
+            self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
+        return outputs.NewOutput(
+            *key,
+            text=record.output,
+            fingerprint=fingerprint(record.output),
+            answer_fingerprint=fingerprint(answer.text.strip()),
+            style=measure(answer.text),
+            cut_off=answer.cut_off,
+            self_naming=self_naming,
+            cost=record.cost,
+            latency_ms=record.latency_ms,
+            import_id=self._catalogue.import_id,
+        )

@@ -1,0 +1,32 @@
+"""Show how a table was understood, before anything is stored."""
+
+from typing import Any
+
+from arena.formats import cells
+from arena.formats.table import Table
+from arena.model.imports import Preview
+from arena.model.wording import counted
+
+_ROWS = 5
+_WIDEST_CELL = 80
+
+
+def preview_of(table: Table) -> Preview:
+    headers = {field: header for field, header in table.layout.headers.items() if field != "escaped"}
+    batch = next(table.batches(), None)
+    rows = (
+        [
+            [_shown(field, batch.columns[field][place]) for field in headers]
+            for place in range(min(_ROWS, len(batch.rows)))
+        ]
+        if batch
+        else []
+    )
+    return Preview(table.label, table.kind, cells.storable(headers), rows)
+
+
+def _shown(field: str, cell: Any) -> str:
+    text: str = cells.storable(str(cell) if isinstance(cell, list) else cells.text(cell) or "")
+    if field == "output":  # Beside its variant's name, the text would spoil the owner's own voting.
+        return counted(len(text), "character")
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"

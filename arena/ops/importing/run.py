@@ -1,0 +1,148 @@
+"""One import, from its files to its summary."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from arena.db import arenas, imports, locks
+from arena.db.connection import Connection
+from arena.errors import InvalidInput
+from arena.formats.cells import storable
+from arena.formats.fields import Kind
+from arena.formats.outputs import read_outputs
+from arena.formats.sources import File, tables_of_file
+from arena.formats.table import Reading, Table
+from arena.formats.votes import read_votes
+from arena.model.arenas import Arena
+from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
+from arena.model.names import optional_name
+from arena.model.paging import Page
+from arena.ops import arenas as arena_ops
+from arena.ops.access import admit, reading, transaction
+from arena.ops.importing.catalogue import Catalogue
+from arena.ops.importing.outputs import OutputImport
+from arena.ops.importing.previews import preview_of
+from arena.ops.importing.votes import VoteImport
+from arena.ops.runtime import Caller
+
+_LARGE_IMPORT_ROWS = 5000
+
+_Batch = TypeVar("_Batch")
+
+
+class _KeepNothing(Exception):
+    """Rolls back a dry run, or an import that added nothing."""
+
+
+async def import_files(
+    caller: Caller,
+    name: str,
+    files: list[File],
+    options: ImportOptions,
+    *,
+    only: Kind | None = None,
+    create: bool = False,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+) -> ImportSummary:
+    options = replace(
+        options,
+        variant=optional_name(options.variant, "The variant"),
+        series=optional_name(options.series, "The series"),
+    )
+    files = [file._replace(name=storable(file.name)) for file in files]
+    context = Reading(caller.settings, options.encoding)
+    summary = ImportSummary(arena=name, dry_run=options.dry_run)
+
+    with suppress(_KeepNothing):
+        async with transaction(caller) as db:
+            arena = await _arena(db, caller, name, summary, create)
+            tables = await asyncio.to_thread(_tables, files, context, only)
+            catalogue = Catalogue(db, arena.id, options, caller.settings, summary)
+            await catalogue.open([file.name for file in files], caller.user.email)
+            await _load(catalogue, tables, context, on_progress)
+
+            summary.warnings[:0] = context.remarks.warnings
+            if options.dry_run:
+                summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
+                raise _KeepNothing
+            if not (summary.outputs or summary.votes or summary.arena_created or catalogue.amended):
+                raise _KeepNothing
+            summary.id = catalogue.import_id
+            await imports.set_counts(db, catalogue.import_id, summary.outputs, summary.votes)
+            await arenas.revise(db, arena.id)
+
+    if summary.id and summary.outputs + summary.votes >= _LARGE_IMPORT_ROWS:
+        async with caller.database.connection() as db:
+            await imports.refresh_statistics(db)
+    return summary
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Import]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await imports.page(db, arena.id, cursor)
+
+
+async def progress(caller: Caller, name: str) -> Progress | None:
+    """Of the import that is running in this arena, on any server."""
+    async with reading(caller, name, "owner") as (db, arena):
+        return await imports.running(db, arena.id)
+
+
+async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSummary, create: bool) -> Arena:
+    if create:
+        await locks.arena_name(db, name)
+        if not await arenas.find(db, caller.user, name):
+            await arena_ops.add(db, caller, name)
+            summary.arena_created = True
+    await locks.contents(db, (await admit(db, caller, name, "owner")).id)
+    return await admit(db, caller, name, "owner")  # It may have been purged while we waited.
+
+
+def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
+    """Outputs first, so that votes find their prompts."""
+    if not files:
+        raise InvalidInput("Choose at least one file.")
+    tables = [table for file in files for table in tables_of_file(file, context)]
+    for table in tables:
+        if only and table.kind != only:
+            raise InvalidInput(f"{table.label}: these are {table.kind}, where {only} were expected.")
+    return sorted(tables, key=lambda table: table.kind != "outputs")
+
+
+async def _load(
+    catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
+) -> None:
+    outputs = OutputImport(catalogue, context.remarks)
+    votes = VoteImport(catalogue, context.remarks, [table.label for table in tables])
+    rows_read = 0
+
+    async def report(source: int, rows: int, position: int) -> None:
+        nonlocal rows_read
+        rows_read += rows
+        done = sum(table.size for table in tables[:source]) + position
+        now = Progress(rows_read, min(100, 100 * done // max(1, sum(table.size for table in tables))))
+        await imports.announce(catalogue.db, catalogue.arena_id, now)
+        on_progress(now)
+
+    for source, table in enumerate(tables):
+        if table.kind == "outputs":
+            async for records, position in _in_thread(read_outputs(table, context, catalogue.options.variant)):
+                await outputs.add(table.label, records)
+                await report(source, len(records), position)
+        else:
+            async for batch in _in_thread(read_votes(table, context)):
+                await votes.add(source, batch)
+                await report(source, len(batch.rows), batch.position)
+    await report(len(tables), 0, 0)
+    outputs.finish()
+    context.remarks.raise_errors()
+    await votes.finish()
+    context.remarks.raise_errors()
+
+
+async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:
+    while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+        yield batch

@@ -1,0 +1,65 @@
+"""Stage batches of votes, and store the new ones in one statement."""
+
+from itertools import repeat
+
+import numpy as np
+
+from arena.db import imports, voters
+from arena.formats.columns import Coded
+from arena.formats.identity import VOTE_ID_REUSED, vote_key
+from arena.formats.remarks import Remarks
+from arena.formats.votes import VoteBatch
+from arena.model.wording import quoted
+from arena.ops.importing.catalogue import Catalogue
+
+
+class VoteImport:
+    def __init__(self, catalogue: Catalogue, remarks: Remarks, labels: list[str]) -> None:
+        """`labels` name the import's tables; a batch's `source` is a position among them."""
+        self._catalogue, self._remarks, self._labels = catalogue, remarks, labels
+        self._staged = 0
+
+    async def add(self, source: int, votes: VoteBatch) -> None:
+        catalogue, label = self._catalogue, self._labels[source]
+        prompts = catalogue.book.of_votes(label, votes, self._remarks)
+        await catalogue.store_prompts()
+        variant_ids = [(await catalogue.variant(name)).id for name in votes.variant_a.values]
+        criterion_ids = [await catalogue.criterion(name) for name in votes.criterion.values]
+        voter_names = [name for name in votes.voter.values if name]
+        voter_ids = await voters.ensure_named(catalogue.db, catalogue.arena_id, voter_names)
+
+        a, b = (np.array(variant_ids)[side.codes] for side in (votes.variant_a, votes.variant_b))
+        for place in np.flatnonzero(a == b).tolist():
+            names = f"{quoted(votes.variant_a.at(place))} and {quoted(votes.variant_b.at(place))}"
+            self._remarks.refuse(label, [votes.rows[place]], f"{names} are one variant, which was renamed.")
+
+        if not self._staged:
+            await imports.start_staging(catalogue.db)
+        columns = {
+            "source": repeat(source, len(a)),
+            "line": votes.rows,
+            "key": Coded([vote_key(id) if id else None for id in votes.vote_id.values], votes.vote_id.codes),
+            "at": votes.time,
+            "criterion_id": Coded(criterion_ids, votes.criterion.codes),
+            "prompt_id": Coded([*catalogue.prompt_ids, None], prompts),  # No prompt is -1, the last.
+            "variant_a": a.tolist(),
+            "variant_b": b.tolist(),
+            "sample_a": votes.sample_a,
+            "sample_b": votes.sample_b,
+            "voter_id": Coded([voter_ids.get(name or "") for name in votes.voter.values], votes.voter.codes),
+            "winner": votes.winner.tolist(),
+            "automatic": votes.automatic.tolist(),
+            "comment": votes.comment,
+        }
+        await imports.stage(catalogue.db, columns)
+        self._staged += len(a)
+
+    async def finish(self) -> None:
+        if not self._staged:
+            return
+        catalogue = self._catalogue
+        catalogue.summary.votes = await imports.store_staged(catalogue.db, catalogue.import_id)
+        catalogue.summary.known_votes = self._staged - catalogue.summary.votes
+        if catalogue.summary.known_votes:
+            for source, row in await imports.staged_with_reused_ids(catalogue.db):
+                self._remarks.refuse(self._labels[source], [row], VOTE_ID_REUSED)

@@ -1,0 +1,47 @@
+"""Who belongs to an arena. Nobody joins without accepting an invitation."""
+
+from arena.db import links as stored_links
+from arena.db import locks, log, members
+from arena.errors import Conflict
+from arena.model.paging import Page
+from arena.model.people import Invitation, Member, NewLink, Role
+from arena.ops import links
+from arena.ops.access import found, reading, writing
+from arena.ops.credentials import checked_email
+from arena.ops.runtime import Caller
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Member]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await members.page(db, arena.id, cursor)
+
+
+async def set_role(caller: Caller, name: str, user_id: int, role: Role | None) -> None:
+    """With no role, the member is removed. Their votes stay."""
+    async with writing(caller, name, "owner") as (db, arena):
+        await locks.roles(db)
+        member = found(await members.find(db, arena.id, user_id), "such member")
+        if role:
+            await members.set_role(db, arena.id, user_id, role)
+        else:
+            await members.remove(db, arena.id, user_id)
+        if not (caller.user.is_admin or await members.has_owner(db, arena.id)):
+            raise Conflict("The arena needs an owner. Make someone else one first.")
+        await log.add(db, arena.id, caller.user, f"gave the role {role} to" if role else "removed", member.email)
+
+
+async def invite(caller: Caller, name: str, email: str, role: Role) -> NewLink:
+    async with writing(caller, name, "owner") as (db, arena):
+        email = checked_email(email)
+        await log.add(db, arena.id, caller.user, f"invited as {role}", email)
+        return await links.make(db, caller, "invitation", email, arena.id, role)
+
+
+async def invitations(caller: Caller, name: str, cursor: int = 0) -> Page[Invitation]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await stored_links.invitations(db, arena.id, cursor)
+
+
+async def withdraw_invitation(caller: Caller, name: str, invitation_id: int) -> None:
+    async with writing(caller, name, "owner") as (db, arena):
+        found(await stored_links.withdraw_invitation(db, arena.id, invitation_id), "such invitation")

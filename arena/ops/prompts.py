@@ -1,0 +1,69 @@
+"""Browsing prompts and their outputs, and sealing or opening them."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from arena.content.masking import Masker
+from arena.db import locks, log, outputs, prompts, voters
+from arena.model.arenas import NamedOutput, Prompt, PromptChanges, ShownOutput
+from arena.model.names import optional_name
+from arena.model.paging import Page
+from arena.ops.access import found, managing, reading, writing
+from arena.ops.runtime import Caller
+from arena.ops.showing import masker_of, shown_output
+
+
+async def page(
+    caller: Caller, name: str, cursor: int = 0, category: str | None = None, search: str = ""
+) -> Page[Prompt]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await prompts.page(db, arena.id, cursor, category, search.strip())
+
+
+async def get(caller: Caller, name: str, prompt_id: int) -> Prompt:
+    async with reading(caller, name, "owner") as (db, arena):
+        return found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+
+
+async def categories(caller: Caller, name: str) -> list[str]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await prompts.categories(db, arena.id)
+
+
+async def change(caller: Caller, name: str, prompt_ids: list[int], changes: PromptChanges) -> list[Prompt]:
+    async with managing(caller, name) as (db, arena):
+        changed = []
+        for prompt_id in prompt_ids:
+            old = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+            new = replace(old, **changes.given())
+            new = replace(new, category=optional_name(new.category, "The category"))
+            await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, new.sealed)})
+            if new.sealed != old.sealed:
+                await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)
+            changed.append(new)
+        return changed
+
+
+async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[ShownOutput]:
+    async with reading(caller, name, "owner") as (db, arena):
+        prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+        stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
+    return await asyncio.to_thread(lambda: [shown_output(output.text, masker) for output in stored])
+
+
+async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[NamedOutput]:
+    """The caller is never dealt these outputs again."""
+    async with writing(caller, name, "owner") as (db, arena):
+        await locks.voter(db, arena.id, caller.user.id)
+        prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+        stored = await outputs.of_prompt(db, prompt.id)
+        voter_id = await voters.of_user(db, arena.id, caller.user.id)
+        await voters.add_sightings(db, voter_id, [output.id for output in stored])
+        await log.add(db, arena.id, caller.user, "saw the names on", prompt.prompt_id)
+    return await asyncio.to_thread(lambda: [_named(output) for output in stored])
+
+
+def _named(output: outputs.StoredOutput) -> NamedOutput:
+    shown = shown_output(output.text, Masker(()))
+    return NamedOutput(output.text, shown.html, shown.cut_off, output.variant, output.sample)

@@ -1,0 +1,70 @@
+"""What every operation works with: the database, the settings, and who is calling."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from arena.config import Settings
+from arena.db.connection import Database, connect
+from arena.db.migrate import migrate
+from arena.errors import Unavailable
+from arena.model.people import User
+from arena.ops.keeper import Keeper
+
+# Whoever runs a command beside the database already holds all of it.
+_OPERATOR = User(id=0, email="command line", is_admin=True, creates_arenas=True)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    database: Database
+    keeper: Keeper
+
+    @property
+    def operator(self) -> "Caller":
+        return Caller(self, _OPERATOR)
+
+
+@dataclass(frozen=True)
+class Caller:
+    runtime: Runtime
+    user: User
+    read_only: bool = False
+
+    @property
+    def settings(self) -> Settings:
+        return self.runtime.settings
+
+    @property
+    def database(self) -> Database:
+        return self.runtime.database
+
+    @property
+    def account_id(self) -> int | None:
+        return self.user.id or None
+
+
+@asynccontextmanager
+async def started(settings: Settings) -> AsyncIterator[Runtime]:
+    """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
+    async with AsyncExitStack() as stack:
+        url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
+        database = await stack.enter_async_context(connect(url))
+        await migrate(database)
+        keeper = Keeper()
+        stack.push_async_callback(keeper.close)
+        yield Runtime(settings, database, keeper)
+
+
+async def check_health(runtime: Runtime) -> None:
+    await runtime.database.ping()
+
+
+def _start_embedded(settings: Settings, stack: AsyncExitStack) -> str:
+    try:
+        from arena.db.embedded.server import embedded_postgres
+    except ImportError:
+        raise Unavailable("The embedded Postgres needs Linux or macOS. Set DATABASE_URL.") from None
+    return stack.enter_context(embedded_postgres(settings))

@@ -1,0 +1,70 @@
+"""What admins do with accounts."""
+
+from typing import Literal
+
+from arena.db import arenas, locks, members, users
+from arena.db.connection import Connection
+from arena.errors import Conflict, InvalidInput
+from arena.model.arenas import Arena
+from arena.model.paging import Page
+from arena.model.people import NewLink, Role, User
+from arena.model.wording import listed
+from arena.ops import links
+from arena.ops.access import admit, found, require_admin, transaction
+from arena.ops.credentials import checked_email
+from arena.ops.runtime import Caller
+
+
+async def page(caller: Caller, cursor: int = 0) -> Page[User]:
+    require_admin(caller)
+    async with caller.database.connection() as db:
+        return await users.page(db, cursor)
+
+
+async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_name: str | None) -> NewLink:
+    """The account and its role exist at once. The link sets the password."""
+    require_admin(caller)
+    email = checked_email(email)
+    async with transaction(caller) as db:
+        arena = await admit(db, caller, arena_name, "owner") if arena_name else None
+        user_id = await users.ensure(db, email)
+        if role == "admin":
+            await users.set_admin(db, user_id, True)
+        elif role == "owner" and arena is None:
+            await users.let_create_arenas(db, user_id)
+        else:
+            await members.set_role(db, (arena or await _only_arena(db, caller)).id, user_id, role)
+        return await links.make(db, caller, "password", email)
+
+
+async def reset_link(caller: Caller, user_id: int) -> NewLink:
+    """For admins only: an account can reach arenas beyond those of any one owner."""
+    require_admin(caller)
+    async with transaction(caller) as db:
+        user = found(await users.by_id(db, user_id), "such user")
+        return await links.make(db, caller, "password", user.email)
+
+
+async def set_admin(caller: Caller, user_id: int, is_admin: bool) -> User:
+    require_admin(caller)
+    async with transaction(caller) as db:
+        await locks.roles(db)
+        await users.set_admin(db, user_id, is_admin)
+        if not await users.has_admin(db):
+            raise Conflict("The server needs an admin. Make someone else one first.")
+        return found(await users.by_id(db, user_id), "such user")
+
+
+async def acting_as(caller: Caller, email: str) -> Caller:
+    require_admin(caller)
+    async with caller.database.connection() as db:
+        user = await users.by_email(db, checked_email(email))
+    return Caller(caller.runtime, found(user, f"user {email}. Add one with `arena user add`"))
+
+
+async def _only_arena(db: Connection, caller: Caller) -> Arena:
+    existing = (await arenas.page(db, caller.user, 0)).items
+    if len(existing) != 1:
+        choices = listed([arena.name for arena in existing], last="or") or "there is none yet"
+        raise InvalidInput(f"Say which arena this role is for: {choices}.")
+    return existing[0]

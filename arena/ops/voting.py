@@ -1,0 +1,116 @@
+"""Dealing, voting, skipping and undoing."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime
+from uuid import UUID
+
+from arena.db import arenas, criteria, locks, pairs, voters
+from arena.db.connection import Connection
+from arena.errors import Conflict, InvalidInput
+from arena.model.arenas import Arena
+from arena.model.records import Winner, transcript
+from arena.model.voting import Answers, Desk, Names, Pair, Receipt
+from arena.model.wording import listed
+from arena.ops import dealer
+from arena.ops.access import admit, found, transaction, writing
+from arena.ops.runtime import Caller
+from arena.ops.showing import masker_of, shown_messages, shown_output
+
+
+async def deal(caller: Caller, name: str) -> Pair | None:
+    """A pair that this voter has never had."""
+    async with _at_the_table(caller, name) as (db, arena, voter_id):
+        pair_id = await dealer.deal(db, arena.id, voter_id)
+    return await _shown(caller, arena, pair_id)
+
+
+async def desk(caller: Caller, name: str, today: datetime) -> Desk:
+    """Like `deal`, but an open pair comes back, so that reloading the page loses nothing."""
+    async with _at_the_table(caller, name) as (db, arena, voter_id):
+        pair_id = await pairs.still_open(db, voter_id) or await dealer.deal(db, arena.id, voter_id)
+        votes_today = await pairs.voted_since(db, voter_id, today)
+        undoable = await pairs.last_undoable(db, voter_id)
+    return Desk(await _shown(caller, arena, pair_id), votes_today, undoable)
+
+
+async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
+    async with _holding(caller, pair_id) as (db, arena, pair):
+        if pair.state == "skipped":
+            raise Conflict("This pair was skipped, or you have seen its names since it was dealt.")
+        if pair.state == "voted":
+            winners = await pairs.winners(db, pair_id)
+            if _by_criterion(answers, list(winners)) != winners:
+                raise Conflict("You have already voted differently on this pair. Undo that vote first.")
+        else:
+            ids = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena.id)}
+            winners = _by_criterion(answers, list(ids))
+            comment = (answers.comment or "").strip()
+            caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
+            await pairs.set_state(db, pair_id, "voted")
+            await pairs.add_votes(db, [pair_id], {ids[name]: winners[name] for name in ids}, comment or None)
+        if not arena.reveal:
+            return Receipt(pair_id, arena.name, winners)
+        await voters.add_sightings(db, pair.voter_id, [pair.output_a, pair.output_b])
+        return Receipt(pair_id, arena.name, winners, Names(pair.variant_a, pair.variant_b))
+
+
+async def skip(caller: Caller, pair_id: UUID) -> None:
+    async with _holding(caller, pair_id) as (db, _, pair):
+        if pair.state == "voted":
+            raise Conflict("You have already voted on this pair. Undo that vote first.")
+        await pairs.set_state(db, pair_id, "skipped")
+
+
+async def undo(caller: Caller, pair_id: UUID) -> None:
+    """The vote is kept and no longer counted, and the pair is open again. Repeating this changes nothing."""
+    async with _holding(caller, pair_id) as (db, arena, pair):
+        if pair.state != "voted":
+            return
+        if pair.names_seen:
+            raise Conflict("You have seen this pair's names, so its vote can no longer be undone.")
+        await pairs.undo_votes(db, pair_id)
+        await pairs.set_state(db, pair_id, "open")
+        await arenas.revise(db, arena.id)
+
+
+@asynccontextmanager
+async def _at_the_table(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena, int]]:
+    async with writing(caller, name, "voter") as (db, arena):
+        await locks.voter(db, arena.id, caller.user.id)
+        yield db, arena, await voters.of_user(db, arena.id, caller.user.id)
+
+
+@asynccontextmanager
+async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connection, Arena, pairs.Dealt]]:
+    async with transaction(caller) as db:
+        name = found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours")
+        arena = await admit(db, caller, name, "voter")
+        await locks.voter(db, arena.id, caller.user.id)
+        yield db, arena, found(await pairs.find(db, pair_id), "such pair of yours")
+
+
+async def _shown(caller: Caller, arena: Arena, pair_id: UUID | None) -> Pair | None:
+    if pair_id is None:
+        return None
+    async with caller.database.connection() as db:
+        conversation, *texts = found(await pairs.texts(db, pair_id), "such pair any more")
+        asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
+        masker = await masker_of(db, arena.id)
+
+    def render() -> Pair:
+        messages = shown_messages(conversation, masker)
+        a, b = (shown_output(text, masker) for text in texts)
+        return Pair(pair_id, transcript(tuple(messages)), messages, a, b, asked)
+
+    return await asyncio.to_thread(render)
+
+
+def _by_criterion(answers: Answers, asked: list[str]) -> dict[str, Winner]:
+    if answers.winner and answers.winners is None and len(asked) == 1:
+        return {asked[0]: answers.winner}
+    if not answers.winner and answers.winners and answers.winners.keys() == set(asked):
+        return answers.winners
+    single = "`winner`, or " if len(asked) == 1 else ""
+    raise InvalidInput(f"Give {single}`winners` with one answer for each of: {listed(asked, 20)}.")
