@@ -1,0 +1,82 @@
+"""Variants, prompts and outputs, for owners."""
+
+from litestar import delete, get, patch, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Cursor
+from arena.model.arenas import NamedOutput, Prompt, PromptChanges, Purge, ShownOutput, Variant, VariantChanges
+from arena.model.paging import Page
+from arena.ops import prompts, purges, variants
+
+_VARIANT = "/arenas/{arena:str}/variants/{id:int}"
+_PROMPT = "/arenas/{arena:str}/prompts/{id:int}"
+
+
+@get("/arenas/{arena:str}/variants")
+async def list_variants(
+    caller: Calling, arena: FromPath[str], cursor: Cursor = 0, name: FromQuery[str | None] = None
+) -> Page[Variant]:
+    return await variants.page(caller, arena, cursor, name)
+
+
+@get(_VARIANT)
+async def get_variant(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> Variant:
+    return await variants.get(caller, arena, id)
+
+
+@patch(_VARIANT)
+async def change_variant(caller: Calling, arena: FromPath[str], id: FromPath[int], data: VariantChanges) -> Variant:
+    return await variants.change(caller, arena, id, data)
+
+
+@delete(_VARIANT, status_code=200)
+async def purge_variant(
+    caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = ""
+) -> Purge:
+    """Deletes the variant with its outputs and votes. `confirm` repeats its name."""
+    return await purges.purge(caller, arena, "variant", id, confirm)
+
+
+@get("/arenas/{arena:str}/prompts")
+async def list_prompts(
+    caller: Calling,
+    arena: FromPath[str],
+    cursor: Cursor = 0,
+    category: FromQuery[str | None] = None,
+    search: FromQuery[str] = "",
+) -> Page[Prompt]:
+    return await prompts.page(caller, arena, cursor, category or None, search)
+
+
+@get(_PROMPT)
+async def get_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> Prompt:
+    return await prompts.get(caller, arena, id)
+
+
+@patch(_PROMPT)
+async def change_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], data: PromptChanges) -> Prompt:
+    [changed] = await prompts.change(caller, arena, [id], data)
+    return changed
+
+
+@delete(_PROMPT, status_code=200)
+async def purge_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = "") -> Purge:
+    """Deletes the prompt with its outputs and votes. `confirm` repeats its `prompt_id`."""
+    return await purges.purge(caller, arena, "prompt", id, confirm)
+
+
+@get(f"{_PROMPT}/outputs")
+async def anonymous_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> list[ShownOutput]:
+    return await prompts.anonymous_outputs(caller, arena, id)
+
+
+@post(f"{_PROMPT}/names", status_code=200)
+async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> list[NamedOutput]:
+    """The prompt's outputs with their variants. The caller is never dealt them again."""
+    return await prompts.named_outputs(caller, arena, id)
+
+
+ROUTES = [
+    *(list_variants, get_variant, change_variant, purge_variant),
+    *(list_prompts, get_prompt, change_prompt, purge_prompt, anonymous_outputs, named_outputs),
+]

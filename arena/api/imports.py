@@ -1,0 +1,89 @@
+"""Records in and out."""
+
+from litestar import delete, get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery
+from litestar.response import Stream
+
+from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, posted_file, uploaded_files
+from arena.formats.fields import Kind
+from arena.formats.writing import Format
+from arena.model.arenas import Purge
+from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
+from arena.model.paging import Page
+from arena.ops import access, exports, purges
+from arena.ops.importing import run
+from arena.ops.runtime import Caller
+
+Options = NamedDependency[ImportOptions]
+
+
+async def _options(
+    variant: FromQuery[str | None] = None,
+    series: FromQuery[str | None] = None,
+    waiting: FromQuery[bool] = False,
+    open: FromQuery[bool] = False,
+    encoding: FromQuery[str | None] = None,
+    dry_run: FromQuery[bool] = False,
+) -> ImportOptions:
+    return ImportOptions(variant=variant, series=series, waiting=waiting, open=open, encoding=encoding, dry_run=dry_run)
+
+
+def _upload(path: str) -> post:
+    return post(path, status_code=200, opt={TAKES_FILES: True}, dependencies={"options": _options})
+
+
+@_upload("/arenas/{arena:str}/outputs")
+async def add_outputs(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+    """The body is a JSON array of output records, or a file of them in any supported format."""
+    return await _import_body(caller, request, arena, options, "outputs")
+
+
+@_upload("/arenas/{arena:str}/votes")
+async def add_votes(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+    """The body is a JSON array of vote records, or a file of them in any supported format."""
+    return await _import_body(caller, request, arena, options, "votes")
+
+
+@_upload("/arenas/{arena:str}/imports")
+async def import_files(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+    """The body is `multipart/form-data` with any number of files, which are stored together or not at all."""
+    await access.arena_for(caller, arena, "owner")
+    async with uploaded_files(request) as files:
+        return await run.import_files(caller, arena, files, options)
+
+
+@get("/arenas/{arena:str}/imports")
+async def list_imports(caller: Calling, arena: FromPath[str], cursor: Cursor = 0) -> Page[Import]:
+    return await run.page(caller, arena, cursor)
+
+
+@get("/arenas/{arena:str}/imports/progress")
+async def import_progress(caller: Calling, arena: FromPath[str]) -> Progress | None:
+    """Null when no import is running."""
+    return await run.progress(caller, arena)
+
+
+@delete("/arenas/{arena:str}/imports/{id:int}", status_code=200)
+async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = "") -> Purge:
+    """Deletes what the import brought, and votes cast on its outputs. `confirm` repeats its id."""
+    return await purges.purge(caller, arena, "import", id, confirm)
+
+
+@get("/arenas/{arena:str}/exports/{subject:str}")
+async def export(
+    caller: Calling, arena: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
+) -> Stream:
+    return await download(caller, arena, subject, format)
+
+
+async def _import_body(
+    caller: Caller, request: Request, arena: str, options: ImportOptions, kind: Kind
+) -> ImportSummary:
+    await access.arena_for(caller, arena, "owner")  # Before taking in what may be a large body.
+    async with posted_file(request) as file:
+        return await run.import_files(caller, arena, [file], options, only=kind)
+
+
+UPLOADS = [add_outputs, add_votes, import_files]
+ROUTES = [list_imports, import_progress, roll_back, export]

@@ -1,0 +1,36 @@
+"""Pairs and votes."""
+
+from uuid import UUID
+
+from litestar import Response, delete, post
+from litestar.params import FromPath
+
+from arena.doors import Calling
+from arena.model.voting import Answers, Pair, Receipt
+from arena.ops import voting
+
+
+@post("/arenas/{arena:str}/pairs", status_code=200)
+async def deal_pair(caller: Calling, arena: FromPath[str]) -> Response[Pair | None]:
+    """A pair that the caller has never had, or 204 if none is left."""
+    pair = await voting.deal(caller, arena)
+    return Response(pair, status_code=200 if pair else 204)
+
+
+@post("/pairs/{id:uuid}/vote", status_code=200)
+async def vote(caller: Calling, id: FromPath[UUID], data: Answers) -> Receipt:
+    """Repeating a vote changes nothing. A different answer gets 409 until the vote is undone."""
+    return await voting.vote(caller, id, data)
+
+
+@delete("/pairs/{id:uuid}/vote")
+async def undo(caller: Calling, id: FromPath[UUID]) -> None:
+    await voting.undo(caller, id)
+
+
+@post("/pairs/{id:uuid}/skip", status_code=204)
+async def skip(caller: Calling, id: FromPath[UUID]) -> None:
+    await voting.skip(caller, id)
+
+
+ROUTES = [deal_pair, vote, undo, skip]

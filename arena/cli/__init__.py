@@ -1,0 +1,44 @@
+"""The `arena` command. Results go to standard output; progress, warnings and errors to standard error."""
+
+import os
+import sys
+import traceback
+
+import click
+
+from arena.cli import data, people, serving, standings
+from arena.errors import ArenaError, Unavailable
+
+BAD_INPUT = 2
+FAILURE = 4  # Never 1, which is the verdict "worse".
+
+
+@click.group(commands=[*serving.COMMANDS, *data.COMMANDS, *standings.COMMANDS, *people.COMMANDS])
+@click.version_option(package_name="arena")
+def arena() -> None:
+    """Blind votes in, honest ratings out."""
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        with arena.make_context("arena", list(arguments)) as context:
+            return int(arena.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except ArenaError as error:
+        click.echo(f"Error: {error}", err=True)
+        return FAILURE if isinstance(error, Unavailable) else BAD_INPUT
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+    except BrokenPipeError:  # As in `arena export … | head`. Python would complain again at its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:
+        traceback.print_exc()
+    return FAILURE

@@ -1,0 +1,43 @@
+"""The demo arena. Its prompts and answers were written for it, and its voters are simulated."""
+
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from arena.demo.simulation import simulate
+from arena.formats.sources import File
+from arena.model.arenas import OVERALL, ArenaChanges, Criterion
+from arena.model.imports import ImportOptions
+from arena.model.people import NewLink
+from arena.ops import arenas, demos
+from arena.ops.importing.run import import_files
+from arena.ops.runtime import Runtime
+
+NAME = "demo"
+
+_CRITERIA = [
+    OVERALL,
+    Criterion("accuracy", "Which output is more correct?", asked=False),
+    Criterion("brevity", "Which output wastes less of your time?", asked=False),
+]
+_GUIDELINES = """\
+Pick the answer that you would rather have received.
+
+- A wrong answer loses to a right one, however well it is laid out.
+- Choose **tie** if both would do, and **both bad** if neither would.
+"""
+
+
+async def load_demo(runtime: Runtime) -> NewLink:
+    """Loads the demo unless it is there, and returns a link that signs its owner in."""
+    caller = runtime.operator
+    if await demos.is_empty(caller, NAME):
+        await arenas.set_criteria(caller, NAME, _CRITERIA)
+        await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES))
+        with tempfile.TemporaryDirectory() as folder:
+            files = [File(name, Path(folder, name)) for name in ("demo-outputs.json", "simulated-votes.json")]
+            for file, records in zip(files, simulate(), strict=True):
+                file.path.write_bytes(msgspec.json.encode(records))
+            await import_files(caller, NAME, files, ImportOptions())
+    return await demos.way_in(caller, NAME)

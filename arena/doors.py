@@ -1,0 +1,105 @@
+"""What the pages and the API share: statuses for errors, uploads and downloads."""
+
+import asyncio
+import logging
+import shutil
+import tempfile
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from litestar import Request as LitestarRequest
+from litestar.connection import ASGIConnection
+from litestar.datastructures import UploadFile
+from litestar.di import NamedDependency
+from litestar.exceptions import HTTPException
+from litestar.params import QueryParameter, SkipValidation
+from litestar.response import Stream
+
+from arena import errors
+from arena.formats.sources import File
+from arena.formats.writing import Format
+from arena.ops import exports
+from arena.ops.runtime import Caller, Runtime
+
+Request: TypeAlias = LitestarRequest[Any, Any, Any]
+Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
+Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
+Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
+
+# Handlers that take files carry this in their `opt`, and are given the larger limit on the size of a request.
+TAKES_FILES = "takes_files"
+
+_STATUSES: dict[type[Exception], int] = {
+    errors.LimitExceeded: 413,
+    errors.InvalidInput: 400,
+    errors.NotSignedIn: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooManyAttempts: 429,
+    errors.Unavailable: 503,
+}
+_log = logging.getLogger("arena")
+
+
+def runtime_of(connection: Connection) -> Runtime:
+    runtime: Runtime = connection.app.state.runtime
+    return runtime
+
+
+async def provide_caller(request: Request) -> Caller:
+    """Each door's guard identifies the caller, before any body is read."""
+    caller: Caller = request.state.caller
+    return caller
+
+
+def explain(request: Request, error: Exception) -> tuple[int, str]:
+    """The status for an error, and what to tell the caller."""
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        limit = "max_upload_bytes" if request.route_handler.opt.get(TAKES_FILES) else "max_request_bytes"
+        return 413, f"The request is over {runtime_of(request).settings.describe(limit)}."
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        faults = error.extra if isinstance(error.extra, list) else []
+        causes = [f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults]
+        return error.status_code, "\n".join(causes) or error.detail
+    if isinstance(error, UnicodeDecodeError):
+        return 400, "The request is not valid UTF-8."
+    # An error's own message may quote a prompt or an output, so only its kind and its place are logged.
+    _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return 500, "Something went wrong on the server. Its log says where."
+
+
+@asynccontextmanager
+async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
+    """The files of a multipart request, on disk."""
+    uploads = [value for _, value in (await request.form()).multi_items() if isinstance(value, UploadFile)]
+    with tempfile.TemporaryDirectory() as folder:
+        files = [File(each.filename, Path(folder, str(n)), "max_upload_bytes") for n, each in enumerate(uploads)]
+        for upload, file in zip(uploads, files, strict=True):
+            with file.path.open("wb") as copy:
+                await asyncio.to_thread(shutil.copyfileobj, upload.file, copy)
+        yield files
+
+
+@asynccontextmanager
+async def posted_file(request: Request) -> AsyncIterator[File]:
+    """The body of a request, on disk."""
+    with tempfile.NamedTemporaryFile() as copy:
+        async for chunk in request.stream():
+            copy.write(chunk)
+        copy.flush()
+        yield File("request", Path(copy.name), "max_upload_bytes", names_variant=False)
+
+
+async def download(caller: Caller, arena: str, subject: exports.Subject, format: Format) -> Stream:
+    return Stream(
+        await exports.export(caller, arena, subject, format),
+        media_type="text/csv" if format == "csv" else "application/x-ndjson",
+        headers={"Content-Disposition": f'attachment; filename="{arena}-{subject}.{format}"'},
+    )

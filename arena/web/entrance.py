@@ -1,0 +1,65 @@
+"""The pages that need no sign-in: the sign-in form, and one-time links."""
+
+import re
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Request, runtime_of
+from arena.errors import NotSignedIn
+from arena.model.people import Link
+from arena.ops import links, sign_in
+from arena.web.forms import Form
+from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, signed_in
+
+_LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+@get("/sign-in")
+async def sign_in_form(request: Request, next: FromQuery[str] = "/") -> Html:
+    return page(request, "sign_in.html", next=next)
+
+
+@post("/sign-in")
+async def enter(request: Request) -> Html:
+    form = await Form.of(request)
+    secret = await sign_in.sign_in(runtime_of(request), form["email"], form["password"], address_of(request))
+    return signed_in(request, secret, form["next"] if _LOCAL_PATH.fullmatch(form["next"]) else "/")
+
+
+@get("/link/{secret:str}")
+async def open_link(request: Request, secret: FromPath[str]) -> Html:
+    """Chat programs open links to preview them, so only the demo's link is spent by looking at it."""
+    link = await links.describe(runtime_of(request), secret)
+    if link.purpose == "sign_in":
+        return signed_in(request, await links.use(runtime_of(request), secret), _destination(link))
+    return page(request, "link.html", link=link, is_theirs=await _current_email(request) == link.email)
+
+
+@post("/link/{secret:str}")
+async def use_link(request: Request, secret: FromPath[str]) -> Html:
+    form, runtime = await Form.of(request), runtime_of(request)
+    link = await links.describe(runtime, secret)
+    new_sign_in = await links.use(
+        runtime,
+        secret,
+        email=form["email"],
+        password=form["password"],
+        address=address_of(request),
+        user=await _current_email(request),
+    )
+    return signed_in(request, new_sign_in, _destination(link))
+
+
+async def _current_email(request: Request) -> str:
+    try:
+        return (await sign_in.identify(runtime_of(request), request.cookies.get(SIGN_IN_COOKIE))).user.email
+    except NotSignedIn:
+        return ""
+
+
+def _destination(link: Link) -> str:
+    return f"/arenas/{link.arena}" if link.arena else "/"
+
+
+ROUTES = [sign_in_form, enter, open_link, use_link]

@@ -1,0 +1,40 @@
+"""Read a posted form."""
+
+from typing import Any, Self, TypeVar
+
+import msgspec
+from litestar.datastructures import FormMultiDict
+
+from arena.doors import Request
+from arena.errors import InvalidInput
+
+_Value = TypeVar("_Value")
+
+
+class Form:
+    def __init__(self, fields: FormMultiDict) -> None:
+        self._fields = [(name, value) for name, value in fields.multi_items() if isinstance(value, str)]
+
+    @classmethod
+    async def of(cls, request: Request) -> Self:
+        return cls(await request.form())
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self.all(name))
+
+    def __getitem__(self, name: str) -> str:
+        return next(iter(self.all(name)), "")
+
+    def all(self, name: str) -> list[str]:
+        return [value for field, value in self._fields if field == name]
+
+    def starting(self, prefix: str) -> dict[str, str]:
+        return {name.removeprefix(prefix): value for name, value in self._fields if name.startswith(prefix)}
+
+
+def converted(value: Any, kind: type[_Value] | Any) -> _Value:
+    try:
+        result: _Value = msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"The form is not filled in correctly: {error}") from None
+    return result

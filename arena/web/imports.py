@@ -1,0 +1,56 @@
+"""The upload page, and downloads."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+from litestar.response import Stream
+
+from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, uploaded_files
+from arena.formats.writing import Format
+from arena.model.imports import ImportOptions
+from arena.ops import exports
+from arena.ops.access import arena_for
+from arena.ops.importing import run
+from arena.web.forms import Form
+from arena.web.rendering import Html, page
+
+
+@get("/arenas/{name:str}/imports")
+async def list_imports(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    return page(request, "imports.html", arena=arena, imports=await run.page(caller, name, cursor))
+
+
+@post("/arenas/{name:str}/imports", opt={TAKES_FILES: True})
+async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    """The browser sends the files for the preview and again to store them, so nothing waits on a server."""
+    arena = await arena_for(caller, name, "owner")
+    form = await Form.of(request)
+    options = ImportOptions(
+        variant=form["variant"],
+        series=form["series"],
+        waiting="waiting" in form,
+        open="open" in form,
+        encoding=form["encoding"].strip() or None,
+        dry_run="store" not in form,
+    )
+    async with uploaded_files(request) as files:
+        summary = await run.import_files(caller, name, files, options)
+    return page(
+        request, "parts/import_outcome.html", arena=arena, summary=summary, imports=await run.page(caller, name)
+    )
+
+
+@get("/arenas/{name:str}/imports/progress")
+async def progress(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    return page(request, "parts/import_progress.html", progress=await run.progress(caller, name))
+
+
+@get("/arenas/{name:str}/exports/{subject:str}")
+async def export(
+    caller: Calling, name: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
+) -> Stream:
+    return await download(caller, name, subject, format)
+
+
+UPLOADS = [upload]
+ROUTES = [list_imports, progress, export]

@@ -1,0 +1,62 @@
+"""An arena's prompts, and the outputs on each."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Cursor, Request
+from arena.errors import InvalidInput
+from arena.model.arenas import PromptChanges
+from arena.model.wording import counted
+from arena.ops import prompts
+from arena.ops.access import arena_for
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+
+
+@get("/arenas/{name:str}/prompts")
+async def list_prompts(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    cursor: Cursor = 0,
+    category: FromQuery[str] = "",
+    search: FromQuery[str] = "",
+) -> Html:
+    return page(
+        request,
+        "prompts.html",
+        arena=await arena_for(caller, name, "owner"),
+        prompts=await prompts.page(caller, name, cursor, category or None, search),
+        categories=await prompts.categories(caller, name),
+        category=category,
+        search=search,
+    )
+
+
+@post("/arenas/{name:str}/prompts")
+async def change_prompts(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    fields = {field: form[field] for field in ("sealed", "category") if field in form}
+    changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
+    if not changed:
+        raise InvalidInput("Tick the prompts to change.")
+    return redirect(request, f"/arenas/{name}/prompts", f"{counted(len(changed), 'prompt')} saved.")
+
+
+@get("/arenas/{name:str}/prompts/{id:int}")
+async def show_prompt(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    return page(
+        request,
+        "prompt.html",
+        arena=await arena_for(caller, name, "owner"),
+        prompt=await prompts.get(caller, name, id),
+        outputs=await prompts.anonymous_outputs(caller, name, id),
+    )
+
+
+@post("/arenas/{name:str}/prompts/{id:int}/names")
+async def show_names(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    return page(request, "parts/named_outputs.html", outputs=await prompts.named_outputs(caller, name, id))
+
+
+ROUTES = [list_prompts, change_prompts, show_prompt, show_names]

@@ -1,0 +1,34 @@
+"""The page that confirms a purge, whatever its target."""
+
+from litestar import get, post
+from litestar.params import FromPath
+
+from arena.doors import Calling, Request
+from arena.model.arenas import Target
+from arena.model.wording import counted
+from arena.ops import purges
+from arena.ops.access import arena_for
+from arena.web.forms import Form
+from arena.web.rendering import Html, page, redirect
+
+_PATH = "/arenas/{name:str}/purge/{target:str}/{id:int}"
+
+
+@get(_PATH)
+async def confirm(
+    caller: Calling, request: Request, name: FromPath[str], target: FromPath[Target], id: FromPath[int]
+) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    return page(request, "purge.html", arena=arena, purge=await purges.preview(caller, name, target, id))
+
+
+@post(_PATH)
+async def purge(
+    caller: Calling, request: Request, name: FromPath[str], target: FromPath[Target], id: FromPath[int]
+) -> Html:
+    done = await purges.purge(caller, name, target, id, (await Form.of(request))["confirm"])
+    notice = f"Deleted {counted(done.outputs, 'output')} and {counted(done.votes, 'vote')}."
+    return redirect(request, "/" if target == "arena" else f"/arenas/{name}/{target}s", notice)
+
+
+ROUTES = [confirm, purge]

@@ -1,0 +1,93 @@
+"""Templates, redirects and cookies."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import jinja2
+from litestar import Response
+from markupsafe import Markup
+
+from arena.content.rendering import render
+from arena.doors import Request, runtime_of
+from arena.model.people import ROLES
+from arena.model.records import transcript
+from arena.model.wording import counted, listed
+from arena.ops.credentials import SHORTEST_PASSWORD
+from arena.ops.sign_in import LIFETIME
+
+SIGN_IN_COOKIE = "arena_sign_in"
+_NOTICE_COOKIE = "arena_notice"
+
+Html = Response[bytes]
+
+
+def asset_folder(name: str) -> Path:
+    """Inside the package once it is installed, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def from_htmx(request: Request) -> bool:
+    return "HX-Request" in request.headers
+
+
+def page(request: Request, template: str, *, status: int = 200, **context: Any) -> Html:
+    def with_query(**changes: Any) -> str:
+        query = dict(request.query_params.items()) | changes
+        return "?" + urlencode({name: value for name, value in query.items() if value is not None})
+
+    caller = request.state.get("caller")
+    notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
+    shared = {"user": caller and caller.user, "path": request.url.path, "notice": notice, "arena": None}
+    html = _TEMPLATES.get_template(template).render(shared | context, with_query=with_query)
+    response = Response(html.encode(), status_code=status, media_type="text/html")
+    if notice:
+        response.delete_cookie(_NOTICE_COOKIE)
+    return response
+
+
+def redirect(request: Request, to: str, notice: str | None = None) -> Html:
+    # htmx cannot see an ordinary redirect.
+    header, status = ("HX-Redirect", 200) if from_htmx(request) else ("Location", 303)
+    response = Response(b"", status_code=status, headers={header: to}, media_type="text/html")
+    if notice:
+        response.set_cookie(_NOTICE_COOKIE, quote(notice), max_age=30, httponly=True)
+    return response
+
+
+def signed_in(request: Request, secret: str, to: str, notice: str | None = None) -> Html:
+    response = redirect(request, to, notice)
+    secure = request.url.scheme == "https" or runtime_of(request).settings.public_url.startswith("https:")
+    response.set_cookie(SIGN_IN_COOKIE, secret, max_age=int(LIFETIME.total_seconds()), httponly=True, secure=secure)
+    return response
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def _moment(time: datetime) -> Markup:
+    """In UTC, until the page's script puts it into the reader's own zone."""
+    time = time.astimezone(UTC)
+    return Markup('<time datetime="{}">{:%Y-%m-%d %H:%M} UTC</time>').format(time.isoformat(), time)
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(asset_folder("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(
+    counted=counted,
+    listed=listed,
+    moment=_moment,
+    transcript=transcript,
+    markdown=lambda text: Markup(render(text)),
+    number="{:,.0f}".format,
+)
+_TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))

@@ -1,0 +1,35 @@
+"""An arena's variants."""
+
+from litestar import get, post
+from litestar.params import FromPath
+
+from arena.doors import Calling, Cursor, Request
+from arena.model.arenas import STATUSES, VariantChanges
+from arena.ops import variants
+from arena.ops.access import arena_for
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+
+
+@get("/arenas/{name:str}/variants")
+async def list_variants(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    return page(request, "variants.html", arena=arena, variants=await variants.page(caller, name, cursor))
+
+
+@get("/arenas/{name:str}/variants/{id:int}")
+async def show_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    return page(request, "variant.html", arena=arena, variant=await variants.get(caller, name, id), statuses=STATUSES)
+
+
+@post("/arenas/{name:str}/variants/{id:int}")
+async def change_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    form = await Form.of(request)
+    lines = {field: form[field].splitlines() for field in ("aliases", "former_names") if field in form}
+    words = {field: form[field] for field in ("name", "status", "series", "author") if field in form}
+    changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
+    return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
+
+
+ROUTES = [list_variants, show_variant, change_variant]

@@ -1,0 +1,54 @@
+// The voting page's keyboard. Each control names its own key in `aria-keyshortcuts`.
+
+const desk = document.getElementById("desk");
+const OTHER_KEYS = { 1: "a", 2: "t", 3: "x", 4: "b" };
+
+function controlFor(key) {
+  const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
+  const unanswered = desk.querySelector("fieldset:not(:has(:checked))");
+  return unanswered?.querySelector(selector) ?? [...desk.querySelectorAll(selector)].at(-1);
+}
+
+function press(control) {
+  if (control.matches("textarea")) return control.focus();
+  control.click();
+  // With several criteria, the key that answers the last one also sends the vote.
+  if (control.type === "radio" && control.form.checkValidity()) control.form.requestSubmit();
+}
+
+function showPlain(isPlain) {
+  desk.classList.toggle("as-plain", isPlain);
+  document.getElementById("plain")?.setAttribute("aria-pressed", isPlain);
+  localStorage.setItem("plain", isPlain);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
+  if (event.target.matches("textarea")) {
+    if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
+      event.preventDefault();
+      desk.focus();
+    }
+    return;
+  }
+  const control = controlFor(OTHER_KEYS[event.key] ?? event.key.toLowerCase());
+  if (control) {
+    event.preventDefault();
+    press(control);
+  }
+});
+
+desk.addEventListener("click", (event) => {
+  // The next pair can arrive between the two halves of a double click, and must not get the second.
+  if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  if (event.target.closest("#plain")) showPlain(!desk.classList.contains("as-plain"));
+});
+
+desk.addEventListener("htmx:afterSwap", () => {
+  showPlain(desk.classList.contains("as-plain"));
+  document.getElementById("announcer").textContent = desk.querySelector(".toolbar > span").textContent;
+  desk.focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+});
+
+showPlain(localStorage.getItem("plain") === "true");
