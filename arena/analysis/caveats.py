@@ -17,7 +17,7 @@ def caveats(
 ) -> list[str]:
     found = _of_islands(comparisons, island) + _of_prompts(comparisons, uncertainty) + _of_results(comparisons)
     if style and snapshot.outputs:
-        found += _of_style(comparisons)
+        found += style_caveats(comparisons)
     return found
 
 
@@ -58,7 +58,7 @@ def _of_results(comparisons: Comparisons) -> list[str]:
     return found
 
 
-def _of_style(comparisons: Comparisons) -> list[str]:
+def style_caveats(comparisons: Comparisons) -> list[str]:
     missing, total = comparisons.without_outputs, len(comparisons.score)
     if missing == total:
         return [f"No vote's outputs are known ({counted(total, 'vote')}), so these ratings are raw."]

@@ -26,6 +26,10 @@ class Fit:
     uncertainty: Uncertainty
     island: Ints
 
+    @property
+    def parameters(self) -> Floats:
+        return np.concatenate([self.strengths, self.effects])
+
 
 @dataclass(frozen=True)
 class Board:

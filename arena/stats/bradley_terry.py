@@ -48,11 +48,16 @@ class Design:
         sums = np.bincount(self._cell, values, self.variants**2)
         return sums.astype(np.float64, copy=False).reshape(self.variants, self.variants)
 
-    def win_chance(self, parameters: Floats) -> Floats:
+    def log_odds(self, parameters: Floats) -> Floats:
+        """X · parameters."""
         strengths, effects = parameters[: self.variants], parameters[self.variants :]
-        deficit: Floats = (strengths - strengths[:, None]).take(self._cell)
+        log_odds: Floats = (strengths[:, None] - strengths).take(self._cell)
         if len(effects):
-            deficit -= effects @ self.style
+            log_odds += effects @ self.style
+        return log_odds
+
+    def win_chance(self, parameters: Floats) -> Floats:
+        deficit = self.log_odds(-parameters)
         np.exp(np.minimum(deficit, 500, out=deficit), out=deficit)
         deficit += 1
         return np.reciprocal(deficit, out=deficit)

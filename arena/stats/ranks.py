@@ -5,9 +5,7 @@ from scipy.sparse.csgraph import connected_components
 
 from arena.model.arrays import Bools, Floats, Ints
 from arena.stats.bradley_terry import Design
-from arena.stats.uncertainty import Uncertainty
-
-_ERROR_RATE = 0.05
+from arena.stats.uncertainty import ERROR_RATE, Uncertainty
 
 
 def islands(design: Design) -> Ints:
@@ -30,5 +28,5 @@ def _holm(p_values: Floats) -> Bools:
     """Which tests reject, allowing for how many were made (Holm, 1979)."""
     order = np.argsort(p_values)
     rejected = np.empty(len(order), dtype=bool)
-    rejected[order] = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < _ERROR_RATE)
+    rejected[order] = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < ERROR_RATE)
     return rejected

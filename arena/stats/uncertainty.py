@@ -16,6 +16,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from arena.model.arrays import Floats, Ints
 from arena.stats.bradley_terry import PRIOR_PRECISION, Design
 
+ERROR_RATE = 0.05
 Z_95 = 1.959963984540054
 
 _FULL_FLOOR_PROMPTS = 15  # Beyond this many prompts, the floor falls in proportion.
@@ -38,6 +39,10 @@ class Spread:
     @property
     def rests_on_one_prompt(self) -> Any:
         return self.prompts < _FEWEST_PROMPTS
+
+    def without_votes(self) -> "Spread":
+        """What the prior alone says."""
+        return Spread(np.zeros_like(self.prior), self.prior, self.prior, self.prompts)
 
     def margin(self, z: Floats | float = Z_95) -> Floats:
         """Half the width of the interval with the coverage of `z` normal deviations."""
