@@ -22,7 +22,9 @@ def headline(standings: Standings) -> str:
     contenders = [row.variant for row in standings.standings if row.rank_best == 1]
     if len(contenders) == 1:
         return f"{contenders[0]} leads, and the lead is clear."
-    return f"Too close to call: {listed(contenders, 4, 'or')} could be first."
+    if len(contenders) > 3:
+        return f"Too close to call: {contenders[0]} is ahead, but any of {len(contenders)} could be first."
+    return f"Too close to call: {listed(contenders, last='or')} could be first."
 
 
 def basis(standings: Standings) -> str:

@@ -2,7 +2,7 @@
 
 import msgspec
 from litestar import delete, get, patch, post, put
-from litestar.params import FromPath, FromQuery
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.doors import Calling, Cursor
 from arena.model.arenas import Arena, ArenaChanges, Criterion, LogEntry, Purge
@@ -20,7 +20,7 @@ async def list_arenas(caller: Calling, cursor: Cursor = 0) -> Page[Arena]:
 
 
 @post("/arenas")
-async def create_arena(caller: Calling, data: NewArena) -> Arena:
+async def create_arena(caller: Calling, data: JSONBody[NewArena]) -> Arena:
     return await arenas.create(caller, data.name)
 
 
@@ -30,7 +30,7 @@ async def get_arena(caller: Calling, arena: FromPath[str]) -> Arena:
 
 
 @patch("/arenas/{arena:str}")
-async def change_arena(caller: Calling, arena: FromPath[str], data: ArenaChanges) -> Arena:
+async def change_arena(caller: Calling, arena: FromPath[str], data: JSONBody[ArenaChanges]) -> Arena:
     return await arenas.change(caller, arena, data)
 
 
@@ -46,7 +46,7 @@ async def get_criteria(caller: Calling, arena: FromPath[str]) -> list[Criterion]
 
 
 @put("/arenas/{arena:str}/criteria")
-async def set_criteria(caller: Calling, arena: FromPath[str], data: list[Criterion]) -> list[Criterion]:
+async def set_criteria(caller: Calling, arena: FromPath[str], data: JSONBody[list[Criterion]]) -> list[Criterion]:
     """A criterion that is left out is deleted. If it has votes, it is kept and no longer asked."""
     return await arenas.set_criteria(caller, arena, data)
 

@@ -1,7 +1,7 @@
 """Variants, prompts and outputs, for owners."""
 
 from litestar import delete, get, patch, post
-from litestar.params import FromPath, FromQuery
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.doors import Calling, Cursor
 from arena.model.arenas import NamedOutput, Prompt, PromptChanges, Purge, ShownOutput, Variant, VariantChanges
@@ -25,7 +25,9 @@ async def get_variant(caller: Calling, arena: FromPath[str], id: FromPath[int]) 
 
 
 @patch(_VARIANT)
-async def change_variant(caller: Calling, arena: FromPath[str], id: FromPath[int], data: VariantChanges) -> Variant:
+async def change_variant(
+    caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[VariantChanges]
+) -> Variant:
     return await variants.change(caller, arena, id, data)
 
 
@@ -54,7 +56,9 @@ async def get_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int]) -
 
 
 @patch(_PROMPT)
-async def change_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], data: PromptChanges) -> Prompt:
+async def change_prompt(
+    caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[PromptChanges]
+) -> Prompt:
     [changed] = await prompts.change(caller, arena, [id], data)
     return changed
 

@@ -2,7 +2,7 @@
 
 import msgspec
 from litestar import delete, get, patch, post
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 
 from arena.doors import Calling, Cursor
 from arena.model.paging import Page
@@ -33,7 +33,7 @@ async def list_members(caller: Calling, arena: FromPath[str], cursor: Cursor = 0
 
 
 @patch("/arenas/{arena:str}/members/{id:int}", status_code=204)
-async def change_member(caller: Calling, arena: FromPath[str], id: FromPath[int], data: RoleChange) -> None:
+async def change_member(caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[RoleChange]) -> None:
     await members.set_role(caller, arena, id, data.role)
 
 
@@ -48,7 +48,7 @@ async def list_invitations(caller: Calling, arena: FromPath[str], cursor: Cursor
 
 
 @post("/arenas/{arena:str}/invitations")
-async def invite(caller: Calling, arena: FromPath[str], data: NewInvitation) -> NewLink:
+async def invite(caller: Calling, arena: FromPath[str], data: JSONBody[NewInvitation]) -> NewLink:
     return await members.invite(caller, arena, data.email, data.role)
 
 
@@ -63,7 +63,7 @@ async def list_users(caller: Calling, cursor: Cursor = 0) -> Page[User]:
 
 
 @patch("/users/{id:int}")
-async def change_user(caller: Calling, id: FromPath[int], data: AdminChange) -> User:
+async def change_user(caller: Calling, id: FromPath[int], data: JSONBody[AdminChange]) -> User:
     return await users.set_admin(caller, id, data.is_admin)
 
 
@@ -78,7 +78,7 @@ async def list_tokens(caller: Calling, cursor: Cursor = 0) -> Page[Token]:
 
 
 @post("/tokens")
-async def create_token(caller: Calling, data: TokenRequest) -> NewToken:
+async def create_token(caller: Calling, data: JSONBody[TokenRequest]) -> NewToken:
     return await tokens.create(caller, data.name, read_only=data.read_only)
 
 

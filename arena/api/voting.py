@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from litestar import Response, delete, post
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 
 from arena.doors import Calling
 from arena.model.voting import Answers, Pair, Receipt
@@ -18,7 +18,7 @@ async def deal_pair(caller: Calling, arena: FromPath[str]) -> Response[Pair | No
 
 
 @post("/pairs/{id:uuid}/vote", status_code=200)
-async def vote(caller: Calling, id: FromPath[UUID], data: Answers) -> Receipt:
+async def vote(caller: Calling, id: FromPath[UUID], data: JSONBody[Answers]) -> Receipt:
     """Repeating a vote changes nothing. A different answer gets 409 until the vote is undone."""
     return await voting.vote(caller, id, data)
 

@@ -27,11 +27,11 @@ class _Habits(NamedTuple):
 
 
 _VARIANTS = {
-    "heron": _Habits(right=0.96, explains=0.8, pads=0.1, price=0.030),
-    "magpie": _Habits(right=0.60, explains=0.9, pads=0.9, price=0.008),
-    "stilt": _Habits(right=0.72, explains=0.2, pads=0.0, price=0.012),
-    "plover-10k": _Habits(right=0.28, explains=0.5, pads=0.2, price=0.004, series="plover"),
-    "plover-20k": _Habits(right=0.52, explains=0.6, pads=0.2, price=0.004, series="plover"),
+    "heron": _Habits(right=1.00, explains=0.8, pads=0.1, price=0.030),
+    "magpie": _Habits(right=0.56, explains=0.9, pads=0.9, price=0.008),
+    "stilt": _Habits(right=0.76, explains=0.2, pads=0.0, price=0.012),
+    "plover-10k": _Habits(right=0.16, explains=0.5, pads=0.2, price=0.004, series="plover"),
+    "plover-20k": _Habits(right=0.44, explains=0.6, pads=0.2, price=0.004, series="plover"),
     "plover-30k": _Habits(right=0.68, explains=0.7, pads=0.2, price=0.004, series="plover"),
 }
 # Log-odds for being right, and for each style term: length, headers, lists, bold and emoji.

@@ -1,0 +1,146 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness import CASES, ok, outputs
+
+PHONE = {"width": 375, "height": 700}
+AWKWARD = [json.loads(line) for line in (CASES / "awkward_outputs.jsonl").read_text().splitlines()]
+
+
+def press_for_next_pair(page, *keys):
+    before = page.locator("#ballot").get_attribute("data-pair")
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator(f'#ballot[data-pair="{before}"]')).to_have_count(0)
+    return before
+
+
+def exported_votes(team):
+    return [json.loads(line) for line in team.owner.api.get(f"{team.path}/exports/votes").content.splitlines()]
+
+
+@pytest.fixture
+def awkward(team, open_page):
+    """The voting page with one case's pair, and the pane that holds the awkward output."""
+
+    def show(case, output=None, **options):
+        records = [record for record in AWKWARD if record["prompt_id"] == case]
+        records[0] = records[0] | ({"output": output} if output else {})
+        ok(team.owner.api.post(f"{team.path}/outputs", content=json.dumps(records)))
+        page = open_page(team.voter, f"{team.path}/vote", **options)
+        return page, page.locator(".pane").filter(has_not_text="A short, plain answer.")
+
+    return show
+
+
+def test_a_voter_signs_in_and_votes_on_mtbench_by_keyboard(shared_data, site, open_page):
+    files = [shared_data / "mtbench" / name for name in ("outputs.jsonl", "votes.jsonl")]
+    imported = subprocess.run(
+        [sys.executable, "-m", "arena", "import", "mt", *files],
+        env={"DATABASE_URL": site.runtime.settings.database_url},
+        capture_output=True,
+        text=True,
+    )
+    assert "Created the arena mt. Added 948 outputs, 3,315 votes" in imported.stdout
+    voter = site.person("voter", "mt")
+    site.client().post(voter.password_link, data={"password": "a long password"})
+
+    page = open_page(path="/arenas/mt/vote")
+    for text, key in ((voter.email, "Tab"), ("a long password", "Enter")):
+        page.keyboard.type(text)
+        page.keyboard.press(key)
+    page.wait_for_url("**/arenas/mt/vote")
+    for key in "abtxsa":
+        press_for_next_pair(page, key)
+
+    expect(page.get_by_text("5 votes today", exact=True)).to_be_visible()
+    standings = ok(voter.api.get("/arenas/mt/standings"))
+    assert (standings["votes"], standings["voters"]) == (3320, 66)
+    page.get_by_role("link", name="Standings").click()
+    for row in standings["standings"]:
+        expect(page.locator(".board tbody tr").nth(row["rank"] - 1)).to_contain_text(f"{row['rating']:.1f}")
+
+
+def test_a_comment_is_typed_without_voting_and_undo_brings_the_pair_back(stocked, open_page):
+    page = open_page(stocked.voter, f"{stocked.path}/vote")
+    first = press_for_next_pair(page, "a")
+    press_for_next_pair(page, "u")
+    expect(page.locator("#ballot")).to_have_attribute("data-pair", first)
+    expect(page.get_by_text("0 votes today", exact=True)).to_be_visible()
+    page.keyboard.press("c")
+    page.keyboard.type("about as bad")
+    press_for_next_pair(page, "Escape", "x")
+    assert [(vote["winner"], vote["comment"]) for vote in exported_votes(stocked)] == [("both_bad", "about as bad")]
+
+
+def test_a_slow_double_click_is_one_vote(stocked, open_page):
+    page = open_page(stocked.voter, f"{stocked.path}/vote")
+    page.get_by_role("button", name="A is better").click()
+    expect(page.get_by_text("1 vote today", exact=True)).to_be_visible()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press_for_next_pair(page, "s")
+    assert stocked.standings()["votes"] == 1
+
+
+def test_keys_answer_the_criteria_in_turn(stocked, open_page):
+    ok(stocked.owner.api.put(f"{stocked.path}/criteria", json=[{"name": "tone"}, {"name": "facts"}]))
+    press_for_next_pair(open_page(stocked.voter, f"{stocked.path}/vote"), "t", "b")
+    assert {vote["criterion"]: vote["winner"] for vote in exported_votes(stocked)} == {"tone": "tie", "facts": "b"}
+
+
+def test_plain_text_shows_the_source_and_lasts_to_the_next_pair(team, open_page):
+    ok(team.post("/outputs", [record | {"output": f"**{record['output']}**"} for record in outputs()]))
+    page = open_page(team.voter, f"{team.path}/vote")
+    assert "**" not in page.locator(".panes").inner_text()
+    press_for_next_pair(page, "p", "a")
+    assert "**Answer" in page.locator(".panes").inner_text()
+
+
+def test_the_last_vote_says_that_nothing_is_left(awkward):
+    page, pane = awkward("blank")
+    expect(pane).to_contain_text("empty output")
+    page.keyboard.press("a")
+    expect(page.get_by_text("There is no pair left for you")).to_be_visible()
+
+
+def test_formulas_are_typeset_and_prices_stay_text(awkward):
+    _, pane = awkward("maths-and-prices")
+    expect(pane.locator("math")).to_have_count(3)
+    expect(pane.locator(".rendered")).to_contain_text("It costs $5 or $10.")
+
+
+def test_markup_runs_nothing_and_fetches_nothing(awkward):
+    page, pane = awkward("markup")
+    expect(pane.locator(".rendered")).to_contain_text("{{ 7*7 }}")
+    expect(pane.locator("script, img, b, a, [hx-get]")).to_have_count(0)
+    assert page.title() != "changed"
+
+
+def test_an_open_fence_stays_code_inside_its_pane(awkward):
+    page, pane = awkward("open-fence")
+    expect(pane.locator(".rendered pre code")).to_contain_text('<div class="card">')
+    expect(page.locator("pre #ballot, pre .pane")).to_have_count(0)
+
+
+def test_right_to_left_text_runs_that_way_while_code_and_sides_do_not(awkward):
+    page, pane = awkward("right-to-left")
+    expect(pane.locator(".rendered p").first).to_have_css("direction", "rtl")
+    expect(pane.locator(".rendered pre")).to_have_css("direction", "ltr")
+    a, b = (page.get_by_role("article", name=side, exact=True).bounding_box() for side in "AB")
+    assert a["x"] < b["x"]
+
+
+@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 720}, PHONE])
+@pytest.mark.parametrize("output", [None, "A long line of words.\n\n" * 4500], ids=["wide", "100 kB"])
+def test_the_buttons_stay_in_view_and_the_panes_stay_equal(awkward, viewport, output):
+    page, _ = awkward("wide", output, viewport=viewport)
+    for name in ("A is better", "B is better"):
+        expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
+    a, b = (pane.bounding_box() for pane in page.locator(".pane").all())
+    assert (a["width"], a["height"]) == pytest.approx((b["width"], b["height"]), abs=1)

@@ -1,0 +1,68 @@
+"""One real Postgres and one real server for the whole run. Each test works in an arena of its own."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from arena.config import Settings
+from arena.db.embedded.server import embedded_postgres
+from tests.harness import Site, fresh_database
+
+SHARED = Path(os.environ.get("SHARED_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED.is_dir():
+        pytest.skip(f"the public vote sets are not in {SHARED}; set SHARED_DATA to their folder")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    settings = Settings(home=str(tmp_path_factory.mktemp("home")), postgres_bin=os.environ.get("ARENA_POSTGRES_BIN"))
+    with embedded_postgres(settings, durable=False) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def site(postgres):
+    with Site.running(fresh_database(postgres)) as site:
+        yield site
+
+
+@pytest.fixture
+def own_site(postgres):
+    """For tests that change what is shared by all arenas, or need other settings."""
+    return lambda **settings: Site.running(fresh_database(postgres), **settings)
+
+
+@pytest.fixture
+def team(site):
+    """An empty arena with an owner, a voter and a viewer."""
+    return site.team()
+
+
+@pytest.fixture
+def stocked(team):
+    """The same, with outputs of heron, plover and stilt on four prompts."""
+    team.stock()
+    return team
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name == "DATABASE_URL" or (name.startswith("ARENA_") and name != "ARENA_POSTGRES_BIN"):
+            monkeypatch.delenv(name)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,158 @@
+"""Walk every route as everyone. A route that is not in `LOWEST_ROLE` fails the walk."""
+
+import re
+
+import pytest
+
+from tests.harness import ok
+
+LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member is one of any arena.
+
+_ROUTES = {
+    "anyone": """
+        GET /healthz; GET /static/*; HEAD /static/*; GET /sign-in; POST /sign-in; GET /link/*; POST /link/*
+    """,
+    "member": """
+        GET /; GET /account; POST /account/password; POST /account/tokens; POST /account/tokens/*/revoke
+        POST /sign-out; GET /api/v1/arenas; GET /api/v1/openapi.json; GET /api/v1; GET /api/v1/*; GET /api/v1/tokens
+        POST /api/v1/tokens; DELETE /api/v1/tokens/*
+    """,
+    "viewer": """
+        GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
+    """,
+    "voter": """
+        GET /arenas/*/vote; POST /arenas/*/pairs/*/vote; POST /arenas/*/pairs/*/skip; POST /arenas/*/pairs/*/undo
+        POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
+    """,
+    "owner": """
+        POST /arenas; GET /arenas/*/settings; POST /arenas/*/settings; POST /arenas/*/criteria; GET /arenas/*/log
+        GET /arenas/*/members; POST /arenas/*/members/*; POST /arenas/*/invitations
+        POST /arenas/*/invitations/*/withdraw; GET /arenas/*/purge/*/*; POST /arenas/*/purge/*/*
+        GET /arenas/*/variants; GET /arenas/*/variants/*; POST /arenas/*/variants/*; GET /arenas/*/prompts
+        POST /arenas/*/prompts; GET /arenas/*/prompts/*; POST /arenas/*/prompts/*/names; GET /arenas/*/imports
+        POST /arenas/*/imports; GET /arenas/*/imports/progress; GET /arenas/*/exports/*; POST /api/v1/arenas
+        PATCH /api/v1/arenas/*; DELETE /api/v1/arenas/*; PUT /api/v1/arenas/*/criteria; GET /api/v1/arenas/*/log
+        GET /api/v1/arenas/*/members; PATCH /api/v1/arenas/*/members/*; DELETE /api/v1/arenas/*/members/*
+        GET /api/v1/arenas/*/invitations; POST /api/v1/arenas/*/invitations; DELETE /api/v1/arenas/*/invitations/*
+        GET /api/v1/arenas/*/variants; GET /api/v1/arenas/*/variants/*; PATCH /api/v1/arenas/*/variants/*
+        DELETE /api/v1/arenas/*/variants/*; GET /api/v1/arenas/*/prompts; GET /api/v1/arenas/*/prompts/*
+        PATCH /api/v1/arenas/*/prompts/*; DELETE /api/v1/arenas/*/prompts/*; GET /api/v1/arenas/*/prompts/*/outputs
+        POST /api/v1/arenas/*/prompts/*/names; POST /api/v1/arenas/*/outputs; POST /api/v1/arenas/*/votes
+        GET /api/v1/arenas/*/imports; POST /api/v1/arenas/*/imports; GET /api/v1/arenas/*/imports/progress
+        DELETE /api/v1/arenas/*/imports/*; GET /api/v1/arenas/*/exports/*
+    """,
+    "admin": """
+        GET /users; POST /users/*/admin; POST /users/*/reset-link; GET /api/v1/users; PATCH /api/v1/users/*
+        POST /api/v1/users/*/reset-link
+    """,
+}
+LOWEST_ROLE = {route.strip(): role for role, text in _ROUTES.items() for route in re.split("[;\n]", text.strip())}
+
+# Valid enough to get past parsing, so that it is the caller's rights that decide.
+JSON_BODIES = {
+    "/arenas": {"name": "made-by-the-walk"},
+    "/tokens": {"name": "walk"},
+    "/criteria": [{"name": "overall"}],
+    "/members/*": {"role": "voter"},
+    "/invitations": {"email": "guest@example.org", "role": "voter"},
+    "/users/*": {"is_admin": False},
+    "/vote": {"winner": "a"},
+}
+FORM = {"role": "voter", "email": "guest@example.org", "winner:overall": "a"}
+
+
+def routes_of(app):
+    return {
+        f"{method} {re.sub('{.*?}', '*', route.path)}" for route in app.routes for method in route.methods - {"OPTIONS"}
+    }
+
+
+class Walk:
+    """Someone about to try every route of an arena in which each thing that a path can name exists."""
+
+    def __init__(self, site, who):
+        self.team = team = site.team()
+        team.stock(prompts=12)
+        team.add_votes(8)
+        ok(team.post("/invitations", JSON_BODIES["/invitations"]))
+        if who == "stranger":
+            self.person = None
+        elif who == "outsider":
+            self.person = site.person("owner", site.team().name)
+        else:
+            self.person = site.person(who.removeprefix("read-only "), team.name)
+        self.api = self.person.with_token(who.startswith("read-only")) if self.person else site.client()
+        self.voter = self.person if who in ("voter", "owner", "admin", "read-only admin") else team.voter
+
+    def call(self, route):
+        method, pattern = route.split()
+        url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
+        if pattern.startswith("/api/"):
+            body = next((body for end, body in JSON_BODIES.items() if pattern.endswith(end)), {})
+            return self.api.request(method, url, json=None if method == "GET" else body)
+        browser = self.team.site.client(cookies=self.person and self.person.cookies())
+        return browser.request(method, url, data=FORM if method == "POST" else None)
+
+    def value(self, after):
+        team = self.team
+        if after in ("variants", "prompts", "imports"):
+            return team.get(f"/{after}")["items"][0]["id"]
+        if after == "invitations":
+            ok(team.post("/invitations", JSON_BODIES["/invitations"]))
+            return team.get("/invitations")["items"][0]["id"]
+        if after in ("members", "users"):
+            return team.site.person("viewer", team.name).caller.user.id
+        if after == "pairs":
+            return team.deal(self.voter)["id"]
+        if after == "tokens":
+            return ok((self.person or team.voter).api.post("/tokens", json={"name": "walk"}))["id"]
+        if after == "link":
+            return team.site.person("viewer", team.name).password_link.rpartition("/")[2]
+        fixed = {"arenas": team.name, "exports": "outputs", "static": "base.css", "purge": "arena", "": 1}
+        return fixed.get(after, "x")
+
+
+def outcome(response):
+    if response.status_code == 401 or response.headers.get("Location", "").startswith("/sign-in?"):
+        return "asked to sign in"
+    assert response.status_code < 500, response.url
+    return {403: "forbidden", 404: "not found"}.get(response.status_code, "let in")
+
+
+def expected(who, route):
+    needed = LOWEST_ROLE[route]
+    if needed == "anyone":
+        return "let in"
+    if who == "stranger":
+        return "asked to sign in"
+    if route == "GET /api/v1/*":  # The framework's own answer to a path that is no route.
+        return "not found"
+    if who == "read-only admin":
+        return "forbidden" if " /api/" in route and not route.startswith("GET") else "let in"
+    if who == "outsider":
+        if "/arenas/*" in route or "/pairs/*" in route:
+            return "not found"
+        return "forbidden" if needed == "admin" else "let in"
+    if LADDER.index(who) >= LADDER.index(needed):
+        return "let in"
+    return "not found" if "/pairs/*" in route else "forbidden"  # Somebody else's pair.
+
+
+def test_every_route_is_known(site):
+    assert routes_of(site.app) == LOWEST_ROLE.keys()
+
+
+@pytest.mark.parametrize("who", ["stranger", "outsider", "viewer", "voter", "owner", "admin", "read-only admin"])
+def test_every_route_lets_in_exactly_whom_it_should(own_site, who):
+    with own_site() as site:
+        site.person("admin")
+        walk = Walk(site, who)
+        responses = {route: walk.call(route) for route in sorted(routes_of(site.app))}
+    assert {route: outcome(response) for route, response in responses.items()} == {
+        route: expected(who, route) for route in responses
+    }
+    assert all("default-src 'self'" in response.headers["Content-Security-Policy"] for response in responses.values())
+    if who in ("stranger", "outsider", "viewer"):
+        assert [
+            route for route, response in responses.items() if re.search(r"(Question|Answer) \d", response.text)
+        ] == []

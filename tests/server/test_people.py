@@ -1,0 +1,150 @@
+import re
+
+import pytest
+
+from arena.ops import links
+from tests.harness import ok, refused
+
+PASSWORD = "correct horse battery"
+
+
+def invite(team, email, role="voter"):
+    return ok(team.post("/invitations", {"email": email, "role": role}))["link"]
+
+
+def sign_in(site, email, password=PASSWORD, **more):
+    browser = site.client()
+    return browser, browser.post("/sign-in", data={"email": email, "password": password} | more)
+
+
+def with_password(site, person):
+    assert site.client().post(person.password_link, data={"password": PASSWORD}).status_code == 303
+    return person
+
+
+def test_the_first_admin_link_works_once_and_only_while_there_is_no_admin(own_site):
+    with own_site() as site:
+        replaced, link = (site.run(links.for_first_admin(site.runtime)).link for _ in range(2))
+        browser = site.client()
+        assert browser.get(replaced).status_code == 404
+        assert browser.post(link, data={"email": "Lead@Example.org", "password": PASSWORD}).status_code == 303
+        assert "lead@example.org" in ok(browser.get("/users"))
+        assert browser.get(link).status_code == 404
+        assert site.run(links.for_first_admin(site.runtime)) is None
+
+
+def test_an_invitation_survives_a_preview_and_a_weak_password_and_then_works_once(site, team):
+    link, browser = invite(team, "new@example.org"), site.client()
+    assert f"Join {team.name} as voter" in ok(browser.get(link))
+    assert "10 to 1,000 characters" in browser.post(link, data={"password": "short"}).text
+    assert browser.post(link, data={"password": PASSWORD}).headers["Location"] == team.path
+    ok(browser.get(f"{team.path}/vote"))
+    assert site.client().post(link, data={"password": PASSWORD}).status_code == 404
+
+
+def test_an_invitation_cannot_take_over_an_account(site, team):
+    admin = with_password(site, site.person("admin"))
+    link, inviter = invite(team, admin.email), site.client()
+    assert inviter.post(link, data={"password": "chosen by the inviter"}).status_code == 400
+    assert team.owner.web.post(link).status_code == 400
+    assert not inviter.cookies
+    assert admin.web.post(link).status_code == 303
+
+
+def test_an_invitation_dies_when_withdrawn_expired_or_its_maker_is_removed(site, team):
+    withdrawn, expired, orphaned = (invite(team, f"{word}@example.org") for word in ("one", "two", "three"))
+    first, second, _ = team.get("/invitations")["items"]
+    ok(team.owner.api.delete(f"{team.path}/invitations/{first['id']}"))
+    site.sql("UPDATE links SET expires_at = now() WHERE id = $1", second["id"])
+    assert [site.client().get(link).status_code for link in (withdrawn, expired, orphaned)] == [404, 404, 200]
+    ok(site.person("owner", team.name).api.delete(f"{team.path}/members/{team.owner.caller.user.id}"))
+    assert site.client().get(orphaned).status_code == 404
+
+
+def test_signing_out_ends_the_sign_in_on_the_server(site, team):
+    browser, response = sign_in(site, with_password(site, team.voter).email.upper())
+    assert re.search("HttpOnly.*SameSite=lax", response.headers["Set-Cookie"])
+    copy = site.client(cookies=dict(browser.cookies))
+    ok(copy.get("/"))
+    browser.post("/sign-out")
+    assert copy.get("/").headers["Location"].startswith("/sign-in")
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [("/account?x=1", "/account?x=1"), ("//example.org", "/"), ("/\\example.org", "/"), ("https://example.org", "/")],
+)
+def test_signing_in_leads_only_to_this_site(site, team, asked, expected):
+    assert sign_in(site, with_password(site, team.voter).email, next=asked)[1].headers["Location"] == expected
+
+
+def test_a_reset_link_sets_a_new_password_and_ends_old_sign_ins(site, team):
+    browser, _ = sign_in(site, with_password(site, team.voter).email)
+    link = ok(site.person("admin").api.post(f"/users/{team.voter.caller.user.id}/reset-link"))["link"]
+    site.client().post(link, data={"password": "a new long password"})
+    assert browser.get("/").status_code == 303
+    assert sign_in(site, team.voter.email, "a new long password")[1].status_code == 303
+
+
+def test_changing_a_password_needs_the_current_one(site, team):
+    browser, _ = sign_in(site, with_password(site, team.voter).email)
+    change = {"password": "a new long password"}
+    assert browser.post("/account/password", data=change | {"current": "a guess"}).status_code == 400
+    assert browser.post("/account/password", data=change | {"current": PASSWORD}).status_code == 303
+    ok(browser.get("/"))
+
+
+def test_failed_sign_ins_pause_the_address_for_a_minute(own_site):
+    with own_site(max_failed_sign_ins=3) as site:
+        person = with_password(site, site.person("admin"))
+        assert [sign_in(site, f"guess{n}@example.org")[1].status_code for n in range(4)] == [400, 400, 400, 429]
+        assert "ARENA_MAX_FAILED_SIGN_INS" in sign_in(site, person.email)[1].text
+        site.sql("UPDATE sign_in_attempts SET address = 'elsewhere', email = $1", person.email)
+        assert sign_in(site, person.email)[1].status_code == 429
+        site.sql("UPDATE sign_in_attempts SET at = at - interval '61 seconds'")
+        assert sign_in(site, person.email)[1].status_code == 303
+
+
+def test_a_token_is_stored_hashed_and_can_be_revoked(site, team):
+    new = ok(team.voter.api.post("/tokens", json={"name": "script"}))
+    client = site.client("/api/v1", headers={"Authorization": f"Bearer {new['token']}"})
+    assert [arena["name"] for arena in ok(client.get("/arenas"))["items"]] == [team.name]
+    assert new["token"] not in str(site.sql("SELECT * FROM tokens"))
+    refused(team.viewer.api.delete(f"/tokens/{new['id']}"), 404)
+    ok(team.voter.api.delete(f"/tokens/{new['id']}"))
+    refused(client.get("/arenas"), 401)
+
+
+def test_a_role_changes_at_once_and_a_leaver_keeps_nothing_but_their_votes(stocked):
+    ok(stocked.vote(stocked.deal()))
+    held, member = stocked.deal(), f"{stocked.path}/members/{stocked.voter.caller.user.id}"
+    ok(stocked.owner.api.patch(member, json={"role": "viewer"}))
+    refused(stocked.vote(held), 403)
+    ok(stocked.owner.api.delete(member))
+    refused(stocked.voter.api.get(f"{stocked.path}/standings"), 404)
+    assert stocked.standings()["votes"] == 1
+
+
+def test_the_last_owner_and_the_last_admin_stay(own_site):
+    with own_site() as site:
+        team, admin = site.team(), site.person("admin")
+        refused(team.owner.api.delete(f"{team.path}/members/{team.owner.caller.user.id}"), 409)
+        refused(admin.api.patch(f"/users/{admin.caller.user.id}", json={"is_admin": False}), 409)
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Sec-Fetch-Site": "cross-site"}, {"Sec-Fetch-Site": "same-site"}, {"Origin": "http://example.org"}]
+)
+def test_another_site_cannot_post_with_a_members_cookie(team, headers):
+    assert team.voter.web.post("/account/tokens", data={"name": "x"}, headers=headers).status_code == 403
+    ok(team.voter.web.post("/account/tokens", data={"name": "x"}, headers={"Origin": team.site.url}))
+
+
+def test_the_api_ignores_cookies_and_the_pages_ignore_tokens(team):
+    refused(team.owner.web.get("/api/v1/arenas"), 401)
+    assert team.owner.api.get(f"{team.site.url}/account").status_code == 303
+
+
+def test_htmx_is_sent_to_the_sign_in_page_by_a_header(site, team):
+    response = site.client().get(f"{team.path}/vote", headers={"HX-Request": "true"})
+    assert response.headers["HX-Redirect"] == f"/sign-in?next={team.path}/vote"
