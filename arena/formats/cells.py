@@ -1,9 +1,12 @@
 """Read one cell as a name, a text, a flag or a number. Each function raises with the cause."""
 
+import ast
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import cache
 from typing import Any
@@ -25,10 +28,22 @@ _NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _LARGEST_SAMPLE = 2**31 - 1
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
+_NUMBER = re.compile(r"[+]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
+_LONGEST_LITERAL = 200_000  # Python's parser takes hundreds of bytes for each one it reads.
+_SWAP_MARKS = str.maketrans(".,", ",.")
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A workbook's cell whose content is lost. It is an error only in a column that is read."""
+
+    cause: str
+    shown: str = ""
+
 
 def is_missing(cell: Any) -> bool:
     """None, or a data frame's mark for an empty cell."""
-    if isinstance(cell, float):
+    if isinstance(cell, float | np.floating):
         return math.isnan(cell)
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
@@ -38,12 +53,18 @@ def text(cell: Any) -> str | None:
         return cell
     if is_missing(cell):
         return None
-    if isinstance(cell, bool):
+    if isinstance(cell, Unreadable):
+        raise InvalidInput(cell.cause)
+    if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e15:
         return str(int(cell))  # Spreadsheets hold 81 as 81.0.
-    if isinstance(cell, Mapping | list | tuple | set | bytes | np.ndarray | time | timedelta):
-        raise InvalidInput(f"must be text, not {'an object' if isinstance(cell, Mapping) else quoted(cell)}")
+    if isinstance(cell, Mapping | list | tuple | set | np.ndarray):
+        raise InvalidInput(f"must be text, not {'an object' if isinstance(cell, Mapping) else 'a list'}")
+    if isinstance(cell, bytes | time | timedelta):
+        raise InvalidInput(f"must be text, not {quoted(cell)}")
+    if isinstance(cell, int) and cell.bit_length() > 1024:
+        raise InvalidInput("is too large a number")
     return cell.isoformat() if isinstance(cell, date) else str(cell)
 
 
@@ -74,14 +95,20 @@ def flag(cell: Any) -> bool | None:
 
 
 def sample(cell: Any) -> int:
-    digits = re.sub(r"[.,]0{1,2}$", "", value(cell) or "0")
-    if not digits.isdecimal() or len(digits) > 10 or int(digits) > _LARGEST_SAMPLE:
+    written = value(cell) or "0"
+    # Three zeros after the mark could be a thousand.
+    whole = re.fullmatch(r"\+?\d+([.,]0{1,2}|[.,]0{4,}|([.,]\d+)?[eE]\+?\d+)?", written)
+    number = float(written.replace(",", ".")) if whole else math.nan
+    if not number.is_integer() or number > _LARGEST_SAMPLE:
         raise InvalidInput(f"{quoted(cell)} is not a whole number from 0 to {_LARGEST_SAMPLE:,}")
-    return int(digits)
+    return int(number)
 
 
-def amounts(every_cell: Callable[[], Any]) -> Callable[[Any], float | None]:
-    """A reader of amounts. Whether `1,234` is over a thousand is settled by the table's other amounts."""
+def amounts(every_cell: Callable[[], Any], *, doubt_points: bool = False) -> Callable[[Any], float | None]:
+    """A reader of amounts. Whether `1,234` is over a thousand is settled by the table's other amounts.
+
+    Where they do not settle it, `1.234` is a little over one, unless `doubt_points`.
+    """
 
     @cache
     def usual_mark() -> str | None:
@@ -95,11 +122,13 @@ def amounts(every_cell: Callable[[], Any]) -> Callable[[Any], float | None]:
         mark = _decimal_mark(digits)
         if isinstance(cell, str) and _EITHER_MARK.fullmatch(digits):
             mark = usual_mark()
-            if mark is None and "," in digits:
-                both = f"{digits.replace(',', '')} or {digits.replace(',', '.')}"
+            if mark is None and ("," in digits or doubt_points):
+                both = f"{re.sub('[.,]', '', digits)} or {digits.replace(',', '.')}0"
                 raise InvalidInput(f"{quoted(written)} could be {both}. Write it as one of those")
+        if mark == ",":
+            digits = digits.translate(_SWAP_MARKS)
         try:
-            number = float(digits.replace(".", "").replace(",", ".") if mark == "," else digits.replace(",", ""))
+            number = float(digits.replace(",", "")) if _NUMBER.fullmatch(digits) else math.nan
         except ValueError:
             number = math.nan
         if not 0 <= number < math.inf:
@@ -115,7 +144,7 @@ def _digits(written: str) -> str:
 
 def _decimal_mark(digits: str) -> str | None:
     marks = re.findall("[.,]", digits)
-    if not marks or _EITHER_MARK.fullmatch(digits):
+    if not marks or not re.fullmatch(r"[\d.,eE+-]+", digits) or _EITHER_MARK.fullmatch(digits):
         return None
     if re.fullmatch(r"\d{1,3}([.,])\d{3}(\1\d{3})+", digits):
         return "," if marks[0] == "." else "."
@@ -123,7 +152,7 @@ def _decimal_mark(digits: str) -> str | None:
 
 
 def prompt(limits: Limits, cell: Any) -> Conversation | None:
-    if isinstance(cell, list | tuple | np.ndarray):
+    if _is_list(cell):
         return messages(limits, cell)
     content = long_text(limits, cell)
     return (Message("user", content),) if content and content.strip() else None
@@ -133,12 +162,7 @@ def messages(limits: Limits, cell: Any) -> Conversation | None:
     malformed = InvalidInput('must be a list such as [{"role": "user", "content": "Hello"}]')
     if is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
         return None
-    if isinstance(cell, str):
-        try:
-            cell = storable(DECODER.decode(cell))
-        except (ValueError, RecursionError):
-            raise malformed from None
-    if not isinstance(cell, list | tuple | np.ndarray) or not all(isinstance(item, Mapping) for item in cell):
+    if not _is_list(cell) or not all(isinstance(item, Mapping) for item in cell):
         raise malformed
     conversation = []
     for item in cell:
@@ -151,6 +175,16 @@ def messages(limits: Limits, cell: Any) -> Conversation | None:
     return tuple(conversation) or None
 
 
+def decoded(cell: Any) -> Any:
+    """A list that a cell holds as JSON, or as pandas writes it. Any other cell is returned as it is."""
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return DECODER.decode(cell)
+        with suppress(ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
+            return ast.literal_eval(cell.strip()) if len(cell) <= _LONGEST_LITERAL else cell
+    return cell
+
+
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -158,8 +192,20 @@ def storable(cell: Any) -> Any:
     """Postgres holds neither NUL nor half a surrogate pair, so they become U+FFFD."""
     if isinstance(cell, str):
         return UNSTORABLE.sub("\ufffd", cell)
-    if isinstance(cell, list):
+    if _is_list(cell):
         return [storable(item) for item in cell]
-    if isinstance(cell, dict):
+    if isinstance(cell, Mapping):
         return {key: storable(item) for key, item in cell.items()}
     return cell
+
+
+def is_storable(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not UNSTORABLE.search(cell)
+    if _is_list(cell):
+        return all(map(is_storable, cell))
+    return not isinstance(cell, Mapping) or all(map(is_storable, cell.values()))
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim > 0)

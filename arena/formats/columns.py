@@ -17,6 +17,7 @@ from arena.model.arrays import Bools, Ints
 _Value = TypeVar("_Value")
 
 _REPAIRED = "holds NUL or half of a surrogate pair, which became U+FFFD."
+_READ_SINGLY = ("output", "reference")  # As keys, True and 1 would be one value.
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,28 @@ class Columns:
         """A cell that `parse` rejects is reported, and read as if it were empty."""
         if field not in self._batch.columns:
             return Coded([parse(None)], np.broadcast_to(np.int64(0), len(self.rows)))
-        distinct, codes = _factorised(self._unescaped(field))
-        values = []
+        column = self._unescaped(field)
+        distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
+        if field == "messages":
+            distinct = list(map(cells.decoded, distinct))
+        values, repaired = [], []
+        faults: defaultdict[tuple[type[InvalidInput], str], list[int]] = defaultdict(list)
         for code, cell in enumerate(distinct):
             try:
-                clean = cells.storable(cell)
-                if isinstance(cell, str | list) and clean != cell:
-                    self.warn(codes == code, f"{field} {_REPAIRED}")
-                values.append(parse(clean))
+                if not cells.is_storable(cell):
+                    cell = cells.storable(cell)
+                    repaired.append(code)
+                values.append(parse(cell))
+                continue
             except InvalidInput as error:
-                self.refuse(codes == code, type(error)(f"{field} {error}."))
-                values.append(parse(None))
+                faults[type(error), str(error)].append(code)
+            except RecursionError:
+                faults[InvalidInput, "is nested too deeply"].append(code)
+            values.append(parse(None))
+        if repaired:
+            self.warn(np.isin(codes, repaired), f"{field} {_REPAIRED}")
+        for (kind, cause), faulty in faults.items():
+            self.refuse(np.isin(codes, faulty), kind(f"{field} {cause}."))
         return Coded(values, codes)
 
     def refuse(self, which: Bools, cause: str | InvalidInput) -> None:
@@ -81,9 +93,13 @@ class Columns:
         if escaped is None:
             return column
         return [
-            cell.removeprefix("'") if isinstance(cell, str) and field in str(fields).split() else cell
+            cell.removeprefix("'") if isinstance(cell, str) and _lists(fields, field) else cell
             for cell, fields in zip(column, escaped, strict=True)
         ]
+
+
+def _lists(escaped: Any, field: str) -> bool:
+    return isinstance(escaped, str) and field in escaped.split()
 
 
 def _factorised(column: Sequence[Any]) -> tuple[Sequence[Any], Ints]:

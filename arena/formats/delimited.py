@@ -41,12 +41,15 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
     # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.
     padded = all(header.startswith(" ") for header in grid.header[1:])
     if padded:
+        if grid.layout.kind == "outputs":
+            reading.remarks.warn(label, [], "spaces that begin a cell are dropped, as in the header. Quotes keep them.")
         grid = Grid.find(label, rows(separator, padded=True)) or grid
     return Table(
         label,
         grid.layout,
         lambda: grid.batches(label, rows(separator, padded=padded, strict=True), reading.remarks),
         path.stat().st_size,
+        separator=separator,
     )
 
 

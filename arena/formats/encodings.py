@@ -19,6 +19,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_CLOSE_CALL = 0.1  # Half of the disorder at which charset-normalizer gives a code page up.
 _ADVICE = "Save it as UTF-8, or give its encoding."
 
 
@@ -74,6 +75,7 @@ def _guess(label: str, sample: bytes) -> str:
     best = matches.best()
     if best is None:
         raise InvalidInput(f"{label}: it is not text in a known encoding. {_ADVICE}")
-    # A few accents fit many code pages equally well. Western Windows is by far the likeliest of them.
-    western = any("cp1252" in match.could_be_from_charset and match.chaos <= best.chaos for match in matches)
+    # A few accents or curly quotes fit many code pages about as well. Western Windows is by far the likeliest of them.
+    close = (match for match in matches if match.chaos <= best.chaos + _CLOSE_CALL)
+    western = not best.multi_byte_usage and any("cp1252" in match.could_be_from_charset for match in close)
     return "cp1252" if western else best.encoding

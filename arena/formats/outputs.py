@@ -18,7 +18,7 @@ class OutputBatch(NamedTuple):
 
 def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> Iterator[OutputBatch]:
     """Bad rows are left out and reported to `reading.remarks`. `variant` serves the rows that name none."""
-    amount = cells.amounts(lambda: table.cells("cost", "latency_ms"))
+    amount = cells.amounts(lambda: table.cells("cost", "latency_ms"), doubt_points=table.separator == ";")
     long_text = partial(cells.long_text, reading.limits)
 
     def output(cell: Any) -> str | None:

@@ -1,10 +1,13 @@
 """Open a file, or data that is already in memory, as tables. A file's content tells its format."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from arena.errors import InvalidInput
 from arena.formats.delimited import read_delimited
@@ -47,6 +50,7 @@ def tables_of_data(label: str, data: Any) -> list[Table]:
         return [_table_of_columns(label, data)]
     if hasattr(data, "columns"):
         names = data.column_names if hasattr(data, "column_names") else data.columns
+        layout_of(label, map(str, names))  # A frame may repeat a name, which a mapping would hide.
         return [_table_of_columns(label, {name: data[name] for name in names})]
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise InvalidInput(f"{label}: expected a path, records or columns, not {type(data).__name__}.")
@@ -89,6 +93,9 @@ def _json_tables(file: File, encoding: str, reading: Reading) -> list[Table]:
 def _tables_within(label: str, document: dict[str, Any]) -> list[Table]:
     """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
     if layout_of(label, document):
+        if all(isinstance(value, dict) for value in document.values()):  # As pandas writes: {column: {row: cell}}.
+            rows = dict.fromkeys(row for column in document.values() for row in column)
+            document = {header: [column.get(row) for row in rows] for header, column in document.items()}
         is_columns = all(isinstance(value, list) for value in document.values())
         return [_table_of_columns(label, document)] if is_columns else []
     return [
@@ -117,6 +124,14 @@ def _as_list(label: str, header: str, column: Any) -> Sequence[Any]:
         return column
     if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
         raise InvalidInput(f"{label}: {header!r} must be a column of values. For one record, pass a list.")
+    if getattr(column, "ndim", 1) == 0:
+        raise InvalidInput(f"{label}: {header!r} must be a column of values, not a single one.")
+    if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind == "f":
+        # One NaN for all the gaps. Separate ones are all unequal, and each would be read on its own.
+        numbers = np.asarray(column)
+        cells = numbers.astype(object)
+        cells[np.isnan(numbers)] = math.nan
+        column = cells
     for conversion in ("tolist", "to_list", "to_pylist"):  # numpy and pandas, Polars, Arrow.
         if hasattr(column, conversion):
             values: list[Any] = getattr(column, conversion)()

@@ -39,6 +39,7 @@ class Table:
     batches: Callable[[], Iterator[Batch]]  # Each call reads from the start.
     size: int = 0
     stem: str | None = None  # The variant of outputs that name none.
+    separator: str | None = None  # Semicolons come from places where 1.234 is over a thousand.
 
     @property
     def kind(self) -> Kind:
@@ -101,7 +102,7 @@ def is_empty(cells: Iterable[Any]) -> bool:
 def table_of_records(
     label: str, records: Callable[[], Iterator[Record]], size: int = 0, stem: str | None = None
 ) -> Table | None:
-    """None if there are no records. The first one tells whether they are outputs or votes."""
+    """None if there are no records. The first complete one tells whether they are outputs or votes."""
 
     def mappings() -> Iterator[Record]:
         for number, record, position in records():
@@ -113,10 +114,10 @@ def table_of_records(
     first = next(mappings(), None)
     if first is None:
         return None
-    headers = [str(key) for key in first[1]]
-    layout = layout_of(label, headers)
+    layouts = (layout_of(label, map(str, record)) for _, record, _ in islice(mappings(), _ROWS_ABOVE_HEADER))
+    layout = next(filter(None, layouts), None)
     if layout is None:
-        raise UnknownLayout(label, headers)
+        raise UnknownLayout(label, map(str, first[1]))
     return Table(label, layout, lambda: _record_batches(label, layout.kind, mappings()), size, stem)
 
 

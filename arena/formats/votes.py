@@ -1,6 +1,6 @@
 """A table's rows as checked columns of votes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -97,23 +97,24 @@ def _variants(columns: Columns) -> tuple[Coded[str], Coded[str]]:
 def _winners(columns: Columns, a: Coded[str], b: Coded[str]) -> Ints:
     words = columns.read("winner", lambda cell: cells.name(cell) or "")
     winner: Ints = words.array(_keyword).copy()
+    # The exact name first: `Heron` and `heron` may be the two sides.
+    for spelling in (str, str.casefold):
+        if (unknown := winner == _UNKNOWN).any():
+            winner[unknown] = _by_name(words, a, b, spelling)[unknown]
     for code in np.unique(words.codes[winner == _UNKNOWN]):
         word, rows = words.values[code], words.codes == code
-        # The exact name first: `Heron` and `heron` may be the two sides.
-        for matches in ([name == word for name in a.values], [_alike(name, word) for name in a.values]):
-            is_a, is_b = np.array(matches)[a.codes], np.array(matches)[b.codes]
-            named = rows & (winner == _UNKNOWN) & (is_a != is_b)
-            winner[named] = np.where(is_a[named], A_WINS, B_WINS)
         fault = f"{quoted(word)} is not understood" if word else "is empty"
         columns.refuse(rows & (winner == _UNKNOWN), f"winner {fault}. Use {_ACCEPTED}.")
     return winner
+
+
+def _by_name(words: Coded[str], a: Coded[str], b: Coded[str], spelling: Callable[[str], str]) -> Ints:
+    numbers = {spelling(name): number for number, name in enumerate(a.values) if name}
+    named, left, right = (column.array(lambda name: numbers.get(spelling(name), -1)) for column in (words, a, b))
+    return np.select([left == right, named == left, named == right], [_UNKNOWN, A_WINS, B_WINS], _UNKNOWN)
 
 
 def _keyword(word: str) -> int:
     # `a+` and `B?` are not keywords: they may be names, or mean something else.
     only_separators = all(letter.isalnum() or letter in " _-()" for letter in word)
     return _KEYWORDS.get(plain(word), _UNKNOWN) if only_separators else _UNKNOWN
-
-
-def _alike(name: str, word: str) -> bool:
-    return name.casefold() == word.casefold()

@@ -1,48 +1,102 @@
 """XLSX. Each sheet that holds outputs or votes is a table."""
 
 import zipfile
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from arena.errors import InvalidInput
+from arena.formats.cells import Unreadable
 from arena.formats.fields import UnknownLayout
+from arena.formats.sheet_survey import Survey, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
+
+_LONGEST_CELL = 32_767
+_VALUES = {"sample", "sample_a", "sample_b", "time", "sealed", "automatic_tie", "cost", "latency_ms"}
+# RuntimeError is zipfile's word for a password or an unknown compression.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, ExpatError, CalamineError, ValueError)
+
+
+class _Sheet(NamedTuple):
+    cells: CalamineSheet
+    survey: Survey
 
 
 def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> list[Table]:
-    sheets = _visible_sheets(label, path, size_limit, reading)
+    try:
+        sheets = _visible_sheets(label, path, size_limit, reading)
+    except InvalidInput:
+        raise
+    except LookupError:
+        raise InvalidInput(f"{label}: a zip archive, but not an XLSX workbook. Save it as XLSX or CSV.") from None
+    except _DAMAGE as error:
+        raise InvalidInput(f"{label}: not a readable XLSX workbook ({error}).") from None
     tables = []
     for sheet in sheets:
-        place = f"{label}, sheet {sheet.name}" if len(sheets) > 1 else label
+        place = f"{label}, sheet {sheet.cells.name}" if len(sheets) > 1 else label
         if grid := Grid.find(place, _rows(sheet)):
-            tables.append(Table(place, grid.layout, partial(_batches, place, grid, sheet, reading), sheet.height))
+            batches = partial(_batches, place, grid, sheet, reading)
+            tables.append(Table(place, grid.layout, batches, sheet.survey.last_row))
         else:
             reading.remarks.warn(place, [], "skipped, as it holds neither outputs nor votes.")
     if not tables:
-        filled = (cells for sheet in sheets for _, cells, _ in _rows(sheet) if not is_empty(cells))
+        filled = (cells for sheet in sheets for _, cells, _ in _rows(sheet))
         raise UnknownLayout(label, map(str, next(filled, [])))
     return tables
 
 
-def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[CalamineSheet]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
+def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[_Sheet]:
+    with zipfile.ZipFile(path) as archive, path.open("rb") as file:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
         reading.limits.check(size_limit, unpacked, f"{label}: the unpacked workbook")
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        parts = sheet_parts(archive)
+        with CalamineWorkbook.from_filelike(file) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            return [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
-    except (zipfile.BadZipFile, CalamineError) as error:
-        raise InvalidInput(f"{label}: not a readable XLSX workbook ({error}).") from None
+            surveys = {name: survey_of(archive, parts[name]) for name in visible}
+            # One stray cell in a far corner makes a small file billions of cells large.
+            area = sum(survey.bytes_in_memory for survey in surveys.values())
+            reading.limits.check(size_limit, area, f"{label}: the area from A1 to the last filled row and column")
+            sheets = [_Sheet(book.get_sheet_by_name(name), survey) for name, survey in surveys.items()]
+    return [sheet for sheet in sheets if sheet.cells.height]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for number, cells in enumerate(sheet.iter_rows(), start=1):
-        yield number, cells, number
+def _rows(sheet: _Sheet) -> Iterator[Row]:
+    """The rows that hold something. Calamine starts at the first row, but at the first filled column."""
+    _, first_column = sheet.cells.start or (0, 0)
+    merges = defaultdict(list)
+    for (top, column), (bottom, _) in sheet.cells.merged_cell_ranges or ():
+        if column < sheet.survey.last_column:
+            merges[top + 1].append((column, bottom + 1))
+    merged: list[tuple[int, int, Any]] = []  # A cell that is merged downwards serves each of its rows.
+    for number, filled in enumerate(sheet.cells.iter_rows(), start=1):
+        cells: list[Any] = [""] * first_column + filled
+        cells += [""] * (sheet.survey.last_column - len(cells))
+        for column, unreadable in sheet.survey.unreadable.get(number, {}).items():
+            cells[column - 1] = unreadable
+        merged += [(column, bottom, cells[column]) for column, bottom in merges.get(number, ())]
+        if not is_empty(cells):
+            merged = [merge for merge in merged if merge[1] >= number]
+            for column, _, cell in merged:
+                cells[column] = cell
+            yield number, cells, number
 
 
-def _batches(label: str, grid: Grid, sheet: CalamineSheet, reading: Reading) -> Iterator[Batch]:
-    return grid.batches(label, _rows(sheet), reading.remarks)
+def _batches(label: str, grid: Grid, sheet: _Sheet, reading: Reading) -> Iterator[Batch]:
+    for batch in grid.batches(label, _rows(sheet), reading.remarks):
+        outputs = zip(batch.rows, batch.columns.get("output", ()), strict=False)
+        if full := [row for row, cell in outputs if isinstance(cell, str) and len(cell) == _LONGEST_CELL]:
+            reading.remarks.warn(label, full, "output is as long as a cell can be, so it was probably cut short.")
+        # For these, an error reads as it would in a CSV file: `#N/A` is no value, and any other is refused.
+        values = {field: list(map(_as_shown, batch.columns[field])) for field in _VALUES & batch.columns.keys()}
+        yield batch._replace(columns={**batch.columns, **values})
+
+
+def _as_shown(cell: Any) -> Any:
+    return cell.shown or cell if isinstance(cell, Unreadable) else cell
