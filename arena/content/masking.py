@@ -1,18 +1,20 @@
 """Hide the names of variants in text that a voter will see."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 MASK = "▒▒▒"  # The same for every name, and with no meaning in Markdown.
 
 _DISTINCTIVE_LENGTH = 6
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_LATIN = "[a-zà-öø-ÿ]"
 _BETWEEN_WORDS = r"(?:[^\w\n]|_){0,4}"
 
 
 class Masker:
-    """Finds names in any letter case and however their parts are joined: `Heron V7`, `heron_v7`."""
+    """Finds names in any letter case and however their parts are joined: `Heron V7`, `heron_v7`, `heronv-7`."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._pattern = _compile(frozenset(names))
@@ -35,8 +37,15 @@ def _compile(names: frozenset[str]) -> re.Pattern[str]:
 def _spellings(name: str) -> str:
     words = _WORD.findall(name)
     letters = "".join(words)
-    pattern = _BETWEEN_WORDS.join(map(re.escape, words)) if len(letters) > 2 else re.escape(name)
+    pattern = _BETWEEN_WORDS.join(map(_literal, words)) if len(letters) > 2 else _literal(name)
     if len(letters) >= _DISTINCTIVE_LENGTH and not letters.isalpha():
         return pattern
     # `base` must not hit `database`. The boundary is Latin-only, as Chinese puts no space around a name.
-    return rf"(?<![a-zà-öø-ÿ]){pattern}(?![a-zà-öø-ÿ])"
+    end = "" if letters[-1].isdigit() else f"(?!{_LATIN})"
+    return f"(?<!{_LATIN}){pattern}{end}"
+
+
+def _literal(word: str) -> str:
+    """An accent may be part of its letter, or follow it."""
+    forms = dict.fromkeys((unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)))
+    return f"(?:{'|'.join(map(re.escape, forms))})"

@@ -9,11 +9,13 @@ from markdown_it.rules_inline import StateInline
 # Each form is bounded, so that a text full of unclosed openers still takes linear time.
 _FORMULA = re.compile(
     r"""
-      \$\$ (?P<dollars> [^$]{1,4000}+ ) \$\$
+      \$\$ (?P<dollars> [^$]{1,4000}+ ) \$\$ (?!\$)
     | \\\[ (?P<brackets> (?:(?!\\\[).){1,4000}? ) \\\]
     | \\\( (?P<parentheses> (?:(?!\\\().){1,1000}? ) \\\)
     # Pandoc's rule keeps prices as text: no space inside the dollars, and no digit after them.
-    | \$ (?P<dollar> [^\s$] [^$\n`]{0,500}+ ) (?<![\s\\]) \$ (?!\w)
+    # A dollar that is joined to a word, as in US$5 or 5$, opens nothing but the likes of CO$_2$.
+    | (?: (?<![A-Za-z0-9]) \$ | \$ (?=[_^\\]) )
+      (?P<dollar> [^\s$] [^$\n`]{0,500}+ ) (?<![\s\\]) \$ (?![A-Za-z0-9])
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
@@ -41,10 +43,12 @@ def _block(state: StateBlock, first_line: int, end_line: int, silent: bool) -> b
     if found is None or found.lastgroup not in _DISPLAYED or state.is_code_block(first_line):
         return False
     last_line = first_line + found[0].count("\n")
-    if last_line >= end_line or state.src[found.end() : state.eMarks[last_line]].strip():
+    if last_line >= end_line:
         return False
-    if last_line > first_line and state.parentType == "blockquote":
-        return False  # The source still holds the quote marks; the inline rule sees it without them.
+    # Read again as whole lines, and without the marks of any quote around them.
+    found = _FORMULA.fullmatch(state.getLines(first_line, last_line + 1, state.blkIndent, False).strip())
+    if found is None:
+        return False
     if not silent:
         _push(state, found)
         state.line = last_line + 1

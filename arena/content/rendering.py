@@ -10,13 +10,19 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 
+from arena.content.answers import with_unix_line_ends
 from arena.content.masking import Masker
 from arena.content.maths import maths
 
 _LONGEST_HIGHLIGHT = 20_000  # Some lexers are quadratic; longer code is shown plain.
+# Asking Pygments for a language that it lacks makes it search every installed package.
+_LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+# The parser's time goes by these marks, not by words. A text with more of them is shown plain.
+_MARKS, _MOST_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
+_DEEPEST = 24
+_FORMATTER = HtmlFormatter(nowrap=True)
 _DIRECTED = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}
 _OTHER_TAGS = {"a", "br", "code", "em", "hr", "li", "pre", "s", "span", "strong"}
 _TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
@@ -33,7 +39,12 @@ _CLEANER = nh3.Cleaner(
 
 def render(text: str, masker: Masker | None = None) -> str:
     masker = masker or Masker(())
-    tokens = _MARKDOWN.parse(masker.mask(text))
+    text = masker.mask(text)
+    if sum(map(text.count, _MARKS)) > _MOST_MARKS:
+        return _plain(text)
+    tokens = _MARKDOWN.parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        return _plain(text)  # The parser drops whatever is nested deeper.
     for token in tokens:
         if token.nesting == 1 and token.tag in _DIRECTED:
             token.attrSet("dir", "auto")
@@ -44,13 +55,15 @@ def render(text: str, masker: Masker | None = None) -> str:
     return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
+def _plain(text: str) -> str:
+    lines = escape(with_unix_line_ends(text)).replace("\n", "<br>\n")
+    return f'<p dir="auto">{lines}</p>\n'
+
+
 def _highlight(code: str, language: str, _attributes: str) -> str:
-    if not language or len(code) > _LONGEST_HIGHLIGHT:
+    if language.lower() not in _LANGUAGES or len(code) > _LONGEST_HIGHLIGHT:
         return ""
-    try:
-        return highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True))
-    except ClassNotFound:
-        return ""
+    return highlight(code, get_lexer_by_name(language, stripnl=False), _FORMATTER)
 
 
 def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
@@ -62,6 +75,7 @@ def _image_as_text(_: RendererHTML, tokens: Sequence[Token], index: int, *_conte
     return f'<span class="aside">[image: {escape(image.content or str(image.attrs["src"]))}]</span>'
 
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "highlight": _highlight}).use(maths)
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "highlight": _highlight, "maxNesting": _DEEPEST}).use(maths)
+_MARKDOWN.disable("reference")  # It would hide lines such as `[1]: https://…`, which are part of the answer.
 _MARKDOWN.add_render_rule("formula", _formula)
 _MARKDOWN.add_render_rule("image", _image_as_text)

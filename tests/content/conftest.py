@@ -1,0 +1,11 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    """The awkward output for each `prompt_id`."""
+    lines = (Path(__file__).parents[1] / "cases/awkward_outputs.jsonl").read_text("utf-8").splitlines()
+    return {row["prompt_id"]: row["output"] for row in map(json.loads, lines) if row["variant"] == "heron-v7"}
