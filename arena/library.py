@@ -7,17 +7,21 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from arena.analysis import evaluator
 from arena.analysis.criteria import default_criterion, named_criterion
 from arena.analysis.standings import board_of
 from arena.config import Settings
 from arena.errors import InvalidInput
+from arena.formats.corpora import TextCollection
 from arena.formats.fields import Kind
 from arena.formats.snapshots import Collection
 from arena.formats.sources import File, tables_of_data, tables_of_file
 from arena.formats.table import Reading, Table
+from arena.model.evaluator import Corpus, Predictions
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Standings
 from arena.model.wording import listed
+from arena.outbound.embeddings import embed
 
 
 class DataFrame(Protocol):
@@ -45,6 +49,42 @@ def rank(
     snapshot, warnings = _read_snapshot(votes, outputs, criterion, encoding)
     standings = board_of(snapshot, style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
+
+
+def predict(
+    votes: Data,
+    outputs: Data,
+    *,
+    style: bool = True,
+    criterion: str | None = None,
+    encoding: str | None = None,
+    embeddings: str | os.PathLike[str] | None = None,
+) -> Predictions:
+    """Standings as from `rank`, with a predicted row for each variant that has outputs and no votes.
+
+    An evaluator is trained on the votes. The result holds its score for every output, and its card, which says
+    how far to trust it. `embeddings` is an ONNX sentence model, by its name on the Hugging Face hub or as a
+    folder; it needs the `embeddings` extra. Bad input, or too few votes, raises `InvalidInput`.
+    """
+    corpus, warnings = read_corpus(votes, outputs, criterion, encoding)
+    if shortfall := evaluator.votes_needed(corpus):
+        raise InvalidInput(shortfall)
+    if embeddings is not None:
+        corpus = replace(corpus, embeddings=embed(os.fspath(embeddings), corpus.answers))
+    predictions = evaluator.predict(evaluator.train(corpus), corpus, style=style)
+    return replace(predictions, warnings=warnings + predictions.warnings)
+
+
+def read_corpus(
+    votes: Data, outputs: Data, criterion: str | None = None, encoding: str | None = None
+) -> tuple[Corpus, list[str]]:
+    """The corpus, and the warnings that reading it gave."""
+    reading = Reading(Settings.from_environment(), encoding)
+    collection = TextCollection(reading)
+    collection.add_outputs(_tables("outputs", outputs, reading))
+    collection.add_votes(_tables("votes", votes, reading))
+    reading.remarks.raise_errors()
+    return collection.corpus(_criterion(criterion, collection.criteria)), reading.remarks.warnings
 
 
 def _read_snapshot(

@@ -1,0 +1,64 @@
+"""What a reader of predicted standings should be told."""
+
+import numpy as np
+
+from arena.analysis.evaluator.features import Basis
+from arena.analysis.evaluator.panel import TRAITS, Contrasts, means_by
+from arena.analysis.evaluator.texts import outputs_of
+from arena.model.arrays import Floats
+from arena.model.evaluator import Card, Corpus
+from arena.model.standings import Standings
+from arena.model.wording import listed
+
+_UNLIKE = 1.5  # Standard deviations of single outputs, beyond the mean of the most extreme voted variant.
+_UNSEEN = 0.25  # The mean of a trait that no voted output had.
+_MOST_PROMPTS = 0.9
+
+
+def cautions(
+    corpus: Corpus, card: Card, basis: Basis, found: Contrasts, human: Standings, predicted: set[str]
+) -> list[str]:
+    outputs, names = outputs_of(corpus), corpus.snapshot.variants
+    warnings = _of_card(card, human.style_control)
+    rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant]
+    prompts = np.unique(outputs.prompt[rated])
+    # A voted variant need not have answered every prompt either.
+    answered = np.unique(np.column_stack([outputs.variant, outputs.prompt])[rated], axis=0)[:, 0]
+    usual = np.median(np.unique(answered, return_counts=True)[1]) if len(answered) else 0
+    habits = means_by(outputs.variant, found.traits, len(names))
+    for name in human.unrated:
+        variant = names.index(name)
+        own = outputs.prompt[outputs.variant == variant]
+        shared = len(np.intersect1d(own, prompts))
+        if name not in predicted:
+            if len(own):
+                warnings.append(f"{name} shares no prompt with a variant that has votes, so it cannot be predicted.")
+            continue
+        if shared < _MOST_PROMPTS * usual:
+            warnings.append(
+                f"{name} answers only {shared:,} of the {len(prompts):,} prompts, so its prediction rests on those "
+                "alone and may miss by more than its interval."
+            )
+        if oddities := _oddities(basis, habits[variant]):
+            warnings.append(
+                f"{name} is unlike anything voted on, so its prediction may miss by more than its interval. "
+                f"It stands apart in: {listed(oddities)}."
+            )
+    return warnings
+
+
+def _of_card(card: Card, style_control: bool) -> list[str]:
+    if not card.trusted:
+        return [f"The evaluator is not trusted, so take its predictions as guesses. {card.reason}"]
+    if style_control and card.style_controlled and not card.style_controlled.beats_chance:
+        return ["The evaluator is trusted for raw ratings. With style control, chance could explain its record."]
+    return []
+
+
+def _oddities(basis: Basis, habit: Floats) -> list[str]:
+    """Up to three traits in which a variant lies far outside the range of the voted ones."""
+    voted = (basis.habits * basis.habit_scale)[:, : len(habit)]
+    own = habit / basis.spread
+    beyond = np.maximum(own - voted.max(axis=0), voted.min(axis=0) - own) / _UNLIKE
+    beyond = np.where(np.isinf(basis.spread), np.abs(habit) / _UNSEEN, beyond)
+    return [TRAITS[trait] for trait in np.argsort(-beyond)[:3] if beyond[trait] > 1]

@@ -1,0 +1,87 @@
+"""The features that hold across prompts, in groups that each have one kernel weight."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from arena.analysis.evaluator.panel import Contrasts, means_by
+from arena.model.arrays import Floats, Ints
+from arena.stats.kernels import Vectors, main_directions, random_frequencies, squared_distances, waves, whitening
+
+_DIRECTIONS = 96
+_FREQUENCIES = 32
+_HABIT_RANK = 48
+_FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
+
+# How much of the variance of scores each group is expected to explain, before the votes say otherwise.
+START = {"traits": 0.5, "waves": 0.1, "view": 0.2, "habits": 0.2, "kin": 0.1}
+
+
+class Group(NamedTuple):
+    features: Floats
+    variance: float  # Of one weight, to start from.
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What turns contrasts into features. It is made from the panel, and from no vote."""
+
+    spread: Floats  # Of each trait.
+    frequencies: Floats
+    directions: Vectors  # Those of each view, one below the other.
+    habit_scale: Floats
+    habits: Floats  # Of the panel's variants.
+    habit_whitening: Floats
+
+    @classmethod
+    def of(cls, panel: Contrasts, variant: Ints) -> Self:
+        spread = panel.traits.std(axis=0)
+        spread[spread < 1e-6] = np.inf  # A trait that never varied is ignored.
+        variant = np.unique(variant, return_inverse=True)[1]
+        parts = _habits(_standardised(panel.traits, spread), panel.views, variant)
+        # Each part counts the same, and two typical variants lie about one apart.
+        sizes = [np.sqrt(2 * len(parts) * part.var(axis=0).sum()) + 1e-6 for part in parts]
+        scale = np.repeat(sizes, [part.shape[1] for part in parts])
+        habits = np.hstack(parts) / scale
+        return cls(
+            spread=spread,
+            frequencies=random_frequencies(len(spread), _FREQUENCIES),
+            directions=np.vstack([_scaled(main_directions(view, _DIRECTIONS), view) for view in panel.views]),
+            habit_scale=scale,
+            habits=habits,
+            habit_whitening=whitening(np.exp(-squared_distances(habits, habits)), _HABIT_RANK),
+        )
+
+    def groups(self, found: Contrasts, variant: Ints) -> list[Group]:
+        """`variant` only says which outputs belong together: their mean contrast is that variant's habit."""
+        variant = np.unique(variant, return_inverse=True)[1]
+        traits = self.standardised(found)
+        habits = _habits(traits, found.views, variant)
+        kinship = np.exp(-squared_distances(np.hstack(habits) / self.habit_scale, self.habits))
+        directions = np.split(self.directions, np.cumsum([view.shape[1] for view in found.views])[:-1])
+        projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
+        return [
+            Group(traits, START["traits"] / traits.shape[1]),
+            Group(waves(traits, self.frequencies), START["waves"]),
+            *(Group(view.astype(np.float64), START["view"]) for view in projected),
+            Group(habits[0][variant], START["habits"] / traits.shape[1]),
+            Group((kinship @ self.habit_whitening)[variant], START["kin"]),
+        ]
+
+    def standardised(self, found: Contrasts) -> Floats:
+        return _standardised(found.traits, self.spread)
+
+
+def _standardised(traits: Floats, spread: Floats) -> Floats:
+    return np.clip(traits / spread, -_FURTHEST, _FURTHEST)
+
+
+def _habits(traits: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:
+    parts: list[Floats | Vectors] = [traits, *views]
+    return [means_by(variant, part, int(variant.max()) + 1) for part in parts]
+
+
+def _scaled(directions: Vectors, view: Vectors) -> Vectors:
+    """So that a typical output has length one, however alike an arena's outputs are."""
+    return directions / np.float32(np.sqrt(np.einsum("ij,ij->", view, view) / len(view)) + 1e-6)

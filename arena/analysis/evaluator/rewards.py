@@ -1,0 +1,40 @@
+"""What an evaluator rewards, in plain words."""
+
+import numpy as np
+
+from arena.analysis.evaluator.panel import TRAITS, contrasts
+from arena.analysis.evaluator.scorer import Scorer
+from arena.analysis.evaluator.texts import Texts
+from arena.model.arrays import Ints
+from arena.model.evaluator import Reward
+from arena.stats.scale import POINTS_PER_LOG_ODDS
+
+_MOST_REWARDS = 6
+_SMALLEST_POINTS = 5.0
+
+
+def rewards(scorer: Scorer, texts: Texts, variant: Ints) -> list[Reward]:
+    """The few traits that together explain most of the scores, found by forward selection.
+
+    The model's own weights would mislead: related traits share out their credit, some with the opposite sign.
+    """
+    found = contrasts(texts, scorer.panel)
+    traits, scores = scorer.basis.standardised(found), scorer.scores(texts, variant, found)
+    prompt = np.unique(texts.prompt, return_inverse=True)[1]
+    scores -= (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
+
+    chosen: list[int] = []
+    weights, unexplained = np.zeros(0), scores
+    for _ in range(_MOST_REWARDS):
+        gains = np.abs(unexplained @ traits) / (np.linalg.norm(traits, axis=0) + 1e-9)
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        weights = np.asarray(np.linalg.lstsq(traits[:, chosen], scores)[0], np.float64)
+        unexplained = scores - traits[:, chosen] @ weights
+
+    points = zip(chosen, (weights * POINTS_PER_LOG_ODDS).round(1).tolist(), strict=True)
+    return [
+        Reward(f"{'Rewards' if gain > 0 else 'Penalises'} {TRAITS[trait]}", gain)
+        for trait, gain in sorted(points, key=lambda pair: -abs(pair[1]))
+        if abs(gain) >= _SMALLEST_POINTS
+    ]

@@ -1,0 +1,64 @@
+"""Train an evaluator, and put it on trial for its card."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from arena.analysis.evaluator.card import card_of
+from arena.analysis.evaluator.evaluator import Evaluator
+from arena.analysis.evaluator.newcomers import stock_by_variant
+from arena.analysis.evaluator.ratings import Scale
+from arena.analysis.evaluator.rewards import rewards
+from arena.analysis.evaluator.scorer import Lessons, learn
+from arena.analysis.evaluator.texts import outputs_of, texts_of
+from arena.analysis.evaluator.trials import folds, series_labels, trial
+from arena.errors import InvalidInput
+from arena.model.evaluator import Corpus
+from arena.model.wording import counted
+
+FEWEST_VOTES = 100
+
+
+def votes_needed(corpus: Corpus) -> str | None:
+    """None if an evaluator can be trained, else what is missing."""
+    votes = corpus.snapshot.votes
+    usable = len(Lessons.of(votes, corpus.snapshot.outputs))
+    if usable >= FEWEST_VOTES:
+        return None
+    message = (
+        f"The evaluator needs {FEWEST_VOTES} votes to learn from and has {usable}: "
+        f"{counted(FEWEST_VOTES - usable, 'more vote')} needed."
+    )
+    if without_outputs := int((~votes.automatic).sum()) - usable:
+        message += f" It cannot use {counted(without_outputs, 'vote')} whose outputs are not known."
+    return message
+
+
+def train(
+    corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None, *, previous: Evaluator | None = None
+) -> Evaluator:
+    """`on_progress` is told the share done. A `previous` evaluator only saves measuring its outputs again."""
+    if shortfall := votes_needed(corpus):
+        raise InvalidInput(shortfall)
+    on_progress(0.0)
+    snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
+    lessons = Lessons.of(snapshot.votes, snapshot.outputs)
+    texts = texts_of(corpus, previous.scorer.panel.texts if previous else None)
+    voted = np.union1d(variant[lessons.a], variant[lessons.b])
+    stock = stock_by_variant(corpus, voted)
+    on_progress(0.15)
+    scorer = learn(texts, variant, lessons)
+    on_progress(0.25)
+
+    human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
+    series = series_labels(corpus)
+    trials, hidden_sets = [], folds(series, voted, human[0].strengths)
+    for done, hidden in enumerate(hidden_sets, start=1):
+        if found := trial(corpus, texts, lessons, stock, hidden & np.isfinite(human[0].strengths), human):
+            trials.append(found)
+        on_progress(0.25 + 0.7 * done / len(hidden_sets))
+
+    panel = np.flatnonzero(np.isin(variant, voted))
+    card = card_of(corpus, lessons, trials, series, human, rewards(scorer, texts.where(panel), variant[panel]))
+    on_progress(1.0)
+    return Evaluator(scorer, np.unique(np.concatenate(list(stock.values()))), card)

@@ -1,0 +1,91 @@
+"""What the evaluator learns from, and what it says about itself and about new variants."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Result, Standings
+
+
+class Corpus(msgspec.Struct, frozen=True, kw_only=True):
+    """A snapshot with its texts. `answers` and `embeddings` have an entry for each of its outputs."""
+
+    snapshot: Snapshot
+    answers: list[str]  # Without reasoning.
+    prompt_texts: dict[int, str]
+    prompt_ids: dict[int, str]
+    series: dict[str, str] = {}  # By variant name.
+    embeddings: NDArray[np.float32] | None = None
+
+
+class HiddenVariant(msgspec.Struct, frozen=True):
+    variant: str
+    predicted: float
+    human: float
+
+
+class RatingErrors(msgspec.Struct, frozen=True, kw_only=True):
+    """How the predicted ratings of hidden variants compare with people's, in points."""
+
+    mean_error: float
+    average_error: float  # The same for "newcomer is average".
+    rank_correlation: float | None
+    margin: float  # Half the width of a predicted interval.
+    beats_chance: bool
+    variants: list[HiddenVariant]
+
+
+class CalibrationBin(msgspec.Struct, frozen=True):
+    """Of `votes` where the favourite was given about the chance `predicted`, it won the share `observed`."""
+
+    predicted: float
+    observed: float
+    votes: int
+
+
+class LearningPoint(msgspec.Struct, frozen=True):
+    votes: int
+    accuracy: float
+
+
+class Reward(msgspec.Struct, frozen=True):
+    """`points` is how far an output with one standard deviation more of this trait is ahead."""
+
+    words: str
+    points: float
+
+
+class Card(Result, frozen=True, kw_only=True):
+    """How far an evaluator can be trusted. Shares run from 0 to 1; None marks what could not be measured."""
+
+    trusted: bool
+    reason: str
+    votes: int  # Those it learnt from.
+    variants: int
+    embeddings: bool
+    hidden_votes: int  # The decided votes behind the accuracies.
+    accuracy: float | None
+    longer_wins_accuracy: float | None
+    average_accuracy: float | None  # Of "newcomer is average".
+    human_agreement: float | None
+    calibration_error: float | None
+    calibration: list[CalibrationBin]
+    raw: RatingErrors | None
+    style_controlled: RatingErrors | None
+    learning_curve: list[LearningPoint]
+    rewards: list[Reward]
+
+
+class Score(msgspec.Struct, frozen=True):
+    """The difference of two scores on one prompt is the log-odds of a win."""
+
+    prompt_id: str
+    variant: str
+    sample: int
+    score: float
+
+
+class Predictions(Standings, frozen=True, kw_only=True):
+    scores: list[Score]
+    card: Card
