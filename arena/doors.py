@@ -1,4 +1,4 @@
-"""What the pages and the API share: statuses for errors, uploads and downloads."""
+"""What the pages and the API share: the caller, filters, statuses for errors, uploads and downloads."""
 
 import asyncio
 import logging
@@ -7,26 +7,31 @@ import tempfile
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
+import msgspec
 from litestar import Request as LitestarRequest
 from litestar.connection import ASGIConnection
 from litestar.datastructures import UploadFile
-from litestar.di import NamedDependency
+from litestar.di import NamedDependency, Provide
 from litestar.exceptions import HTTPException
-from litestar.params import QueryParameter, SkipValidation
+from litestar.params import FromQuery, QueryParameter, SkipValidation
 from litestar.response import Stream
 
 from arena import errors
 from arena.formats.sources import File
 from arena.formats.writing import Format
+from arena.model.filters import Filters
+from arena.model.wording import quoted
 from arena.ops import exports
 from arena.ops.runtime import Caller, Runtime
 
 Request: TypeAlias = LitestarRequest[Any, Any, Any]
 Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
+Filtering: TypeAlias = NamedDependency[SkipValidation[Filters]]
 Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
 
 # Handlers that take files carry this in their `opt`, and are given the larger limit on the size of a request.
@@ -42,6 +47,8 @@ _STATUSES: dict[type[Exception], int] = {
     errors.TooManyAttempts: 429,
     errors.Unavailable: 503,
 }
+_EXPECTED = {date: "a date such as 2026-10-31", bool: "true or false", float: "a number", int: "a whole number"}
+_Value = TypeVar("_Value")
 _log = logging.getLogger("arena")
 
 
@@ -50,10 +57,39 @@ def runtime_of(connection: Connection) -> Runtime:
     return runtime
 
 
-async def provide_caller(request: Request) -> Caller:
+async def _caller(request: Request) -> Caller:
     """Each door's guard identifies the caller, before any body is read."""
     caller: Caller = request.state.caller
     return caller
+
+
+async def _filters(
+    criterion: FromQuery[str] = "",
+    category: FromQuery[str] = "",
+    voter: FromQuery[str] = "",
+    since: FromQuery[str] = "",
+    until: FromQuery[str] = "",
+    style: FromQuery[str] = "",
+) -> Filters:
+    return Filters(
+        criterion=criterion or None,
+        category=category or None,
+        voter=voter or None,
+        since=parsed("since", since, date),
+        until=parsed("until", until, date),
+        style=parsed("style", style, bool) is not False,
+    )
+
+
+DEPENDENCIES = {"caller": Provide(_caller), "filters": Provide(_filters)}
+
+
+def parsed(name: str, text: str, kind: type[_Value]) -> _Value | None:
+    """A parameter that is left empty, as forms do, counts as not given."""
+    try:
+        return msgspec.convert(text, kind, strict=False) if text else None
+    except msgspec.ValidationError:
+        raise errors.InvalidInput(f"{name} must be {_EXPECTED[kind]}, not {quoted(text)}.") from None
 
 
 def explain(request: Request, error: Exception) -> tuple[int, str]:

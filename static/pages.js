@@ -48,7 +48,7 @@ document.addEventListener("htmx:sendError", ({ detail }) => {
 document.addEventListener("click", ({ target }) => target.closest("[data-dismiss]")?.parentElement.remove());
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submit-on-change] :is(select, [type=date])")) target.form.requestSubmit();
+  if (target.matches("[data-submit-on-change] select")) target.form.requestSubmit();
   if (target.matches("[data-tick-all]")) {
     for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
   }

@@ -1,6 +1,7 @@
 """Standings as sentences, for readers who will not look at the numbers."""
 
 from arena.model.standings import Standing, Standings, StyleEffect
+from arena.model.verdict import Verdict
 from arena.model.wording import counted, listed
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 
@@ -36,14 +37,25 @@ def basis(standings: Standings) -> str:
     return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
 
 
+def lead(verdict: Verdict) -> str:
+    if verdict.difference is None:
+        return ""
+    kind = "style-controlled" if verdict.style_control else "raw"
+    return (
+        f"The difference is {verdict.difference:+.1f} points ({verdict.low:+.1f} to {verdict.high:+.1f}), "
+        f"{kind}, for {verdict.criterion}. Source: {verdict.source}."
+    )
+
+
 def rank_range(row: Standing) -> str:
     return str(row.rank) if row.rank_best == row.rank_worst else f"{row.rank_best}–{row.rank_worst}"
 
 
 def style_worth(standings: Standings) -> list[str]:
-    clear = {term: effect for term, effect in standings.style.items() if effect.low * effect.high > 0}
-    sentences = [_worth(term, effect) for term, effect in clear.items()]
-    if unclear := [term for term in standings.style if term not in clear]:
+    """Length, which everyone asks about, and whichever other terms clearly matter."""
+    told = [term for term, effect in standings.style.items() if term == "length" or effect.low * effect.high > 0]
+    sentences = [_worth(term, standings.style[term]) for term in told]
+    if unclear := [term for term in standings.style if term not in told]:
         sentences.append(f"The votes show no clear effect of {listed(unclear, last='or')}.")
     return sentences
 
@@ -64,8 +76,9 @@ def style_flatters(standings: Standings) -> list[str]:
 
 def _worth(term: str, effect: StyleEffect) -> str:
     example, difference = _EXAMPLES[term]
+    verb, sign = ("is worth", 1) if effect.effect >= 0 else ("costs", -1)
     low, points, high = sorted(
-        abs(value) * difference * POINTS_PER_LOG_ODDS for value in (effect.low, effect.effect, effect.high)
+        round(sign * value * difference * POINTS_PER_LOG_ODDS) for value in (effect.low, effect.effect, effect.high)
     )
-    verb = "is worth" if effect.effect > 0 else "costs"
-    return f"{example} {verb} {points:.0f} points ({low:.0f} to {high:.0f})."
+    doubt = ", so perhaps nothing" if effect.low * effect.high <= 0 else ""
+    return f"{example} {verb} {counted(points, 'point')} ({low} to {high}{doubt})."

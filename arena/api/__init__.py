@@ -11,7 +11,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 
 from arena.api import arenas, contents, imports, people, standings, voting
 from arena.config import Settings
-from arena.doors import Connection, Request, provide_caller, runtime_of
+from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
 from arena.errors import NotSignedIn
 from arena.ops import tokens
 
@@ -25,7 +25,7 @@ def router(settings: Settings) -> Router:
         _PREFIX,
         route_handlers=[uploads, *(route for module in modules for route in module.ROUTES)],
         guards=[_needs_token],
-        dependencies={"caller": provide_caller},
+        dependencies=DEPENDENCIES,
     )
 
 

@@ -1,24 +1,98 @@
-"""Standings."""
+"""Standings, verdicts and the other views of the votes."""
 
-from litestar import get
-from litestar.params import FromPath, FromQuery
+from litestar import delete, get, put
+from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.doors import Calling
-from arena.model.filters import Filters
+from arena.doors import Calling, Filtering, parsed
+from arena.model.filters import Method
+from arena.model.questions import Question, QuestionProgress
 from arena.model.standings import Standings
-from arena.ops import standings
+from arena.model.verdict import Verdict
+from arena.model.views import Expenses, History, Matrix, Profile, Series, SeriesRule
+from arena.ops import questions, series, standings, views
 
 
 @get("/arenas/{arena:str}/standings")
 async def get_standings(
     caller: Calling,
     arena: FromPath[str],
-    criterion: FromQuery[str | None] = None,
-    category: FromQuery[str | None] = None,
-    style: FromQuery[bool] = True,
+    filters: Filtering,
+    method: FromQuery[Method] = "bradley_terry",
+    baseline: FromQuery[str] = "",
 ) -> Standings:
-    filters = Filters(criterion=criterion or None, category=category or None, style=style)
-    return await standings.standings(caller, arena, filters)
+    return await standings.standings(caller, arena, filters, method=method, baseline=baseline or None)
 
 
-ROUTES = [get_standings]
+@get("/arenas/{arena:str}/compare")
+async def compare(
+    caller: Calling,
+    arena: FromPath[str],
+    filters: Filtering,
+    candidate: FromQuery[str],
+    baseline: FromQuery[str],
+    margin: FromQuery[str] = "",
+) -> Verdict:
+    """The answer stays valid however often it is asked for while votes arrive."""
+    return await standings.compare(caller, arena, candidate, baseline, filters, parsed("margin", margin, float) or 0.0)
+
+
+@get("/arenas/{arena:str}/views/criteria")
+async def by_criterion(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Standings]:
+    return await views.by_criterion(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/matrix")
+async def matrix(caller: Calling, arena: FromPath[str], filters: Filtering) -> Matrix:
+    return await views.matrix(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/history")
+async def history(caller: Calling, arena: FromPath[str], filters: Filtering) -> History:
+    return await views.history(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/expenses")
+async def expenses(caller: Calling, arena: FromPath[str], filters: Filtering) -> Expenses:
+    return await views.expenses(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/series")
+async def all_series(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Series]:
+    return await series.all_series(caller, arena, filters)
+
+
+@put("/arenas/{arena:str}/series-rule")
+async def set_series_rule(caller: Calling, arena: FromPath[str], data: JSONBody[SeriesRule]) -> SeriesRule:
+    return await series.set_rule(caller, arena, data)
+
+
+@get("/arenas/{arena:str}/variants/{id:int}/profile")
+async def profile(caller: Calling, arena: FromPath[str], id: FromPath[int], filters: Filtering) -> Profile:
+    return await views.profile(caller, arena, id, filters)
+
+
+@get("/arenas/{arena:str}/voters")
+async def voter_names(caller: Calling, arena: FromPath[str]) -> list[str]:
+    """The values that the filter `voter` takes."""
+    return await views.voter_names(caller, arena)
+
+
+@get("/arenas/{arena:str}/question")
+async def question_progress(caller: Calling, arena: FromPath[str]) -> QuestionProgress | None:
+    return await questions.progress(caller, arena)
+
+
+@put("/arenas/{arena:str}/question")
+async def ask_question(caller: Calling, arena: FromPath[str], data: JSONBody[Question]) -> Question:
+    return await questions.ask(caller, arena, data)
+
+
+@delete("/arenas/{arena:str}/question")
+async def end_question(caller: Calling, arena: FromPath[str]) -> None:
+    await questions.end(caller, arena)
+
+
+ROUTES = [
+    *(get_standings, compare, by_criterion, matrix, history, expenses, all_series, set_series_rule),
+    *(profile, voter_names, question_progress, ask_question, end_question),
+]

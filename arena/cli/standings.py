@@ -1,12 +1,16 @@
-"""`arena standings` and `arena rank`."""
+"""`arena standings`, `arena compare` and `arena rank`."""
+
+from datetime import datetime
 
 import click
+from msgspec.structs import replace
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
 from arena import library
 from arena.analysis import plain_words
+from arena.analysis.verdict import headline, outlook
 from arena.cli.common import (
     as_operator,
     category_option,
@@ -17,10 +21,11 @@ from arena.cli.common import (
     raw_option,
     warn,
 )
-from arena.model.filters import Filters
+from arena.model.filters import Filters, Method
 from arena.model.standings import Standings
-from arena.ops.standings import standings as stored_standings
+from arena.ops import standings as ops
 
+_DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
 
 
@@ -28,12 +33,60 @@ _WIDTH_OF_A_PIPE = 400
 @click.argument("arena")
 @criterion_option
 @category_option
+@click.option("--voter", metavar="NAME", help="Count only this voter's votes.")
+@click.option("--since", type=_DAY, metavar="DAY", help="Count only votes from this day on, in UTC.")
+@click.option("--until", type=_DAY, metavar="DAY", help="Count only votes up to and on this day.")
+@click.option("--baseline", metavar="VARIANT", help="Pin this variant at 1000.")
+@click.option("--elo", is_flag=True, help="Classic online Elo in place of Bradley-Terry.")
 @raw_option
 @json_option
-def standings(arena: str, criterion: str | None, category: str | None, raw: bool, as_json: bool) -> None:
+def standings(
+    arena: str,
+    since: datetime | None,
+    until: datetime | None,
+    baseline: str | None,
+    elo: bool,
+    raw: bool,
+    as_json: bool,
+    **names: str | None,
+) -> None:
     """Print an arena's standings."""
+    filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
+    filters = replace(filters, **names)
+    method: Method = "elo" if elo else "bradley_terry"
+    show(as_operator(lambda caller: ops.standings(caller, arena, filters, method=method, baseline=baseline)), as_json)
+
+
+@click.command()
+@click.argument("arena")
+@click.argument("candidate")
+@click.argument("baseline")
+@click.option("--margin", type=float, default=0.0, metavar="POINTS", help="A smaller deficit counts as better.")
+@criterion_option
+@category_option
+@raw_option
+@click.option("--allow-undecided", is_flag=True, help="Exit with 0 when it is undecided.")
+@json_option
+def compare(
+    arena: str,
+    candidate: str,
+    baseline: str,
+    margin: float,
+    criterion: str | None,
+    category: str | None,
+    raw: bool,
+    allow_undecided: bool,
+    as_json: bool,
+) -> int:
+    """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
     filters = Filters(criterion=criterion, category=category, style=not raw)
-    show(as_operator(lambda caller: stored_standings(caller, arena, filters)), as_json)
+    verdict = as_operator(lambda caller: ops.compare(caller, arena, candidate, baseline, filters, margin))
+    warn(verdict.warnings)
+    if as_json:
+        print_json(verdict)
+    else:
+        click.echo("\n".join(filter(None, (headline(verdict), plain_words.lead(verdict), outlook(verdict)))))
+    return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
 
 
 @click.command()
@@ -77,4 +130,4 @@ def _table(board: Standings) -> Table:
     return table
 
 
-COMMANDS = [standings, rank]
+COMMANDS = [standings, compare, rank]

@@ -23,10 +23,9 @@ class Candidate(NamedTuple):
     alternatives: int
 
 
-# $1 is the voter, $2 whether identical outputs may be drawn, and $3 a category or null.
+# $1 is the voter, and $2 whether identical outputs may be drawn.
 _FRESH = """
     (x.answer_fingerprint <> y.answer_fingerprint OR $2)
-    AND ($3::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $3))
     AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = x.id)
     AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = y.id)
     AND NOT EXISTS (
@@ -62,7 +61,7 @@ async def field(db: Connection, arena_id: int, criterion_id: int) -> Field:
 
 
 async def least_seen(
-    db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None
+    db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None = None
 ) -> Candidate | None:
     """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes."""
     row = await db.fetchrow(
@@ -73,6 +72,7 @@ async def least_seen(
                    + coalesce((SELECT votes FROM exposures WHERE output_id = y.id), 0) AS seen
             FROM outputs AS x JOIN outputs AS y USING (prompt_id)
             WHERE x.variant_id = $4 AND y.variant_id = $5 AND {_FRESH}
+            AND ($3::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $3))
         ) AS fresh
         ORDER BY seen, random() LIMIT 1
         """,
@@ -81,20 +81,18 @@ async def least_seen(
     return Candidate(*row) if row else None
 
 
-async def leftover(
-    db: Connection, voter_id: int, variant_ids: list[int], *, ties: bool, category: str | None
-) -> Candidate | None:
+async def leftover(db: Connection, voter_id: int, variant_ids: list[int], *, ties: bool) -> Candidate | None:
     """Any pair that the voter can still be dealt. The search stops at the first few."""
     row = await db.fetchrow(
         f"""
         SELECT *, count(*) OVER () FROM (
             SELECT x.id, y.id, x.answer_fingerprint = y.answer_fingerprint
             FROM outputs AS x JOIN outputs AS y ON y.prompt_id = x.prompt_id AND y.variant_id > x.variant_id
-            WHERE x.variant_id = ANY($4) AND y.variant_id = ANY($4) AND {_FRESH}
+            WHERE x.variant_id = ANY($3) AND y.variant_id = ANY($3) AND {_FRESH}
             LIMIT 200
         ) AS fresh
         ORDER BY random() LIMIT 1
         """,
-        *(voter_id, ties, category, variant_ids),
+        *(voter_id, ties, variant_ids),
     )
     return Candidate(*row) if row else None

@@ -72,3 +72,17 @@ async def set_self_naming(db: Connection, variant_id: int, output_ids: list[int]
         variant_id,
         output_ids,
     )
+
+
+async def mean_amounts(db: Connection, arena_id: int, category: str | None) -> dict[str, dict[str, float]]:
+    """For `cost` and for `latency_ms`, the mean of each variant whose outputs carry it."""
+    rows = await db.fetch(
+        """
+        SELECT name, avg(cost) AS cost, avg(latency_ms) AS latency_ms
+        FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        WHERE variants.arena_id = $1 AND (category = $2 OR $2 IS NULL) GROUP BY name
+        """,
+        arena_id,
+        category,
+    )
+    return {kind: {row["name"]: row[kind] for row in rows if row[kind] is not None} for kind in ("cost", "latency_ms")}

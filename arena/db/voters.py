@@ -41,3 +41,15 @@ async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) ->
         voter_id,
         output_ids,
     )
+
+
+async def names(db: Connection, arena_id: int) -> list[str]:
+    """A member goes by their e-mail address."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT coalesce(name, email) FROM voters LEFT JOIN users ON users.id = user_id
+        WHERE arena_id = $1 AND coalesce(name, email) IS NOT NULL ORDER BY 1
+        """,
+        arena_id,
+    )
+    return [row[0] for row in rows]

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from arena.demo.simulation import simulate
+from arena.demo.simulation import Record, simulate
 from arena.formats.sources import File
 from arena.model.arenas import OVERALL, ArenaChanges, Criterion
 from arena.model.imports import ImportOptions
 from arena.model.people import NewLink
 from arena.ops import arenas, demos
 from arena.ops.importing.run import import_files
-from arena.ops.runtime import Runtime
+from arena.ops.runtime import Caller, Runtime
 
 NAME = "demo"
 
@@ -35,9 +35,15 @@ async def load_demo(runtime: Runtime) -> NewLink:
     if await demos.is_empty(caller, NAME):
         await arenas.set_criteria(caller, NAME, _CRITERIA)
         await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES))
-        with tempfile.TemporaryDirectory() as folder:
-            files = [File(name, Path(folder, name)) for name in ("demo-outputs.json", "simulated-votes.json")]
-            for file, records in zip(files, simulate(), strict=True):
-                file.path.write_bytes(msgspec.json.encode(records))
-            await import_files(caller, NAME, files, ImportOptions())
+        demo = simulate()
+        await _import(caller, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
+        await _import(caller, {"demo-newcomer.json": demo.newcomer}, waiting=True)
     return await demos.way_in(caller, NAME)
+
+
+async def _import(caller: Caller, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [File(name, Path(folder, name)) for name in contents]
+        for file in files:
+            file.path.write_bytes(msgspec.json.encode(contents[file.name]))
+        await import_files(caller, NAME, files, ImportOptions(waiting=waiting))

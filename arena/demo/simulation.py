@@ -1,4 +1,4 @@
-"""Six made-up variants, and voters who like right answers and are also swayed by polish."""
+"""Made-up variants, and voters who like right answers and are also swayed by polish."""
 
 import math
 import random
@@ -27,16 +27,17 @@ class _Habits(NamedTuple):
 
 
 _VARIANTS = {
-    "heron": _Habits(right=1.00, explains=0.8, pads=0.1, price=0.030),
+    "heron": _Habits(right=1.00, explains=0.6, pads=0.1, price=0.030),
     "magpie": _Habits(right=0.56, explains=0.9, pads=0.9, price=0.008),
     "stilt": _Habits(right=0.76, explains=0.2, pads=0.0, price=0.012),
     "plover-10k": _Habits(right=0.16, explains=0.5, pads=0.2, price=0.004, series="plover"),
     "plover-20k": _Habits(right=0.44, explains=0.6, pads=0.2, price=0.004, series="plover"),
     "plover-30k": _Habits(right=0.68, explains=0.7, pads=0.2, price=0.004, series="plover"),
 }
+_NEWCOMER = "plover-40k", _Habits(right=0.84, explains=0.7, pads=0.2, price=0.004, series="plover")
 # Log-odds for being right, and for each style term: length, headers, lists, bold and emoji.
 _TASTES = {
-    "overall": (2.0, (1.6, 0.6, 0.7, 0.3, 0.0)),
+    "overall": (2.0, (2.2, 0.5, 0.6, 0.3, 0.0)),
     "accuracy": (3.0, (0.3, 0.0, 0.0, 0.0, 0.0)),
     "brevity": (0.5, (-2.0, -0.3, 0.0, 0.0, -0.3)),
 }
@@ -53,16 +54,29 @@ _FILLER = (
     "It often helps to ask a colleague for a second opinion.",
 )
 _LEAD_INS = ("", "", "Sure.\n\n", "Here you go.\n\n", "This should do it.\n\n")
-_COMMENTS = ("One of these is simply wrong.", "Right answer, and no fuss.", "The other one misses the point.")
+_COMMENTS = (
+    "One of these is simply wrong.",
+    "The loser sounds sure of itself, but no.",
+    "Only one of them would work.",
+)
 
 
-def simulate() -> tuple[list[Record], list[Record]]:
-    """Output records and vote records."""
+class Simulation(NamedTuple):
+    outputs: list[Record]
+    votes: list[Record]
+    newcomer: list[Record]  # The outputs of a variant that nobody has voted on.
+
+
+def simulate() -> Simulation:
     chance = random.Random(_SEED)
     prompts = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
     by_variant = [list(_outputs(chance, prompts, name, habits)) for name, habits in _VARIANTS.items()]
     by_prompt = list(zip(*by_variant, strict=True))
-    return [output for outputs in by_variant for output in outputs], list(_votes(chance, by_prompt))
+    return Simulation(
+        outputs=[output for outputs in by_variant for output in outputs],
+        votes=list(_votes(chance, by_prompt)),
+        newcomer=list(_outputs(chance, prompts, *_NEWCOMER)),
+    )
 
 
 def _outputs(chance: random.Random, prompts: dict[str, Record], variant: str, habits: _Habits) -> Iterator[Record]:
@@ -107,7 +121,9 @@ def _votes(chance: random.Random, by_prompt: list[tuple[Record, ...]]) -> Iterat
                 "voter": voter,
                 "criterion": criterion,
                 "time": start + timedelta(weeks=_WEEKS) * number / _PAIRS,
-                "comment": chance.choice(_COMMENTS) if right_one_won and chance.random() < 0.04 else None,
+                "comment": chance.choice(_COMMENTS)
+                if right_one_won and criterion == "overall" and chance.random() < 0.05
+                else None,
             }
 
 

@@ -3,12 +3,13 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 
-from arena.db import criteria, dealing, pairs
+from arena.db import criteria, dealing, pairs, questions
 from arena.db.connection import Connection
 from arena.stats.pairing import Lottery
 
@@ -33,9 +34,10 @@ async def deal(db: Connection, arena_id: int, voter_id: int) -> UUID | None:
     if field.dealable.sum() < 2:
         return None
 
+    question = await questions.find(db, arena_id)
     ties: list[UUID] = []
     shown = None
-    async for candidate, reason, probability in _draws(db, voter_id, field, ties):
+    async for candidate, reason, probability in _draws(db, voter_id, field, question, ties):
         sides = (candidate.first, candidate.second)
         sides = sides[::-1] if secrets.randbits(1) else sides
         state: pairs.State = "identical" if candidate.identical else "open"
@@ -49,20 +51,34 @@ async def deal(db: Connection, arena_id: int, voter_id: int) -> UUID | None:
     return shown
 
 
-async def _draws(db: Connection, voter_id: int, field: dealing.Field, ties: list[UUID]) -> AsyncIterator[_Drawn]:
-    lottery = await asyncio.to_thread(Lottery, field.wins, field.dealable)
+async def _draws(
+    db: Connection, voter_id: int, field: dealing.Field, question: questions.Asked | None, ties: list[UUID]
+) -> AsyncIterator[_Drawn]:
+    focus = _positions(field, question.variant_ids) if question and question.variant_ids else None
+    category = question.question.category if question else None
+    lottery = await asyncio.to_thread(Lottery, field.wins, field.dealable, focus)
     generator = np.random.default_rng()
     misses = 0
     while misses < _MOST_MISSES:
         if (draw := lottery.draw(generator)) is None:
             return
         variants = (int(field.ids[draw.first]), int(field.ids[draw.second]))
-        if candidate := await dealing.least_seen(db, voter_id, variants, ties=len(ties) < _MOST_TIES, category=None):
-            yield _Drawn(candidate, "informative" if draw.informative else "random", draw.probability)
+        least_seen = partial(dealing.least_seen, db, voter_id, variants, ties=len(ties) < _MOST_TIES)
+        if draw.informative and category and (candidate := await least_seen(category=category)):
+            yield _Drawn(candidate, "question", draw.probability)
+        elif candidate := await least_seen():
+            purpose = "question" if focus and not category else "informative"
+            yield _Drawn(candidate, purpose if draw.informative else "random", draw.probability)
         else:
             lottery.strike_out(draw)
             misses += 1
 
     dealable = field.ids[field.dealable].tolist()
-    while candidate := await dealing.leftover(db, voter_id, dealable, ties=len(ties) < _MOST_TIES, category=None):
+    while candidate := await dealing.leftover(db, voter_id, dealable, ties=len(ties) < _MOST_TIES):
         yield _Drawn(candidate, "leftover", None)
+
+
+def _positions(field: dealing.Field, variant_ids: tuple[int, int]) -> tuple[int, int] | None:
+    """None if either variant can no longer be dealt."""
+    first, second = np.searchsorted(field.ids, variant_ids).tolist()
+    return (first, second) if field.dealable[first] and field.dealable[second] else None

@@ -15,6 +15,7 @@ from arena.model.paging import Page
 from arena.model.wording import quoted
 from arena.ops.access import found, managing, reading
 from arena.ops.runtime import Caller
+from arena.ops.series import retire_older
 
 
 async def page(caller: Caller, name: str, cursor: int = 0, named: str | None = None) -> Page[Variant]:
@@ -43,6 +44,8 @@ async def change(caller: Caller, name: str, variant_id: int, changes: VariantCha
         await variants.save(db, new)
         if (new.name, new.aliases, new.former_names) != (old.name, old.aliases, old.former_names):
             await _recount_self_naming(db, new)
+        if (new.status, new.series) != (old.status, old.series):
+            await retire_older(db, caller, arena.id, spared={new.id})
         if new.name != old.name:
             await log.add(db, arena.id, caller.user, "renamed", f"{old.name} to {new.name}")
         return found(await variants.find(db, arena.id, variant_id), "such variant")

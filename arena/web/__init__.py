@@ -6,23 +6,35 @@ from litestar import Response, Router
 from litestar.handlers import BaseRouteHandler
 
 from arena.config import Settings
-from arena.doors import Connection, Request, provide_caller, runtime_of
+from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
 from arena.errors import Forbidden
 from arena.ops import sign_in
-from arena.web import accounts, arenas, entrance, imports, members, prompts, purges, standings, variants, voting
+from arena.web import (
+    accounts,
+    arenas,
+    entrance,
+    imports,
+    members,
+    prompts,
+    purges,
+    standings,
+    variants,
+    verdicts,
+    voting,
+)
 from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 
 
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
-    modules = (accounts, arenas, imports, members, prompts, purges, standings, variants, voting)
+    modules = (accounts, arenas, imports, members, prompts, purges, standings, variants, verdicts, voting)
     return [
         Router("/", route_handlers=entrance.ROUTES, guards=[_same_origin], include_in_schema=False),
         Router(
             "/",
             route_handlers=[uploads, *(route for module in modules for route in module.ROUTES)],
             guards=[_same_origin, _needs_sign_in],
-            dependencies={"caller": provide_caller},
+            dependencies=DEPENDENCIES,
             include_in_schema=False,
         ),
     ]

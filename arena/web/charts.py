@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,28 @@ class Axis:
         step = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough)
         return cls(low, high, [tick * step for tick in range(math.ceil(low / step), math.floor(high / step) + 1)])
 
+    @classmethod
+    def around(cls, low: float, high: float) -> Self:
+        room = (high - low) * 0.015 or 1
+        return cls(low - room, high + room, [])
+
     def across(self, value: float) -> str:
         return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"
+
+    def down(self, value: float) -> str:
+        """On a vertical axis, where the highest value is at the top."""
+        return self.across(self.low + self.high - value)
+
+
+def span(rows: Iterable[Any], *fields: str, also: Iterable[float] = ()) -> Axis:
+    return Axis.spanning([*also, *(getattr(row, field) for row in rows for field in fields)])
+
+
+def label_heights(axis: Axis, values: list[float], gap: float = 0.05) -> list[str]:
+    """Where to put each value's label, so that none is nearer to another than `gap` of the axis."""
+    step = min(gap, 1 / max(len(values), 1)) * (axis.high - axis.low)
+    heights, ceiling = {}, axis.high
+    for above, (place, value) in enumerate(sorted(enumerate(values), key=lambda label: -label[1]), start=1):
+        heights[place] = max(min(value, ceiling), axis.low + step * (len(values) - above))
+        ceiling = heights[place] - step
+    return [axis.down(heights[place]) for place in range(len(values))]

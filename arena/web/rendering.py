@@ -10,6 +10,7 @@ import jinja2
 from litestar import Response
 from markupsafe import Markup
 
+from arena.analysis import plain_words, verdict
 from arena.content.rendering import render
 from arena.doors import Request, runtime_of
 from arena.model.people import ROLES
@@ -17,6 +18,7 @@ from arena.model.records import transcript
 from arena.model.wording import counted, listed
 from arena.ops.credentials import SHORTEST_PASSWORD
 from arena.ops.sign_in import LIFETIME
+from arena.web import charts
 
 SIGN_IN_COOKIE = "arena_sign_in"
 _NOTICE_COOKIE = "arena_notice"
@@ -89,5 +91,7 @@ _TEMPLATES.filters.update(
     transcript=transcript,
     markdown=lambda text: Markup(render(text)),
     number="{:,.0f}".format,
+    percent="{:.0%}".format,
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
+_TEMPLATES.globals.update(words=plain_words, verdicts=verdict, geometry=charts)

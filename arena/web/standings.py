@@ -1,15 +1,20 @@
-"""The standings page."""
+"""The standings page, and the other views of the votes."""
 
-from litestar import get
+from typing import Any, Literal
+
+from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from arena.analysis import plain_words
-from arena.doors import Calling, Request
-from arena.model.filters import Filters
-from arena.ops import arenas, prompts, standings
+from arena.doors import Calling, Filtering, Request, parsed
+from arena.model.filters import Filters, Method
+from arena.model.views import SeriesRule
+from arena.ops import arenas, prompts, series, standings, views
 from arena.ops.access import arena_for
-from arena.web.charts import Axis
-from arena.web.rendering import Html, page
+from arena.ops.runtime import Caller
+from arena.web.forms import Form
+from arena.web.rendering import Html, page, redirect
+
+View = Literal["criteria", "matrix", "history", "series", "expenses"]
 
 
 @get("/arenas/{name:str}")
@@ -17,23 +22,46 @@ async def show_standings(
     caller: Calling,
     request: Request,
     name: FromPath[str],
-    criterion: FromQuery[str] = "",
-    category: FromQuery[str] = "",
-    style: FromQuery[bool] = True,
+    filters: Filtering,
+    method: FromQuery[Method] = "bradley_terry",
 ) -> Html:
-    filters = Filters(criterion=criterion or None, category=category or None, style=style)
-    board = await standings.standings(caller, name, filters)
-    return page(
-        request,
-        "standings.html",
-        arena=await arena_for(caller, name, "viewer"),
-        board=board,
-        filters=filters,
-        axis=Axis.spanning(value for row in board.standings for value in (row.low, row.high, row.raw_rating)),
-        words=plain_words,
-        criteria=await arenas.criteria_of(caller, name),
-        categories=await prompts.categories(caller, name),
-    )
+    board = await standings.standings(caller, name, filters, method=method)
+    return page(request, "standings.html", board=board, method=method, **await filter_form(caller, name, filters))
 
 
-ROUTES = [show_standings]
+@get("/arenas/{name:str}/views/{view:str}")
+async def show_view(
+    caller: Calling, request: Request, name: FromPath[str], view: FromPath[View], filters: Filtering
+) -> Html:
+    operations = {
+        "criteria": views.by_criterion,
+        "matrix": views.matrix,
+        "history": views.history,
+        "series": series.all_series,
+        "expenses": views.expenses,
+    }
+    shown = await operations[view](caller, name, filters)
+    return page(request, f"views/{view}.html", shown=shown, **await filter_form(caller, name, filters))
+
+
+@post("/arenas/{name:str}/series-rule")
+async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
+    return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
+
+
+async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
+    """What a page needs to offer the filters."""
+    arena = await arena_for(caller, name, "viewer")
+    return {
+        "arena": arena,
+        "filters": filters,
+        "criterion": await standings.chosen_criterion(caller, name, filters.criterion),
+        "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
+        "categories": await prompts.categories(caller, name),
+        "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
+    }
+
+
+ROUTES = [show_standings, show_view, set_series_rule]

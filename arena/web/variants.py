@@ -3,12 +3,13 @@
 from litestar import get, post
 from litestar.params import FromPath
 
-from arena.doors import Calling, Cursor, Request
+from arena.doors import Calling, Cursor, Filtering, Request
 from arena.model.arenas import STATUSES, VariantChanges
-from arena.ops import variants
+from arena.ops import variants, views
 from arena.ops.access import arena_for
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
+from arena.web.standings import filter_form
 
 
 @get("/arenas/{name:str}/variants")
@@ -18,9 +19,17 @@ async def list_variants(caller: Calling, request: Request, name: FromPath[str], 
 
 
 @get("/arenas/{name:str}/variants/{id:int}")
-async def show_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
-    arena = await arena_for(caller, name, "owner")
-    return page(request, "variant.html", arena=arena, variant=await variants.get(caller, name, id), statuses=STATUSES)
+async def show_variant(
+    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering
+) -> Html:
+    return page(
+        request,
+        "variant.html",
+        variant=await variants.get(caller, name, id),
+        profile=await views.profile(caller, name, id, filters),
+        statuses=STATUSES,
+        **await filter_form(caller, name, filters),
+    )
 
 
 @post("/arenas/{name:str}/variants/{id:int}")

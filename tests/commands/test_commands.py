@@ -99,3 +99,27 @@ def test_a_database_that_is_away_exits_with_4_but_rank_needs_none(arena_command,
     assert code == 4
     assert "Cannot connect to the database" in err
     assert arena_command("rank", CASES / "one_vote.csv").code == 0
+
+
+def test_compare_exits_with_its_verdict(arena_command, team):
+    team.add_votes(300, prompts=100)
+    team.add_votes(100, winner="b", prompts=100)
+    team.add_votes(2, a="stilt", winner="tie")
+
+    def code(*arguments):
+        return arena_command("compare", team.name, *arguments).code
+
+    assert [code("heron", "plover"), code("plover", "heron"), code("stilt", "plover")] == [0, 1, 3]
+    assert [code("plover", "heron", "--margin", 400), code("stilt", "plover", "--allow-undecided")] == [0, 0]
+    assert [code("plover", "heron", "--allow-undecided"), code("nobody", "heron")] == [1, 2]
+    printed = json.loads(arena_command("compare", team.name, "heron", "plover", "--json").out)
+    assert printed == team.get("/compare", candidate="heron", baseline="plover")
+
+
+def test_standings_take_the_same_filters_as_the_api(arena_command, team):
+    team.add_votes(5, voter="v1", time="2026-10-01")
+    team.add_votes(7, voter="v1", time="2026-10-05")
+    flags = ["--voter", "v1", "--since", "2026-10-02", "--baseline", "plover", "--elo", "--json"]
+    printed = json.loads(arena_command("standings", team.name, *flags).out)
+    assert printed["votes"] == 7
+    assert printed == team.standings(voter="v1", since="2026-10-02", baseline="plover", method="elo")

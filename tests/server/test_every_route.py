@@ -18,13 +18,20 @@ _ROUTES = {
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
+        GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
+        GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
+        GET /api/v1/arenas/*/views/expenses
         GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
     """,
     "voter": """
+        GET /arenas/*/question; GET /api/v1/arenas/*/question
         GET /arenas/*/vote; POST /arenas/*/pairs/*/vote; POST /arenas/*/pairs/*/skip; POST /arenas/*/pairs/*/undo
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
+        PUT /api/v1/arenas/*/question; DELETE /api/v1/arenas/*/question; GET /api/v1/arenas/*/voters
+        GET /api/v1/arenas/*/variants/*/profile
         POST /arenas; GET /arenas/*/settings; POST /arenas/*/settings; POST /arenas/*/criteria; GET /arenas/*/log
         GET /arenas/*/members; POST /arenas/*/members/*; POST /arenas/*/invitations
         POST /arenas/*/invitations/*/withdraw; GET /arenas/*/purge/*/*; POST /arenas/*/purge/*/*
@@ -56,6 +63,7 @@ JSON_BODIES = {
     "/members/*": {"role": "voter"},
     "/invitations": {"email": "guest@example.org", "role": "voter"},
     "/users/*": {"is_admin": False},
+    "/series-rule": {"name": "birds", "keep_active": None},
     "/vote": {"winner": "a"},
 }
 FORM = {"role": "voter", "email": "guest@example.org", "winner:overall": "a"}
@@ -87,6 +95,7 @@ class Walk:
     def call(self, route):
         method, pattern = route.split()
         url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
+        url += "?candidate=heron&baseline=plover" if pattern.endswith("/compare") else ""
         if pattern.startswith("/api/"):
             body = next((body for end, body in JSON_BODIES.items() if pattern.endswith(end)), {})
             return self.api.request(method, url, json=None if method == "GET" else body)
@@ -109,7 +118,7 @@ class Walk:
         if after == "link":
             return team.site.person("viewer", team.name).password_link.rpartition("/")[2]
         fixed = {"arenas": team.name, "exports": "outputs", "static": "base.css", "purge": "arena", "": 1}
-        return fixed.get(after, "x")
+        return (fixed | {"views": "matrix"}).get(after, "x")
 
 
 def outcome(response):

@@ -122,6 +122,13 @@ CREATE TABLE variants (
 );
 ALTER TABLE arenas ADD FOREIGN KEY (baseline_id) REFERENCES variants ON DELETE SET NULL;
 
+CREATE TABLE series_rules (
+    arena_id integer REFERENCES arenas ON DELETE CASCADE,
+    name text,
+    keep_active integer,
+    PRIMARY KEY (arena_id, name)
+);
+
 CREATE TABLE outputs (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     variant_id integer NOT NULL REFERENCES variants ON DELETE CASCADE,
@@ -143,6 +150,16 @@ CREATE TABLE outputs (
 CREATE INDEX ON outputs (prompt_id);
 
 -- Voting ----------------------------------------------------------------------------------------------
+
+CREATE TABLE questions (
+    arena_id integer PRIMARY KEY REFERENCES arenas ON DELETE CASCADE,
+    candidate_id integer REFERENCES variants ON DELETE CASCADE,
+    baseline_id integer REFERENCES variants ON DELETE CASCADE,
+    margin double precision NOT NULL,
+    category text,
+    votes_wanted integer NOT NULL,
+    asked_at timestamptz NOT NULL DEFAULT now()
+);
 
 -- An imported voter has a name, a member has an account, and an anonymous one has neither.
 CREATE TABLE voters (
@@ -168,7 +185,7 @@ CREATE TABLE pairs (
     voter_id integer NOT NULL REFERENCES voters ON DELETE CASCADE,
     output_a integer NOT NULL REFERENCES outputs ON DELETE CASCADE,
     output_b integer NOT NULL REFERENCES outputs ON DELETE CASCADE,
-    reason text NOT NULL,
+    reason text NOT NULL,  -- informative, question, random or leftover.
     probability double precision,  -- Of these two variants. Null for a leftover, which is not drawn by lot.
     alternatives integer NOT NULL,  -- Pairs of their outputs that were as likely, this one included.
     state text NOT NULL CHECK (state IN ('open', 'voted', 'skipped', 'identical')),

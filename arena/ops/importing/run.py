@@ -20,6 +20,7 @@ from arena.model.arenas import Arena
 from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
 from arena.model.names import optional_name
 from arena.model.paging import Page
+from arena.model.wording import listed
 from arena.ops import arenas as arena_ops
 from arena.ops.access import admit, reading, transaction
 from arena.ops.importing.catalogue import Catalogue
@@ -27,6 +28,7 @@ from arena.ops.importing.outputs import OutputImport
 from arena.ops.importing.previews import preview_of
 from arena.ops.importing.votes import VoteImport
 from arena.ops.runtime import Caller
+from arena.ops.series import retire_older
 
 _LARGE_IMPORT_ROWS = 5000
 
@@ -64,6 +66,8 @@ async def import_files(
             await catalogue.open([file.name for file in files], caller.user.email)
             await _load(catalogue, tables, context, on_progress)
 
+            if summary.variants and (retired := await retire_older(db, caller, arena.id)):
+                summary.warnings.append(f"Retired by the rule of its series: {listed(retired)}.")
             summary.warnings[:0] = context.remarks.warnings
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])

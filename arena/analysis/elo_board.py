@@ -1,0 +1,33 @@
+"""Standings by classic online Elo, for comparison with other arenas."""
+
+import dataclasses
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.analysis.comparisons import comparisons_of
+from arena.analysis.standings import _rows as rows_of
+from arena.analysis.standings import board_of
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Standings
+from arena.stats.online_elo import K_FACTOR, online_elo
+
+_CAUTION = (
+    f"Online Elo (K = {K_FACTOR}) depends on the order of the votes, lags behind them and ignores style. "
+    "Decide on the Bradley-Terry ratings."
+)
+
+
+def elo_standings(snapshot: Snapshot, *, baseline: str | None = None) -> Standings:
+    board = board_of(snapshot, style=False, baseline=baseline)
+    if board.fit is None:
+        return board.standings
+    in_order = replace(snapshot, votes=snapshot.votes.where(np.argsort(snapshot.votes.time, kind="stable")))
+    comparisons = comparisons_of(in_order, style=False)
+    strengths, covariance = online_elo(comparisons.design, comparisons.score, comparisons.cluster)
+    # The fitted model's floor stays under the intervals, since resampling collapses on few votes too.
+    uncertainty = dataclasses.replace(board.fit.uncertainty, clustered=covariance)
+    fit = dataclasses.replace(board.fit, strengths=strengths, raw_strengths=strengths, uncertainty=uncertainty)
+    votes = {row.variant: row.votes for row in board.standings.standings}
+    rows = rows_of(fit, np.array([votes[variant] for variant in fit.variants]), board.standings.baseline)
+    return replace(board.standings, standings=rows, warnings=[_CAUTION, *board.standings.warnings])

@@ -1,0 +1,31 @@
+"""What voters wrote."""
+
+from arena.db.connection import Connection
+from arena.model.views import Comment
+
+_MOST = 100
+
+
+async def on_variant(db: Connection, arena_id: int, variant_id: int) -> list[Comment]:
+    """Newest first. A comment on a pair is stored with each criterion's vote, and listed with the first."""
+    rows = await db.fetch(
+        """
+        SELECT * FROM (
+            SELECT DISTINCT ON (coalesce(pair_id, key))
+                   at, coalesce(voters.name, email), criteria.name, opponent.name,
+                   CASE WHEN winner = 2 THEN 'tie' WHEN winner = 3 THEN 'both_bad'
+                        WHEN (winner = 0) = (variant_a = $2) THEN 'won' ELSE 'lost' END,
+                   comment
+            FROM counted_votes
+            JOIN criteria ON criteria.id = criterion_id
+            JOIN variants AS opponent ON opponent.id = CASE variant_a WHEN $2 THEN variant_b ELSE variant_a END
+            LEFT JOIN voters ON voters.id = voter_id
+            LEFT JOIN users ON users.id = user_id
+            WHERE criteria.arena_id = $1 AND $2 IN (variant_a, variant_b) AND comment IS NOT NULL
+            ORDER BY coalesce(pair_id, key), position
+        ) AS comments
+        ORDER BY at DESC LIMIT $3
+        """,
+        *(arena_id, variant_id, _MOST),
+    )
+    return [Comment(*row) for row in rows]

@@ -1,0 +1,76 @@
+"""Run an analysis on a snapshot of an arena, off the event loop, and keep it until the arena changes."""
+
+import asyncio
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from arena.analysis.criteria import default_criterion, named_criterion
+from arena.db import arenas, criteria, prompts, snapshots, voters
+from arena.db.connection import Connection
+from arena.errors import InvalidInput
+from arena.model.filters import Filters
+from arena.model.records import DEFAULT_CRITERION
+from arena.model.snapshot import Snapshot
+from arena.model.wording import listed, quoted
+from arena.ops.access import admit, reading
+from arena.ops.runtime import Caller
+
+_Value = TypeVar("_Value")
+
+
+class Analysed(NamedTuple, Generic[_Value]):
+    value: _Value
+    stale_since: datetime | None
+
+
+async def analysed(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    key: Hashable,
+    analyse: Callable[[Snapshot, str | None], _Value],
+    *,
+    may_be_stale: bool = False,
+) -> Analysed[_Value]:
+    """`analyse` takes the snapshot and the arena's baseline. `key` tells it from all other analyses."""
+    # One voter's board would show what they voted, and the first vote on it would unmask its pair.
+    async with reading(caller, name, "owner" if filters.voter else "viewer") as (db, arena):
+        revision = await arenas.revision(db, arena.id)
+
+    async def compute() -> tuple[tuple[_Value, int], int]:
+        async with caller.database.snapshot() as db:
+            now = await admit(db, caller.runtime.operator, name, "viewer")
+            snapshot, read_at = await snapshot_of(db, now.id, filters), await arenas.revision(db, now.id)
+        return (await asyncio.to_thread(analyse, snapshot, now.baseline), len(snapshot.votes)), read_at
+
+    def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
+        return may_be_stale and value_and_votes[1] >= caller.settings.background_fit_votes
+
+    kept = await caller.runtime.keeper.get((arena.id, filters, key), revision, compute, is_slow)
+    return Analysed(kept.value[0], kept.at if kept.revision < revision else None)
+
+
+async def snapshot_of(db: Connection, arena_id: int, filters: Filters) -> Snapshot:
+    if filters.category:
+        check_known("category", filters.category, await prompts.categories(db, arena_id))
+    if filters.voter:
+        check_known("voter", filters.voter, await voters.names(db, arena_id))
+    if filters.since and filters.until and filters.since > filters.until:
+        raise InvalidInput(f"The dates are the wrong way round: {filters.since} is after {filters.until}.")
+    return await snapshots.read(db, arena_id, (await criterion_of(db, arena_id, filters.criterion)), filters)
+
+
+async def criterion_of(db: Connection, arena_id: int, asked: str | None) -> str:
+    stored = await criteria.of_arena(db, arena_id)
+    names = [each.criterion.name for each in stored] or [DEFAULT_CRITERION]
+    if asked:
+        return named_criterion(asked, names)
+    voted_on = [each.criterion.name for each in stored if each.has_votes] or names
+    return default_criterion(voted_on) or voted_on[0]
+
+
+def check_known(what: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        choices = f"Choose {listed(known, 20, 'or')}." if known else "This arena has none."
+        raise InvalidInput(f"There is no {what} {quoted(name)}. {choices}")

@@ -1,0 +1,60 @@
+"""Point the team's votes at one question, and tell how far along it is."""
+
+import math
+
+from arena.db import criteria, prompts, questions, variants
+from arena.db.connection import Connection
+from arena.errors import InvalidInput
+from arena.model.filters import Filters
+from arena.model.questions import Question, QuestionProgress
+from arena.ops.access import managing, reading
+from arena.ops.analyses import check_known
+from arena.ops.runtime import Caller
+from arena.ops.standings import compare
+
+
+async def ask(caller: Caller, name: str, question: Question) -> Question:
+    """Replaces the question before it."""
+    async with managing(caller, name) as (db, arena):
+        await _check(db, arena.id, question)
+        await questions.save(db, arena.id, question)
+        return question
+
+
+async def end(caller: Caller, name: str) -> None:
+    async with managing(caller, name) as (db, arena):
+        await questions.remove(db, arena.id)
+
+
+async def progress(caller: Caller, name: str) -> QuestionProgress | None:
+    async with reading(caller, name, "voter") as (db, arena):
+        if (asked := await questions.find(db, arena.id)) is None:
+            return None
+        votes = await questions.votes_so_far(db, arena.id)
+        first_asked = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.criterion.asked]
+        categories = await prompts.categories(db, arena.id)
+
+    question = asked.question
+    shown = question if arena.role == "owner" else None
+    if not (question.candidate and question.baseline):
+        return QuestionProgress(votes, max(question.votes_wanted - votes, 0), votes >= question.votes_wanted, shown)
+    if question.category and question.category not in categories:
+        return QuestionProgress(votes, None, False, shown)
+    filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
+    verdict = await compare(caller, name, question.candidate, question.baseline, filters, question.margin)
+    settled = verdict.verdict != "undecided"
+    return QuestionProgress(votes, 0 if settled else verdict.more_votes, settled, shown)
+
+
+async def _check(db: Connection, arena_id: int, question: Question) -> None:
+    pair = [name for name in (question.candidate, question.baseline) if name is not None]
+    if len(set(pair)) == 1 or not (pair or question.category):
+        raise InvalidInput("A question needs a candidate and a different baseline, or a category, or all three.")
+    if not 0 <= question.margin < math.inf or question.votes_wanted < 1:
+        raise InvalidInput("The margin must be zero or more, and the votes wanted one or more.")
+    if question.category is not None:
+        check_known("category", question.category, await prompts.categories(db, arena_id))
+    for name in pair:
+        matches = (await variants.page(db, arena_id, 0, name)).items
+        if not (matches and matches[0].status == "active" and matches[0].outputs):
+            raise InvalidInput(f"{name!r} is not an active variant with outputs, so voters would never see it.")

@@ -1,0 +1,77 @@
+"""Other ways to look at the standings."""
+
+from msgspec.structs import replace
+
+from arena.analysis.head_to_head import matrix_of, surprises
+from arena.analysis.trends import expenses_of, history_of
+from arena.db import comments, criteria, outputs, prompts, variants, voters
+from arena.model.filters import Filters
+from arena.model.records import transcript
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Standings
+from arena.model.views import Expenses, History, Matrix, Profile, PromptResult
+from arena.ops.access import found, reading
+from arena.ops.analyses import analysed
+from arena.ops.runtime import Caller
+from arena.ops.standings import standings
+
+_PROMPTS_SHOWN = 5
+_EXCERPT = 140
+
+
+async def by_criterion(caller: Caller, name: str, filters: Filters) -> list[Standings]:
+    """A board for each criterion that has votes."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        voted_on = [stored.criterion.name for stored in await criteria.of_arena(db, arena.id) if stored.has_votes]
+    return [await standings(caller, name, replace(filters, criterion=criterion)) for criterion in voted_on]
+
+
+async def matrix(caller: Caller, name: str, filters: Filters) -> Matrix:
+    raw = replace(filters, style=False)
+    return (await analysed(caller, name, raw, "matrix", lambda snapshot, _: matrix_of(snapshot))).value
+
+
+async def history(caller: Caller, name: str, filters: Filters) -> History:
+    def refit(snapshot: Snapshot, baseline: str | None) -> History:
+        return history_of(snapshot, style=filters.style, baseline=baseline)
+
+    # Each moment carries its own time, so an older history is still a true one.
+    return (await analysed(caller, name, filters, "history", refit, may_be_stale=True)).value
+
+
+async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:
+    async with reading(caller, name, "viewer") as (db, arena):
+        amounts = await outputs.mean_amounts(db, arena.id, filters.category)
+    board = await standings(caller, name, filters)
+    return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()})
+
+
+async def voter_names(caller: Caller, name: str) -> list[str]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await voters.names(db, arena.id)
+
+
+async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) -> Profile:
+    async with reading(caller, name, "owner") as (db, arena):
+        variant = found(await variants.find(db, arena.id, variant_id), "such variant").name
+        remarks = await comments.on_variant(db, arena.id, variant_id)
+
+    ranked, _ = await analysed(caller, name, filters, ("prompts", variant), lambda votes, _: surprises(votes, variant))
+    best = [each for each in ranked[:_PROMPTS_SHOWN] if each.observed > each.expected]
+    worst = [each for each in ranked[::-1][:_PROMPTS_SHOWN] if each.observed < each.expected]
+    results = {}
+    async with caller.database.connection() as db:
+        for each in best + worst:
+            prompt = found(await prompts.find(db, arena.id, each.prompt), "such prompt any more")
+            excerpt = transcript(prompt.messages or ())[:_EXCERPT]
+            results[each] = PromptResult(prompt.id, prompt.prompt_id, excerpt, each.votes, each.observed, each.expected)
+
+    rows = (await standings(caller, name, filters)).standings
+    return Profile(
+        variant=variant,
+        standing=next((row for row in rows if row.variant == variant), None),
+        meetings=[each for each in (await matrix(caller, name, filters)).meetings if each.variant == variant],
+        best_prompts=[results[each] for each in best],
+        worst_prompts=[results[each] for each in worst],
+        comments=remarks,
+    )

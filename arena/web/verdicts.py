@@ -1,0 +1,56 @@
+"""The verdict page, and the question that the team is pointed at."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Filtering, Request, parsed
+from arena.model.questions import Question
+from arena.ops import questions, standings, variants
+from arena.ops.access import arena_for
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+from arena.web.standings import filter_form
+
+
+@get("/arenas/{name:str}/compare")
+async def compare(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    filters: Filtering,
+    candidate: FromQuery[str] = "",
+    baseline: FromQuery[str] = "",
+    margin: FromQuery[str] = "",
+) -> Html:
+    context = await filter_form(caller, name, filters)
+    baseline, points = baseline or context["arena"].baseline or "", parsed("margin", margin, float) or 0.0
+    is_asked = candidate and baseline and candidate != baseline
+    return page(
+        request,
+        "compare.html",
+        verdict=await standings.compare(caller, name, candidate, baseline, filters, points) if is_asked else None,
+        asked=Question(candidate, baseline, points),
+        variants=await variants.names(caller, name),
+        progress=await questions.progress(caller, name) if context["arena"].role == "owner" else None,
+        **context,
+    )
+
+
+@get("/arenas/{name:str}/question")
+async def question_progress(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    """Asked for apart from the pairs, because it needs a fit and a vote must not wait for one."""
+    return page(request, "parts/question_progress.html", progress=await questions.progress(caller, name))
+
+
+@post("/arenas/{name:str}/question")
+async def ask_question(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    arena, form = await arena_for(caller, name, "owner"), await Form.of(request)
+    if "end" in form:
+        await questions.end(caller, name)
+        return redirect(request, f"/arenas/{arena.name}/compare", "The question has ended.")
+    fields = {field: form[field] for field in Question.__struct_fields__ if form[field]}
+    await questions.ask(caller, name, converted(fields, Question))
+    return redirect(request, f"/arenas/{arena.name}/compare", "Most pairs will now go to this question.")
+
+
+ROUTES = [compare, question_progress, ask_question]
