@@ -3,7 +3,7 @@
 import numpy as np
 
 from arena.analysis.comparisons import Comparisons
-from arena.model.arrays import Ints
+from arena.model.arrays import Bools, Ints
 from arena.model.snapshot import Snapshot
 from arena.model.wording import counted, listed
 from arena.stats.uncertainty import Uncertainty
@@ -43,11 +43,10 @@ def _of_prompts(comparisons: Comparisons, uncertainty: Uncertainty) -> list[str]
 
 
 def _of_results(comparisons: Comparisons) -> list[str]:
-    design, score = comparisons.design, comparisons.score
-    table = design.table(score) + design.table(1 - score).T
+    table = comparisons.design.wins(comparisons.score)
     wins, losses = table.sum(axis=1), table.sum(axis=0)
     found = []
-    if (score == 0.5).all():
+    if (comparisons.score == 0.5).all():
         found.append("Every vote is a tie, so nothing separates the variants.")
     if few := _named(comparisons, wins + losses < _FEW_VOTES):
         found.append(f"Fewer than {_FEW_VOTES} votes, so the rating is rough: {few}.")
@@ -70,5 +69,5 @@ def style_caveats(comparisons: Comparisons) -> list[str]:
     return found
 
 
-def _named(comparisons: Comparisons, which: np.ndarray) -> str:
+def _named(comparisons: Comparisons, which: Bools) -> str:
     return listed(sorted(comparisons.variants[variant] for variant in np.flatnonzero(which)))

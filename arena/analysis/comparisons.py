@@ -49,7 +49,7 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
 
 def output_rows(votes: Votes, outputs: Outputs) -> tuple[Ints, Ints]:
     """Where in `outputs` each vote's two sides are, or `NONE`."""
-    samples = np.unique(outputs.sample)
+    samples = np.union1d(0, outputs.sample[outputs.sample > 0])  # Most are 0, and need no sorting.
     first_prompt = outputs.prompt.min()
     shape = (outputs.prompt.max() - first_prompt + 1, outputs.variant.max() + 1, len(samples))
     keys = np.ravel_multi_index(
@@ -82,10 +82,11 @@ def _style_differences(votes: Votes, outputs: Outputs) -> tuple[Floats, int]:
     missing = (row_a == NONE) | (row_b == NONE)
     row_b[missing] = row_a[missing]
     differences = np.zeros((outputs.style.shape[1], len(votes)))
-    for difference, counts in zip(differences, np.ascontiguousarray(outputs.style.T), strict=True):
+    for difference, counts in zip(differences, map(np.ascontiguousarray, outputs.style.T), strict=True):
         if counts.any():
-            a, b = counts[row_a], counts[row_b]
-            np.divide(a - b, a + b + 1, out=difference)
+            a, b = counts.take(row_a), counts.take(row_b)
+            np.subtract(a, b, out=difference)
+            difference /= a + b + 1
     return differences, int(missing.sum())
 
 
@@ -93,7 +94,7 @@ def _varies(difference: Floats, votes: Votes) -> bool:
     """False for a term that is zero throughout, or the same in every vote between the only two variants."""
     if not difference.any():
         return False
-    if np.ptp(np.abs(difference)) > 0:
+    if (np.abs(difference) != abs(difference[0])).any():
         return True
     one_pair = np.ptp(votes.a + votes.b) == 0 and np.ptp(np.minimum(votes.a, votes.b)) == 0
     return not one_pair or bool(np.ptp(np.where(votes.a < votes.b, difference, -difference)) > 0)

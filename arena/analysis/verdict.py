@@ -48,7 +48,8 @@ def verdict_of(
         apart = f"{candidate} and {baseline} were never compared, directly or through other variants."
         return replace(unknown, warnings=[apart])
 
-    lead = Lead(comparisons.design, comparisons.score, fit.parameters, fit.uncertainty, first, second)
+    design, score, prompt = comparisons.design, comparisons.score, comparisons.cluster
+    lead = Lead(design, score, prompt, fit.parameters, fit.uncertainty, first, second)
     difference, low, high = (round(each * POINTS_PER_LOG_ODDS, 1) + 0.0 for each in (lead.estimate, *lead.interval()))
     warnings = style_caveats(comparisons) if style and snapshot.outputs else []
     if lead.rests_on_few_prompts:

@@ -48,6 +48,10 @@ class Design:
         sums = np.bincount(self._cell, values, self.variants**2)
         return sums.astype(np.float64, copy=False).reshape(self.variants, self.variants)
 
+    def wins(self, score: Floats) -> Floats:
+        """How often each variant beat each other one, with a tie as half a win."""
+        return self.table(score) + self.table(1 - score).T
+
     def log_odds(self, parameters: Floats) -> Floats:
         """X · parameters."""
         strengths, effects = parameters[: self.variants], parameters[self.variants :]
@@ -71,12 +75,10 @@ class Design:
         size = self.variants
         meetings = self.table(weights)
         meetings = meetings + meetings.T
-        weighted_style = self.style * weights
         gram = np.empty((self.parameters, self.parameters))
         gram[:size, :size] = np.diag(meetings.sum(axis=1)) - meetings
-        gram[size:, size:] = weighted_style @ self.style.T
-        for row, term in enumerate(weighted_style, start=size):
-            gram[row, :size] = gram[:size, row] = self._net(term)
+        for row, term in enumerate(self.style, start=size):
+            gram[row] = gram[:, row] = self.project(term * weights)
         return gram
 
     def _net(self, values: Floats) -> Floats:
@@ -87,7 +89,7 @@ class Design:
 
 def fit_raw(design: Design, score: Floats) -> Floats:
     """Strengths with no style terms. They depend on the table of wins alone, so votes are summed first."""
-    wins = design.table(score) + design.table(1 - score).T
+    wins = design.wins(score)
     meetings = wins + wins.T
     a, b = np.nonzero(np.triu(meetings))
     start = choix.lsr_pairwise_dense(wins, alpha=PRIOR_PRECISION / design.variants)

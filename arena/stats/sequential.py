@@ -6,13 +6,14 @@ normal-mixture boundary on the clustered statistic.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from arena.model.arrays import Bools, Floats
+from arena.model.arrays import Bools, Floats, Ints
 from arena.stats.bradley_terry import PRIOR_PRECISION, Design
 from arena.stats.uncertainty import ERROR_RATE, Spread, Uncertainty
 
@@ -37,6 +38,7 @@ class Lead:
 
     design: Design
     score: Floats
+    prompt: Ints
     parameters: Floats
     uncertainty: Uncertainty
     first: int
@@ -61,11 +63,10 @@ class Lead:
             reach = _half_width(spread.without_votes()).item()
             return self.estimate - reach, self.estimate + reach
 
-        direction = self._covariances / self._model_variance  # How all parameters move with the lead.
-        log_odds, slope = self.design.log_odds(self.parameters), self.design.log_odds(direction)
+        log_odds, slope = self.design.log_odds(self.parameters), self.design.log_odds(self._direction)
 
         def deviance(shift: float) -> float:
-            moved, parameters = log_odds + shift * slope, self.parameters + shift * direction
+            moved, parameters = log_odds + shift * slope, self.parameters + shift * self._direction
             misfit = np.logaddexp(0, moved).sum() - self.score @ moved
             return float(2 * misfit + PRIOR_PRECISION * parameters @ parameters)
 
@@ -97,9 +98,18 @@ class Lead:
         variance = noise * model_after / model + (now.variance - noise) * now.prompts / prompts_after
         return Spread(variance, variance, np.broadcast_to(now.prior, votes.shape), prompts_after)
 
-    @property
+    @cached_property
     def _spread(self) -> Spread:
-        return self.uncertainty.between(np.array([self.first]), np.array([self.second]))
+        """Two variants that are each seen on many prompts may yet be linked through only a few."""
+        spread = self.uncertainty.between(np.array([self.first]), np.array([self.second]))
+        chance = self.design.win_chance(self.parameters)
+        shares = np.bincount(self.prompt, chance * (1 - chance) * self.design.log_odds(self._direction) ** 2)
+        return replace(spread, prompts=np.minimum(spread.prompts, shares.sum() ** 2 / (shares @ shares)))
+
+    @cached_property
+    def _direction(self) -> Floats:
+        """How all the parameters move with the lead."""
+        return self._covariances / self._model_variance
 
     @property
     def _covariances(self) -> Floats:

@@ -5,7 +5,7 @@ Zeger, 1986) sums their score contributions by prompt. It collapses on few promp
 model's own variance is a floor under it, one that fades as a variant is seen on more prompts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, stdtr, stdtrit
 
-from arena.model.arrays import Floats, Ints
+from arena.model.arrays import Bools, Floats, Ints
 from arena.stats.bradley_terry import PRIOR_PRECISION, Design
 
 ERROR_RATE = 0.05
@@ -37,7 +37,7 @@ class Spread:
         return np.maximum(self._corrected, self.floor)
 
     @property
-    def rests_on_one_prompt(self) -> Any:
+    def rests_on_one_prompt(self) -> Bools:
         return self.prompts < _FEWEST_PROMPTS
 
     def without_votes(self) -> "Spread":
@@ -118,18 +118,18 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
     curvature = design.gram(information)
     model = np.linalg.inv(curvature + prior).astype(np.float64, copy=False)
 
-    residual = score - chance
-    sum_by_prompt = _summing_by_prompt(design, prompt)
-    scores = sum_by_prompt(residual, -residual, design.style * residual)
-    shares = sum_by_prompt(information, information, design.style**2 * information)
-    prompts = shares.sum(axis=0) ** 2 / np.maximum((shares * shares).sum(axis=0), 1e-300)  # Kish (1965).
+    if prompt.max() + 1 == len(prompt):
+        scatter, squared_shares = _by_vote(design, score - chance, information)
+    else:
+        scatter, squared_shares = _by_prompt(design, prompt, score - chance, information)
+    prompts = curvature.diagonal() ** 2 / np.maximum(squared_shares, 1e-300)  # Kish (1965).
 
     fade = _fade(prompts[: design.variants])
     if fade.min() < 1:
         curvature = design.gram(information * np.maximum(fade[design.a], fade[design.b]))
     return Uncertainty(
         variants=design.variants,
-        clustered=model @ ((scores.T @ scores) @ model),
+        clustered=model @ scatter @ model,
         floor=model @ (curvature + prior) @ model,
         model=model,
         prompts=prompts,
@@ -140,19 +140,35 @@ def _fade(prompts: Floats) -> Floats:
     return _FULL_FLOOR_PROMPTS / np.maximum(prompts, _FULL_FLOOR_PROMPTS)
 
 
-def _summing_by_prompt(design: Design, prompt: Ints) -> Callable[[Floats, Floats, Floats], Any]:
-    """A function from each vote's values for A, for B and for each term to a prompts-by-parameters array."""
+def _by_prompt(design: Design, prompt: Ints, residual: Floats, information: Floats) -> tuple[Floats, Floats]:
+    """The scatter matrix of the prompts' scores, and each parameter's sum of squared information by prompt."""
     count, size = int(prompt.max()) + 1, design.variants
-    mostly_empty = count * size > 8 * len(prompt) + 10_000
     cell_a, cell_b = prompt * size + design.a, prompt * size + design.b
 
-    def sum_by_prompt(for_a: Floats, for_b: Floats, for_terms: Floats) -> Any:
-        terms = np.array([np.bincount(prompt, term, count) for term in for_terms]).reshape(-1, count).T
-        if mostly_empty:
+    def summed(for_a: Floats, for_b: Floats, for_terms: Iterable[Floats]) -> tuple[Any, Floats]:
+        """Prompts by variants, and prompts by terms."""
+        terms = np.array([np.bincount(prompt, term, count) for term in for_terms], np.float64).reshape(-1, count).T
+        if _mostly_empty(count * size, len(prompt)):
             side_a = sparse.csr_array((for_a, (prompt, design.a)), (count, size))
-            side_b = sparse.csr_array((for_b, (prompt, design.b)), (count, size))
-            return sparse.hstack([side_a + side_b, sparse.csr_array(terms)], format="csr")
-        sums = np.bincount(cell_a, for_a, count * size) + np.bincount(cell_b, for_b, count * size)
-        return np.hstack([sums.reshape(count, size), terms])
+            return side_a + sparse.csr_array((for_b, (prompt, design.b)), (count, size)), terms
+        sums = np.bincount(cell_a, for_a, count * size)
+        sums += np.bincount(cell_b, for_b, count * size)
+        return sums.reshape(count, size), terms
 
-    return sum_by_prompt
+    variants, terms = summed(residual, -residual, (term * residual for term in design.style))
+    among_variants, across = variants.T @ variants + np.zeros((size, size)), variants.T @ terms  # Dense either way.
+    scatter = np.block([[among_variants, across], [across.T, terms.T @ terms]])
+    shares = summed(information, information, (term**2 * information for term in design.style))
+    return scatter, np.concatenate([(share * share).sum(axis=0) for share in shares])
+
+
+def _by_vote(design: Design, residual: Floats, information: Floats) -> tuple[Floats, Floats]:
+    """The same where each vote has a prompt to itself, so that there is nothing to sum first."""
+    squared = information**2
+    meetings = design.table(squared)
+    shares = [meetings.sum(axis=0) + meetings.sum(axis=1), np.square(design.style**2) @ squared]
+    return design.gram(residual**2), np.concatenate(shares)
+
+
+def _mostly_empty(cells: int, votes: int) -> bool:
+    return cells > 8 * votes + 10_000
