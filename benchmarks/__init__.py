@@ -1,0 +1,1 @@
+"""Measurements of Arena's claims. Run them with `uv run python -m benchmarks [NAME...]`."""

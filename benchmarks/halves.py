@@ -1,0 +1,54 @@
+"""How often two random halves of the prompts agree within their intervals (real votes)."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.analysis.standings import board_of
+from arena.config import Settings
+from arena.formats.snapshots import Collection
+from arena.formats.sources import File, tables_of_file
+from arena.formats.table import Reading
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Standing
+from benchmarks.figures import Figure, Options, Skipped, figure
+
+_SPLITS = 200
+
+
+def measure(options: Options) -> Iterator[Figure]:
+    sets = sorted(votes.parent for votes in options.data.glob("*/votes.jsonl")) if options.data else []
+    if not sets:
+        raise Skipped("it needs real votes. Pass --data FOLDER, laid out as docs/benchmarks.md describes.")
+    generator = np.random.default_rng(options.seed)
+    for folder in sets:
+        for snapshot in _snapshots(folder):
+            for kind, style in (("raw", False), ("style-controlled", True)):
+                agreed = [agrees for _ in range(_SPLITS) for agrees in _agreement(snapshot, style, generator)]
+                yield figure(f"{folder.name}, {snapshot.criterion}, {kind}", np.mean(agreed), "{:.1%}", least=0.9)
+
+
+def _snapshots(folder: Path) -> list[Snapshot]:
+    reading = Reading(Settings())
+    collection = Collection(reading)
+    collection.add_outputs(tables_of_file(File("outputs", folder / "outputs.jsonl"), reading))
+    collection.add_votes(tables_of_file(File("votes", folder / "votes.jsonl"), reading))
+    reading.remarks.raise_errors()
+    return [collection.snapshot(criterion) for criterion in collection.criteria]
+
+
+def _agreement(snapshot: Snapshot, style: bool, generator: np.random.Generator) -> list[bool]:
+    """For each variant. The halves are independent, so their margins add in quadrature."""
+    votes = snapshot.votes
+    prompts = generator.permutation(np.unique(votes.prompt))
+    in_first = np.isin(votes.prompt, prompts[: len(prompts) // 2])
+    first, second = (_rows(replace(snapshot, votes=votes.where(half)), style) for half in (in_first, ~in_first))
+    pairs = [(first[variant], second[variant]) for variant in first.keys() & second.keys()]
+    return [abs(x.rating - y.rating) <= math.hypot(x.high - x.low, y.high - y.low) / 2 for x, y in pairs]
+
+
+def _rows(snapshot: Snapshot, style: bool) -> dict[str, Standing]:
+    return {row.variant: row for row in board_of(snapshot, style=style).standings.standings}

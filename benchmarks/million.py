@@ -1,0 +1,129 @@
+"""From Postgres to fresh style-controlled standings (simulated: 100 variants, 1,000 prompts)."""
+
+import asyncio
+import csv
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.config import MB, Settings
+from arena.formats.sources import File
+from arena.model.filters import Filters
+from arena.model.imports import ImportOptions
+from arena.model.records import WINNERS
+from arena.model.standings import Standings
+from arena.ops.importing.run import import_files
+from arena.ops.keeper import Keeper
+from arena.ops.runtime import Caller, started
+from arena.ops.standings import standings
+from benchmarks.figures import Figure, Options, Skipped, figure
+from benchmarks.team import Team, evenly_spaced, name
+
+_SIZES = (250_000, 500_000, 1_000_000)
+_ROUNDS = 5
+_ARENA = "benchmark"
+
+
+class _Reading(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    stale_seconds: float
+    marked_stale: bool
+
+
+def measure(options: Options) -> Iterator[Figure]:
+    if sys.platform != "linux":
+        raise Skipped("it reads peak memory from /proc, which needs Linux.")
+    team = Team.of(evenly_spaced(100), 1000, np.random.default_rng(options.seed), length_effect=2)
+    seconds_per_vote = []
+    for size in _SIZES:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            folder.chmod(0o755)  # Under root, Postgres runs as another account.
+            for_outputs = asyncio.run(_import(folder, _outputs_file(folder, team)))
+            for_votes = asyncio.run(_import(folder, _votes_file(folder, team, size)))
+            # In a new process, so that the peak is not the simulation's or the import's.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                reading = process.submit(_read, folder, _votes_file(folder, team, 10)).result()
+        seconds_per_vote.append(reading.seconds / size)
+        yield figure(f"{size:,} votes: import, after {for_outputs:.0f} s for 100,000 outputs", for_votes, "{:.1f} s")
+        yield figure(f"{size:,} votes: fresh standings", reading.seconds, "{:.2f} s", most=3)
+        yield figure(f"{size:,} votes: peak memory", reading.peak_megabytes, "{:,.0f} MB", most=1000)
+    growth = seconds_per_vote[-1] / seconds_per_vote[0]
+    yield figure("time per vote, largest size over smallest (1 is linear)", growth, "{:.2f}", most=1.25)
+    yield figure("a reader's wait during a refit", reading.stale_seconds * 1000, "{:.0f} ms")
+    yield Figure("that reader's fit is marked with its time", str(reading.marked_stale), "True", reading.marked_stale)
+
+
+async def _import(folder: Path, file: File) -> float:
+    async with started(_settings(folder)) as runtime:
+        began = time.perf_counter()
+        await import_files(runtime.operator, _ARENA, [file], ImportOptions(), create=True)
+        return time.perf_counter() - began
+
+
+def _read(folder: Path, more_votes: File) -> _Reading:
+    async def read() -> _Reading:
+        async with started(_settings(folder)) as runtime:
+            # A new keeper holds no fit, so each round starts from Postgres.
+            fresh = [(await _timed(replace(runtime, keeper=Keeper()).operator))[0] for _ in range(_ROUNDS)]
+            await _timed(runtime.operator)
+            await import_files(runtime.operator, _ARENA, [more_votes], ImportOptions())
+            await _timed(runtime.operator)  # Starts the refit.
+            wait, last_fit = await _timed(runtime.operator)
+            return _Reading(min(fresh), _peak_megabytes(), wait, last_fit.stale_since is not None)
+
+    return asyncio.run(read())
+
+
+async def _timed(caller: Caller) -> tuple[float, Standings]:
+    began = time.perf_counter()
+    result = await standings(caller, _ARENA, Filters())
+    return time.perf_counter() - began, result
+
+
+def _settings(folder: Path) -> Settings:
+    return Settings(home=str(folder / "home"))
+
+
+def _peak_megabytes() -> float:
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024 / MB
+
+
+def _outputs_file(folder: Path, team: Team) -> File:
+    def text(length: float) -> str:
+        headers, items, bold = map(int, team.generator.poisson(2, 3))
+        return ("# Title\n" * headers + "- item\n" * items + "**bold** " * bold).ljust(int(length), "x")
+
+    rows = (
+        (f"q{prompt}", f"Question {prompt}", name(variant), text(length))
+        for (variant, prompt), length in np.ndenumerate(team.length)
+    )
+    return _csv(folder / "outputs.csv", ("prompt_id", "prompt", "variant", "output"), rows)
+
+
+def _votes_file(folder: Path, team: Team, count: int) -> File:
+    votes, voters = team.uniform(count), team.generator.integers(50, size=count)
+    rows = (
+        (f"q{prompt}", name(a), name(b), WINNERS[winner], f"voter{voter}")
+        for prompt, a, b, winner, voter in zip(votes.prompt, votes.a, votes.b, votes.winner, voters, strict=True)
+    )
+    return _csv(folder / f"{count}-votes.csv", ("prompt_id", "variant_a", "variant_b", "winner", "voter"), rows)
+
+
+def _csv(path: Path, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> File:
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)
+    return File(path.name, path)
