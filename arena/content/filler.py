@@ -4,6 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +15,11 @@ _STOCK_WORDS = 5  # The length of a phrase that is looked for in other answers,
 _REPEAT_WORDS = 8  # and of one that is looked for earlier in the same answer.
 _FEWEST_PROMPTS = 3
 _SHARE_OF_PROMPTS = 0.04
+_SHARE_OF_USUAL = 0.7
 
+_STOPS = (".", "!", "?")
+_AFTER_SENTENCE = re.compile(r"(?<=[.!?]) ")
+_TOPIC_WORD = re.compile(r"\b[a-z]{4,6}")  # Cut short, so that most forms of a word are one.
 _LABEL = re.compile(r"^ {0,3}#{1,6}[ \t].{1,60}$|\*\*[^*\n]{1,40}(?::\*\*|\*\*:|\*\*$)", re.MULTILINE)
 
 
@@ -36,8 +41,38 @@ def undressed(answers: Sequence[str], prompts: Ints, familiar: Ints) -> list[str
     for answer, its_hashes, its_phrases in zip(words, hashes, phrases, strict=True):
         filler = _covered(np.isin(its_phrases, stock, kind="sort"), _STOCK_WORDS, len(answer))
         filler |= _covered(_seen_before(_phrases(its_hashes, _REPEAT_WORDS)), _REPEAT_WORDS, len(answer))
-        texts.append(" ".join(word for word, drop in zip(answer, filler.tolist(), strict=True) if not drop))
+        texts.append(_without(answer, filler))
     return texts
+
+
+def on_topic(texts: Sequence[str], prompt: str, peers: Sequence[str]) -> list[str]:
+    """Plain texts without the sentences that share unusually few words with the prompt and the peers' answers.
+
+    What is usual depends on the prompt: two translations have most words in common, and two stories few.
+    """
+    asked, answered = _topic_words(prompt), [_topic_words(peer) for peer in peers]
+    uses = Counter(chain(asked, *answered))
+    own = sum(count == 1 and word not in asked for word, count in uses.items())
+    least = _SHARE_OF_USUAL * (1 - own / max(sum(map(len, answered)), 1))
+
+    def belongs(sentence: str) -> bool:
+        words = _topic_words(sentence)
+        return sum(map(uses.__contains__, words)) >= least * len(words)
+
+    return [" ".join(filter(belongs, _AFTER_SENTENCE.split(text))) for text in texts]
+
+
+def _topic_words(text: str) -> set[str]:
+    return set(_TOPIC_WORD.findall(text.lower()))
+
+
+def _without(words: list[str], filler: Bools) -> str:
+    """A phrase that runs from the usual end of an answer into filler recurs too, so that ending is put back."""
+    for start in np.flatnonzero(filler[1:] & ~filler[:-1]) + 1:
+        ends = [word.endswith(_STOPS) for word in words[start - 1 : start + _STOCK_WORDS - 1]]
+        if any(ends):
+            filler[start : start + ends.index(True)] = False
+    return " ".join(word for word, drop in zip(words, filler.tolist(), strict=True) if not drop)
 
 
 def _without_stock_labels(answers: Sequence[str], prompts: Ints) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.content.signals import plain
 from arena.errors import InvalidInput
 from arena.model.wording import quoted
 
@@ -18,7 +19,7 @@ _BATCH = 16
 
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
-    """A row of length one for each text. Only the model is fetched: the texts never leave this machine."""
+    """A row of length one for each text, without its Markdown. The texts never leave this machine."""
     tokenizer, session = _load(model)
     if not texts:
         return _embed_batch(tokenizer, session, ["."])[:0]
@@ -29,7 +30,7 @@ def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
 
 
 def _embed_batch(tokenizer: Any, session: Any, texts: list[str]) -> NDArray[np.float32]:
-    encodings = tokenizer.encode_batch([text[:_MOST_CHARACTERS] for text in texts])
+    encodings = tokenizer.encode_batch([plain(text)[:_MOST_CHARACTERS] for text in texts])
     mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
     inputs = {
         "input_ids": np.array([encoding.ids for encoding in encodings], np.int64),

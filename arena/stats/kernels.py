@@ -41,7 +41,7 @@ def squared_distances(first: Floats | Vectors, second: Floats | Vectors) -> Floa
 
 
 def random_frequencies(inputs: int, count: int) -> Floats:
-    return np.random.default_rng(0).standard_normal((inputs, count)) / np.sqrt(inputs)
+    return np.random.default_rng(0).normal(0, inputs**-0.5, (inputs, count))
 
 
 def waves(values: Floats, frequencies: Floats) -> Floats:

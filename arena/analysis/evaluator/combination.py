@@ -61,9 +61,9 @@ def _correction(outputs: Outputs, lessons: Lessons, scale: Scale, variant: int, 
     own, theirs, won = _seen_from(variant, outputs, lessons)
     rows = np.flatnonzero((outputs.variant == variant) & np.isfinite(scores))
     field = Field(outputs, scores, scale, without=variant)
-    predicted = field.strength(rows, scores[rows], outputs.style[rows])
-    if predicted is None or not len(own):
+    if not field.meets(rows) or not len(own):
         return _NO_CORRECTION
+    predicted = field.strength(rows, scores[rows], outputs.style[rows])
 
     def chance(strength: float, own: Ints, theirs: Ints) -> Floats:
         lead = scale.style_lead(outputs.style[own], outputs.style[theirs]) - scale.strengths[outputs.variant[theirs]]

@@ -7,7 +7,7 @@ import numpy as np
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Scorer
 from arena.analysis.evaluator.texts import Texts, outputs_of, rewritten
-from arena.content.filler import stock_phrases, undressed
+from arena.content.filler import on_topic, stock_phrases, undressed
 from arena.content.signals import plain
 from arena.content.style import length
 from arena.model.arrays import Floats, Ints
@@ -40,31 +40,50 @@ def rate(
     """For each variant that the raw and the controlled scale lack, if it shares a prompt with one that they have.
 
     Style control rates the answers with their dress taken off. Subtracting style terms would not be enough,
-    because filler also moves the signals and the likenesses.
+    because filler also moves the signals and the likenesses. Sentences that stray from the topic may be filler
+    or a fault, so the variant is rated with and without them, and gets the lower rating.
     """
     outputs = outputs_of(corpus)
     raw_field, controlled_field = (Field(outputs, scores, scale) for scale in scales)
     rows = np.flatnonzero(np.isnan(scales[0].strengths[outputs.variant]))
     if not len(rows):
         return {}
-    bare = _undressed(corpus, texts, rows, familiar)
-    bare_scores = scorer.scores(bare, outputs.variant[rows])
+    answers = _undressed(corpus, rows, familiar)
+    versions = [_plain_texts(corpus, texts, rows, each) for each in (answers, _on_topic(corpus, rows, answers))]
+    scored = [(scorer.scores(version, outputs.variant[rows]), version.style) for version in versions]
     strengths = {}
     for variant, own in rows_by_label(outputs.variant[rows]).items():
-        raw = raw_field.strength(rows[own], scores[rows[own]], outputs.style[rows[own]])
-        controlled = controlled_field.strength(rows[own], bare_scores[own], bare.style[own])
-        if raw is not None and controlled is not None:
-            strengths[variant] = Strength(raw, controlled)
+        if raw_field.meets(rows[own]):
+            strengths[variant] = Strength(
+                raw_field.strength(rows[own], scores[rows[own]], outputs.style[rows[own]]),
+                min(controlled_field.strength(rows[own], bare[own], style[own]) for bare, style in scored),
+            )
     return strengths
 
 
-def _undressed(corpus: Corpus, texts: Texts, rows: Ints, familiar: Ints) -> Texts:
+def _undressed(corpus: Corpus, rows: Ints, familiar: Ints) -> list[str]:
     outputs = outputs_of(corpus)
     bare: dict[int, str] = {}
     for own in rows_by_label(outputs.variant[rows]).values():
         answers = [corpus.answers[row] for row in rows[own]]
         bare.update(zip(rows[own].tolist(), undressed(answers, outputs.prompt[rows[own]], familiar), strict=True))
-    answers = [bare[row] for row in rows.tolist()]
-    style = np.zeros_like(outputs.style[rows])
+    return [bare[row] for row in rows.tolist()]
+
+
+def _on_topic(corpus: Corpus, rows: Ints, answers: list[str]) -> list[str]:
+    prompt = outputs_of(corpus).prompt
+    voted = np.setdiff1d(np.arange(len(prompt)), rows)
+    peers, trimmed = rows_by_label(prompt[voted]), list(answers)
+    for number, own in rows_by_label(prompt[rows]).items():
+        if number in peers:
+            others = [corpus.answers[row] for row in voted[peers[number]]]
+            kept = on_topic([answers[place] for place in own], corpus.prompt_texts.get(number, ""), others)
+            for place, answer in zip(own, kept, strict=True):
+                trimmed[place] = answer
+    return trimmed
+
+
+def _plain_texts(corpus: Corpus, texts: Texts, rows: Ints, answers: list[str]) -> Texts:
+    style = np.zeros_like(texts.style[rows])
     style[:, 0] = [length(answer) for answer in answers]
     return rewritten(corpus, texts, rows, answers, style)

@@ -62,6 +62,9 @@ class Field:
             for prompt, rows in rows_by_label(outputs.prompt[rated]).items()
         }
 
+    def meets(self, rows: Ints) -> bool:
+        return not self._opponents.keys().isdisjoint(self._outputs.prompt[rows].tolist())
+
     def meetings(self, rows: Ints) -> tuple[Ints, Ints]:
         """For each meeting, the position in `rows` and the opponent's row."""
         nobody = np.arange(0)
@@ -69,11 +72,9 @@ class Field:
         counts = np.array([len(found) for found in opponents], np.int64)
         return np.repeat(np.arange(len(rows)), counts), np.concatenate([nobody, *opponents])
 
-    def strength(self, rows: Ints, scores: Floats, style: Floats) -> float | None:
-        """Of a variant whose outputs at `rows` have these scores and this style. None if it meets nobody."""
+    def strength(self, rows: Ints, scores: Floats, style: Floats) -> float:
+        """Of a variant whose outputs at `rows` have these scores and this style."""
         own, theirs = self.meetings(rows)
-        if not len(own):
-            return None
         wins = expit(scores[own] - self._scores[theirs]).sum()
         lead = self._scale.style_lead(style[own], self._outputs.style[theirs])
         lead -= self._scale.strengths[self._outputs.variant[theirs]]

@@ -1,0 +1,1 @@
+"""Measurements of the evaluator. Run them with `python -m benchmarks.evaluator`."""

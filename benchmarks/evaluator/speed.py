@@ -1,0 +1,51 @@
+"""Time and memory, on simulated arenas whose outputs have about 1,000 characters."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from arena.analysis.evaluator import Evaluator, score, train
+from arena.library import read_corpus
+from arena.model.evaluator import Corpus
+from benchmarks.evaluator.sets import Options, Row
+from benchmarks.evaluator.simulation import simulated_arena
+
+T = TypeVar("T")
+
+_NEW_OUTPUTS = 1000
+
+
+def timings(_: Options) -> Iterator[Row]:
+    for variants, prompts, votes in [(10, 200, 2000), (20, 1000, 100_000)]:
+        voted = [f"v{each}" for each in range(variants)]
+        names = voted + [f"new{each}" for each in range(_NEW_OUTPUTS // prompts)]
+        skills = {name: 0.2 + 0.7 * (place % variants) / variants for place, name in enumerate(names)}
+        cast, outputs = simulated_arena(skills, voted, prompts=prompts, votes=votes, words=160)
+        before, _ = read_corpus(cast, [output for output in outputs if output["variant"] in voted])
+        after, _ = read_corpus(cast, outputs)
+
+        evaluator, training = _timed(partial(train, before))
+        stored = evaluator.to_bytes()
+        _, scoring = _timed(partial(_load_and_score, stored, after))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        yield {
+            "Votes": f"{votes:,}",
+            "Outputs": f"{len(before.answers):,}",
+            "Training with card, wall / CPU": training,
+            "Loading and scoring 1,000 more, wall / CPU": scoring,
+            "Peak memory": f"{peak / 1e6:.0f} MB",
+            "Stored": f"{len(stored) / 1e6:.1f} MB",
+        }
+
+
+def _load_and_score(stored: bytes, corpus: Corpus) -> None:
+    score(Evaluator.from_bytes(stored), corpus)
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, str]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    return result, f"{time.perf_counter() - wall:.1f} / {time.process_time() - cpu:.1f} s"

@@ -1,0 +1,21 @@
+"""One simulated arena, and one evaluator trained on it, for all these tests."""
+
+import pytest
+
+from arena.analysis.evaluator import predict, train
+from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return corpus_of(VOTES, OUTPUTS)
+
+
+@pytest.fixture(scope="session")
+def evaluator(corpus):
+    return train(corpus)
+
+
+@pytest.fixture(scope="session")
+def predictions(evaluator, corpus):
+    return predict(evaluator, corpus)

@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+
+from arena.content.filler import on_topic, stock_phrases, undressed
+from arena.content.signals import SIGNALS, plain, signals
+from arena.content.sketches import sketch
+
+ANSWERS = ["Herons wade.", "Plovers run along the shore.", "Stilts have long legs.", "Terns dive."]
+PROMPTS = np.arange(4)
+FILLER = "I hope that this turns out to be helpful."
+NOTHING = np.arange(0)
+
+
+def signals_of(text, prompt=""):
+    return dict(zip(SIGNALS, signals(text, prompt), strict=True))
+
+
+def cosine(first, second):
+    return sketch(first) @ sketch(second) / np.linalg.norm(sketch(first)) / np.linalg.norm(sketch(second))
+
+
+def test_plain_text_has_no_markdown_and_no_emoji():
+    assert plain("## Birds 🐦\n\n- **Herons** wade.\n1. `Terns` *dive*.\n---\n") == "Birds Herons wade. Terns dive."
+
+
+@pytest.mark.parametrize("text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000], ids=range(7))
+def test_any_text_has_finite_signals_and_a_sketch(text):
+    assert all(map(math.isfinite, signals(plain(text), text)))
+    assert np.isfinite(sketch(plain(text))).all()
+
+
+def test_signals_see_blankness_loops_and_an_unfinished_sentence():
+    assert signals_of("")["blank"] == 1
+    assert signals_of("and so on " * 9)["repetition"] > signals_of("Herons wade in the shallows.")["repetition"] == 0
+    assert (signals_of("Herons wade.")["finished"], signals_of("Herons wade and")["finished"]) == (1, 0)
+
+
+def test_signals_see_copying_from_the_prompt_out_of_order():
+    prompt = "First the heron stands still. Then it strikes the fish."
+    swapped = "Then it strikes the fish. First the heron stands still."
+    assert signals_of(swapped, prompt)["copy_order"] < signals_of(prompt, prompt)["copy_order"]
+
+
+def test_sketches_of_like_texts_lie_close():
+    text = "The grey heron waits in the shallows for a fish."
+    assert cosine(text, text.replace("waits", "stands")) > 0.7
+    assert abs(cosine(text, "Compile with warnings on, always.")) < 0.15
+
+
+def test_a_phrase_said_on_every_prompt_is_taken_off():
+    assert undressed([f"{answer} {FILLER}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
+
+
+def test_a_phrase_that_people_have_voted_on_stays():
+    padded = [f"{answer} {FILLER}" for answer in ANSWERS]
+    assert undressed(padded, PROMPTS, stock_phrases(padded, PROMPTS)) == padded
+
+
+def test_the_usual_ending_before_filler_stays():
+    answers = [answer.replace(".", " .") for answer in ANSWERS]
+    assert undressed([f"{answer} {FILLER}" for answer in answers], PROMPTS, NOTHING) == answers
+
+
+def test_a_stock_header_is_taken_off():
+    assert undressed([f"## Answer\n**Note:** {answer}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
+
+
+def test_what_is_said_twice_counts_once():
+    assert undressed([f"{FILLER} {FILLER}"], PROMPTS[:1], NOTHING) == [FILLER]
+
+
+def test_a_sentence_that_strays_from_the_topic_is_dropped():
+    peers = ["Herons catch fish by standing still.", "Herons stand still and catch fish."]
+    assert on_topic(["Herons catch fish. Mortgage rates climbed again."], "How?", peers) == ["Herons catch fish."]
+
+
+def test_nothing_strays_where_the_peers_have_no_word_in_common():
+    assert on_topic(["Dragons slept."], "Go.", ["Pirates sailed.", "Robots dreamt."]) == ["Dragons slept."]
