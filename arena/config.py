@@ -38,6 +38,7 @@ class Settings(Limits, frozen=True, kw_only=True):
     home: str | None = None
     postgres_bin: str | None = None
     public_url: str = "http://127.0.0.1:8000"
+    embeddings: str | None = None
     background_fit_votes: int = 200_000
 
     @classmethod

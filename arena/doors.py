@@ -1,10 +1,8 @@
 """What the pages and the API share: the caller, filters, statuses for errors, uploads and downloads."""
 
 import asyncio
-import logging
 import shutil
 import tempfile
-import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import date
@@ -49,7 +47,6 @@ _STATUSES: dict[type[Exception], int] = {
 }
 _EXPECTED = {date: "a date such as 2026-10-31", bool: "true or false", float: "a number", int: "a whole number"}
 _Value = TypeVar("_Value")
-_log = logging.getLogger("arena")
 
 
 def runtime_of(connection: Connection) -> Runtime:
@@ -106,8 +103,7 @@ def explain(request: Request, error: Exception) -> tuple[int, str]:
         return error.status_code, "\n".join(causes) or error.detail
     if isinstance(error, UnicodeDecodeError):
         return 400, "The request is not valid UTF-8."
-    # An error's own message may quote a prompt or an output, so only its kind and its place are logged.
-    _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    errors.log_failure(error)
     return 500, "Something went wrong on the server. Its log says where."
 
 

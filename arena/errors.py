@@ -1,5 +1,8 @@
 """The few ways a request can fail. Each door maps them once, to a status or an exit code."""
 
+import logging
+import traceback
+
 
 class ArenaError(Exception):
     """A failure whose message is meant for the person who caused it."""
@@ -35,3 +38,9 @@ class TooManyAttempts(ArenaError):
 
 class Unavailable(ArenaError):
     """The database cannot be started or reached."""
+
+
+def log_failure(error: BaseException) -> None:
+    """Another library's message may quote a prompt or an output, so only its kind and its place are logged."""
+    place = str(error) if isinstance(error, Unavailable) else "\n" + "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("arena").error("%s: %s", type(error).__name__, place)

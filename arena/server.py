@@ -11,6 +11,7 @@ from arena import api, web
 from arena.doors import Request, explain, runtime_of
 from arena.ops.runtime import Runtime, check_health
 from arena.web.rendering import asset_folder
+from arena.worker import working
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -19,7 +20,7 @@ _HEADERS = {
 }
 
 
-def create_app(runtime: Runtime) -> Litestar:
+def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
     static = create_static_files_router("/static", [asset_folder("static")], include_in_schema=False)
     return Litestar(
         [health, static, *web.routers(runtime.settings), api.router(runtime.settings)],
@@ -28,6 +29,7 @@ def create_app(runtime: Runtime) -> Litestar:
         before_send=[_add_headers],
         request_max_body_size=runtime.settings.max_request_bytes,
         openapi_config=api.openapi_config(version("arena")),
+        lifespan=[lambda _app: working(runtime)] if with_worker else [],
         logging_config=None,
     )
 

@@ -80,7 +80,7 @@ class Site:
 
     @classmethod
     @contextmanager
-    def running(cls, database_url, **settings):
+    def running(cls, database_url, with_worker=False, **settings):
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -88,7 +88,7 @@ class Site:
 
         async def serve():
             async with started(Settings(database_url=database_url, public_url=url, **settings)) as runtime:
-                app = create_app(runtime)
+                app = create_app(runtime, with_worker=with_worker)
                 server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_keep_alive=600))
                 ready.put((cls(runtime, asyncio.get_running_loop(), app), server))
                 await server.serve([listener])

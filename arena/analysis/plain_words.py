@@ -1,5 +1,6 @@
 """Standings as sentences, for readers who will not look at the numbers."""
 
+from arena.analysis import verdict as verdicts
 from arena.model.standings import Standing, Standings, StyleEffect
 from arena.model.verdict import Verdict
 from arena.model.wording import counted, listed
@@ -18,9 +19,15 @@ _EXAMPLES = {
 
 
 def headline(standings: Standings) -> str:
-    if not standings.standings:
+    """By votes alone: a prediction never leads."""
+    predicted = [row for row in standings.standings if row.source == "predicted"]
+    contenders = [
+        row.variant
+        for row in standings.standings
+        if row not in predicted and row.rank_best <= 1 + sum(other.low > row.high for other in predicted)
+    ]
+    if not contenders:
         return "No votes yet."
-    contenders = [row.variant for row in standings.standings if row.rank_best == 1]
     if len(contenders) == 1:
         return f"{contenders[0]} leads, and the lead is clear."
     if len(contenders) > 3:
@@ -35,6 +42,20 @@ def basis(standings: Standings) -> str:
     ties = f", and {counted(standings.automatic_ties, 'automatic tie')}" if standings.automatic_ties else ""
     kind = "Style-controlled" if standings.style_control else "Raw"
     return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
+
+
+def answer(verdict: Verdict) -> str:
+    if verdict.source == "predicted" and verdict.verdict == "undecided":
+        return f"The evaluator cannot tell how {verdict.candidate} compares with {verdict.baseline}."
+    return ("Predicted: " if verdict.source == "predicted" else "") + verdicts.headline(verdict)
+
+
+def outlook(verdict: Verdict) -> str:
+    if verdict.source != "predicted":
+        return verdicts.outlook(verdict)
+    if verdict.verdict == "undecided":
+        return "People can: activate the variant, and let them vote."
+    return "This is the evaluator's call. Nobody has voted on it."
 
 
 def lead(verdict: Verdict) -> str:
@@ -64,7 +85,9 @@ def style_flatters(standings: Standings) -> list[str]:
     """Whose raw rating style raises most, and whose it lowers most."""
     if not standings.style:
         return []
-    gains = sorted((row.raw_rating - row.rating, row.variant) for row in standings.standings)
+    gains = sorted(
+        (row.raw_rating - row.rating, row.variant) for row in standings.standings if row.source != "predicted"
+    )
     (loss, held_back), (gain, flattered) = gains[0], gains[-1]
     sentences = []
     if gain >= _NOTICEABLE_POINTS:

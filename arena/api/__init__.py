@@ -9,7 +9,7 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
-from arena.api import arenas, contents, imports, people, standings, voting
+from arena.api import arenas, contents, evaluators, imports, people, standings, voting
 from arena.config import Settings
 from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
 from arena.errors import NotSignedIn
@@ -20,7 +20,7 @@ _PREFIX = "/api/v1"
 
 def router(settings: Settings) -> Router:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
-    modules = (arenas, contents, imports, people, standings, voting)
+    modules = (arenas, contents, evaluators, imports, people, standings, voting)
     return Router(
         _PREFIX,
         route_handlers=[uploads, *(route for module in modules for route in module.ROUTES)],

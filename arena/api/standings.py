@@ -6,10 +6,10 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from arena.doors import Calling, Filtering, parsed
 from arena.model.filters import Method
 from arena.model.questions import Question, QuestionProgress
-from arena.model.standings import Standings
+from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.views import Expenses, History, Matrix, Profile, Series, SeriesRule
-from arena.ops import questions, series, standings, views
+from arena.ops import evaluators, questions, series, standings, views
 
 
 @get("/arenas/{arena:str}/standings")
@@ -19,8 +19,13 @@ async def get_standings(
     filters: Filtering,
     method: FromQuery[Method] = "bradley_terry",
     baseline: FromQuery[str] = "",
+    source: FromQuery[Source | None] = None,
+    wait: FromQuery[bool] = False,
 ) -> Standings:
-    return await standings.standings(caller, arena, filters, method=method, baseline=baseline or None)
+    """Variants with no votes have predicted rows, unless `source` is `human`. `wait` waits for pending ones."""
+    if wait:
+        await evaluators.wait(caller, arena, filters.criterion)
+    return await standings.standings(caller, arena, filters, method=method, baseline=baseline or None, source=source)
 
 
 @get("/arenas/{arena:str}/compare")
@@ -31,9 +36,14 @@ async def compare(
     candidate: FromQuery[str],
     baseline: FromQuery[str],
     margin: FromQuery[str] = "",
+    source: FromQuery[Source | None] = None,
+    wait: FromQuery[bool] = False,
 ) -> Verdict:
     """The answer stays valid however often it is asked for while votes arrive."""
-    return await standings.compare(caller, arena, candidate, baseline, filters, parsed("margin", margin, float) or 0.0)
+    points = parsed("margin", margin, float) or 0.0
+    if wait:
+        await evaluators.wait(caller, arena, filters.criterion)
+    return await standings.compare(caller, arena, candidate, baseline, filters, points, source)
 
 
 @get("/arenas/{arena:str}/views/criteria")

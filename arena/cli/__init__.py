@@ -5,6 +5,7 @@ import sys
 import traceback
 
 import click
+from threadpoolctl import threadpool_limits
 
 from arena.cli import data, people, serving, standings
 from arena.errors import ArenaError, Unavailable
@@ -20,6 +21,7 @@ def arena() -> None:
 
 
 def main() -> None:
+    threadpool_limits(1)  # The matrices are small. More threads only spin, and take cores from Postgres.
     sys.exit(run(sys.argv[1:]))
 
 

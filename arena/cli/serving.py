@@ -1,8 +1,9 @@
-"""`arena serve` and `arena demo`."""
+"""`arena serve`, `arena demo` and `arena worker`."""
 
 import asyncio
 import logging
 import os
+import signal
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,6 +17,8 @@ from arena.errors import Unavailable
 from arena.ops import links
 from arena.ops.runtime import Runtime, started
 
+_LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
+
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
 
@@ -23,7 +26,8 @@ _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show
 @click.command()
 @_host
 @_port
-def serve(host: str, port: int) -> None:
+@click.option("--no-worker", is_flag=True, help="Leave background jobs to `arena worker`.")
+def serve(host: str, port: int, no_worker: bool) -> None:
     """Run the server."""
 
     async def greeting(runtime: Runtime) -> str:
@@ -31,7 +35,7 @@ def serve(host: str, port: int) -> None:
             return f"Open this one-time link to become the first admin:\n\n  {first.link}\n"
         return f"Arena is at {runtime.settings.link('/')}"
 
-    _run(host, port, greeting)
+    _run(host, port, greeting, with_worker=not no_worker)
 
 
 @click.command()
@@ -46,8 +50,23 @@ def demo(host: str, port: int) -> None:
     _run(host, port, greeting)
 
 
-def _run(host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]]) -> None:
-    # The other commands start faster without the web framework.
+@click.command()
+def worker() -> None:
+    """Run background jobs, and no server."""
+    from arena.worker import work
+
+    async def running() -> None:
+        async with started(Settings.from_environment()) as runtime:
+            await work(runtime)
+
+    logging.basicConfig(format=_LOG_FORMAT)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with suppress(KeyboardInterrupt):
+        asyncio.run(running())
+
+
+def _run(host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]], *, with_worker: bool = True) -> None:
+    # The other commands start faster without the web framework and the queue.
     import uvicorn
 
     from arena.server import create_app
@@ -55,11 +74,13 @@ def _run(host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]]) ->
     async def running(settings: Settings, listener: socket.socket) -> None:
         async with started(settings) as runtime:
             # No access log: paths hold one-time links.
-            config = uvicorn.Config(create_app(runtime), access_log=False, log_level="warning", server_header=False)
+            config = uvicorn.Config(
+                create_app(runtime, with_worker=with_worker), access_log=False, log_level="warning", server_header=False
+            )
             click.echo(await greeting(runtime))
             await uvicorn.Server(config).serve([listener])
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=_LOG_FORMAT)
     settings = Settings.from_environment()
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         if not os.environ.get(variable_of("public_url")):
@@ -81,4 +102,4 @@ def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-COMMANDS = [serve, demo]
+COMMANDS = [serve, demo, worker]

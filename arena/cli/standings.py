@@ -1,6 +1,7 @@
-"""`arena standings`, `arena compare` and `arena rank`."""
+"""`arena standings` and `arena compare`, and `arena rank` and `arena predict`, which need no database."""
 
 from datetime import datetime
+from typing import Any, get_args
 
 import click
 from msgspec.structs import replace
@@ -10,7 +11,6 @@ from rich.table import Column, Table
 
 from arena import library
 from arena.analysis import plain_words
-from arena.analysis.verdict import headline, outlook
 from arena.cli.common import (
     as_operator,
     category_option,
@@ -21,12 +21,19 @@ from arena.cli.common import (
     raw_option,
     warn,
 )
+from arena.model.evaluator import Predictions
 from arena.model.filters import Filters, Method
-from arena.model.standings import Standings
+from arena.model.standings import Source, Standings
+from arena.model.verdict import Verdict
+from arena.ops import evaluators
 from arena.ops import standings as ops
+from arena.ops.runtime import Caller
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
+
+_source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
+_wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions, or make them here.")
 
 
 @click.command()
@@ -38,6 +45,8 @@ _WIDTH_OF_A_PIPE = 400
 @click.option("--until", type=_DAY, metavar="DAY", help="Count only votes up to and on this day.")
 @click.option("--baseline", metavar="VARIANT", help="Pin this variant at 1000.")
 @click.option("--elo", is_flag=True, help="Classic online Elo in place of Bradley-Terry.")
+@_source_option
+@_wait_option
 @raw_option
 @json_option
 def standings(
@@ -46,6 +55,8 @@ def standings(
     until: datetime | None,
     baseline: str | None,
     elo: bool,
+    source: Source | None,
+    wait: bool,
     raw: bool,
     as_json: bool,
     **names: str | None,
@@ -54,7 +65,13 @@ def standings(
     filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
     filters = replace(filters, **names)
     method: Method = "elo" if elo else "bradley_terry"
-    show(as_operator(lambda caller: ops.standings(caller, arena, filters, method=method, baseline=baseline)), as_json)
+
+    async def board(caller: Caller) -> Standings:
+        if wait:
+            await evaluators.wait(caller, arena, filters.criterion)
+        return await ops.standings(caller, arena, filters, method=method, baseline=baseline, source=source)
+
+    show(as_operator(board), as_json)
 
 
 @click.command()
@@ -65,6 +82,8 @@ def standings(
 @criterion_option
 @category_option
 @raw_option
+@_source_option
+@_wait_option
 @click.option("--allow-undecided", is_flag=True, help="Exit with 0 when it is undecided.")
 @json_option
 def compare(
@@ -75,17 +94,29 @@ def compare(
     criterion: str | None,
     category: str | None,
     raw: bool,
+    source: Source | None,
+    wait: bool,
     allow_undecided: bool,
     as_json: bool,
 ) -> int:
     """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
     filters = Filters(criterion=criterion, category=category, style=not raw)
-    verdict = as_operator(lambda caller: ops.compare(caller, arena, candidate, baseline, filters, margin))
+
+    async def decide(caller: Caller) -> Verdict:
+        if wait:
+            await evaluators.wait(caller, arena, criterion)
+        return await ops.compare(caller, arena, candidate, baseline, filters, margin, source)
+
+    verdict = as_operator(decide)
     warn(verdict.warnings)
     if as_json:
         print_json(verdict)
     else:
-        click.echo("\n".join(filter(None, (headline(verdict), plain_words.lead(verdict), outlook(verdict)))))
+        click.echo(
+            "\n".join(
+                filter(None, (say(verdict) for say in (plain_words.answer, plain_words.lead, plain_words.outlook)))
+            )
+        )
     return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
 
 
@@ -103,6 +134,19 @@ def rank(
     show(library.rank(votes, outputs, style=not raw, criterion=criterion, encoding=encoding), as_json)
 
 
+@click.command()
+@click.argument("votes")
+@click.option("--outputs", metavar="FILE", required=True, help="Of the voted variants and of the new ones.")
+@criterion_option
+@click.option("--embeddings", metavar="MODEL", help="An ONNX sentence model, by name or as a folder.")
+@raw_option
+@json_option
+@encoding_option
+def predict(votes: str, outputs: str, raw: bool, as_json: bool, **options: Any) -> None:
+    """Train an evaluator on a file of votes, and rate the variants that have none. Needs no database."""
+    show(library.predict(votes, outputs, style=not raw, **options), as_json)
+
+
 def show(board: Standings, as_json: bool) -> None:
     warn(board.warnings)
     if as_json:
@@ -115,6 +159,8 @@ def show(board: Standings, as_json: bool) -> None:
     if board.standings:
         console.print(_table(board))
         console.print(plain_words.basis(board), *plain_words.style_worth(board), sep="\n")
+    if isinstance(board, Predictions):
+        console.print(board.card.reason)
     if board.unrated:
         console.print(f"No votes yet: {', '.join(board.unrated)}")
 
@@ -130,4 +176,4 @@ def _table(board: Standings) -> Table:
     return table
 
 
-COMMANDS = [standings, compare, rank]
+COMMANDS = [standings, compare, rank, predict]

@@ -61,3 +61,13 @@ async def revise(db: Connection, arena_id: int) -> None:
         """,
         arena_id,
     )
+
+
+async def note_edit(db: Connection, arena_id: int) -> None:
+    """An import or an owner's change, after which predictions are made again. Call last, like `revise`."""
+    await db.execute("UPDATE arenas SET edits = edits + 1 WHERE id = $1", arena_id)
+    await revise(db, arena_id)
+
+
+async def note_purge(db: Connection, arena_id: int) -> None:
+    await db.execute("UPDATE arenas SET purges = purges + 1 WHERE id = $1", arena_id)

@@ -23,8 +23,18 @@ _LOST = (
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
-        self._pool = pool
+    def __init__(self, url: str, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
+        self._url, self._pool = url, pool
+
+    @asynccontextmanager
+    async def own_connection(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+        """One outside the pool, for listening."""
+        with _connecting():
+            db = await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS)
+        try:
+            yield db
+        finally:
+            db.terminate()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
@@ -66,7 +76,7 @@ async def connect(url: str) -> AsyncIterator[Database]:
             url, min_size=1, max_size=12, timeout=_CONNECT_SECONDS, init=_without_jit, reset=_leave_as_is
         )
     try:
-        yield Database(pool)
+        yield Database(url, pool)
     finally:
         await pool.close()
 

@@ -45,3 +45,11 @@ async def save(db: Connection, arena_id: int, criterion: Criterion, position: in
 
 async def remove(db: Connection, criterion_id: int) -> None:
     await db.execute("DELETE FROM criteria WHERE id = $1", criterion_id)
+
+
+async def id_of(db: Connection, arena_id: int, name: str) -> int:
+    """Zero, which matches nothing, for an `overall` that is not stored yet."""
+    criterion_id: int = (
+        await db.fetchval("SELECT id FROM criteria WHERE arena_id = $1 AND name = $2", arena_id, name) or 0
+    )
+    return criterion_id

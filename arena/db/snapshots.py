@@ -51,7 +51,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         db,
         {"variant": "variant_id::int", "prompt": "prompt_id::int", "sample": "sample::int"}
         | {term: f"style[{place}]::real" for place, term in enumerate(TERMS, start=1)},
-        "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1)",
+        "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id",
         arena_id,
     )
     return Snapshot(

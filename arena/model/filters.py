@@ -15,3 +15,7 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     since: date | None = None  # Days in UTC, both included.
     until: date | None = None
     style: bool = True
+
+    @property
+    def counts_every_vote(self) -> bool:
+        return not (self.category or self.voter or self.since or self.until)

@@ -13,6 +13,9 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     waiting: bool = False
     open: bool = False
     encoding: str | None = None
+    columns: dict[str, str] = {}  # For a field, the header that holds it.
+    variant_a: str | None = None  # The sides of votes whose file does not name them.
+    variant_b: str | None = None
     dry_run: bool = False
 
 

@@ -40,6 +40,7 @@ class Series(msgspec.Struct, frozen=True):
     keep_active: int | None  # Older active members retire by themselves beyond this many.
     checkpoints: list[Standing]  # Oldest first.
     unrated: list[str]
+    warnings: list[str]
 
 
 class SeriesRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -33,7 +33,7 @@ async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection,
     async with writing(caller, name, "owner") as (db, arena):
         await locks.contents(db, arena.id)
         yield db, await admit(db, caller, name, "owner")  # It may have changed while we waited.
-        await arenas.revise(db, arena.id)
+        await arenas.note_edit(db, arena.id)
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """Run an analysis on a snapshot of an arena, off the event loop, and keep it until the arena changes."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
@@ -9,6 +9,7 @@ from arena.analysis.criteria import default_criterion, named_criterion
 from arena.db import arenas, criteria, prompts, snapshots, voters
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
+from arena.model.arenas import Arena
 from arena.model.filters import Filters
 from arena.model.records import DEFAULT_CRITERION
 from arena.model.snapshot import Snapshot
@@ -33,7 +34,23 @@ async def analysed(
     *,
     may_be_stale: bool = False,
 ) -> Analysed[_Value]:
-    """`analyse` takes the snapshot and the arena's baseline. `key` tells it from all other analyses."""
+    """For an analysis that needs only the snapshot and the arena's baseline."""
+
+    async def plan(_db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], _Value]:
+        return lambda: analyse(snapshot, arena.baseline)
+
+    return await planned(caller, name, filters, key, plan, may_be_stale)
+
+
+async def planned(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    key: Hashable,
+    plan: Callable[[Connection, Arena, Snapshot], Awaitable[Callable[[], _Value]]],
+    may_be_stale: bool,
+) -> Analysed[_Value]:
+    """`plan` reads what else it needs and returns the computation. `key` tells it from all others."""
     # One voter's board would show what they voted, and the first vote on it would unmask its pair.
     async with reading(caller, name, "owner" if filters.voter else "viewer") as (db, arena):
         revision = await arenas.revision(db, arena.id)
@@ -42,7 +59,8 @@ async def analysed(
         async with caller.database.snapshot() as db:
             now = await admit(db, caller.runtime.operator, name, "viewer")
             snapshot, read_at = await snapshot_of(db, now.id, filters), await arenas.revision(db, now.id)
-        return (await asyncio.to_thread(analyse, snapshot, now.baseline), len(snapshot.votes)), read_at
+            computation = await plan(db, now, snapshot)
+        return (await asyncio.to_thread(computation), len(snapshot.votes)), read_at
 
     def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
         return may_be_stale and value_and_votes[1] >= caller.settings.background_fit_votes

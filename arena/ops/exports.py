@@ -20,7 +20,7 @@ Subject = Literal["votes", "outputs", "standings"]
 async def export(caller: Caller, name: str, subject: Subject, format: writing.Format) -> AsyncIterator[bytes]:
     """Rights are checked here, before the first byte is asked for."""
     if subject == "standings":
-        rows = (await standings(caller, name, Filters())).standings
+        rows = (await standings(caller, name, Filters(), source="human")).standings
         return _written(format, Standing.__struct_fields__, _once([asdict(row) for row in rows]))
 
     arena = await arena_for(caller, name, "owner")

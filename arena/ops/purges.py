@@ -1,6 +1,6 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
-from arena.db import imports, locks, log, prompts, purging, variants
+from arena.db import arenas, evaluators, imports, locks, log, prompts, purging, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena, Purge, Target
@@ -24,6 +24,9 @@ async def purge(caller: Caller, name: str, target: Target, target_id: int, confi
             raise InvalidInput(f"Nothing was deleted. To go ahead, confirm with {quoted(planned.name)}.")
         lost = f"{counted(planned.outputs, 'output')}, {counted(planned.votes, 'vote')}"
         await log.add(db, arena.id, caller.user, f"purged the {target}", f"{planned.name} ({lost})")
+        await arenas.note_purge(db, arena.id)
+        if planned.votes:
+            await evaluators.forget_models(db, arena.id)
         await purging.purge(db, arena.id, target, target_id)
         return planned
 

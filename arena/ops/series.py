@@ -17,13 +17,15 @@ from arena.ops.standings import standings
 async def all_series(caller: Caller, name: str, filters: Filters) -> list[Series]:
     async with reading(caller, name, "viewer") as (db, arena):
         stored = await series.of_arena(db, arena.id)
-    rows = {row.variant: row for row in (await standings(caller, name, filters)).standings}
+    board = await standings(caller, name, filters)
+    rows = {row.variant: row for row in board.standings}
     return [
         Series(
             name=series_name,
             keep_active=keep_active,
             checkpoints=[rows[each.name] for each in checkpoints if each.name in rows],
             unrated=[each.name for each in checkpoints if each.name not in rows],
+            warnings=board.warnings,
         )
         for series_name, (keep_active, checkpoints) in stored.items()
     ]

@@ -1,46 +1,136 @@
-"""Standings and verdicts of a stored arena."""
+"""Standings and verdicts of a stored arena, from votes and from recorded predictions."""
 
-from msgspec.structs import replace
+from collections.abc import Callable
+
+from msgspec.structs import asdict, replace
 
 from arena.analysis.elo_board import elo_standings
+from arena.analysis.evaluator import combined, predicted_verdict
+from arena.analysis.forecasts import combined_verdict, with_predictions
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
+from arena.db import corpora, criteria, evaluators, forecasts
+from arena.db.connection import Connection
+from arena.model.arenas import Arena
+from arena.model.arrays import Floats
+from arena.model.evaluator import Predictions
 from arena.model.filters import Filters, Method
+from arena.model.forecasts import Recorded
 from arena.model.snapshot import Snapshot
-from arena.model.standings import Standings
+from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
+from arena.model.wording import listed
 from arena.ops.access import reading
-from arena.ops.analyses import analysed, check_known, criterion_of
+from arena.ops.analyses import analysed, check_known, criterion_of, planned
 from arena.ops.runtime import Caller
 
 
 async def standings(
-    caller: Caller, name: str, filters: Filters, *, method: Method = "bradley_terry", baseline: str | None = None
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    *,
+    method: Method = "bradley_terry",
+    baseline: str | None = None,
+    source: Source | None = None,
+    may_be_stale: bool = True,
 ) -> Standings:
-    """`baseline` is pinned at 1000 in place of the arena's own."""
+    """Variants with no votes are predicted, unless `source` is `human` or only some votes are counted.
 
-    def fit(snapshot: Snapshot, pinned: str | None) -> Standings:
+    `baseline` is pinned at 1000 in place of the arena's own.
+    """
+
+    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
         if baseline:
             check_known("variant", baseline, sorted(snapshot.variants))
+        pinned = baseline or arena.baseline
         if method == "elo":
-            return elo_standings(snapshot, baseline=baseline or pinned)
-        return board_of(snapshot, style=filters.style, baseline=baseline or pinned).standings
+            return lambda: elo_standings(snapshot, baseline=pinned)
+        if source == "human" or not filters.counts_every_vote:
+            return lambda: board_of(snapshot, style=filters.style, baseline=pinned).standings
 
-    board, stale_since = await analysed(caller, name, filters, (method, baseline), fit, may_be_stale=True)
+        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+        recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
+        priors = await _prior_scores(db, arena.id, recorded) if source == "combined" else {}
+
+        def fit() -> Standings:
+            board = _noting_trust(combined(snapshot, priors, style=filters.style, baseline=pinned), recorded)
+            if latest is None:
+                return board
+            return with_predictions(
+                board, [each for each in recorded if each.forecast_id == latest.id], latest.warnings
+            )
+
+        return fit
+
+    board, stale_since = await planned(caller, name, filters, (method, baseline, source), plan, may_be_stale)
     return replace(board, stale_since=stale_since)
 
 
 async def compare(
-    caller: Caller, name: str, candidate: str, baseline: str, filters: Filters, margin: float = 0.0
+    caller: Caller,
+    name: str,
+    candidate: str,
+    baseline: str,
+    filters: Filters,
+    margin: float = 0.0,
+    source: Source | None = None,
 ) -> Verdict:
-    """Never from an older fit, since builds are passed and failed on it."""
+    """By people's votes where the candidate has any, else by the evaluator. Never from an older fit."""
 
     def decide(snapshot: Snapshot, _pinned: str | None) -> Verdict:
         return verdict_of(snapshot, candidate, baseline, style=filters.style, margin=margin)
 
-    return (await analysed(caller, name, filters, ("verdict", candidate, baseline, margin), decide)).value
+    async def board(source: Source) -> Standings:
+        return await standings(caller, name, filters, source=source, may_be_stale=False)
+
+    by_people, _ = await analysed(caller, name, filters, ("verdict", candidate, baseline, margin), decide)
+    if source == "human" or (source is None and by_people.votes):
+        return by_people
+    async with reading(caller, name, "viewer") as (db, arena):
+        criterion_id = await criteria.id_of(db, arena.id, by_people.criterion)
+        current, recorded = await evaluators.current(db, criterion_id), await forecasts.recorded(db, criterion_id)
+
+    if source == "combined":
+        trusted = [each.trusted for each in recorded if each.variant in (candidate, baseline)]
+        if trusted and all(trusted) and filters.counts_every_vote:
+            return combined_verdict(by_people, await board("human"), await board("combined"))
+        return _with_warning(by_people, "No trusted prediction came before these votes, so they decide alone.")
+
+    shown = await board("predicted")
+    if current and any(row.source == "predicted" and row.variant in (candidate, baseline) for row in shown.standings):
+        return predicted_verdict(
+            Predictions(**asdict(shown), scores=[], card=current.card), candidate, baseline, margin
+        )
+    return _with_warning(by_people, _why_no_prediction(by_people, filters))
 
 
 async def chosen_criterion(caller: Caller, name: str, asked: str | None) -> str:
     async with reading(caller, name, "viewer") as (db, arena):
         return await criterion_of(db, arena.id, asked)
+
+
+async def _prior_scores(db: Connection, arena_id: int, recorded: list[Recorded]) -> dict[str, Floats]:
+    output_ids = await corpora.output_ids(db, arena_id)
+    scores = {id: await forecasts.scores(db, id, output_ids) for id in {each.forecast_id for each in recorded}}
+    return {each.variant: scores[each.forecast_id] for each in recorded}
+
+
+def _noting_trust(board: Standings, recorded: list[Recorded]) -> Standings:
+    untrusted = {each.variant for each in recorded if not each.trusted}
+    if names := [row.variant for row in board.standings if row.source == "combined" and row.variant in untrusted]:
+        warning = f"Combined with an evaluator that was not trusted, whose errors the votes correct: {listed(names)}."
+        return replace(board, warnings=[*board.warnings, warning])
+    return board
+
+
+def _why_no_prediction(verdict: Verdict, filters: Filters) -> str:
+    if verdict.votes:
+        return f"{verdict.candidate} has votes, so they decide in place of a prediction."
+    if not filters.counts_every_vote:
+        return "Predictions are for the whole arena, and not for one category, voter or range of dates."
+    return "There is no prediction yet. The evaluator's page says why."
+
+
+def _with_warning(verdict: Verdict, warning: str) -> Verdict:
+    return replace(verdict, warnings=[*verdict.warnings, warning])

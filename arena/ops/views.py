@@ -23,7 +23,9 @@ async def by_criterion(caller: Caller, name: str, filters: Filters) -> list[Stan
     """A board for each criterion that has votes."""
     async with reading(caller, name, "viewer") as (db, arena):
         voted_on = [stored.criterion.name for stored in await criteria.of_arena(db, arena.id) if stored.has_votes]
-    return [await standings(caller, name, replace(filters, criterion=criterion)) for criterion in voted_on]
+    return [
+        await standings(caller, name, replace(filters, criterion=criterion), source="human") for criterion in voted_on
+    ]
 
 
 async def matrix(caller: Caller, name: str, filters: Filters) -> Matrix:
@@ -42,7 +44,7 @@ async def history(caller: Caller, name: str, filters: Filters) -> History:
 async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:
     async with reading(caller, name, "viewer") as (db, arena):
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
-    board = await standings(caller, name, filters)
+    board = await standings(caller, name, filters, source="human")
     return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()})
 
 
@@ -66,7 +68,7 @@ async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) 
             excerpt = transcript(prompt.messages or ())[:_EXCERPT]
             results[each] = PromptResult(prompt.id, prompt.prompt_id, excerpt, each.votes, each.observed, each.expected)
 
-    rows = (await standings(caller, name, filters)).standings
+    rows = (await standings(caller, name, filters, source="human")).standings
     return Profile(
         variant=variant,
         standing=next((row for row in rows if row.variant == variant), None),

@@ -13,6 +13,7 @@ from arena.web import (
     accounts,
     arenas,
     entrance,
+    evaluators,
     imports,
     members,
     prompts,
@@ -27,7 +28,7 @@ from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
-    modules = (accounts, arenas, imports, members, prompts, purges, standings, variants, verdicts, voting)
+    modules = (accounts, arenas, evaluators, imports, members, prompts, purges, standings, variants, verdicts, voting)
     return [
         Router("/", route_handlers=entrance.ROUTES, guards=[_same_origin], include_in_schema=False),
         Router(

@@ -10,7 +10,7 @@ import jinja2
 from litestar import Response
 from markupsafe import Markup
 
-from arena.analysis import plain_words, verdict
+from arena.analysis import plain_words
 from arena.content.rendering import render
 from arena.doors import Request, runtime_of
 from arena.model.people import ROLES
@@ -94,4 +94,4 @@ _TEMPLATES.filters.update(
     percent="{:.0%}".format,
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
-_TEMPLATES.globals.update(words=plain_words, verdicts=verdict, geometry=charts)
+_TEMPLATES.globals.update(words=plain_words, geometry=charts)

@@ -7,8 +7,9 @@ from litestar.params import FromPath, FromQuery
 
 from arena.doors import Calling, Filtering, Request, parsed
 from arena.model.filters import Filters, Method
+from arena.model.standings import Source
 from arena.model.views import SeriesRule
-from arena.ops import arenas, prompts, series, standings, views
+from arena.ops import arenas, evaluators, prompts, series, standings, views
 from arena.ops.access import arena_for
 from arena.ops.runtime import Caller
 from arena.web.forms import Form
@@ -24,9 +25,17 @@ async def show_standings(
     name: FromPath[str],
     filters: Filtering,
     method: FromQuery[Method] = "bradley_terry",
+    source: FromQuery[Source] = "predicted",
 ) -> Html:
-    board = await standings.standings(caller, name, filters, method=method)
-    return page(request, "standings.html", board=board, method=method, **await filter_form(caller, name, filters))
+    return page(
+        request,
+        "standings.html",
+        evaluator=await evaluators.status(caller, name, filters.criterion),
+        board=await standings.standings(caller, name, filters, method=method, source=source),
+        method=method,
+        source=source,
+        **await filter_form(caller, name, filters),
+    )
 
 
 @get("/arenas/{name:str}/views/{view:str}")

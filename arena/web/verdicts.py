@@ -5,6 +5,7 @@ from litestar.params import FromPath, FromQuery
 
 from arena.doors import Calling, Filtering, Request, parsed
 from arena.model.questions import Question
+from arena.model.standings import Source
 from arena.ops import questions, standings, variants
 from arena.ops.access import arena_for
 from arena.web.forms import Form, converted
@@ -21,14 +22,19 @@ async def compare(
     candidate: FromQuery[str] = "",
     baseline: FromQuery[str] = "",
     margin: FromQuery[str] = "",
+    source: FromQuery[str] = "",
 ) -> Html:
     context = await filter_form(caller, name, filters)
     baseline, points = baseline or context["arena"].baseline or "", parsed("margin", margin, float) or 0.0
-    is_asked = candidate and baseline and candidate != baseline
+    verdict = None
+    if candidate and baseline and candidate != baseline:
+        chosen: Source | None = converted(source or None, Source | None)
+        verdict = await standings.compare(caller, name, candidate, baseline, filters, points, chosen)
     return page(
         request,
         "compare.html",
-        verdict=await standings.compare(caller, name, candidate, baseline, filters, points) if is_asked else None,
+        verdict=verdict,
+        chosen_source=source,
         asked=Question(candidate, baseline, points),
         variants=await variants.names(caller, name),
         progress=await questions.progress(caller, name) if context["arena"].role == "owner" else None,

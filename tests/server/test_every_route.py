@@ -18,6 +18,7 @@ _ROUTES = {
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
+        GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
         GET /api/v1/arenas/*/views/expenses
@@ -29,6 +30,8 @@ _ROUTES = {
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        POST /arenas/*/evaluator/train; GET /arenas/*/evaluator/scores
+        POST /api/v1/arenas/*/evaluator/train; GET /api/v1/arenas/*/evaluator/scores
         POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
         PUT /api/v1/arenas/*/question; DELETE /api/v1/arenas/*/question; GET /api/v1/arenas/*/voters
         GET /api/v1/arenas/*/variants/*/profile

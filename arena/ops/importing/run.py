@@ -76,7 +76,7 @@ async def import_files(
                 raise _KeepNothing
             summary.id = catalogue.import_id
             await imports.set_counts(db, catalogue.import_id, summary.outputs, summary.votes)
-            await arenas.revise(db, arena.id)
+            await arenas.note_edit(db, arena.id)
 
     if summary.id and summary.outputs + summary.votes >= _LARGE_IMPORT_ROWS:
         async with caller.database.connection() as db:

@@ -1,0 +1,37 @@
+"""The evaluator of each criterion."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Cursor
+from arena.model.forecasts import EvaluatorStatus, OutputScore
+from arena.model.paging import Page
+from arena.ops import evaluators
+
+
+@get("/arenas/{arena:str}/evaluator")
+async def evaluator_status(
+    caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "", style: FromQuery[bool] = True
+) -> EvaluatorStatus:
+    """The card, the versions, the track record, and the progress of any training."""
+    return await evaluators.status(caller, arena, criterion or None, style=style)
+
+
+@post("/arenas/{arena:str}/evaluator/train", status_code=202)
+async def train_now(caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "") -> EvaluatorStatus:
+    await evaluators.train_now(caller, arena, criterion or None)
+    return await evaluators.status(caller, arena, criterion or None)
+
+
+@get("/arenas/{arena:str}/evaluator/scores")
+async def list_scores(
+    caller: Calling,
+    arena: FromPath[str],
+    criterion: FromQuery[str] = "",
+    variant: FromQuery[str] = "",
+    cursor: Cursor = 0,
+) -> Page[OutputScore]:
+    return await evaluators.scores(caller, arena, criterion or None, variant or None, cursor)
+
+
+ROUTES = [evaluator_status, train_now, list_scores]

@@ -1,0 +1,66 @@
+"""What people see of an evaluator, and what an owner can ask of it."""
+
+import asyncio
+
+from arena.analysis.evaluator import FEWEST_VOTES
+from arena.analysis.forecasts import track_record
+from arena.db import criteria, evaluators, forecasts
+from arena.db.connection import Connection
+from arena.model.filters import Filters
+from arena.model.forecasts import EvaluatorStatus, OutputScore
+from arena.model.paging import Page
+from arena.ops import training
+from arena.ops.access import managing, reading
+from arena.ops.analyses import criterion_of
+from arena.ops.runtime import Caller
+from arena.ops.standings import standings
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+async def status(caller: Caller, name: str, criterion: str | None = None, *, style: bool = True) -> EvaluatorStatus:
+    async with reading(caller, name, "viewer") as (db, arena):
+        criterion, criterion_id = await _criterion(db, arena.id, criterion)
+        state = await evaluators.state(db, criterion_id, caller.settings.embeddings)
+        current, versions = await evaluators.current(db, criterion_id), await evaluators.versions(db, criterion_id)
+        recorded, tries = await forecasts.recorded(db, criterion_id), await forecasts.tries(db, arena.id)
+    filters = Filters(criterion=criterion, style=style)
+    no_votes = f"The evaluator needs {FEWEST_VOTES} votes to learn from, and has none yet."
+    return EvaluatorStatus(
+        criterion=criterion,
+        pending=bool(state and state.due),
+        progress=state.progress if state and state.due else None,
+        obstacle=state.obstacle if state and state.votes else no_votes,
+        version=current.version if current else None,
+        card=current.card if current else None,
+        tries=tries,
+        track_record=track_record(await standings(caller, name, filters, source="human"), recorded) if recorded else [],
+        versions=versions,
+    )
+
+
+async def wait(caller: Caller, name: str, criterion: str | None = None) -> None:
+    """Until predictions hold all that is stored now. Where no worker has begun on that, do it here."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        _, criterion_id = await _criterion(db, arena.id, criterion)
+    while not await training.refresh(caller.runtime, criterion_id):
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+async def train_now(caller: Caller, name: str, criterion: str | None = None) -> None:
+    async with managing(caller, name) as (db, arena):
+        await evaluators.ask_for_training(db, (await _criterion(db, arena.id, criterion))[1])
+
+
+async def scores(
+    caller: Caller, name: str, criterion: str | None = None, variant: str | None = None, cursor: int = 0
+) -> Page[OutputScore]:
+    """For owners only: whoever can read these can tune a variant to please the evaluator and not people."""
+    async with reading(caller, name, "owner") as (db, arena):
+        latest = await forecasts.latest(db, (await _criterion(db, arena.id, criterion))[1])
+        return await forecasts.scores_page(db, latest.id, variant, cursor) if latest else Page([], None)
+
+
+async def _criterion(db: Connection, arena_id: int, asked: str | None) -> tuple[str, int]:
+    name = await criterion_of(db, arena_id, asked)
+    return name, await criteria.id_of(db, arena_id, name)
