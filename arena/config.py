@@ -40,6 +40,10 @@ class Settings(Limits, frozen=True, kw_only=True):
     public_url: str = "http://127.0.0.1:8000"
     embeddings: str | None = None
     background_fit_votes: int = 200_000
+    smtp_url: str | None = None
+    mail_from: str | None = None
+    url: str | None = None  # Of a server for the commands to use, in place of a database.
+    token: str | None = None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
