@@ -8,9 +8,9 @@ from litestar.static_files import create_static_files_router
 from litestar.types import Message, Scope
 
 from arena import api, web
+from arena.assets import asset_folder
 from arena.doors import Request, explain, runtime_of
 from arena.ops.runtime import Runtime, check_health
-from arena.web.rendering import asset_folder
 from arena.worker import working
 
 _HEADERS = {
@@ -49,6 +49,7 @@ def _failure(request: Request, error: Exception) -> Response[bytes]:
 async def _add_headers(message: Message, scope: Scope) -> None:
     if message["type"] == "http.response.start":
         headers = MutableScopeHeaders.from_message(message)
-        headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            headers.setdefault(name, value)
         is_static = scope["raw_path"].startswith(b"/static/")
         headers["Cache-Control"] = "max-age=3600" if is_static else "no-store"

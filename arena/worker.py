@@ -1,18 +1,32 @@
 """Runs background jobs from the queue, inside `arena serve` or as `arena worker`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from typing import Any, NamedTuple
 
 from pgqueuer import Job, Queries, QueueManager
 
 from arena.db.queue import job_queue
 from arena.errors import log_failure
-from arena.ops import training
+from arena.ops import deliveries, reports, training
 from arena.ops.runtime import Runtime
 
-_EVALUATE = "evaluate"
+
+class _Kind(NamedTuple):
+    """What is due follows from what is stored, so no job can be lost, and each is safe to run twice."""
+
+    due: Callable[[Runtime], Awaitable[list[int]]]
+    run: Callable[[Runtime, int], Coroutine[Any, Any, object]]
+    at_once: int  # Across all workers.
+
+
+_KINDS = {
+    "evaluate": _Kind(training.due, training.refresh, at_once=2),
+    "report": _Kind(reports.due, reports.make_weekly, at_once=1),
+    "deliver": _Kind(deliveries.due, deliveries.deliver, at_once=2),
+}
 _SECONDS_BETWEEN_SWEEPS = 1
 _SECONDS_AFTER_FAILURE = 5
 _SILENCE_BEFORE_TAKEOVER = timedelta(seconds=20)
@@ -40,11 +54,10 @@ async def work(runtime: Runtime) -> None:
 
 
 async def _serve(runtime: Runtime, queue: Queries) -> None:
-    manager, running = QueueManager(queue), set[asyncio.Task[bool]]()
+    manager, running = QueueManager(queue), set[asyncio.Task[object]]()
 
-    @manager.entrypoint(_EVALUATE)
-    async def evaluate(job: Job) -> None:
-        task = asyncio.create_task(training.refresh(runtime, int(job.payload or 0)))
+    async def run(job: Job) -> None:
+        task = asyncio.create_task(_KINDS[job.entrypoint].run(runtime, int(job.payload or 0)))
         running.add(task)
         await asyncio.wait([task])
         running.discard(task)
@@ -53,14 +66,14 @@ async def _serve(runtime: Runtime, queue: Queries) -> None:
             log_failure(error)
             await asyncio.sleep(_SECONDS_AFTER_FAILURE)
 
-    dispatch = asyncio.create_task(
-        manager.run(batch_size=1, max_concurrent_tasks=2, heartbeat_timeout=_SILENCE_BEFORE_TAKEOVER)
-    )
+    for name, kind in _KINDS.items():
+        manager.entrypoint(name, concurrency_limit=kind.at_once)(run)
+    dispatch = asyncio.create_task(manager.run(batch_size=1, heartbeat_timeout=_SILENCE_BEFORE_TAKEOVER))
     try:
         while not dispatch.done():
-            for criterion_id in await training.due(runtime):
-                key = f"{_EVALUATE} {criterion_id}"
-                await queue.enqueue(_EVALUATE, b"%d" % criterion_id, dedupe_key=key, on_conflict="skip")
+            for name, kind in _KINDS.items():
+                for subject in await kind.due(runtime):
+                    await queue.enqueue(name, b"%d" % subject, dedupe_key=f"{name} {subject}", on_conflict="skip")
             await asyncio.wait([dispatch], timeout=_SECONDS_BETWEEN_SWEEPS)
     finally:
         # Work that is cut short is still due, so the next sweep, here or elsewhere, queues it again.

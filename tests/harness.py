@@ -8,6 +8,7 @@ import ssl
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -80,14 +81,14 @@ class Site:
 
     @classmethod
     @contextmanager
-    def running(cls, database_url, with_worker=False, **settings):
+    def running(cls, database_url, with_worker=False, clock=lambda: datetime.now(UTC), **settings):
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         ready = queue.Queue()
 
         async def serve():
-            async with started(Settings(database_url=database_url, public_url=url, **settings)) as runtime:
+            async with started(Settings(database_url=database_url, public_url=url, **settings), clock) as runtime:
                 app = create_app(runtime, with_worker=with_worker)
                 server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_keep_alive=600))
                 ready.put((cls(runtime, asyncio.get_running_loop(), app), server))

@@ -41,7 +41,7 @@ def _spellings(name: str) -> str:
     if len(letters) >= _DISTINCTIVE_LENGTH and not letters.isalpha():
         return pattern
     # `base` must not hit `database`. The boundary is Latin-only, as Chinese puts no space around a name.
-    end = "" if letters[-1].isdigit() else f"(?!{_LATIN})"
+    end = r"(?!\d)" if letters[-1].isdigit() else f"(?!{_LATIN})"
     return f"(?<!{_LATIN}){pattern}{end}"
 
 

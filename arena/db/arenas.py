@@ -6,8 +6,8 @@ from arena.model.paging import PAGE_SIZE, Page, page_of
 from arena.model.people import User
 
 _VISIBLE = """
-    SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, simulated,
-           (SELECT name FROM variants WHERE id = baseline_id)
+    SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, live_standings,
+           simulated, (SELECT name FROM variants WHERE id = baseline_id)
     FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
     WHERE ($2 OR role IS NOT NULL)
 """
@@ -36,11 +36,11 @@ async def add(db: Connection, name: str, *, simulated: bool = False) -> int | No
 async def save(db: Connection, arena: Arena) -> None:
     await db.execute(
         """
-        UPDATE arenas SET guidelines = $2, reveal = $3,
+        UPDATE arenas SET guidelines = $2, reveal = $3, live_standings = $5,
             baseline_id = (SELECT id FROM variants WHERE arena_id = $1 AND name = $4)
         WHERE id = $1
         """,
-        *(arena.id, arena.guidelines, arena.reveal, arena.baseline),
+        *(arena.id, arena.guidelines, arena.reveal, arena.baseline, arena.live_standings),
     )
 
 

@@ -39,7 +39,7 @@ class Database:
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         with _connecting():
-            db = await self._pool.acquire()
+            db = await self._pool.acquire(timeout=_CONNECT_SECONDS)
         try:
             yield db
         except _LOST as error:
@@ -94,4 +94,4 @@ def _connecting() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise Unavailable(f"Cannot connect to the database: {error or 'it does not answer'}") from error
+        raise Unavailable(f"Cannot connect to the database: {str(error) or 'it is away or too busy'}") from error

@@ -2,7 +2,7 @@
 
 from arena.db.connection import Connection
 
-_SCHEMA, _ROLES, _NAME, _EVALUATOR, _CONTENTS, _VOTING, _VOTER = range(0x4152_0000, 0x4152_0007)
+_SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER = range(0x4152_0000, 0x4152_0008)
 
 
 async def schema(db: Connection) -> None:
@@ -17,6 +17,10 @@ async def roles(db: Connection) -> None:
 async def arena_name(db: Connection, name: str) -> None:
     """So that two imports into an arena that does not exist yet create it once."""
     await db.execute("SELECT pg_advisory_xact_lock($1, hashtext($2))", _NAME, name)
+
+
+async def schedule(db: Connection, arena_id: int) -> None:
+    await _exclusive(db, _SCHEDULE, arena_id)
 
 
 async def try_evaluator(db: Connection, criterion_id: int) -> bool:

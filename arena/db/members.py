@@ -1,5 +1,7 @@
 """Who has which role in an arena."""
 
+from uuid import UUID
+
 from arena.db.connection import Connection
 from arena.model.paging import PAGE_SIZE, Page, page_of
 from arena.model.people import Member, Role
@@ -30,3 +32,23 @@ async def remove(db: Connection, arena_id: int, user_id: int) -> None:
 
 async def has_owner(db: Connection, arena_id: int) -> bool:
     return bool(await db.fetchval("SELECT true FROM members WHERE arena_id = $1 AND role = 'owner'", arena_id))
+
+
+async def is_subscribed(db: Connection, arena_id: int, user_id: int) -> bool | None:
+    """None for someone who is not a member."""
+    subscribed: bool | None = await db.fetchval(
+        "SELECT subscribed FROM members WHERE arena_id = $1 AND user_id = $2", arena_id, user_id
+    )
+    return subscribed
+
+
+async def set_subscribed(db: Connection, arena_id: int, user_id: int, subscribed: bool) -> None:
+    await db.execute(
+        "UPDATE members SET subscribed = $3 WHERE arena_id = $1 AND user_id = $2", arena_id, user_id, subscribed
+    )
+
+
+async def unsubscribe(db: Connection, key: UUID) -> bool:
+    return bool(
+        await db.fetchval("UPDATE members SET subscribed = false WHERE unsubscribe_key = $1 RETURNING true", key)
+    )

@@ -147,3 +147,17 @@ async def winners(db: Connection, pair_id: UUID) -> dict[str, Winner]:
 
 async def undo_votes(db: Connection, pair_id: UUID) -> None:
     await db.execute("INSERT INTO undos (vote_id) SELECT id FROM counted_votes WHERE pair_id = $1", pair_id)
+
+
+async def undone_comment(db: Connection, pair_id: UUID) -> str:
+    return await db.fetchval("SELECT comment FROM votes WHERE pair_id = $1 ORDER BY id DESC LIMIT 1", pair_id) or ""
+
+
+async def withdraw_open(db: Connection, arena_id: int) -> None:
+    await db.execute(
+        """
+        UPDATE pairs SET state = 'skipped', acted_at = now()
+        WHERE state = 'open' AND voter_id IN (SELECT id FROM voters WHERE arena_id = $1)
+        """,
+        arena_id,
+    )

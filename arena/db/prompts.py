@@ -107,3 +107,14 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
 
 def _prompt(id: int, key: str, messages: str | None, *rest: Any) -> Prompt:
     return Prompt(id, key, conversation_of(messages), *rest)
+
+
+async def by_category(db: Connection, arena_id: int) -> dict[str, list[int]]:
+    rows = await db.fetch(
+        """
+        SELECT category, array_agg(id) FROM prompts
+        WHERE arena_id = $1 AND category IS NOT NULL GROUP BY 1 ORDER BY 1
+        """,
+        arena_id,
+    )
+    return {row[0]: row[1] for row in rows}

@@ -13,11 +13,28 @@ USER_COLUMNS = """
 """
 
 
-async def ensure(db: Connection, email: str) -> int:
+async def ensure(db: Connection, email: str, *, unverified: bool = False) -> int:
     user_id: int = await db.fetchval(
-        "INSERT INTO users (email) VALUES ($1) ON CONFLICT (email) DO UPDATE SET email = $1 RETURNING id", email
+        """
+        INSERT INTO users (email, unverified) VALUES ($1, $2) ON CONFLICT (email) DO UPDATE SET email = $1 RETURNING id
+        """,
+        email,
+        unverified,
     )
     return user_id
+
+
+async def reclaim(db: Connection, user_id: int) -> None:
+    """If the account is unverified, shut out whoever holds it, so that only a new link leads into it."""
+    await db.execute(
+        """
+        WITH reclaimed AS (
+            UPDATE users SET unverified = false, password_hash = NULL WHERE id = $1 AND unverified RETURNING id
+        ), signed_out AS (DELETE FROM sign_ins WHERE user_id IN (SELECT id FROM reclaimed))
+        DELETE FROM tokens WHERE user_id IN (SELECT id FROM reclaimed)
+        """,
+        user_id,
+    )
 
 
 async def by_email(db: Connection, email: str) -> User | None:

@@ -43,13 +43,14 @@ async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) ->
     )
 
 
-async def names(db: Connection, arena_id: int) -> list[str]:
-    """A member goes by their e-mail address."""
+async def by_id(db: Connection, arena_id: int) -> dict[int, str]:
+    """A member goes by their e-mail address. Anonymous voters are left out."""
     rows = await db.fetch(
-        """
-        SELECT DISTINCT coalesce(name, email) FROM voters LEFT JOIN users ON users.id = user_id
-        WHERE arena_id = $1 AND coalesce(name, email) IS NOT NULL ORDER BY 1
-        """,
+        "SELECT voters.id, coalesce(name, email) FROM voters LEFT JOIN users ON users.id = user_id WHERE arena_id = $1",
         arena_id,
     )
-    return [row[0] for row in rows]
+    return {row[0]: row[1] for row in rows if row[1]}
+
+
+async def names(db: Connection, arena_id: int) -> list[str]:
+    return sorted(set((await by_id(db, arena_id)).values()))

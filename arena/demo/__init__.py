@@ -10,7 +10,7 @@ from arena.formats.sources import File
 from arena.model.arenas import OVERALL, ArenaChanges, Criterion
 from arena.model.imports import ImportOptions
 from arena.model.people import NewLink
-from arena.ops import arenas, demos
+from arena.ops import arenas, demos, reports
 from arena.ops.importing.run import import_files
 from arena.ops.runtime import Caller, Runtime
 
@@ -38,6 +38,7 @@ async def load_demo(runtime: Runtime) -> NewLink:
         demo = simulate()
         await _import(caller, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
         await _import(caller, {"demo-newcomer.json": demo.newcomer}, waiting=True)
+        await reports.make_now(caller, NAME)
     return await demos.way_in(caller, NAME)
 
 

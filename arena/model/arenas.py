@@ -21,6 +21,7 @@ class Arena(msgspec.Struct, frozen=True):
     role: Role  # The caller's.
     guidelines: str
     reveal: bool
+    live_standings: bool  # False shows voters only the last report.
     simulated: bool
     baseline: str | None
 
@@ -35,6 +36,7 @@ class Changes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class ArenaChanges(Changes, frozen=True):
     guidelines: str | UnsetType = UNSET
     reveal: bool | UnsetType = UNSET
+    live_standings: bool | UnsetType = UNSET
     baseline: str | UnsetType | None = UNSET
 
 
@@ -83,6 +85,7 @@ class Prompt(msgspec.Struct, frozen=True):
 class PromptChanges(Changes, frozen=True):
     sealed: bool | UnsetType = UNSET
     category: str | UnsetType | None = UNSET
+    reference: str | UnsetType | None = UNSET
 
 
 class ShownOutput(msgspec.Struct, frozen=True):

@@ -48,5 +48,5 @@ class Standings(Result, frozen=True, kw_only=True):
     style: dict[str, StyleEffect]
     unrated: list[str]
     warnings: list[str]
-    # Set only while a newer fit is being computed: when the votes behind this one were read.
+    # Set only where there are newer votes than these: when these were read.
     stale_since: datetime | None = None

@@ -47,3 +47,4 @@ class Desk(msgspec.Struct, frozen=True):
     pair: Pair | None
     votes_today: int
     undoable: UUID | None
+    comment: str  # From the vote that was undone, if this pair had one.

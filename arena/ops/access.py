@@ -30,7 +30,7 @@ async def writing(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[
 @asynccontextmanager
 async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena]]:
     """An owner's change to an arena: one at a time, and the standings are refitted after it."""
-    async with writing(caller, name, "owner") as (db, arena):
+    async with caller.runtime.turn(name), writing(caller, name, "owner") as (db, arena):
         await locks.contents(db, arena.id)
         yield db, await admit(db, caller, name, "owner")  # It may have changed while we waited.
         await arenas.note_edit(db, arena.id)
@@ -60,6 +60,16 @@ async def arena_for(caller: Caller, name: str, role: Role) -> Arena:
 def require_admin(caller: Caller) -> None:
     if not caller.user.is_admin:
         raise Forbidden("Only an admin may do this.")
+
+
+def sees_live_standings(arena: Arena) -> bool:
+    """They can tell a determined voter what they have just voted on, so an arena may keep them from voters."""
+    return arena.live_standings or arena.role != "voter"
+
+
+def require_live_standings(arena: Arena) -> None:
+    if not sees_live_standings(arena):
+        raise Forbidden("In this arena, voters see only the standings of the last report.")
 
 
 def found(thing: _Thing | None, what: str) -> _Thing:

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from arena.db import arenas, criteria, locks, log, members, variants
+from arena.db import arenas, criteria, locks, log, members, pairs, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, Forbidden, InvalidInput
 from arena.model.arenas import OVERALL, Arena, ArenaChanges, Criterion, LogEntry
@@ -67,7 +67,10 @@ async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> li
         wanted = _checked(wanted)
         await locks.stop_voting(db, arena.id)
         names = {criterion.name for criterion in wanted}
-        for stored in await criteria.of_arena(db, arena.id):
+        existing = await criteria.of_arena(db, arena.id)
+        if [each for each in wanted if each.asked] != [each.criterion for each in existing if each.criterion.asked]:
+            await pairs.withdraw_open(db, arena.id)  # Their answers would be to another question.
+        for stored in existing:
             if stored.criterion.name in names:
                 continue
             if stored.has_votes:

@@ -37,7 +37,8 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
         for prompt_id in prompt_ids:
             old = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
             new = replace(old, **changes.given())
-            new = replace(new, category=optional_name(new.category, "The category"))
+            new = replace(new, category=optional_name(new.category, "The category"), reference=new.reference or None)
+            caller.settings.check("max_text_bytes", len((new.reference or "").encode()), "The reference")
             await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, new.sealed)})
             if new.sealed != old.sealed:
                 await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)

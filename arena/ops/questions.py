@@ -41,7 +41,9 @@ async def progress(caller: Caller, name: str) -> QuestionProgress | None:
     if question.category and question.category not in categories:
         return QuestionProgress(votes, None, False, shown)
     filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
-    verdict = await compare(caller, name, question.candidate, question.baseline, filters, question.margin, "human")
+    verdict = await compare(
+        caller.runtime.operator, name, question.candidate, question.baseline, filters, question.margin, "human"
+    )
     settled = verdict.verdict != "undecided"
     return QuestionProgress(votes, 0 if settled else verdict.more_votes, settled, shown)
 

@@ -1,9 +1,11 @@
 """What every operation works with: the database, the settings, and who is calling."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from weakref import WeakValueDictionary
 
 from arena.config import Settings
 from arena.db.connection import Database, connect
@@ -21,6 +23,12 @@ class Runtime:
     settings: Settings
     database: Database
     keeper: Keeper
+    clock: Callable[[], datetime]
+    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+
+    def turn(self, arena: str) -> asyncio.Lock:
+        """Imports and edits queue here before they take a connection, so that waiting cannot drain the pool."""
+        return self._turns.setdefault(arena, asyncio.Lock())
 
     @property
     def operator(self) -> "Caller":
@@ -47,7 +55,9 @@ class Caller:
 
 
 @asynccontextmanager
-async def started(settings: Settings) -> AsyncIterator[Runtime]:
+async def started(
+    settings: Settings, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+) -> AsyncIterator[Runtime]:
     """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
     async with AsyncExitStack() as stack:
         url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
@@ -55,7 +65,7 @@ async def started(settings: Settings) -> AsyncIterator[Runtime]:
         await migrate(database)
         keeper = Keeper()
         stack.push_async_callback(keeper.close)
-        yield Runtime(settings, database, keeper)
+        yield Runtime(settings, database, keeper, clock)
 
 
 async def check_health(runtime: Runtime) -> None:

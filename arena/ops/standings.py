@@ -9,8 +9,9 @@ from arena.analysis.evaluator import combined, predicted_verdict
 from arena.analysis.forecasts import combined_verdict, with_predictions
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
-from arena.db import corpora, criteria, evaluators, forecasts
+from arena.db import corpora, criteria, evaluators, forecasts, reports
 from arena.db.connection import Connection
+from arena.errors import Forbidden
 from arena.model.arenas import Arena
 from arena.model.arrays import Floats
 from arena.model.evaluator import Predictions
@@ -37,7 +38,8 @@ async def standings(
 ) -> Standings:
     """Variants with no votes are predicted, unless `source` is `human` or only some votes are counted.
 
-    `baseline` is pinned at 1000 in place of the arena's own.
+    `baseline` is pinned at 1000 in place of the arena's own. A voter who may not see live standings gets
+    those of the last report.
     """
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
@@ -63,7 +65,15 @@ async def standings(
 
         return fit
 
-    board, stale_since = await planned(caller, name, filters, (method, baseline, source), plan, may_be_stale)
+    try:
+        board, stale_since = await planned(caller, name, filters, (method, baseline, source), plan, may_be_stale)
+    except Forbidden:
+        if (filters, method, baseline, source) != (Filters(), "bradley_terry", None, None):
+            raise
+        async with reading(caller, name, "viewer") as (db, arena):
+            if (last := await reports.last(db, arena.id)) is None:
+                raise
+        board, stale_since = last[0].standings, last[0].until
     return replace(board, stale_since=stale_since)
 
 

@@ -40,7 +40,7 @@ class _Material(NamedTuple):
 
 
 async def due(runtime: Runtime) -> list[int]:
-    """The ids of the criteria with work to do. It follows from what is stored, so a crash loses no job."""
+    """The ids of the criteria with work to do."""
     async with runtime.database.connection() as db:
         return await evaluators.due(db, runtime.settings.embeddings)
 

@@ -28,6 +28,7 @@ async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_n
     async with transaction(caller) as db:
         arena = await admit(db, caller, arena_name, "owner") if arena_name else None
         user_id = await users.ensure(db, email)
+        await users.reclaim(db, user_id)
         if role == "admin":
             await users.set_admin(db, user_id, True)
         elif role == "owner" and arena is None:

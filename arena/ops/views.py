@@ -56,7 +56,7 @@ async def voter_names(caller: Caller, name: str) -> list[str]:
 async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) -> Profile:
     async with reading(caller, name, "owner") as (db, arena):
         variant = found(await variants.find(db, arena.id, variant_id), "such variant").name
-        remarks = await comments.on_variant(db, arena.id, variant_id)
+        remarks = await comments.on_variant(db, arena.id, variant_id, caller.user.id)
 
     ranked, _ = await analysed(caller, name, filters, ("prompts", variant), lambda votes, _: surprises(votes, variant))
     best = [each for each in ranked[:_PROMPTS_SHOWN] if each.observed > each.expected]

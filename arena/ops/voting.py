@@ -32,13 +32,14 @@ async def desk(caller: Caller, name: str, today: datetime) -> Desk:
         pair_id = await pairs.still_open(db, voter_id) or await dealer.deal(db, arena.id, voter_id)
         votes_today = await pairs.voted_since(db, voter_id, today)
         undoable = await pairs.last_undoable(db, voter_id)
-    return Desk(await _shown(caller, arena, pair_id), votes_today, undoable)
+        comment = await pairs.undone_comment(db, pair_id) if pair_id else ""
+    return Desk(await _shown(caller, arena, pair_id), votes_today, undoable, comment)
 
 
 async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
     async with _holding(caller, pair_id) as (db, arena, pair):
         if pair.state == "skipped":
-            raise Conflict("This pair was skipped, or you have seen its names since it was dealt.")
+            raise Conflict("This pair was skipped, or withdrawn because its names were seen or the criteria changed.")
         if pair.state == "voted":
             winners = await pairs.winners(db, pair_id)
             if _by_criterion(answers, list(winners)) != winners:

@@ -18,6 +18,8 @@ from arena.web import (
     members,
     prompts,
     purges,
+    reference,
+    reports,
     standings,
     variants,
     verdicts,
@@ -28,7 +30,10 @@ from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
-    modules = (accounts, arenas, evaluators, imports, members, prompts, purges, standings, variants, verdicts, voting)
+    modules = (
+        *(accounts, arenas, evaluators, imports, members, prompts, purges),
+        *(reference, reports, standings, variants, verdicts, voting),
+    )
     return [
         Router("/", route_handlers=entrance.ROUTES, guards=[_same_origin], include_in_schema=False),
         Router(

@@ -36,7 +36,12 @@ async def settings(caller: Calling, request: Request, name: FromPath[str]) -> Ht
 @post("/arenas/{name:str}/settings")
 async def save_settings(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    changes = ArenaChanges(guidelines=form["guidelines"], reveal="reveal" in form, baseline=form["baseline"] or None)
+    changes = ArenaChanges(
+        guidelines=form["guidelines"],
+        reveal="reveal" in form,
+        live_standings="live_standings" in form,
+        baseline=form["baseline"] or None,
+    )
     await arenas.change(caller, name, changes)
     return redirect(request, f"/arenas/{name}/settings", "Settings saved.")
 

@@ -1,6 +1,7 @@
-"""The pages that need no sign-in: the sign-in form, and one-time links."""
+"""The pages that need no sign-in: the sign-in form, one-time links, and the link that unsubscribes."""
 
 import re
+from uuid import UUID
 
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
@@ -8,7 +9,7 @@ from litestar.params import FromPath, FromQuery
 from arena.doors import Request, runtime_of
 from arena.errors import NotSignedIn
 from arena.model.people import Link
-from arena.ops import links, sign_in
+from arena.ops import deliveries, links, sign_in
 from arena.web.forms import Form
 from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, signed_in
 
@@ -51,6 +52,18 @@ async def use_link(request: Request, secret: FromPath[str]) -> Html:
     return signed_in(request, new_sign_in, _destination(link))
 
 
+@get("/unsubscribe/{key:uuid}")
+async def offer_to_unsubscribe(request: Request) -> Html:
+    return page(request, "unsubscribe.html", done=False)
+
+
+@post("/unsubscribe/{key:uuid}")
+async def unsubscribe(request: Request, key: FromPath[UUID]) -> Html:
+    """Mail programs post here by themselves when their reader asks them to (RFC 8058)."""
+    await deliveries.unsubscribe(runtime_of(request), key)
+    return page(request, "unsubscribe.html", done=True)
+
+
 async def _current_email(request: Request) -> str:
     try:
         return (await sign_in.identify(runtime_of(request), request.cookies.get(SIGN_IN_COOKIE))).user.email
@@ -62,4 +75,4 @@ def _destination(link: Link) -> str:
     return f"/arenas/{link.arena}" if link.arena else "/"
 
 
-ROUTES = [sign_in_form, enter, open_link, use_link]
+ROUTES = [sign_in_form, enter, open_link, use_link, offer_to_unsubscribe, unsubscribe]

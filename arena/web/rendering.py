@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
@@ -11,6 +10,7 @@ from litestar import Response
 from markupsafe import Markup
 
 from arena.analysis import plain_words
+from arena.assets import asset_folder
 from arena.content.rendering import render
 from arena.doors import Request, runtime_of
 from arena.model.people import ROLES
@@ -24,12 +24,6 @@ SIGN_IN_COOKIE = "arena_sign_in"
 _NOTICE_COOKIE = "arena_notice"
 
 Html = Response[bytes]
-
-
-def asset_folder(name: str) -> Path:
-    """Inside the package once it is installed, and beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    return package / name if (package / name).is_dir() else package.parent / name
 
 
 def from_htmx(request: Request) -> bool:

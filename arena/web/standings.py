@@ -10,7 +10,7 @@ from arena.model.filters import Filters, Method
 from arena.model.standings import Source
 from arena.model.views import SeriesRule
 from arena.ops import arenas, evaluators, prompts, series, standings, views
-from arena.ops.access import arena_for
+from arena.ops.access import arena_for, sees_live_standings
 from arena.ops.runtime import Caller
 from arena.web.forms import Form
 from arena.web.rendering import Html, page, redirect
@@ -27,6 +27,8 @@ async def show_standings(
     method: FromQuery[Method] = "bradley_terry",
     source: FromQuery[Source] = "predicted",
 ) -> Html:
+    if not sees_live_standings(await arena_for(caller, name, "viewer")):
+        return redirect(request, f"/arenas/{name}/reports")
     return page(
         request,
         "standings.html",

@@ -10,12 +10,15 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from arena.doors import Calling, Request
+from arena.errors import Conflict, NotFound
 from arena.model.voting import Answers, Names
 from arena.ops import voting
 from arena.ops.access import arena_for
 from arena.ops.runtime import Caller
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, from_htmx, page
+
+_OUT_OF_DATE = "That pair had been answered in another tab, or withdrawn."
 
 
 @get("/arenas/{name:str}/vote")
@@ -27,13 +30,19 @@ async def desk(caller: Calling, request: Request, name: FromPath[str]) -> Html:
 async def vote(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
     form = await Form.of(request)
     answers: Answers = converted({"winners": form.starting("winner:"), "comment": form["comment"]}, Answers)
-    receipt = await voting.vote(caller, id, answers)
+    try:
+        receipt = await voting.vote(caller, id, answers)
+    except (Conflict, NotFound):
+        return await _desk(caller, request, name, f"Not counted. {_OUT_OF_DATE}")
     return await _desk(caller, request, name, "Vote counted.", receipt.revealed)
 
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/skip")
 async def skip(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
-    await voting.skip(caller, id)
+    try:
+        await voting.skip(caller, id)
+    except (Conflict, NotFound):
+        return await _desk(caller, request, name, _OUT_OF_DATE)
     return await _desk(caller, request, name, "Skipped.")
 
 

@@ -41,3 +41,7 @@ def test_markdown_does_not_bring_a_name_back(text):
 
 def test_text_that_is_shown_plain_is_masked_too():
     assert "heron" not in render(">" * 99 + "heron", MASKER)
+
+
+def test_a_short_name_does_not_hit_a_longer_number():
+    assert Masker(["A1"]).mask("A1 wrote cell A10") == "▒▒▒ wrote cell A10"

@@ -4,20 +4,26 @@ import re
 
 import pytest
 
+from arena.ops import deliveries
 from tests.harness import ok
 
 LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member is one of any arena.
 
 _ROUTES = {
     "anyone": """
+        GET /unsubscribe/*; POST /unsubscribe/*
         GET /healthz; GET /static/*; HEAD /static/*; GET /sign-in; POST /sign-in; GET /link/*; POST /link/*
     """,
     "member": """
+        GET /reference
         GET /; GET /account; POST /account/password; POST /account/tokens; POST /account/tokens/*/revoke
         POST /sign-out; GET /api/v1/arenas; GET /api/v1/openapi.json; GET /api/v1; GET /api/v1/*; GET /api/v1/tokens
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
+        GET /arenas/*/reports; GET /arenas/*/reports/*; POST /arenas/*/subscription; GET /api/v1/arenas/*/report
+        GET /api/v1/arenas/*/reports; GET /api/v1/arenas/*/reports/*; GET /api/v1/arenas/*/schedule
+        GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
@@ -30,6 +36,10 @@ _ROUTES = {
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        POST /arenas/*/reports; POST /arenas/*/schedule; POST /arenas/*/deliveries/*/retry
+        POST /arenas/*/webhooks/*/remove; POST /api/v1/arenas/*/reports; PUT /api/v1/arenas/*/schedule
+        GET /api/v1/arenas/*/deliveries; POST /api/v1/arenas/*/deliveries/*/retry; GET /api/v1/arenas/*/webhooks
+        DELETE /api/v1/arenas/*/webhooks/*
         POST /arenas/*/evaluator/train; GET /arenas/*/evaluator/scores
         POST /api/v1/arenas/*/evaluator/train; GET /api/v1/arenas/*/evaluator/scores
         POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
@@ -52,6 +62,7 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/imports/*; GET /api/v1/arenas/*/exports/*
     """,
     "admin": """
+        POST /arenas/*/webhooks; POST /api/v1/arenas/*/webhooks
         GET /users; POST /users/*/admin; POST /users/*/reset-link; GET /api/v1/users; PATCH /api/v1/users/*
         POST /api/v1/users/*/reset-link
     """,
@@ -67,9 +78,11 @@ JSON_BODIES = {
     "/invitations": {"email": "guest@example.org", "role": "voter"},
     "/users/*": {"is_admin": False},
     "/series-rule": {"name": "birds", "keep_active": None},
+    "/subscription": {"subscribed": True},
+    "/webhooks": {"kind": "json", "url": "http://127.0.0.1:9/never-called"},
     "/vote": {"winner": "a"},
 }
-FORM = {"role": "voter", "email": "guest@example.org", "winner:overall": "a"}
+FORM = {"kind": "json", "role": "voter", "email": "guest@example.org", "winner:overall": "a"}
 
 
 def routes_of(app):
@@ -114,6 +127,14 @@ class Walk:
             return team.get("/invitations")["items"][0]["id"]
         if after in ("members", "users"):
             return team.site.person("viewer", team.name).caller.user.id
+        if after in ("reports", "webhooks", "deliveries"):
+            hook = JSON_BODIES["/webhooks"]
+            team.site.run(deliveries.add_webhook(team.site.runtime.operator, team.name, hook["kind"], hook["url"]))
+            ok(team.post("/reports", None, send=True))
+            listed = team.get(f"/{after}")
+            return (listed if after == "webhooks" else listed["items"])[0]["id"]
+        if after == "unsubscribe":
+            return team.site.sql("SELECT unsubscribe_key FROM members")[0][0]
         if after == "pairs":
             return team.deal(self.voter)["id"]
         if after == "tokens":
@@ -145,6 +166,8 @@ def expected(who, route):
         if "/arenas/*" in route or "/pairs/*" in route:
             return "not found"
         return "forbidden" if needed == "admin" else "let in"
+    if who == "viewer" and route.startswith("POST /arenas/*/pairs/"):
+        return "forbidden"
     if LADDER.index(who) >= LADDER.index(needed):
         return "let in"
     return "not found" if "/pairs/*" in route else "forbidden"  # Somebody else's pair.

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from arena.ops import links
+from arena.ops import links, users
 from tests.harness import ok, refused
 
 PASSWORD = "correct horse battery"
@@ -148,3 +148,22 @@ def test_the_api_ignores_cookies_and_the_pages_ignore_tokens(team):
 def test_htmx_is_sent_to_the_sign_in_page_by_a_header(site, team):
     response = site.client().get(f"{team.path}/vote", headers={"HX-Request": "true"})
     assert response.headers["HX-Redirect"] == f"/sign-in?next={team.path}/vote"
+
+
+def test_an_owner_who_took_up_their_own_invitation_loses_the_account_when_it_is_given_a_role(site, team):
+    squatter = site.client()
+    squatter.post(invite(team, "boss@example.org"), data={"password": PASSWORD})
+    token = re.search(r"arena_[\w-]{40,}", squatter.post("/account/tokens", data={"name": "kept"}).text)[0]
+    site.run(users.add(site.runtime.operator, "boss@example.org", "admin", None))
+    assert squatter.get("/users").status_code == 303
+    assert sign_in(site, "boss@example.org")[1].status_code == 400
+    refused(site.client().get("/api/v1/users", headers={"Authorization": f"Bearer {token}"}), 401)
+
+
+def test_a_first_password_keeps_the_accounts_tokens_and_a_reset_revokes_them(site, team):
+    api = team.voter.api
+    with_password(site, team.voter)
+    ok(api.get("/arenas"))
+    link = site.run(users.reset_link(site.runtime.operator, team.voter.caller.user.id)).link
+    site.client().post(link, data={"password": PASSWORD})
+    refused(api.get("/arenas"), 401)

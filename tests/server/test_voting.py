@@ -182,3 +182,25 @@ def test_reloading_the_page_keeps_the_pair(site, stocked):
     first, second = (stocked.voter.web.get(f"{stocked.path}/vote").text for _ in range(2))
     assert "Answer" in first
     assert first == second
+
+
+def test_an_open_pair_takes_no_answer_once_the_question_has_changed(stocked):
+    pair = stocked.deal()
+    ok(stocked.owner.api.put(f"{stocked.path}/criteria", json=[{"name": "more harmful"}]))
+    assert "criteria changed" in refused(stocked.vote(pair), 409)
+
+
+def test_a_page_that_is_out_of_date_says_so_and_moves_on(stocked):
+    pair = stocked.deal()
+    ok(stocked.vote(pair))
+    page = ok(stocked.voter.web.post(f"{stocked.path}/pairs/{pair['id']}/vote", data={"winner:overall": "b"}))
+    assert "Not counted" in page
+    assert f'data-pair="{pair["id"]}"' not in page
+    assert stocked.standings()["votes"] == 1
+
+
+def test_an_undo_gives_the_comment_back_and_its_writer_never_sees_it_beside_a_name(stocked):
+    pair = stocked.deal(stocked.owner)
+    ok(stocked.vote(pair, person=stocked.owner, comment="my own words"))
+    assert stocked.get(f"/variants/{stocked.variant(variant_of(pair['a']))['id']}/profile")["comments"] == []
+    assert ">my own words</textarea>" in ok(stocked.owner.web.post(f"{stocked.path}/pairs/{pair['id']}/undo"))

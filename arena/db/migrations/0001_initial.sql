@@ -6,6 +6,8 @@ CREATE TABLE users (
     password_hash text,
     is_admin boolean NOT NULL DEFAULT false,
     creates_arenas boolean NOT NULL DEFAULT false,
+    -- Made from an owner's invitation, so that owner could be the one who holds it.
+    unverified boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 

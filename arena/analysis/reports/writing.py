@@ -1,0 +1,197 @@
+"""Put a report together: the answer first, and then the sections that back it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.analysis import plain_words
+from arena.analysis.forecasts import track_record, with_predictions
+from arena.analysis.reports.movement import is_comparable, movements, voted_rows
+from arena.analysis.standings import board_of
+from arena.analysis.verdict import verdict_of
+from arena.model.arenas import Arena
+from arena.model.evaluator import Card
+from arena.model.forecasts import Recorded
+from arena.model.reports import Movement, Report, Section, Turnout
+from arena.model.snapshot import NONE, Snapshot
+from arena.model.standings import Standing, Standings
+from arena.model.wording import counted, listed
+
+_NOTICEABLE_POINTS = 15
+_FEW_PROMPTS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """All that a report is made from. No text of a prompt or an output is among it."""
+
+    arena: Arena
+    week: str | None
+    since: datetime
+    until: datetime
+    zone: str
+    snapshot: Snapshot  # Of the votes up to `until`.
+    before: Standings | None  # Of the last report, under today's names.
+    categories: dict[str, list[int]]
+    voters: dict[int, str]
+    card: Card | None
+    predictions: list[Recorded]
+    current: list[Recorded]  # Those of the latest forecast.
+    cautions: list[str]
+
+
+def report_of(facts: Facts) -> Report:
+    human = board_of(facts.snapshot, baseline=facts.arena.baseline).standings
+    board = with_predictions(human, facts.current, facts.cautions)
+    moved = movements(facts.before, human) if facts.before else []
+    turnout = _turnout(facts)
+    new_votes = sum(each.votes for each in turnout)
+    sections = {
+        "Style or substance": _style_or_substance(facts.before, human, moved),
+        "Newcomers": _newcomers(facts, board),
+        "Category leaders": _category_leaders(facts),
+        "The evaluator's record": _evaluator_record(facts, human),
+        "Who voted": [
+            f"{listed([f'{each.voter} ({each.votes:,})' for each in turnout], 12)}." if turnout else "Nobody."
+        ],
+        "Where votes would help most": _advice(facts, board),
+    }
+    return Report(
+        arena=facts.arena.name,
+        simulated=facts.arena.simulated,
+        week=facts.week,
+        since=facts.since,
+        until=facts.until,
+        zone=facts.zone,
+        summary=[*_lead(human), _change(facts.before, human, moved, new_votes)],
+        standings=board,
+        movements=moved,
+        evaluator_trusted=bool(facts.card and facts.card.trusted),
+        new_votes=new_votes,
+        turnout=turnout,
+        sections=[Section(title, sentences) for title, sentences in sections.items() if sentences],
+    )
+
+
+def _lead(board: Standings) -> list[str]:
+    if not board.standings:
+        return ["Nothing is rated, because there are no votes yet."]
+    leader, rivals = board.standings[0], [row.variant for row in board.standings[1:] if row.rank_best == 1]
+    settled = f"That is not settled: {listed(rivals, 3, 'or')} could be first." if rivals else "That is settled."
+    return [f"{leader.variant} leads, at {_rated(leader)}.", settled]
+
+
+def _change(before: Standings | None, now: Standings, moved: list[Movement], new_votes: int) -> str:
+    if not new_votes and (before is None or before.votes == now.votes):
+        return "It was a quiet week, with no new votes."
+    if before is None:
+        return f"This is the first report, with {counted(new_votes, 'vote')} from the past week."
+    after = f"After {counted(new_votes, 'new vote')}" if new_votes else "After changes to the earlier votes"
+    if before.votes and not is_comparable(before, now):
+        return f"{after}, the board is of another kind than last time, so movement cannot be told."
+    news = [f"{each.variant} {_verb(each.change)} {abs(each.change):.0f} points" for each in moved if each.beyond_noise]
+    if joined := [name for name in voted_rows(now) if name not in voted_rows(before)]:
+        news.append(f"{listed(joined, 3)} joined the board")
+    return f"{after}, {listed(news, 4) or 'nothing moved beyond noise'}."
+
+
+def _style_or_substance(before: Standings | None, now: Standings, moved: list[Movement]) -> list[str]:
+    if not now.style:
+        return []
+    sentences = []
+    if before and moved:
+        substance = [each.variant for each in moved if each.beyond_noise]
+        dressed = [each.variant for each in moved if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS]
+        taste = [
+            term
+            for term, effect in now.style.items()
+            if term in before.style and not before.style[term].low <= effect.effect <= before.style[term].high
+        ]
+        if substance:
+            sentences.append(f"Substance moved for {listed(substance)}: the change remains under style control.")
+        if dressed:
+            sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(dressed)}.")
+        if taste:
+            sentences.append(f"The team now weighs {listed(taste)} differently.")
+        sentences = sentences or ["Neither style nor substance moved beyond noise."]
+    return sentences + plain_words.style_worth(now)[:1] + plain_words.style_flatters(now)
+
+
+def _newcomers(facts: Facts, board: Standings) -> list[str]:
+    known = voted_rows(facts.before) if facts.before else voted_rows(board)
+    trust = "" if facts.card and facts.card.trusted else ", by an evaluator that is not trusted"
+    sentences = [
+        f"{row.variant} is predicted at {_rated(row)}{trust}. Nobody has voted on it."
+        if row.source == "predicted"
+        else f"{row.variant} enters at {_rated(row)}, from {counted(row.votes, 'vote')}."
+        for row in board.standings
+        if row.source == "predicted" or row.variant not in known
+    ]
+    return sentences + ([f"Neither voted on nor predicted: {listed(board.unrated)}."] if board.unrated else [])
+
+
+def _category_leaders(facts: Facts) -> list[str]:
+    votes, sentences = facts.snapshot.votes, []
+    for category, prompts in facts.categories.items():
+        board = board_of(replace(facts.snapshot, votes=votes.where(np.isin(votes.prompt, prompts)))).standings
+        if board.standings:
+            is_clear = sum(row.rank_best == 1 for row in board.standings) == 1
+            how = "leads clearly" if is_clear else "is ahead, but it is too close to call"
+            sentences.append(f"{category}: {board.standings[0].variant} {how} ({counted(board.votes, 'vote')}).")
+    return sentences
+
+
+def _evaluator_record(facts: Facts, human: Standings) -> list[str]:
+    if facts.card is None:
+        return ["There is no evaluator yet."]
+    sentences = [f"It is {'trusted' if facts.card.trusted else 'not trusted'}. {facts.card.reason}"]
+    if outcomes := track_record(human, facts.predictions):
+        held, error = (
+            sum(each.held for each in outcomes),
+            np.mean([abs(each.predicted - each.rating) for each in outcomes]),
+        )
+        sentences.append(
+            f"People have since voted on {counted(len(outcomes), 'predicted variant')}. "
+            f"Its interval held for {held}, and it was off by {error:.0f} points on average."
+        )
+    return sentences
+
+
+def _advice(facts: Facts, board: Standings) -> list[str]:
+    voted, sentences = list(voted_rows(board).values()), []
+    if len(voted) > 1:
+        first, second = voted[0].variant, voted[1].variant
+        verdict = verdict_of(facts.snapshot, first, second)
+        if verdict.verdict == "undecided":
+            sentences.append(f"On {first} against {second}. {plain_words.outlook(verdict)}")
+        least_known = max(voted, key=lambda row: row.high - row.low)
+        if len(voted) > 2:
+            sentences.append(f"On {least_known.variant}, whose rating is the least certain: {_rated(least_known)}.")
+    if unvoted := [row.variant for row in board.standings if row.source == "predicted"] + board.unrated:
+        sentences.append(f"On what has no votes yet: {listed(unvoted, 4)}.")
+    if thin := [name for name, prompts in facts.categories.items() if len(prompts) < _FEW_PROMPTS]:
+        sentences.append(f"With under {_FEW_PROMPTS} prompts each, these need prompts more than votes: {listed(thin)}.")
+    return sentences
+
+
+def _turnout(facts: Facts) -> list[Turnout]:
+    votes = facts.snapshot.votes
+    voters, counts = np.unique(
+        votes.voter[(votes.time > facts.since.timestamp()) & ~votes.automatic], return_counts=True
+    )
+    names = facts.voters | {NONE: "unnamed voters"}
+    turnout = [
+        Turnout(names.get(voter, "a former member"), count)
+        for voter, count in zip(voters.tolist(), counts.tolist(), strict=True)
+    ]
+    return sorted(turnout, key=lambda each: (-each.votes, each.voter))
+
+
+def _rated(row: Standing) -> str:
+    return f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f})"
+
+
+def _verb(change: float) -> str:
+    return "rose" if change > 0 else "fell"

@@ -1,0 +1,139 @@
+"""Making reports, on demand and every week, and reading the archive."""
+
+import asyncio
+from datetime import datetime, timedelta
+from zoneinfo import available_timezones
+
+from msgspec.structs import replace
+
+from arena.analysis.reports.calendar import next_after, week_of
+from arena.analysis.reports.writing import Facts, report_of
+from arena.db import criteria, deliveries, evaluators, forecasts, locks, prompts, reports, variants, voters
+from arena.db.connection import Connection
+from arena.errors import InvalidInput
+from arena.formats.reports import written
+from arena.model.arenas import Arena
+from arena.model.filters import Filters
+from arena.model.paging import Page
+from arena.model.reports import Report, ReportEntry, ReportFormat, Schedule
+from arena.model.standings import Standings
+from arena.model.wording import quoted
+from arena.ops.access import admit, found, reading, require_live_standings, writing
+from arena.ops.analyses import snapshot_of
+from arena.ops.runtime import Caller, Runtime
+
+_WEEK = timedelta(weeks=1)
+_MOST_WEEKS_CAUGHT_UP = 8
+
+
+async def preview(caller: Caller, name: str, format: ReportFormat) -> str:
+    """A fresh report, which is neither stored nor sent."""
+    async with reading(caller, name, "viewer") as (_, arena):
+        require_live_standings(arena)
+    report, _ = await _fresh(caller, name, caller.runtime.clock())
+    return written(report, format)
+
+
+async def make_now(caller: Caller, name: str, *, send: bool = False) -> ReportEntry:
+    async with writing(caller, name, "owner"):
+        pass  # Refuse before the work, and hold no connection during it.
+    report, variant_ids = await _fresh(caller, name, caller.runtime.clock())
+    async with writing(caller, name, "owner") as (db, arena):
+        report_id = await _store(db, caller.runtime, arena, report, variant_ids, send=send)
+    return ReportEntry(found(report_id, "such report"), report.week, report.until, " ".join(report.summary))
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[ReportEntry]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await reports.page(db, arena.id, cursor)
+
+
+async def get(caller: Caller, name: str, report_id: int) -> Report:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return found(await reports.find(db, arena.id, report_id), "such report")
+
+
+async def schedule_of(caller: Caller, name: str) -> Schedule:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return found(await reports.planned(db, arena.id), "such arena").schedule
+
+
+async def set_schedule(caller: Caller, name: str, schedule: Schedule) -> Schedule:
+    async with writing(caller, name, "owner") as (db, arena):
+        if schedule.zone not in await asyncio.to_thread(available_timezones):
+            raise InvalidInput(f"{quoted(schedule.zone)} is not a time zone. Use a name such as Europe/Paris.")
+        if not 0 <= schedule.hour <= 23:
+            raise InvalidInput("The hour must be from 0 to 23.")
+        await locks.schedule(db, arena.id)
+        old, now = found(await reports.planned(db, arena.id), "such arena"), caller.runtime.clock()
+        overdue = old.next_at if old.next_at and old.next_at <= now and old.schedule.enabled else None
+        await reports.plan(db, arena.id, schedule, overdue or next_after(schedule, now))
+        return schedule
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await reports.due(db, runtime.clock())
+
+
+async def make_weekly(runtime: Runtime, arena_id: int) -> None:
+    """The oldest report that is owed, from the votes up to its time. Later ones stay due, and follow."""
+    async with runtime.database.transaction() as db:
+        await locks.schedule(db, arena_id)
+        if (planned := await reports.planned(db, arena_id)) is None:
+            return
+        schedule, now = planned.schedule, runtime.clock()
+        slot = planned.next_at or next_after(schedule, planned.created_at)
+        if slot < (long_ago := now - _MOST_WEEKS_CAUGHT_UP * _WEEK):
+            slot = next_after(schedule, long_ago)
+        if schedule.enabled and slot <= now:
+            report, variant_ids = await _fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
+            arena = await admit(db, runtime.operator, planned.arena, "owner")
+            await _store(db, runtime, arena, report, variant_ids, send=not arena.simulated)
+            slot = next_after(schedule, slot)
+        await reports.plan(db, arena_id, schedule, slot)
+
+
+async def _store(
+    db: Connection, runtime: Runtime, arena: Arena, report: Report, variant_ids: dict[str, int], *, send: bool
+) -> int | None:
+    report_id = await reports.add(db, arena.id, report, variant_ids)
+    if report_id and send:
+        await deliveries.address(db, arena.id, report_id, runtime.clock(), by_mail=bool(runtime.settings.smtp_url))
+    return report_id
+
+
+async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = None) -> tuple[Report, dict[str, int]]:
+    """A weekly report is set against the last weekly one, whatever was made on demand between them."""
+    async with caller.database.snapshot() as db:
+        arena = await admit(db, caller, name, "viewer")
+        snapshot = await snapshot_of(db, arena.id, Filters())
+        if week:
+            snapshot = replace(snapshot, votes=snapshot.votes.where(snapshot.votes.time <= until.timestamp()))
+        names = {variant.id: variant.name for variant in await variants.namings(db, arena.id)}
+        last = await reports.last(db, arena.id, weekly=week is not None)
+        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+        evaluator, latest = await evaluators.current(db, criterion_id), await forecasts.latest(db, criterion_id)
+        predictions = await forecasts.recorded(db, criterion_id)
+        facts = Facts(
+            arena=arena,
+            week=week,
+            since=last[0].until if last else until - _WEEK,
+            until=until,
+            zone=found(await reports.planned(db, arena.id), "such arena").schedule.zone,
+            snapshot=snapshot,
+            before=_renamed(last[0].standings, last[1], names) if last else None,
+            categories=await prompts.by_category(db, arena.id),
+            voters=await voters.by_id(db, arena.id),
+            card=evaluator.card if evaluator else None,
+            predictions=predictions,
+            current=[each for each in predictions if latest and each.forecast_id == latest.id],
+            cautions=latest.warnings if latest else [],
+        )
+    return await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()}
+
+
+def _renamed(board: Standings, ids_then: dict[str, int], names_now: dict[int, str]) -> Standings:
+    today = {name: names_now[id] for name, id in ids_then.items() if id in names_now}
+    rows = [replace(row, variant=today[row.variant]) for row in board.standings if row.variant in today]
+    return replace(board, standings=rows, baseline=today.get(board.baseline or ""))
