@@ -4,7 +4,7 @@ import ast
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time, timedelta
@@ -16,7 +16,7 @@ import numpy as np
 from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.formats.json_stream import DECODER
-from arena.model.names import checked_name
+from arena.model.names import LONGEST_NAME, checked_name
 from arena.model.records import Conversation, Message
 from arena.model.wording import quoted
 
@@ -25,6 +25,7 @@ _FLAGS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
 _NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+_PLAIN_NAME = re.compile(f"[!-~]{{1,{LONGEST_NAME}}}")
 _LARGEST_SAMPLE = 2**31 - 1
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -78,6 +79,11 @@ def long_text(limits: Limits, cell: Any) -> str | None:
 def name(cell: Any) -> str | None:
     content = (text(cell) or "").strip()
     return checked_name(content) if content else None
+
+
+def are_plain_names(column: Sequence[Any]) -> bool:
+    """Whether `name` would keep every cell as it is. Ids run to thousands, and this checks them in bulk."""
+    return set(map(type, column)) == {str} and all(map(_PLAIN_NAME.fullmatch, column))
 
 
 def value(cell: Any) -> str | None:

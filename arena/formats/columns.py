@@ -52,6 +52,8 @@ class Columns:
             return Coded([parse(None)], np.broadcast_to(np.int64(0), len(self.rows)))
         column = self._unescaped(field)
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
+        if parse is cells.name and cells.are_plain_names(distinct):
+            return Coded(list(distinct), codes)
         if field == "messages":
             distinct = list(map(cells.decoded, distinct))
         values, repaired = [], []
