@@ -7,13 +7,13 @@ from arena.model.arrays import Floats, Ints
 
 Vectors = NDArray[np.float32]
 
-_MOST_ROWS = 3000  # Enough to find the main directions.
+_MOST_ROWS = 2000  # Enough to find the main directions.
 
 
 def unit_rows(vectors: NDArray[np.int8] | Vectors) -> Vectors:
     """Rows of length one, or zero."""
     rows = vectors.astype(np.float32)
-    rows /= np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)[:, None]
+    rows /= np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)[..., None]
     return rows
 
 
@@ -36,7 +36,7 @@ def whitening(gram: Floats, rank: int, smallest: float = 1e-4) -> Floats:
 
 
 def squared_distances(first: Floats | Vectors, second: Floats | Vectors) -> Floats:
-    distances = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * (first @ second.T)
+    distances = np.vecdot(first, first)[..., None] + np.vecdot(second, second)[..., None, :] - 2 * (first @ second.mT)
     return np.asarray(np.maximum(distances, 0), np.float64)
 
 

@@ -21,7 +21,7 @@ from arena.model.arrays import Floats, Ints
 
 _STEPS = 6
 _SETTLING_STEPS = 2  # The last steps leave the variances alone, so that the scores converge.
-_PULL = 2.0  # A starting variance counts as this many well-measured parameters.
+_PULL = 4.0  # A starting variance counts as this many well-measured parameters.
 _LONGEST_STEP = 3.0  # In log-odds. A full Newton step can overshoot where votes are one-sided.
 
 

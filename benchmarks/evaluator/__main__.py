@@ -18,7 +18,8 @@ PARTS = {
     "shuffled": hidden.shuffled,
     "gaming": gaming.lifts,
     "combined": combining.coverage,
-    "speed": speed.timings,
+    "speed": speed.on_public_sets,
+    "scale": speed.at_scale,
 }
 
 

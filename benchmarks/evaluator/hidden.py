@@ -28,7 +28,7 @@ def accuracy(options: Options) -> Iterator[Row]:
             right, ratings = [], defaultdict(list)
             for split in splits(corpus, votes, options.draws):
                 seen = with_votes(corpus, split.training).snapshot
-                scores = learn(texts, outputs.variant, Lessons.of(seen.votes, outputs)).scores(texts, outputs.variant)
+                _, scores = learn(texts, outputs.variant, Lessons.of(seen.votes, outputs))
                 scale = Scale.of(seen, style=False)
 
                 exam = Lessons.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)

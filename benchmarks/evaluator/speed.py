@@ -1,4 +1,4 @@
-"""Time and memory, on simulated arenas whose outputs have about 1,000 characters."""
+"""Time and memory."""
 
 import resource
 import sys
@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from arena.analysis.evaluator import Evaluator, score, train
 from arena.library import read_corpus
 from arena.model.evaluator import Corpus
-from benchmarks.evaluator.sets import Options, Row
+from benchmarks.evaluator.sets import Options, Row, with_votes
 from benchmarks.evaluator.simulation import simulated_arena
 
 T = TypeVar("T")
@@ -18,7 +20,19 @@ T = TypeVar("T")
 _NEW_OUTPUTS = 1000
 
 
-def timings(_: Options) -> Iterator[Row]:
+def on_public_sets(options: Options) -> Iterator[Row]:
+    for name, corpus in options.corpora():
+        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.snapshot.votes))[:2000])
+        yield {
+            "Set": name,
+            "Votes": f"{len(seen.snapshot.votes):,}",
+            "Outputs": f"{len(seen.answers):,}",
+            "Training with card, wall / CPU": _timed(partial(train, seen))[1],
+        }
+
+
+def at_scale(_: Options) -> Iterator[Row]:
+    """On simulated arenas whose outputs have about 1,000 characters."""
     for variants, prompts, votes in [(10, 200, 2000), (20, 1000, 100_000)]:
         voted = [f"v{each}" for each in range(variants)]
         names = voted + [f"new{each}" for each in range(_NEW_OUTPUTS // prompts)]

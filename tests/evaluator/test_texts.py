@@ -5,7 +5,7 @@ import pytest
 
 from arena.content.filler import on_topic, stock_phrases, undressed
 from arena.content.signals import SIGNALS, plain, signals
-from arena.content.sketches import sketch
+from arena.content.sketches import gram_sketch, word_sketch
 
 ANSWERS = ["Herons wade.", "Plovers run along the shore.", "Stilts have long legs.", "Terns dive."]
 PROMPTS = np.arange(4)
@@ -17,7 +17,7 @@ def signals_of(text, prompt=""):
     return dict(zip(SIGNALS, signals(text, prompt), strict=True))
 
 
-def cosine(first, second):
+def cosine(sketch, first, second):
     return sketch(first) @ sketch(second) / np.linalg.norm(sketch(first)) / np.linalg.norm(sketch(second))
 
 
@@ -28,7 +28,7 @@ def test_plain_text_has_no_markdown_and_no_emoji():
 @pytest.mark.parametrize("text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000], ids=range(7))
 def test_any_text_has_finite_signals_and_a_sketch(text):
     assert all(map(math.isfinite, signals(plain(text), text)))
-    assert np.isfinite(sketch(plain(text))).all()
+    assert len(gram_sketch(text)) > len(word_sketch(text)) > 0
 
 
 def test_signals_see_blankness_loops_and_an_unfinished_sentence():
@@ -43,10 +43,11 @@ def test_signals_see_copying_from_the_prompt_out_of_order():
     assert signals_of(swapped, prompt)["copy_order"] < signals_of(prompt, prompt)["copy_order"]
 
 
-def test_sketches_of_like_texts_lie_close():
+@pytest.mark.parametrize("sketch", [gram_sketch, word_sketch])
+def test_sketches_of_like_texts_lie_close(sketch):
     text = "The grey heron waits in the shallows for a fish."
-    assert cosine(text, text.replace("waits", "stands")) > 0.7
-    assert abs(cosine(text, "Compile with warnings on, always.")) < 0.15
+    assert cosine(sketch, text, text.replace("waits", "stands")) > 0.7
+    assert abs(cosine(sketch, text, "Compile with warnings on, always.")) < 0.15
 
 
 def test_a_phrase_said_on_every_prompt_is_taken_off():

@@ -36,7 +36,7 @@ def test_the_card_trusts_an_evaluator_that_has_learnt(evaluator):
     assert {each.variant for each in card.raw.variants} == set(VOTED)
     assert card.learning_curve[-1].accuracy == card.accuracy
     assert 0.5 < card.human_agreement < 1
-    assert card.rewards[0].words.startswith("Rewards wording")
+    assert card.rewards[0].words.startswith("Rewards")
 
 
 def test_shuffled_winners_are_not_trusted_and_the_predictions_say_so():

@@ -9,13 +9,13 @@ from arena.analysis.evaluator.panel import Contrasts, means_by
 from arena.model.arrays import Floats, Ints
 from arena.stats.kernels import Vectors, main_directions, random_frequencies, squared_distances, waves, whitening
 
-_DIRECTIONS = 96
+_DIRECTIONS = 48
 _FREQUENCIES = 32
 _HABIT_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-START = {"traits": 0.5, "waves": 0.1, "view": 0.2, "habits": 0.2, "kin": 0.1}
+_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1}
 
 
 class Group(NamedTuple):
@@ -62,11 +62,11 @@ class Basis:
         directions = np.split(self.directions, np.cumsum([view.shape[1] for view in found.views])[:-1])
         projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
         return [
-            Group(traits, START["traits"] / traits.shape[1]),
-            Group(waves(traits, self.frequencies), START["waves"]),
-            *(Group(view.astype(np.float64), START["view"]) for view in projected),
-            Group(habits[0][variant], START["habits"] / traits.shape[1]),
-            Group((kinship @ self.habit_whitening)[variant], START["kin"]),
+            Group(traits, _START["traits"] / traits.shape[1]),
+            Group(waves(traits, self.frequencies), _START["waves"]),
+            *(Group(view.astype(np.float64), _START["view"]) for view in projected),
+            Group(habits[0][variant], _START["habits"] / traits.shape[1]),
+            Group((kinship @ self.habit_whitening)[variant], _START["kin"]),
         ]
 
     def standardised(self, found: Contrasts) -> Floats:

@@ -9,7 +9,6 @@ from arena.analysis.evaluator.scorer import Scorer
 from arena.analysis.evaluator.texts import Texts, outputs_of, rewritten
 from arena.content.filler import on_topic, stock_phrases, undressed
 from arena.content.signals import plain
-from arena.content.style import length
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Corpus
 from arena.stats.kernels import rows_by_label
@@ -49,7 +48,8 @@ def rate(
     if not len(rows):
         return {}
     answers = _undressed(corpus, rows, familiar)
-    versions = [_plain_texts(corpus, texts, rows, each) for each in (answers, _on_topic(corpus, rows, answers))]
+    whole = rewritten(corpus, rows, texts.where(rows), answers)
+    versions = whole, rewritten(corpus, rows, whole, _on_topic(corpus, rows, answers))
     scored = [(scorer.scores(version, outputs.variant[rows]), version.style) for version in versions]
     strengths = {}
     for variant, own in rows_by_label(outputs.variant[rows]).items():
@@ -81,9 +81,3 @@ def _on_topic(corpus: Corpus, rows: Ints, answers: list[str]) -> list[str]:
             for place, answer in zip(own, kept, strict=True):
                 trimmed[place] = answer
     return trimmed
-
-
-def _plain_texts(corpus: Corpus, texts: Texts, rows: Ints, answers: list[str]) -> Texts:
-    style = np.zeros_like(texts.style[rows])
-    style[:, 0] = [length(answer) for answer in answers]
-    return rewritten(corpus, texts, rows, answers, style)

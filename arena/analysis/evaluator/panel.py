@@ -3,6 +3,7 @@
 New variants are not on the panel, so they cannot move each other's scores: not even by being copies.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,16 +15,25 @@ from arena.content.signals import SIGNALS
 from arena.model.arrays import Floats, Ints
 from arena.stats.kernels import Vectors, rows_by_label
 
-# The words for having more of each trait, in the order of `Contrasts.traits`. The last three repeat for embeddings.
+# The words for having more of each trait, in the order of `Contrasts.traits`. The last three need embeddings.
 TRAITS = (
     *("greater length", "headers", "lists", "bold text", "emoji"),
     *SIGNALS.values(),
     "an unusual length",
-    *("wording like the other variants'", "wording close to one other variant's", "wording like the best variants'"),
-    *("meaning like the other variants'", "meaning close to one other variant's", "meaning like the best variants'"),
+    "covering what the best variants say",
+    "keeping to what the best variants say",
+    "wording nearest to that of a good variant",
+    *(
+        f"{view} {like}"
+        for view in ("wording", "words and numbers", "meaning")
+        for like in ("like the other variants'", "close to one other variant's", "like the best variants'")
+    ),
 )
 
+_FAVOUR = 2.0  # How much more a peer counts as one of the best, in logs, for each log-odds of strength.
+_NEARNESS = 12.0  # The same for counting as the nearest, for each unit of likeness.
 _MOST_PEERS = 400
+_BATCH_ROWS = 256  # Small enough to stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -39,29 +49,41 @@ class Contrasts:
     traits: Floats
     views: list[Vectors]
 
+    def where(self, rows: Ints) -> "Contrasts":
+        return Contrasts(self.traits[rows], [view[rows] for view in self.views])
 
-def by_prompt(texts: Texts, panel: Texts) -> Iterator[tuple[Ints, Ints]]:
-    """The rows of `texts` and of the panel, for each prompt that both have."""
-    peers = rows_by_label(panel.prompt)
+
+def by_prompt(texts: Texts, panel: Texts, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
+    """The rows of `texts` and of the panel on the prompts that both have, as tables with a line for each prompt.
+
+    Prompts with equal numbers of rows come in batches, since most are too small to be worth a call to numpy.
+    """
+    peers_on = rows_by_label(panel.prompt)
+    by_shape: defaultdict[tuple[int, int], list[tuple[Ints, Ints]]] = defaultdict(list)
     for prompt, rows in rows_by_label(texts.prompt).items():
-        if prompt in peers:
-            yield rows, peers[prompt]
+        if prompt in peers_on:
+            peers = peers_on[prompt][:most_peers]
+            by_shape[len(rows), len(peers)].append((rows, peers))
+    for shape, prompts in by_shape.items():
+        batch = max(_BATCH_ROWS // sum(shape), 1)
+        for start in range(0, len(prompts), batch):
+            row_lines, peer_lines = zip(*prompts[start : start + batch], strict=True)
+            yield np.array(row_lines), np.array(peer_lines)
 
 
 def contrasts(texts: Texts, panel: Panel) -> Contrasts:
     """All zero for an output on a prompt that the panel lacks."""
-    sizes = [view.shape[1] for view in texts.views(np.arange(0))]
-    traits = np.zeros((len(texts), len(TRAITS) - 3 * (2 - len(sizes))))
+    sizes = [view.shape[1] for view in texts.views(slice(0))]
+    traits = np.zeros((len(texts), len(TRAITS) - 3 * (3 - len(sizes))))
     views = [np.zeros((len(texts), size), np.float32) for size in sizes]
-    for rows, peers in by_prompt(texts, panel.texts):
-        peers = peers[:: -(-len(peers) // _MOST_PEERS)]
+    for rows, peers in by_prompt(texts, panel.texts, _MOST_PEERS):
         # The peers are measured too, since their mean is the prompt's zero.
-        both = texts.where(rows).joined(panel.texts.where(peers))
-        vectors = both.views(np.arange(len(both)))
-        found = _traits(both, vectors, panel.strength[peers])
-        traits[rows] = found[: len(rows)] - found[len(rows) :].mean(axis=0)
+        together, places = _with_peers(texts.where(rows), panel.texts, peers)
+        vectors, own = together.views(), np.s_[:, : rows.shape[1]]
+        found = _traits(together, vectors, places, panel.strength[peers][:, None])
+        traits[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
         for view, vector in zip(views, vectors, strict=True):
-            view[rows] = vector[: len(rows)] - vector[len(rows) :].mean(axis=0)
+            view[rows] = vector[own] - vector[places].mean(axis=1, keepdims=True)
     return Contrasts(traits, views)
 
 
@@ -73,20 +95,38 @@ def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:
     return means
 
 
-def _traits(both: Texts, views: list[Vectors], strength: Floats) -> Floats:
-    """For outputs on one prompt, of which the last are the peers with these strengths."""
-    peers = slice(-len(strength), None)
-    own, theirs = both.style[:, None], both.style[peers]
-    style = ((own - theirs) / (own + theirs + 1)).mean(axis=1)
-    length = both.signals[:, 0]
-    columns = [style, both.signals, np.abs(length - length[peers].mean())]
+def _with_peers(texts: Texts, panel: Texts, peers: Ints) -> tuple[Texts, tuple[Ints, Ints]]:
+    """The texts, followed by the peers unless all are among them already, and where each peer then stands."""
+    lines, same = np.arange(len(peers))[:, None], panel.digest[peers, None] == texts.digest[:, None]
+    if same.any(axis=2).all():
+        return texts, (lines, same.argmax(axis=2))
+    return texts.joined(panel.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))
 
-    # Being like itself earns an output nothing, and so neither does being an exact copy of a peer.
-    same = both.digest[:, None] == both.digest[peers]
-    others = ~(same & (same.cumsum(axis=1) == 1))
-    shares = others / np.maximum(others.sum(axis=1, keepdims=True), 1)
-    lead = strength - (shares @ strength)[:, None]
-    for view in views:
-        likeness = view @ view[peers].T
-        columns += [(shares * likeness).sum(axis=1), (others * likeness).max(axis=1), (shares * lead * likeness).sum(1)]
-    return np.column_stack(columns)
+
+def _traits(texts: Texts, views: list[Vectors], peers: tuple[Ints, Ints], strength: Floats) -> Floats:
+    """For a batch of prompts. Arrays run over prompts, then outputs, and then peers where they have such an axis."""
+    own, theirs = texts.style[:, :, None], texts.style[peers][:, None]
+    length = texts.signals[:, :, 0]
+    columns = [((own - theirs) / (own + theirs + 1)).mean(axis=2), texts.signals]
+    columns.append(np.abs(length - length[peers].mean(axis=1, keepdims=True)))
+
+    # Being like itself earns an output nothing, and so neither does being a copy of a peer.
+    same = texts.wording[:, :, None] == texts.wording[peers][:, None]
+    others = (~(same & (same.cumsum(axis=2) == 1))).astype(np.float64)
+    evenly, by_strength = _shares(others), _shares(others * np.exp(_FAVOUR * strength))
+    lead = strength - np.vecdot(evenly, strength)[:, :, None]
+    likenesses = [view @ view[peers].mT for view in views]
+
+    grams = np.square(texts.grams, dtype=np.float32).sum(axis=2)  # About how many distinct ones each text has.
+    their_grams = grams[peers][:, None]
+    in_common = by_strength * likenesses[0] * np.sqrt(grams[:, :, None] * their_grams)
+    columns += [(in_common / (their_grams + 20)).sum(axis=2), in_common.sum(axis=2) / (grams + 20)]
+    columns.append(np.vecdot(_shares(others * np.exp(_NEARNESS * likenesses[0])), lead))
+    for likeness in likenesses:
+        columns += [np.vecdot(evenly, likeness), (others * likeness).max(axis=2), np.vecdot(evenly * lead, likeness)]
+    return np.dstack(columns)
+
+
+def _shares(weights: Floats) -> Floats:
+    shares: Floats = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-12)
+    return shares

@@ -5,7 +5,7 @@ import numpy as np
 from arena.analysis.evaluator.panel import TRAITS, contrasts
 from arena.analysis.evaluator.scorer import Scorer
 from arena.analysis.evaluator.texts import Texts
-from arena.model.arrays import Ints
+from arena.model.arrays import Floats
 from arena.model.evaluator import Reward
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 
@@ -13,15 +13,14 @@ _MOST_REWARDS = 6
 _SMALLEST_POINTS = 5.0
 
 
-def rewards(scorer: Scorer, texts: Texts, variant: Ints) -> list[Reward]:
+def rewards(scorer: Scorer, texts: Texts, scores: Floats) -> list[Reward]:
     """The few traits that together explain most of the scores, found by forward selection.
 
     The model's own weights would mislead: related traits share out their credit, some with the opposite sign.
     """
-    found = contrasts(texts, scorer.panel)
-    traits, scores = scorer.basis.standardised(found), scorer.scores(texts, variant, found)
+    traits = scorer.basis.standardised(contrasts(texts, scorer.panel))
     prompt = np.unique(texts.prompt, return_inverse=True)[1]
-    scores -= (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
+    scores = scores - (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
 
     chosen: list[int] = []
     weights, unexplained = np.zeros(0), scores

@@ -1,12 +1,12 @@
 """Learn from votes to score outputs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from arena.analysis.comparisons import output_rows
-from arena.analysis.evaluator.features import Basis
+from arena.analysis.evaluator.features import Basis, Group
 from arena.analysis.evaluator.panel import Contrasts, Panel, by_prompt, contrasts
 from arena.analysis.evaluator.texts import Texts
 from arena.model.arrays import Bools, Floats, Ints
@@ -16,7 +16,9 @@ from arena.stats.bradley_terry import Design, fit_raw
 from arena.stats.kernels import rows_by_label, squared_distances
 from arena.stats.preference_gp import Blocks, Prior
 
-START = {"own": 0.2, "like": 0.5, "reach": 1.0}
+# The local kernels' variances, before the votes say otherwise.
+_OWN_START = 0.2
+_LIKENESS_START = 1.0
 _LARGEST_BLOCK = 300  # A prompt's solve is cubic in its voted outputs.
 
 
@@ -54,55 +56,52 @@ class Scorer:
     reach: Floats  # For each view, the usual squared distance between two outputs on a prompt.
 
     def scores(self, texts: Texts, variant: Ints, found: Contrasts | None = None) -> Floats:
-        groups = self.basis.groups(found or contrasts(texts, self.panel), variant)
+        return self.scores_from(texts, self.basis.groups(found or contrasts(texts, self.panel), variant))
+
+    def scores_from(self, texts: Texts, groups: list[Group]) -> Floats:
         scores: Floats = np.hstack([group.features for group in groups]) @ self.weights
         voted = np.flatnonzero(self.pulls)
         anchors, pulls = self.panel.texts.where(voted), self.pulls[voted]
         for rows, peers in by_prompt(texts, anchors):
-            kernels = _local_kernels(texts, rows, anchors, peers, self.reach)
-            scores[rows] += self.local_variances @ (kernels @ pulls[peers])
-        # An output's own merit is mostly unknown, which draws the chance of a win toward a half (MacKay, 1992).
-        return scores / float(np.sqrt(1 + np.pi / 8 * self.local_variances.sum()))
+            kernels = _local_kernels(texts.where(rows), anchors.where(peers), self.reach)
+            scores[rows] += np.matvec(np.tensordot(self.local_variances, kernels, 1), pulls[peers])
+        return scores
 
 
-def learn(texts: Texts, variant: Ints, lessons: Lessons) -> Scorer:
-    """Only the outputs of variants that appear in `lessons` are looked at."""
+def learn(texts: Texts, variant: Ints, lessons: Lessons) -> tuple[Scorer, Floats]:
+    """A scorer, and its scores for `texts`. Variants that are in no lesson have no part in what is learnt."""
     members = np.flatnonzero(np.isin(variant, variant[np.concatenate([lessons.a, lessons.b])]))
     members = members[np.argsort(texts.digest[members], kind="stable")]  # The order of the files must not matter.
-    place = np.empty(len(texts), np.int64)
-    place[members] = np.arange(len(members))
-    texts, variant = texts.where(members), np.unique(variant[members], return_inverse=True)[1]
-    lessons = replace(lessons, a=place[lessons.a], b=place[lessons.b])
-
-    panel = Panel(texts, _strengths(variant, lessons)[variant])
+    panel = Panel(texts.where(members), _strengths(variant, lessons)[variant[members]])
     found = contrasts(texts, panel)
-    basis = Basis.of(found, variant)
+    on_panel = found.where(members)
+    basis = Basis.of(on_panel, variant[members])
     groups = basis.groups(found, variant)
-    reach = np.array([2 * np.einsum("ij,ij->", view, view) / len(view) + 1e-6 for view in found.views], np.float64)
+    reach = np.array([2 * np.vecdot(view, view).mean() + 1e-6 for view in on_panel.views], np.float64)
     start = Prior(
         group=np.repeat(np.arange(len(groups)), [group.features.shape[1] for group in groups]),
         variances=np.array([group.variance for group in groups]),
-        local_variances=np.array([START["own"], *[START["like"]] * len(reach)]),
+        local_variances=np.array([_OWN_START, *[_LIKENESS_START] * len(reach)]),
     )
 
     lessons = _within_block_size(texts, lessons)
-    voted, sides = np.unique(np.stack([lessons.a, lessons.b]), return_inverse=True)
+    voted, (a, b) = np.unique(np.stack([lessons.a, lessons.b]), return_inverse=True)
     features = np.hstack([group.features[voted] for group in groups])
-    posterior = preference_gp.fit(
-        features, _blocks(texts.where(voted), reach), sides[0], sides[1], lessons.share, start
-    )
+    posterior = preference_gp.fit(features, _blocks(texts.where(voted), reach), a, b, lessons.share, start)
     pulls = np.zeros(len(texts))
     pulls[voted] = posterior.pulls
-    return Scorer(panel, basis, posterior.weights, pulls, posterior.prior.local_variances, reach)
+    scorer = Scorer(panel, basis, posterior.weights, pulls[members], posterior.prior.local_variances, reach)
+    return scorer, scorer.scores_from(texts, groups)
 
 
 def _strengths(variant: Ints, lessons: Lessons) -> Floats:
-    """Tempered by a tie with each opponent, since a few votes give wild strengths."""
-    a, b, count = variant[lessons.a], variant[lessons.b], int(variant.max()) + 1
-    ring = np.arange(count)
-    everyone = np.full(count, count)
-    design = Design.plain(count + 1, np.concatenate([a, ring, ring]), np.concatenate([b, everyone, everyone]))
-    return fit_raw(design, np.concatenate([lessons.share, np.full(2 * count, 0.5)]))[:count]
+    """Tempered by two ties with an average variant, since a few votes give wild strengths."""
+    voted, (a, b) = np.unique(variant[np.stack([lessons.a, lessons.b])], return_inverse=True)
+    each, average = np.arange(len(voted)), np.full(len(voted), len(voted))
+    design = Design.plain(len(voted) + 1, np.concatenate([a, each, each]), np.concatenate([b, average, average]))
+    strengths = np.zeros(variant.max() + 1)
+    strengths[voted] = fit_raw(design, np.append(lessons.share, np.full(2 * len(voted), 0.5)))[:-1]
+    return strengths
 
 
 def _within_block_size(texts: Texts, lessons: Lessons) -> Lessons:
@@ -116,17 +115,13 @@ def _within_block_size(texts: Texts, lessons: Lessons) -> Lessons:
 
 
 def _blocks(texts: Texts, reach: Floats) -> list[Blocks]:
-    by_size: dict[int, list[Ints]] = {}
-    for rows in rows_by_label(texts.prompt).values():
-        by_size.setdefault(len(rows), []).append(rows)
-    return [
-        Blocks(np.stack(prompts), np.stack([_local_kernels(texts, rows, texts, rows, reach) for rows in prompts], 1))
-        for prompts in by_size.values()
-    ]
+    batches = ((rows, texts.where(rows)) for rows, _ in by_prompt(texts, texts))
+    return [Blocks(rows, _local_kernels(batch, batch, reach)) for rows, batch in batches]
 
 
-def _local_kernels(texts: Texts, rows: Ints, anchors: Texts, peers: Ints, reach: Floats) -> Floats:
-    """Between outputs on one prompt: whether they are the same, and how alike they are in each view."""
-    views = zip(texts.views(rows), anchors.views(peers), reach * START["reach"], strict=True)
+def _local_kernels(texts: Texts, peers: Texts, reach: Floats) -> Floats:
+    """Within each prompt of a batch: whether two outputs are the same, and how alike they are in each view."""
+    own_views = texts.views()
+    views = zip(own_views, own_views if peers is texts else peers.views(), reach, strict=True)
     alike = [np.exp(-squared_distances(own, theirs) / usual) for own, theirs, usual in views]
-    return np.stack([texts.digest[rows, None] == anchors.digest[peers], *alike])
+    return np.stack([texts.wording[:, :, None] == peers.wording[:, None], *alike])

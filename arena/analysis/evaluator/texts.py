@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from arena.content.answers import with_unix_line_ends
 from arena.content.signals import SIGNALS, plain, signals
-from arena.content.sketches import SKETCH_SIZE, sketch
+from arena.content.sketches import GRAM_SKETCH_SIZE, WORD_SKETCH_SIZE, gram_sketch, word_sketch
+from arena.content.style import length
 from arena.errors import InvalidInput
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Corpus
-from arena.model.snapshot import Outputs
+from arena.model.snapshot import NONE, Outputs
 from arena.stats.kernels import Vectors, unit_rows
 
 Bytes = NDArray[np.int8]
@@ -21,13 +22,15 @@ Bytes = NDArray[np.int8]
 
 @dataclass(frozen=True)
 class Texts:
-    """One row per output. `prompt` and `digest` are hashes of content, so they mean the same in a later corpus."""
+    """One row per output. The first three are hashes of content, so they mean the same in a later corpus."""
 
     prompt: Ints
-    digest: Ints
+    digest: Ints  # Of the prompt and the answer.
+    wording: Ints  # Of the prompt and the plain answer.
     style: Floats
     signals: Vectors
-    sketches: Bytes
+    grams: Bytes
+    words: Bytes
     embeddings: Bytes  # No columns if there are none.
 
     def __len__(self) -> int:
@@ -36,13 +39,13 @@ class Texts:
     def where(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def joined(self, other: Self) -> Self:
+    def joined(self, other: Self, axis: int = 0) -> Self:
         names = [field.name for field in fields(self)]
-        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)], axis) for name in names))
 
-    def views(self, rows: Ints) -> list[Vectors]:
+    def views(self, rows: Ints | slice = slice(None)) -> list[Vectors]:
         """The rows as unit vectors, once for each way of telling how alike two outputs are."""
-        return [unit_rows(view[rows]) for view in (self.sketches, self.embeddings) if view.shape[1]]
+        return [unit_rows(view[rows]) for view in (self.grams, self.words, self.embeddings) if view.shape[-1]]
 
 
 def outputs_of(corpus: Corpus) -> Outputs:
@@ -58,9 +61,11 @@ def texts_of(corpus: Corpus, known: Texts | None = None) -> Texts:
     return _measured(corpus, outputs.prompt, corpus.answers, outputs.style, _as_bytes(embeddings), known)
 
 
-def rewritten(corpus: Corpus, texts: Texts, rows: Ints, answers: list[str], style: Floats) -> Texts:
-    """Those rows of `texts`, with other answers in their place. They keep their embeddings."""
-    return _measured(corpus, outputs_of(corpus).prompt[rows], answers, style, texts.embeddings[rows], None)
+def rewritten(corpus: Corpus, rows: Ints, texts: Texts, answers: list[str]) -> Texts:
+    """`texts`, which are the corpus's `rows`, with these plain answers in their place. They keep their embeddings."""
+    style = np.zeros_like(texts.style)
+    style[:, 0] = [length(answer) for answer in answers]
+    return _measured(corpus, outputs_of(corpus).prompt[rows], answers, style, texts.embeddings, texts)
 
 
 def without_embeddings(texts: Texts) -> Texts:
@@ -76,20 +81,30 @@ def _measured(
     texts = Texts(
         prompt=np.array([keys[number] for number in numbers], np.int64),
         digest=np.array(digests, np.int64),
+        wording=np.empty(len(answers), np.int64),
         style=style,
         signals=np.empty((len(answers), len(SIGNALS)), np.float32),
-        sketches=np.empty((len(answers), SKETCH_SIZE), np.int8),
+        grams=np.empty((len(answers), GRAM_SKETCH_SIZE), np.int8),
+        words=np.empty((len(answers), WORD_SKETCH_SIZE), np.int8),
         embeddings=embeddings,
     )
-    known_row = {digest: row for row, digest in enumerate(known.digest.tolist())} if known else {}
-    for row in np.argsort(prompt).tolist():  # By prompt, as `signals` remembers the last few.
-        if known and (twin := known_row.get(digests[row])) is not None:
-            texts.signals[row], texts.sketches[row] = known.signals[twin], known.sketches[twin]
-        else:
-            text = plain(answers[row])
-            texts.signals[row] = signals(text, corpus.prompt_texts.get(numbers[row], ""))
-            texts.sketches[row] = sketch(text).clip(-127, 127)
+    twin = _twins(digests, known)
+    if known:
+        for name in ("wording", "signals", "grams", "words"):
+            getattr(texts, name)[twin != NONE] = getattr(known, name)[twin[twin != NONE]]
+    for row in sorted(np.flatnonzero(twin == NONE).tolist(), key=numbers.__getitem__):  # `signals` remembers prompts.
+        text, number = plain(answers[row]), numbers[row]
+        texts.wording[row] = _hash(f"{keys[number]}\0{text}")
+        texts.signals[row] = signals(text, corpus.prompt_texts.get(number, ""))
+        texts.grams[row], texts.words[row] = gram_sketch(text).clip(-127, 127), word_sketch(text).clip(-127, 127)
     return texts
+
+
+def _twins(digests: list[int], known: Texts | None) -> Ints:
+    """For each answer, a row of `known` that has it as its answer or as its plain answer, or `NONE`."""
+    hashes = (known.wording, known.digest) if known else ()
+    row_of = {found: row for column in hashes for row, found in enumerate(column.tolist())}
+    return np.array([row_of.get(digest, NONE) for digest in digests], np.int64)
 
 
 def _hash(text: str) -> int:

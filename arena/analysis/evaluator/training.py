@@ -47,7 +47,7 @@ def train(
     voted = np.union1d(variant[lessons.a], variant[lessons.b])
     stock = stock_by_variant(corpus, voted)
     on_progress(0.15)
-    scorer = learn(texts, variant, lessons)
+    scorer, scores = learn(texts, variant, lessons)
     on_progress(0.25)
 
     human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
@@ -59,6 +59,6 @@ def train(
         on_progress(0.25 + 0.7 * done / len(hidden_sets))
 
     panel = np.flatnonzero(np.isin(variant, voted))
-    card = card_of(corpus, lessons, trials, series, human, rewards(scorer, texts.where(panel), variant[panel]))
+    card = card_of(corpus, lessons, trials, series, human, rewards(scorer, texts.where(panel), scores[panel]))
     on_progress(1.0)
     return Evaluator(scorer, np.unique(np.concatenate(list(stock.values()))), card)

@@ -59,8 +59,7 @@ def trial(
     kept = np.isfinite(scales[0].strengths)
     average = Strength(*(float(scale.strengths[kept].mean()) for scale in human))
     familiar = np.concatenate([phrases for owner, phrases in stock.items() if not hidden[owner]])
-    scorer = learn(texts, variant, lessons)
-    scores = scorer.scores(texts, variant)
+    scorer, scores = learn(texts, variant, lessons)
     lead = scores[exam.a] - scores[exam.b]
     opponent = np.nan_to_num(scales[0].strengths)[variant]
     return Trial(
@@ -81,5 +80,5 @@ def _with_fewer_votes(texts: Texts, variant: Ints, lessons: Lessons, exam: Lesso
     count = round(share * min(len(lessons), _MOST_CURVE_LESSONS / max(_CURVE)))
     order = np.lexsort((lessons.share, texts.digest[lessons.b], texts.digest[lessons.a]))  # Not the files' order.
     some = lessons.where(np.random.default_rng(0).permutation(order)[:count])
-    scores = learn(texts, variant, some).scores(texts, variant)
+    _, scores = learn(texts, variant, some)
     return count, scores[exam.a] - scores[exam.b]
