@@ -32,6 +32,11 @@ Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
 Filtering: TypeAlias = NamedDependency[SkipValidation[Filters]]
 Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
 
+# Taken as text, for `parsed`, and documented as what the text must be.
+Number: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "number"})]
+_Day: TypeAlias = Annotated[str, QueryParameter(schema_extra={"format": "date"})]
+_OnByDefault: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "boolean", "default": True})]
+
 # Handlers that take files carry this in their `opt`, and are given the larger limit on the size of a request.
 TAKES_FILES = "takes_files"
 
@@ -54,6 +59,13 @@ def runtime_of(connection: Connection) -> Runtime:
     return runtime
 
 
+def openapi_document(request: Request) -> dict[str, Any]:
+    """Exactly as the API serves it."""
+    config = request.app.openapi_config
+    assert config
+    return msgspec.json.decode(config.render_plugins[0].render(request, {}), type=dict[str, Any])
+
+
 async def _caller(request: Request) -> Caller:
     """Each door's guard identifies the caller, before any body is read."""
     caller: Caller = request.state.caller
@@ -64,9 +76,9 @@ async def _filters(
     criterion: FromQuery[str] = "",
     category: FromQuery[str] = "",
     voter: FromQuery[str] = "",
-    since: FromQuery[str] = "",
-    until: FromQuery[str] = "",
-    style: FromQuery[str] = "",
+    since: _Day = "",
+    until: _Day = "",
+    style: _OnByDefault = "",
 ) -> Filters:
     return Filters(
         criterion=criterion or None,
@@ -130,8 +142,8 @@ async def posted_file(request: Request) -> AsyncIterator[File]:
 
 
 async def download(caller: Caller, arena: str, subject: exports.Subject, format: Format) -> Stream:
-    return Stream(
-        await exports.export(caller, arena, subject, format),
-        media_type="text/csv" if format == "csv" else "application/x-ndjson",
-        headers={"Content-Disposition": f'attachment; filename="{arena}-{subject}.{format}"'},
-    )
+    export = await exports.export(caller, arena, subject, format)
+    headers = {"Content-Disposition": f'attachment; filename="{arena}-{subject}.{format}"'}
+    if export.held_back is not None:
+        headers["Arena-Held-Back"] = str(export.held_back)
+    return Stream(export.chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson", headers=headers)

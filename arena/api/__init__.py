@@ -1,53 +1,70 @@
 """The JSON API. It takes bearer tokens only, so another site cannot ride on a browser's sign-in."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 
 import msgspec
 from litestar import Response, Router
 from litestar.handlers import BaseRouteHandler
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
-from litestar.openapi.spec import Components, SecurityScheme
+from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
-from arena.api import arenas, contents, evaluators, imports, people, standings, voting
+from arena.api import arenas, contents, evaluators, imports, openapi, people, purging, standings, voting
+from arena.api.shapes import Problem
 from arena.config import Settings
 from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
 from arena.errors import NotSignedIn
 from arena.ops import tokens
 
 _PREFIX = "/api/v1"
+_RECORDS = "Imports and exports"
+_TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
+    "Arenas": arenas.ROUTES,
+    _RECORDS: imports.ROUTES,
+    "Standings": standings.ROUTES,
+    "Evaluator": evaluators.ROUTES,
+    "Variants and prompts": contents.ROUTES,
+    "Voting": voting.ROUTES,
+    "People": people.ROUTES,
+}
 
 
 def router(settings: Settings) -> Router:
-    uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
-    modules = (arenas, contents, evaluators, imports, people, standings, voting)
+    uploads = Router(
+        "/", route_handlers=imports.UPLOADS, tags=[_RECORDS], request_max_body_size=settings.max_upload_bytes
+    )
+    topics = [Router("/", route_handlers=routes, tags=[topic]) for topic, routes in _TOPICS.items()]
     return Router(
         _PREFIX,
-        route_handlers=[uploads, *(route for module in modules for route in module.ROUTES)],
+        route_handlers=[uploads, *topics],
         guards=[_needs_token],
-        dependencies=DEPENDENCIES,
+        middleware=[_without_empty_parameters],
+        dependencies=DEPENDENCIES | purging.DEPENDENCIES,
     )
 
 
 def openapi_config(version: str) -> OpenAPIConfig:
-    return OpenAPIConfig(
-        title="Arena",
-        version=version,
-        openapi_router=Router(_PREFIX, route_handlers=[], guards=[_needs_token], include_in_schema=False),
-        render_plugins=[JsonRenderPlugin()],
-        components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
-        security=[{"token": []}],
-        use_handler_docstrings=True,
-    )
+    served_by = Router(_PREFIX, route_handlers=[], guards=[_needs_token], include_in_schema=False)
+    return openapi.config(version, served_by, topics=list(_TOPICS))
 
 
 def failure(_: Request, status: int, detail: str) -> Response[bytes]:
     return Response(
-        msgspec.json.encode({"title": HTTPStatus(status).phrase, "status": status, "detail": detail}),
+        msgspec.json.encode(Problem(HTTPStatus(status).phrase, status, detail)),
         status_code=status,
         media_type="application/problem+json",
         headers={"WWW-Authenticate": "Bearer"} if status == 401 else None,
     )
+
+
+def _without_empty_parameters(app: ASGIApp) -> ASGIApp:
+    """`?since=&wait=`, as a script with unset variables sends it, means that neither is given."""
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        scope["query_string"] = b"&".join(each for each in scope["query_string"].split(b"&") if each.partition(b"=")[2])
+        await app(scope, receive, send)
+
+    return handle
 
 
 async def _needs_token(connection: Connection, _: BaseRouteHandler) -> None:

@@ -2,12 +2,13 @@
 
 import msgspec
 from litestar import delete, get, patch, post, put
-from litestar.params import FromPath, FromQuery, JSONBody
+from litestar.params import FromPath, JSONBody
 
+from arena.api.purging import Purging
 from arena.doors import Calling, Cursor
 from arena.model.arenas import Arena, ArenaChanges, Criterion, LogEntry, Purge
 from arena.model.paging import Page
-from arena.ops import access, arenas, purges
+from arena.ops import access, arenas
 
 
 class NewArena(msgspec.Struct, forbid_unknown_fields=True):
@@ -35,9 +36,9 @@ async def change_arena(caller: Calling, arena: FromPath[str], data: JSONBody[Are
 
 
 @delete("/arenas/{arena:str}", status_code=200)
-async def purge_arena(caller: Calling, arena: FromPath[str], confirm: FromQuery[str] = "") -> Purge:
+async def purge_arena(caller: Calling, arena: FromPath[str], purge: Purging) -> Purge:
     """Deletes the arena and all that it holds. `confirm` repeats its name."""
-    return await purges.purge(caller, arena, "arena", 0, confirm)
+    return await purge(caller, arena, "arena", 0)
 
 
 @get("/arenas/{arena:str}/criteria")

@@ -3,10 +3,11 @@
 from litestar import delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
+from arena.api.purging import Purging
 from arena.doors import Calling, Cursor
 from arena.model.arenas import NamedOutput, Prompt, PromptChanges, Purge, ShownOutput, Variant, VariantChanges
 from arena.model.paging import Page
-from arena.ops import prompts, purges, variants
+from arena.ops import prompts, variants
 
 _VARIANT = "/arenas/{arena:str}/variants/{id:int}"
 _PROMPT = "/arenas/{arena:str}/prompts/{id:int}"
@@ -32,11 +33,9 @@ async def change_variant(
 
 
 @delete(_VARIANT, status_code=200)
-async def purge_variant(
-    caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = ""
-) -> Purge:
+async def purge_variant(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
     """Deletes the variant with its outputs and votes. `confirm` repeats its name."""
-    return await purges.purge(caller, arena, "variant", id, confirm)
+    return await purge(caller, arena, "variant", id)
 
 
 @get("/arenas/{arena:str}/prompts")
@@ -64,17 +63,17 @@ async def change_prompt(
 
 
 @delete(_PROMPT, status_code=200)
-async def purge_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = "") -> Purge:
+async def purge_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
     """Deletes the prompt with its outputs and votes. `confirm` repeats its `prompt_id`."""
-    return await purges.purge(caller, arena, "prompt", id, confirm)
+    return await purge(caller, arena, "prompt", id)
 
 
-@get(f"{_PROMPT}/outputs")
+@get(f"{_PROMPT}/outputs", summary="List a prompt's outputs, without names")
 async def anonymous_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> list[ShownOutput]:
     return await prompts.anonymous_outputs(caller, arena, id)
 
 
-@post(f"{_PROMPT}/names", status_code=200)
+@post(f"{_PROMPT}/names", summary="List a prompt's outputs, with names", status_code=200)
 async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> list[NamedOutput]:
     """The prompt's outputs with their variants. The caller is never dealt them again."""
     return await prompts.named_outputs(caller, arena, id)

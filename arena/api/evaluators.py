@@ -9,7 +9,7 @@ from arena.model.paging import Page
 from arena.ops import evaluators
 
 
-@get("/arenas/{arena:str}/evaluator")
+@get("/arenas/{arena:str}/evaluator", summary="Get the evaluator's card")
 async def evaluator_status(
     caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "", style: FromQuery[bool] = True
 ) -> EvaluatorStatus:
@@ -17,13 +17,13 @@ async def evaluator_status(
     return await evaluators.status(caller, arena, criterion or None, style=style)
 
 
-@post("/arenas/{arena:str}/evaluator/train", status_code=202)
+@post("/arenas/{arena:str}/evaluator/train", status_code=202, summary="Train the evaluator now")
 async def train_now(caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "") -> EvaluatorStatus:
     await evaluators.train_now(caller, arena, criterion or None)
     return await evaluators.status(caller, arena, criterion or None)
 
 
-@get("/arenas/{arena:str}/evaluator/scores")
+@get("/arenas/{arena:str}/evaluator/scores", summary="List the evaluator's scores")
 async def list_scores(
     caller: Calling,
     arena: FromPath[str],

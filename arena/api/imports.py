@@ -5,13 +5,16 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery
 from litestar.response import Stream
 
+from arena.api.purging import Purging
+from arena.config import column_mapping
 from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, posted_file, uploaded_files
+from arena.errors import Forbidden, NotFound
 from arena.formats.fields import Kind
 from arena.formats.writing import Format
 from arena.model.arenas import Purge
 from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
 from arena.model.paging import Page
-from arena.ops import access, exports, purges
+from arena.ops import access, exports
 from arena.ops.importing import run
 from arena.ops.runtime import Caller
 
@@ -24,33 +27,54 @@ async def _options(
     waiting: FromQuery[bool] = False,
     open: FromQuery[bool] = False,
     encoding: FromQuery[str | None] = None,
+    column: FromQuery[list[str] | None] = None,
+    variant_a: FromQuery[str | None] = None,
+    variant_b: FromQuery[str | None] = None,
     dry_run: FromQuery[bool] = False,
 ) -> ImportOptions:
-    return ImportOptions(variant=variant, series=series, waiting=waiting, open=open, encoding=encoding, dry_run=dry_run)
+    return ImportOptions(
+        variant=variant,
+        series=series,
+        waiting=waiting,
+        open=open,
+        encoding=encoding,
+        columns=column_mapping(column or ()),
+        variant_a=variant_a,
+        variant_b=variant_b,
+        dry_run=dry_run,
+    )
 
 
-def _upload(path: str) -> post:
-    return post(path, status_code=200, opt={TAKES_FILES: True}, dependencies={"options": _options})
+def _upload(path: str, summary: str) -> post:
+    return post(path, summary=summary, status_code=200, opt={TAKES_FILES: True}, dependencies={"options": _options})
 
 
-@_upload("/arenas/{arena:str}/outputs")
+@_upload("/arenas/{arena:str}/outputs", "Add outputs")
 async def add_outputs(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of output records, or a file of them in any supported format."""
     return await _import_body(caller, request, arena, options, "outputs")
 
 
-@_upload("/arenas/{arena:str}/votes")
+@_upload("/arenas/{arena:str}/votes", "Add votes")
 async def add_votes(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of vote records, or a file of them in any supported format."""
     return await _import_body(caller, request, arena, options, "votes")
 
 
-@_upload("/arenas/{arena:str}/imports")
-async def import_files(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+@_upload("/arenas/{arena:str}/imports", "Import files")
+async def import_files(
+    caller: Calling, request: Request, arena: FromPath[str], options: Options, create: FromQuery[bool] = False
+) -> ImportSummary:
     """The body is `multipart/form-data` with any number of files, which are stored together or not at all."""
-    await access.arena_for(caller, arena, "owner")
+    try:
+        await access.arena_for(caller, arena, "owner")  # Before taking in what may be a large body.
+    except NotFound as missing:
+        if not create:
+            raise
+        if not caller.user.creates_arenas:
+            raise Forbidden(f"{missing} Only admins and owners may create one.") from None
     async with uploaded_files(request) as files:
-        return await run.import_files(caller, arena, files, options)
+        return await run.import_files(caller, arena, files, options, create=create)
 
 
 @get("/arenas/{arena:str}/imports")
@@ -58,22 +82,23 @@ async def list_imports(caller: Calling, arena: FromPath[str], cursor: Cursor = 0
     return await run.page(caller, arena, cursor)
 
 
-@get("/arenas/{arena:str}/imports/progress")
+@get("/arenas/{arena:str}/imports/progress", summary="Get the progress of a running import")
 async def import_progress(caller: Calling, arena: FromPath[str]) -> Progress | None:
     """Null when no import is running."""
     return await run.progress(caller, arena)
 
 
-@delete("/arenas/{arena:str}/imports/{id:int}", status_code=200)
-async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], confirm: FromQuery[str] = "") -> Purge:
+@delete("/arenas/{arena:str}/imports/{id:int}", summary="Roll back an import", status_code=200)
+async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
     """Deletes what the import brought, and votes cast on its outputs. `confirm` repeats its id."""
-    return await purges.purge(caller, arena, "import", id, confirm)
+    return await purge(caller, arena, "import", id)
 
 
-@get("/arenas/{arena:str}/exports/{subject:str}")
+@get("/arenas/{arena:str}/exports/{subject:str}", summary="Export records")
 async def export(
     caller: Calling, arena: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
 ) -> Stream:
+    """Streamed. `dpo` gives `prompt`, `chosen` and `rejected` from people's decided votes on open prompts."""
     return await download(caller, arena, subject, format)
 
 

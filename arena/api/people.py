@@ -32,7 +32,7 @@ async def list_members(caller: Calling, arena: FromPath[str], cursor: Cursor = 0
     return await members.page(caller, arena, cursor)
 
 
-@patch("/arenas/{arena:str}/members/{id:int}", status_code=204)
+@patch("/arenas/{arena:str}/members/{id:int}", status_code=204, summary="Change a member's role")
 async def change_member(caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[RoleChange]) -> None:
     await members.set_role(caller, arena, id, data.role)
 
@@ -47,7 +47,7 @@ async def list_invitations(caller: Calling, arena: FromPath[str], cursor: Cursor
     return await members.invitations(caller, arena, cursor)
 
 
-@post("/arenas/{arena:str}/invitations")
+@post("/arenas/{arena:str}/invitations", summary="Invite someone")
 async def invite(caller: Calling, arena: FromPath[str], data: JSONBody[NewInvitation]) -> NewLink:
     return await members.invite(caller, arena, data.email, data.role)
 
@@ -62,12 +62,12 @@ async def list_users(caller: Calling, cursor: Cursor = 0) -> Page[User]:
     return await users.page(caller, cursor)
 
 
-@patch("/users/{id:int}")
+@patch("/users/{id:int}", summary="Make or unmake an admin")
 async def change_user(caller: Calling, id: FromPath[int], data: JSONBody[AdminChange]) -> User:
     return await users.set_admin(caller, id, data.is_admin)
 
 
-@post("/users/{id:int}/reset-link")
+@post("/users/{id:int}/reset-link", summary="Make a link that resets a password")
 async def reset_link(caller: Calling, id: FromPath[int]) -> NewLink:
     return await users.reset_link(caller, id)
 

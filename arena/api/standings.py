@@ -1,9 +1,10 @@
 """Standings, verdicts and the other views of the votes."""
 
-from litestar import delete, get, put
+from litestar import Response, delete, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.doors import Calling, Filtering, parsed
+from arena.api.etags import tagged
+from arena.doors import Calling, Filtering, Number, Request, parsed
 from arena.model.filters import Method
 from arena.model.questions import Question, QuestionProgress
 from arena.model.standings import Source, Standings
@@ -15,27 +16,38 @@ from arena.ops import evaluators, questions, series, standings, views
 @get("/arenas/{arena:str}/standings")
 async def get_standings(
     caller: Calling,
+    request: Request,
     arena: FromPath[str],
     filters: Filtering,
     method: FromQuery[Method] = "bradley_terry",
     baseline: FromQuery[str] = "",
     source: FromQuery[Source | None] = None,
     wait: FromQuery[bool] = False,
-) -> Standings:
+    fresh: FromQuery[bool] = False,
+) -> Response[Standings]:
     """Variants with no votes have predicted rows, unless `source` is `human`. `wait` waits for pending ones."""
     if wait:
         await evaluators.wait(caller, arena, filters.criterion)
-    return await standings.standings(caller, arena, filters, method=method, baseline=baseline or None, source=source)
+    board = await standings.standings(
+        caller,
+        arena,
+        filters,
+        method=method,
+        baseline=baseline or None,
+        source=source,
+        may_be_stale=not (fresh or wait),
+    )
+    return tagged(request, board)
 
 
-@get("/arenas/{arena:str}/compare")
+@get("/arenas/{arena:str}/compare", summary="Compare two variants")
 async def compare(
     caller: Calling,
     arena: FromPath[str],
     filters: Filtering,
     candidate: FromQuery[str],
     baseline: FromQuery[str],
-    margin: FromQuery[str] = "",
+    margin: Number = "",
     source: FromQuery[Source | None] = None,
     wait: FromQuery[bool] = False,
 ) -> Verdict:
@@ -46,58 +58,58 @@ async def compare(
     return await standings.compare(caller, arena, candidate, baseline, filters, points, source)
 
 
-@get("/arenas/{arena:str}/views/criteria")
+@get("/arenas/{arena:str}/views/criteria", summary="Get standings for each criterion")
 async def by_criterion(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Standings]:
     return await views.by_criterion(caller, arena, filters)
 
 
-@get("/arenas/{arena:str}/views/matrix")
+@get("/arenas/{arena:str}/views/matrix", summary="Get head-to-head results")
 async def matrix(caller: Calling, arena: FromPath[str], filters: Filtering) -> Matrix:
     return await views.matrix(caller, arena, filters)
 
 
-@get("/arenas/{arena:str}/views/history")
+@get("/arenas/{arena:str}/views/history", summary="Get standings over time")
 async def history(caller: Calling, arena: FromPath[str], filters: Filtering) -> History:
     return await views.history(caller, arena, filters)
 
 
-@get("/arenas/{arena:str}/views/expenses")
+@get("/arenas/{arena:str}/views/expenses", summary="Get ratings against cost and latency")
 async def expenses(caller: Calling, arena: FromPath[str], filters: Filtering) -> Expenses:
     return await views.expenses(caller, arena, filters)
 
 
-@get("/arenas/{arena:str}/views/series")
+@get("/arenas/{arena:str}/views/series", summary="List series of checkpoints")
 async def all_series(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Series]:
     return await series.all_series(caller, arena, filters)
 
 
-@put("/arenas/{arena:str}/series-rule")
+@put("/arenas/{arena:str}/series-rule", summary="Set how many checkpoints stay active")
 async def set_series_rule(caller: Calling, arena: FromPath[str], data: JSONBody[SeriesRule]) -> SeriesRule:
     return await series.set_rule(caller, arena, data)
 
 
-@get("/arenas/{arena:str}/variants/{id:int}/profile")
+@get("/arenas/{arena:str}/variants/{id:int}/profile", summary="Get a variant's profile")
 async def profile(caller: Calling, arena: FromPath[str], id: FromPath[int], filters: Filtering) -> Profile:
     return await views.profile(caller, arena, id, filters)
 
 
-@get("/arenas/{arena:str}/voters")
+@get("/arenas/{arena:str}/voters", summary="List voters")
 async def voter_names(caller: Calling, arena: FromPath[str]) -> list[str]:
     """The values that the filter `voter` takes."""
     return await views.voter_names(caller, arena)
 
 
-@get("/arenas/{arena:str}/question")
+@get("/arenas/{arena:str}/question", summary="Get the progress of the team's question")
 async def question_progress(caller: Calling, arena: FromPath[str]) -> QuestionProgress | None:
     return await questions.progress(caller, arena)
 
 
-@put("/arenas/{arena:str}/question")
+@put("/arenas/{arena:str}/question", summary="Ask the team a question")
 async def ask_question(caller: Calling, arena: FromPath[str], data: JSONBody[Question]) -> Question:
     return await questions.ask(caller, arena, data)
 
 
-@delete("/arenas/{arena:str}/question")
+@delete("/arenas/{arena:str}/question", summary="End the team's question")
 async def end_question(caller: Calling, arena: FromPath[str]) -> None:
     await questions.end(caller, arena)
 

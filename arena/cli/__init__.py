@@ -8,7 +8,7 @@ import click
 from threadpoolctl import threadpool_limits
 
 from arena.cli import data, people, serving, standings
-from arena.errors import ArenaError, Unavailable
+from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
 FAILURE = 4  # Never 1, which is the verdict "worse".
@@ -36,7 +36,7 @@ def run(arguments: list[str]) -> int:
         return BAD_INPUT
     except ArenaError as error:
         click.echo(f"Error: {error}", err=True)
-        return FAILURE if isinstance(error, Unavailable) else BAD_INPUT
+        return BAD_INPUT if isinstance(error, InvalidInput | NotFound | Conflict) else FAILURE
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
     except BrokenPipeError:  # As in `arena export … | head`. Python would complain again at its last flush.

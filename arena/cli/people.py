@@ -4,7 +4,7 @@ from typing import Literal
 
 import click
 
-from arena.cli.common import as_operator
+from arena.cli.backends import as_operator
 from arena.model.people import ROLES, NewLink, NewToken, Role
 from arena.ops import tokens, users
 from arena.ops.runtime import Caller

@@ -11,6 +11,7 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
+from arena.cli.common import warn
 from arena.config import Settings, variable_of
 from arena.demo import load_demo
 from arena.errors import Unavailable
@@ -56,7 +57,7 @@ def worker() -> None:
     from arena.worker import work
 
     async def running() -> None:
-        async with started(Settings.from_environment()) as runtime:
+        async with started(_local_settings()) as runtime:
             await work(runtime)
 
     logging.basicConfig(format=_LOG_FORMAT)
@@ -81,11 +82,18 @@ def _run(host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]], *,
             await uvicorn.Server(config).serve([listener])
 
     logging.basicConfig(format=_LOG_FORMAT)
-    settings = Settings.from_environment()
+    settings = _local_settings()
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         if not os.environ.get(variable_of("public_url")):
             settings = replace(settings, public_url=_url(host, listener.getsockname()[1]))
         asyncio.run(running(settings, listener))
+
+
+def _local_settings() -> Settings:
+    settings = Settings.from_environment()
+    if settings.url:
+        warn(["This command cannot work remotely: it ignores ARENA_URL, and uses the local database."])
+    return settings
 
 
 def _listening(host: str, port: int) -> socket.socket:

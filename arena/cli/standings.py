@@ -11,8 +11,8 @@ from rich.table import Column, Table
 
 from arena import library
 from arena.analysis import plain_words
+from arena.cli.backends import on_backend
 from arena.cli.common import (
-    as_operator,
     category_option,
     criterion_option,
     encoding_option,
@@ -24,16 +24,12 @@ from arena.cli.common import (
 from arena.model.evaluator import Predictions
 from arena.model.filters import Filters, Method
 from arena.model.standings import Source, Standings
-from arena.model.verdict import Verdict
-from arena.ops import evaluators
-from arena.ops import standings as ops
-from arena.ops.runtime import Caller
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
 
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
-_wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions, or make them here.")
+_wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")
 
 
 @click.command()
@@ -65,13 +61,7 @@ def standings(
     filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
     filters = replace(filters, **names)
     method: Method = "elo" if elo else "bradley_terry"
-
-    async def board(caller: Caller) -> Standings:
-        if wait:
-            await evaluators.wait(caller, arena, filters.criterion)
-        return await ops.standings(caller, arena, filters, method=method, baseline=baseline, source=source)
-
-    show(as_operator(board), as_json)
+    show(on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, wait)), as_json)
 
 
 @click.command()
@@ -101,13 +91,7 @@ def compare(
 ) -> int:
     """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
     filters = Filters(criterion=criterion, category=category, style=not raw)
-
-    async def decide(caller: Caller) -> Verdict:
-        if wait:
-            await evaluators.wait(caller, arena, criterion)
-        return await ops.compare(caller, arena, candidate, baseline, filters, margin, source)
-
-    verdict = as_operator(decide)
+    verdict = on_backend(lambda backend: backend.compare(arena, candidate, baseline, filters, margin, source, wait))
     warn(verdict.warnings)
     if as_json:
         print_json(verdict)

@@ -5,9 +5,19 @@ from typing import Any
 
 from arena.db.connection import Connection
 from arena.db.prompts import conversation_of
-from arena.model.records import WINNERS, is_plain
+from arena.model.records import A_WINS, B_WINS, WINNERS, is_plain
 
 Records = AsyncIterator[list[dict[str, Any]]]
+
+# People's decided votes, where there are two different answers to show for them.
+_PREFERENCES = f"""
+    FROM counted_votes AS votes
+    JOIN prompts ON prompts.id = votes.prompt_id
+    JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, prompts.id, sample_a)
+    JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, prompts.id, sample_b)
+    WHERE criterion_id = $1 AND winner IN ({A_WINS}, {B_WINS}) AND NOT automatic
+      AND a.answer_fingerprint <> b.answer_fingerprint AND NOT (a.cut_off OR b.cut_off)
+"""
 
 
 async def votes(db: Connection, arena_id: int) -> Records:
@@ -44,6 +54,24 @@ async def outputs(db: Connection, arena_id: int) -> Records:
     )
     while rows := await cursor.fetch(100):
         yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+
+
+async def open_preferences(db: Connection, criterion_id: int) -> Records:
+    cursor = await db.cursor(
+        f"""
+        SELECT messages, CASE winner WHEN {A_WINS} THEN a.text ELSE b.text END AS chosen,
+                         CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected
+        {_PREFERENCES} AND visibility = 'open' ORDER BY votes.id
+        """,
+        criterion_id,
+    )
+    while rows := await cursor.fetch(100):
+        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+
+
+async def count_other_preferences(db: Connection, criterion_id: int) -> int:
+    count: int = await db.fetchval(f"SELECT count(*) {_PREFERENCES} AND visibility <> 'open'", criterion_id)
+    return count
 
 
 def _prompt_fields(stored: str) -> dict[str, Any]:
