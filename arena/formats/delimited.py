@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.errors import InvalidInput, LimitExceeded
 from arena.formats.encodings import open_text
 from arena.formats.fields import UnknownLayout
+from arena.formats.foreign.recognition import recogniser
 from arena.formats.table import Grid, Reading, Row, Table
 
 _SEPARATORS = ",;\t|"
@@ -29,9 +30,10 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
             except csv.Error as error:
                 raise _explained(f"{label}, row {number + 1}", error, reading) from None
 
+    recognise = recogniser(reading.naming)
     for separator in _SEPARATORS:
         with suppress(_BadQuotes):  # With the wrong separator, quotes fall in the wrong places.
-            if grid := Grid.find(label, rows(separator)):
+            if grid := Grid.find(label, rows(separator), recognise):
                 break
     else:
         first_rows = [cells for separator in _SEPARATORS for _, cells, _ in islice(rows(separator), 5)]
@@ -43,7 +45,7 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
     if padded:
         if grid.layout.kind == "outputs":
             reading.remarks.warn(label, [], "spaces that begin a cell are dropped, as in the header. Quotes keep them.")
-        grid = Grid.find(label, rows(separator, padded=True)) or grid
+        grid = Grid.find(label, rows(separator, padded=True), recognise) or grid
     return Table(
         label,
         grid.layout,

@@ -1,13 +1,15 @@
 """Which header stands for which field, and whether a table holds outputs or votes."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Literal, NamedTuple, Self
 
 from arena.errors import InvalidInput
+from arena.model.names import optional_name
 from arena.model.wording import listed, quoted
 
-Kind = Literal["outputs", "votes"]
+Kind = Literal["prompts", "outputs", "votes"]
 
 _OTHER_SPELLINGS = {
     "variant": ("model",),
@@ -24,21 +26,61 @@ FIELDS: Mapping[Kind, tuple[str, ...]] = {
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category"),
         *("reference", "series", "cost", "latency_ms", "escaped"),
     ),
+    "prompts": ("prompt_id", "prompt", "category", "reference"),
 }
+MAPPABLE = [field for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"])) if field != "escaped"]
+
+_NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
 class Layout(NamedTuple):
     kind: Kind
     headers: dict[str, str]  # For each field that is present, its header as written.
+    mapped: Mapping[str, str] = _NOTHING  # Those of them that do not follow from the header's spelling.
+    found: Sequence[str] = ()  # Every header, used or not.
+    tool: str | None = None  # Whose layout it is. Until the table is translated, the fields are that tool's.
+
+
+class Naming(NamedTuple):
+    """What the person who brings the files says about them."""
+
+    columns: Mapping[str, str] = _NOTHING  # For a field, the header that holds it.
+    sides: tuple[str, str] | None = None  # The variants of votes that name none.
+
+    @classmethod
+    def checked(cls, columns: Mapping[str, str], variant_a: str | None, variant_b: str | None) -> Self:
+        fields = {plain(spelling): field for field in MAPPABLE for spelling in _spellings(field)}
+        for field, header in columns.items():
+            if plain(field) not in fields:
+                choices = listed(MAPPABLE, len(MAPPABLE), "or")
+                raise InvalidInput(f"A column cannot be mapped to {quoted(field)}. Choose {choices}.")
+            if not header.strip():
+                raise InvalidInput(f"Say which column holds {field}.")
+        a, b = optional_name(variant_a, "Variant A"), optional_name(variant_b, "Variant B")
+        if (a or b) and (not a or not b or a == b):
+            raise InvalidInput("Give both variant A and variant B, as two different names.")
+        return cls({fields[plain(field)]: header for field, header in columns.items()}, (a, b) if a and b else None)
+
+    def among(self, headers: Sequence[str]) -> dict[str, str]:
+        """The mapped columns that a table has, with their headers as it writes them."""
+        found = {}
+        for field, wanted in self.columns.items():
+            alike = [header for header in headers if plain(wanted) and plain(header[:100]) == plain(wanted)]
+            if wanted in headers or len(alike) == 1:
+                found[field] = wanted if wanted in headers else alike[0]
+        return found
 
 
 class UnknownLayout(InvalidInput):
-    def __init__(self, label: str, headers: Iterable[str]) -> None:
-        found = listed([quoted(header, 30) for header in headers if header.strip()], 20) or "none"
+    def __init__(self, label: str, headers: Iterable[str], cause: str = "these are neither outputs nor votes") -> None:
+        self.headers = [header for header in dict.fromkeys(headers) if header.strip()]
+        found = listed([quoted(header, 30) for header in self.headers], 20) or "none"
         super().__init__(
-            f"{label}: these are neither outputs nor votes. Columns found: {found}. "
+            f"{label}: {cause}. Columns found: {found}. "
             "Outputs need 'output', and 'prompt' or 'prompt_id'. "
-            "Votes need 'variant_a', 'variant_b' and 'winner'."
+            "Votes need 'variant_a', 'variant_b' and 'winner'. "
+            "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
+            "For votes that name no variants, give --variant-a and --variant-b."
         )
 
 
@@ -47,31 +89,56 @@ def plain(word: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", word).casefold()))
 
 
-def layout_of(label: str, headers: Iterable[str]) -> Layout | None:
+def layout_of(
+    label: str, headers: Iterable[str], mapped: Mapping[str, str] = _NOTHING, *, sides_given: bool = False
+) -> Layout | None:
     headers = list(headers)
-    found = _candidates("votes", headers)
-    if found.keys() >= {"variant_a", "variant_b", "winner"}:
-        return Layout("votes", _only_one_each(label, found))
-    found = _candidates("outputs", headers)
-    if "output" in found and found.keys() & {"prompt_id", "prompt", "messages"}:
-        return Layout("outputs", _only_one_each(label, found))
+    votes, outputs = _candidates("votes", headers, mapped), _candidates("outputs", headers, mapped)
+    sides = votes.keys() & {"variant_a", "variant_b"}
+    if "winner" in votes and len(sides) == 2:
+        return Layout("votes", _only_one_each(label, votes), mapped, headers)
+    if "output" in outputs and outputs.keys() & {"prompt_id", "prompt", "messages"}:
+        return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
+    if "winner" in votes and sides_given and not sides:
+        return Layout("votes", _only_one_each(label, votes), mapped, headers)
     return None
 
 
-def headers_of(label: str, kind: Kind, headers: Iterable[str]) -> dict[str, str]:
-    return _only_one_each(label, _candidates(kind, headers))
+def headers_of(label: str, layout: Layout, headers: Iterable[str]) -> dict[str, str]:
+    """For one record of a table, which may have other keys than the first."""
+    headers = list(headers)
+    if layout.tool:
+        return {name: header for name, header in layout.headers.items() if header in headers}
+    return _only_one_each(label, _candidates(layout.kind, headers, layout.mapped))
 
 
-def _candidates(kind: Kind, headers: Iterable[str]) -> dict[str, list[str]]:
+def headers_named(label: str, names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
+    by_spelling = _by_spelling(headers)
+    return _only_one_each(label, {name: by_spelling[plain(name)] for name in names if plain(name) in by_spelling})
+
+
+def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, list[str]]:
+    mapped = {field: header for field, header in mapped.items() if field in FIELDS[kind] and header in headers}
+    by_spelling = _by_spelling(header for header in headers if header not in mapped.values())
+    found = {}
+    for field in FIELDS[kind]:
+        spellings = map(plain, _spellings(field))
+        if field in mapped:
+            found[field] = [header for header in headers if header == mapped[field]]
+        elif best := next((by_spelling[spelling] for spelling in spellings if spelling in by_spelling), None):
+            found[field] = best
+    return found
+
+
+def _spellings(field: str) -> tuple[str, ...]:
+    return (field, *_OTHER_SPELLINGS.get(field, ()))
+
+
+def _by_spelling(headers: Iterable[str]) -> dict[str, list[str]]:
     by_spelling: dict[str, list[str]] = {}
     for header in headers:
         by_spelling.setdefault(plain(header[:100]), []).append(header)
-    found = {}
-    for field in FIELDS[kind]:
-        spellings = map(plain, (field, *_OTHER_SPELLINGS.get(field, ())))
-        if best := next((by_spelling[spelling] for spelling in spellings if spelling in by_spelling), None):
-            found[field] = best
-    return found
+    return by_spelling
 
 
 def _only_one_each(label: str, candidates: dict[str, list[str]]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from arena.formats.table import Record
 
 _SPACE = re.compile("[ \t\r\n\ufeff]*")  # Files that were joined together repeat their byte-order mark.
 _LONGEST_TOKEN = 16
+_LONGEST_NUMBER = 300
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -23,14 +24,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+def _whole_number(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _LONGEST_NUMBER else digits
+
+
 # Numbers stay as they were written, like the cells of a CSV file. The standard library's decoder is used
 # because it accepts half an emoji, which models do produce.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=_without_repeats, strict=False)
+# For values that are written out as JSON again, where a number must not turn into text.
+TYPED_DECODER = json.JSONDecoder(parse_int=_whole_number, object_pairs_hook=_without_repeats, strict=False)
 
 
 class JsonStream:
-    def __init__(self, label: str, file: TextIO, limits: Limits) -> None:
-        self._label, self._file, self._limits = label, file, limits
+    def __init__(self, label: str, file: TextIO, limits: Limits, decoder: json.JSONDecoder = DECODER) -> None:
+        self._label, self._file, self._limits, self._decoder = label, file, limits, decoder
         self._text, self._at = "", 0
         self._line, self._dropped = 1, 0
 
@@ -51,7 +58,7 @@ class JsonStream:
     def _value(self) -> Any:
         while True:
             try:
-                value, end = DECODER.raw_decode(self._text, self._at)
+                value, end = self._decoder.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 at_the_end = error.pos > len(self._text) - _LONGEST_TOKEN or "Unterminated" in error.msg
                 if not (at_the_end and self._read_more()):

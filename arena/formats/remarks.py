@@ -52,6 +52,16 @@ class Remarks:
             raise self._kind("\n".join(_lines(self._errors)))
 
 
+class Unheard(Remarks):
+    """For reading again what has been remarked on already."""
+
+    def warn(self, label: str, rows: Iterable[int], cause: str) -> None:
+        pass
+
+    def refuse(self, label: str, rows: Iterable[int], cause: str | InvalidInput) -> None:
+        pass
+
+
 def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int], cause: str) -> None:
     known = remarks.setdefault((label, cause), _Rows())
     for row in rows:

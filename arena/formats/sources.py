@@ -1,5 +1,6 @@
 """Open a file, or data that is already in memory, as tables. A file's content tells its format."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,14 +14,19 @@ from arena.errors import InvalidInput
 from arena.formats.delimited import read_delimited
 from arena.formats.encodings import encoding_of, open_text
 from arena.formats.fields import UnknownLayout, layout_of
-from arena.formats.json_stream import JsonStream
-from arena.formats.table import Batch, Reading, Record, Table, table_of_records
+from arena.formats.foreign import promptfoo
+from arena.formats.foreign.chats import is_chat
+from arena.formats.foreign.recognition import recogniser
+from arena.formats.foreign.translation import translated
+from arena.formats.json_stream import DECODER, TYPED_DECODER, JsonStream
+from arena.formats.naming import check_mapped_columns, with_sides
+from arena.formats.parquet import read_parquet
+from arena.formats.table import Batch, Reading, Recogniser, Record, Table, table_of_records
 from arena.formats.workbook import read_workbook
 
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
 }
@@ -34,14 +40,16 @@ class File(NamedTuple):
 
 
 def tables_of_file(file: File, reading: Reading) -> list[Table]:
-    try:
-        if file.path.exists() and not file.path.is_file():
-            raise InvalidInput(f"{file.name}: not a file. A folder or a pipe cannot be read.")
-        reading.limits.check(file.size_limit, file.path.stat().st_size, f"{file.name}: the file")
-        tables = _tables(file, reading)
-    except OSError as error:
-        raise InvalidInput(f"{file.name}: cannot be read ({error.strerror}).") from None
-    return [replace(table, stem=PurePath(file.name).stem if file.names_variant else None) for table in tables]
+    return tables_of_files([file], reading)
+
+
+def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
+    """Files that belong together, such as questions and their answers, are joined in whichever order they come."""
+    tables = [table for file in files for table in _opened(file, reading)]
+    check_mapped_columns(tables, reading.naming)
+    own = [with_sides(table, reading) for table in tables if not table.layout.tool]
+    foreign = [table for table in tables if table.layout.tool]
+    return own + translated(foreign, reading) if foreign else own
 
 
 def tables_of_data(label: str, data: Any) -> list[Table]:
@@ -54,9 +62,23 @@ def tables_of_data(label: str, data: Any) -> list[Table]:
         return [_table_of_columns(label, {name: data[name] for name in names})]
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise InvalidInput(f"{label}: expected a path, records or columns, not {type(data).__name__}.")
-    records = data if isinstance(data, Sequence) else list(data)
-    table = table_of_records(label, lambda: ((row, record, 0) for row, record in enumerate(records, start=1)))
+    return _tables_of_list(label, data if isinstance(data, Sequence) else list(data), layout_of)
+
+
+def _tables_of_list(label: str, items: Sequence[Any], recognise: Recogniser) -> list[Table]:
+    table = table_of_records(label, lambda: ((row, item, 0) for row, item in enumerate(items, start=1)), 0, recognise)
     return [table] if table else []
+
+
+def _opened(file: File, reading: Reading) -> list[Table]:
+    try:
+        if file.path.exists() and not file.path.is_file():
+            raise InvalidInput(f"{file.name}: not a file. A folder or a pipe cannot be read.")
+        reading.limits.check(file.size_limit, file.path.stat().st_size, f"{file.name}: the file")
+        tables = _tables(file, reading)
+    except OSError as error:
+        raise InvalidInput(f"{file.name}: cannot be read ({error.strerror}).") from None
+    return [replace(table, stem=PurePath(file.name).stem if file.names_variant else None) for table in tables]
 
 
 def _tables(file: File, reading: Reading) -> list[Table]:
@@ -64,6 +86,8 @@ def _tables(file: File, reading: Reading) -> list[Table]:
         start = binary.read(4)
     if start == b"PK\x03\x04":
         return read_workbook(file.name, file.path, file.size_limit, reading)
+    if start == b"PAR1":
+        return [read_parquet(file.name, file.path, file.size_limit, reading)]
     for mark, what in _UNREAD_FORMATS.items():
         if start.startswith(mark):
             raise InvalidInput(f"{file.name}: this is {what}. Save it as CSV, TSV, XLSX, JSON or JSON Lines.")
@@ -74,41 +98,47 @@ def _tables(file: File, reading: Reading) -> list[Table]:
     if not opening:
         raise InvalidInput(f"{file.name}: the file is empty.")
     if opening in ('{"', "{}", "[{", "[]", "[[") or file.name.lower().endswith((".json", ".jsonl", ".ndjson")):
-        return _json_tables(file, encoding, reading)
+        tables = _json_tables(file, encoding, reading, DECODER)
+        holds_objects = any(table.layout.tool == promptfoo.RESULTS.name for table in tables)
+        return _json_tables(file, encoding, reading, TYPED_DECODER) if holds_objects else tables
     return [read_delimited(file.name, file.path, encoding, reading)]
 
 
-def _json_tables(file: File, encoding: str, reading: Reading) -> list[Table]:
+def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSONDecoder) -> list[Table]:
     def records() -> Iterator[Record]:
         with open_text(file.name, file.path, encoding) as text:
-            yield from JsonStream(file.name, text, reading.limits)
+            yield from JsonStream(file.name, text, reading.limits, decoder)
 
+    recognise = recogniser(reading.naming)
     values = [value for _, value, _ in islice(records(), 2)]
-    if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0])):
+    if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], recognise)):
         return tables
-    table = table_of_records(file.name, records, file.path.stat().st_size)
+    table = table_of_records(file.name, records, file.path.stat().st_size, recognise)
     return [table] if table else []
 
 
-def _tables_within(label: str, document: dict[str, Any]) -> list[Table]:
+def _tables_within(label: str, document: dict[str, Any], recognise: Recogniser) -> list[Table]:
     """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
-    if layout_of(label, document):
+    if recognise(label, document):
         if all(isinstance(value, dict) for value in document.values()):  # As pandas writes: {column: {row: cell}}.
             rows = dict.fromkeys(row for column in document.values() for row in column)
             document = {header: [column.get(row) for row in rows] for header, column in document.items()}
-        is_columns = all(isinstance(value, list) for value in document.values())
-        return [_table_of_columns(label, document)] if is_columns else []
+        # Lists of messages are the fields of one record.
+        is_columns = all(isinstance(value, list) and not is_chat(value) for value in document.values())
+        return [_table_of_columns(label, document, recognise)] if is_columns else []
+    if isinstance(document.get("results"), dict):  # As promptfoo writes.
+        return _tables_within(label, document["results"], recognise)
     return [
         table
         for key, value in document.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict) and layout_of(label, value[0])
-        for table in tables_of_data(f"{label}, {key}", value)
+        if isinstance(value, list) and value and isinstance(value[0], dict) and recognise(label, value[0])
+        for table in _tables_of_list(f"{label}, {key}", value, recognise)
     ]
 
 
-def _table_of_columns(label: str, data: Mapping[Any, Any]) -> Table:
+def _table_of_columns(label: str, data: Mapping[Any, Any], recognise: Recogniser = layout_of) -> Table:
     by_header = {str(header): column for header, column in data.items()}
-    layout = layout_of(label, by_header)
+    layout = recognise(label, by_header)
     if layout is None:
         raise UnknownLayout(label, by_header)
     columns = {field: _as_list(label, header, by_header[header]) for field, header in layout.headers.items()}

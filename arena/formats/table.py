@@ -1,13 +1,14 @@
 """What every format is turned into: batches of raw cells, by field."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from arena.config import MB, Limits
 from arena.errors import InvalidInput
-from arena.formats.fields import Kind, Layout, UnknownLayout, headers_of, layout_of
+from arena.formats.fields import Kind, Layout, Naming, UnknownLayout, headers_of, layout_of
 from arena.formats.remarks import Remarks
 
 _BATCH_ROWS = 20_000
@@ -15,6 +16,8 @@ _BATCH_BYTES = 8 * MB
 _ROWS_ABOVE_HEADER = 50
 
 _Item = TypeVar("_Item")
+
+Recogniser = Callable[[str, Iterable[str]], Layout | None]  # From a label and headers.
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Reading:
     limits: Limits
     encoding: str | None = None
     remarks: Remarks = field(default_factory=Remarks)
+    naming: Naming = field(default_factory=Naming)
 
 
 class Batch(NamedTuple):
@@ -40,6 +44,7 @@ class Table:
     size: int = 0
     stem: str | None = None  # The variant of outputs that name none.
     separator: str | None = None  # Semicolons come from places where 1.234 is over a thousand.
+    numbering: object = None  # Shared by the outputs and votes of a file whose reader made up the sample numbers.
 
     @property
     def kind(self) -> Kind:
@@ -64,16 +69,16 @@ class Grid(NamedTuple):
     row: int
 
     @classmethod
-    def find(cls, label: str, rows: Iterable[Row]) -> "Grid | None":
+    def find(cls, label: str, rows: Iterable[Row], recognise: Recogniser) -> "Grid | None":
         for number, cells, _ in islice(rows, _ROWS_ABOVE_HEADER):
             header = [str(cell) for cell in cells]
-            if layout := layout_of(label, header):
+            if layout := recognise(label, header):
                 return cls(layout, header, number)
         return None
 
     def batches(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Batch]:
         places = {field: self.header.index(header) for field, header in self.layout.headers.items()}
-        for chunk in _chunks(self._body(label, rows, remarks)):
+        for chunk in chunks(self._body(label, rows, remarks)):
             columns = {field: [cells[place] for _, cells, _ in chunk] for field, place in places.items()}
             yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
 
@@ -100,7 +105,7 @@ def is_empty(cells: Iterable[Any]) -> bool:
 
 
 def table_of_records(
-    label: str, records: Callable[[], Iterator[Record]], size: int = 0, stem: str | None = None
+    label: str, records: Callable[[], Iterator[Record]], size: int = 0, recognise: Recogniser = layout_of
 ) -> Table | None:
     """None if there are no records. The first complete one tells whether they are outputs or votes."""
 
@@ -111,21 +116,32 @@ def table_of_records(
             if not is_empty(record.values()):
                 yield number, record, position
 
-    first = next(mappings(), None)
-    if first is None:
+    if next(mappings(), None) is None:
         return None
-    layouts = (layout_of(label, map(str, record)) for _, record, _ in islice(mappings(), _ROWS_ABOVE_HEADER))
-    layout = next(filter(None, layouts), None)
+    shapes = dict.fromkeys(tuple(map(str, record)) for _, record, _ in islice(mappings(), _ROWS_ABOVE_HEADER))
+    layout = next(filter(None, (recognise(label, keys) for keys in shapes)), None)
     if layout is None:
-        raise UnknownLayout(label, map(str, first[1]))
-    return Table(label, layout, lambda: _record_batches(label, layout.kind, mappings()), size, stem)
+        raise UnknownLayout(label, chain(*shapes))
+    if layout.tool:  # Its fields that are optional may first appear much later.
+        keys = dict.fromkeys(str(key) for _, record, _ in mappings() for key in record)
+        layout = recognise(label, keys) or layout
+    else:  # And so may a column that was mapped.
+        every_key = list(dict.fromkeys(chain(*shapes)))
+        layout = layout._replace(found=every_key, mapped=_mapped_among(label, every_key, layout, recognise))
+    return Table(label, layout, lambda: _record_batches(label, layout, mappings()), size)
 
 
-def _record_batches(label: str, kind: Kind, records: Iterator[Record]) -> Iterator[Batch]:
-    for chunk in _chunks(records):
+def _mapped_among(label: str, keys: list[str], layout: Layout, recognise: Recogniser) -> Mapping[str, str]:
+    with suppress(InvalidInput):  # Records may spell one field in several ways.
+        return (recognise(label, keys) or layout).mapped
+    return layout.mapped
+
+
+def _record_batches(label: str, layout: Layout, records: Iterator[Record]) -> Iterator[Batch]:
+    for chunk in chunks(records):
         spellings: dict[str, set[str]] = {}
         for keys in {tuple(record) for _, record, _ in chunk}:
-            for name, header in headers_of(label, kind, (key for key in keys if isinstance(key, str))).items():
+            for name, header in headers_of(label, layout, (key for key in keys if isinstance(key, str))).items():
                 spellings.setdefault(name, set()).add(header)
         columns = {name: _column(chunk, name, headers) for name, headers in spellings.items()}
         yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
@@ -139,7 +155,7 @@ def _column(chunk: list[Record], name: str, headers: set[str]) -> list[Any]:
     return column
 
 
-def _chunks(rows: Iterable[tuple[int, _Item, int]]) -> Iterator[list[tuple[int, _Item, int]]]:
+def chunks(rows: Iterable[tuple[int, _Item, int]]) -> Iterator[list[tuple[int, _Item, int]]]:
     chunk: list[tuple[int, _Item, int]] = []
     for row in rows:
         chunk.append(row)

@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from arena.errors import InvalidInput
 from arena.formats.cells import Unreadable
 from arena.formats.fields import UnknownLayout
+from arena.formats.foreign.recognition import recogniser
 from arena.formats.sheet_survey import Survey, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
 
@@ -41,7 +42,7 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
     tables = []
     for sheet in sheets:
         place = f"{label}, sheet {sheet.cells.name}" if len(sheets) > 1 else label
-        if grid := Grid.find(place, _rows(sheet)):
+        if grid := Grid.find(place, _rows(sheet), recogniser(reading.naming)):
             batches = partial(_batches, place, grid, sheet, reading)
             tables.append(Table(place, grid.layout, batches, sheet.survey.last_row))
         else:

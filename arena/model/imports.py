@@ -26,6 +26,7 @@ class Preview(msgspec.Struct, frozen=True):
     kind: str
     columns: dict[str, str]
     rows: list[list[str]]
+    tool: str | None = None  # Whose layout the file has, if it is not Arena's.
 
 
 class ImportSummary(msgspec.Struct, kw_only=True):

@@ -5,6 +5,8 @@ from litestar.params import FromPath, FromQuery
 from litestar.response import Stream
 
 from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, uploaded_files
+from arena.formats.cells import storable
+from arena.formats.fields import MAPPABLE, UnknownLayout
 from arena.formats.writing import Format
 from arena.model.imports import ImportOptions
 from arena.ops import exports
@@ -12,6 +14,8 @@ from arena.ops.access import arena_for
 from arena.ops.importing import run
 from arena.web.forms import Form
 from arena.web.rendering import Html, page
+
+_MOST_HEADERS = 200
 
 
 @get("/arenas/{name:str}/imports")
@@ -31,10 +35,16 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         waiting="waiting" in form,
         open="open" in form,
         encoding=form["encoding"].strip() or None,
+        columns={field: header for field, header in form.starting("column-").items() if header},
+        variant_a=form["variant_a"],
+        variant_b=form["variant_b"],
         dry_run="store" not in form,
     )
-    async with uploaded_files(request) as files:
-        summary = await run.import_files(caller, name, files, options)
+    try:
+        async with uploaded_files(request) as files:
+            summary = await run.import_files(caller, name, files, options)
+    except UnknownLayout as unknown:
+        return _ask_for_columns(request, unknown, options)
     return page(
         request, "parts/import_outcome.html", arena=arena, summary=summary, imports=await run.page(caller, name)
     )
@@ -50,6 +60,12 @@ async def export(
     caller: Calling, name: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
 ) -> Stream:
     return await download(caller, name, subject, format)
+
+
+def _ask_for_columns(request: Request, unknown: UnknownLayout, options: ImportOptions) -> Html:
+    headers = storable(unknown.headers[:_MOST_HEADERS])
+    context = {"detail": storable(str(unknown)), "headers": headers, "fields": MAPPABLE, "chosen": options.columns}
+    return page(request, "parts/import_columns.html", status=400, **context)
 
 
 UPLOADS = [upload]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -9,3 +11,9 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def lines(saved):
+    """Saves records as JSON Lines."""
+    return lambda *records, name="f.jsonl": saved("\n".join(map(json.dumps, records)), name)

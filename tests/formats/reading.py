@@ -7,8 +7,10 @@ import pytest
 
 from arena.config import Limits
 from arena.errors import InvalidInput
+from arena.formats.fields import Naming
 from arena.formats.outputs import read_outputs
-from arena.formats.sources import File, tables_of_data, tables_of_file
+from arena.formats.prompts import PromptRecord, read_prompts
+from arena.formats.sources import File, tables_of_data, tables_of_files
 from arena.formats.table import Reading, Table
 from arena.formats.votes import read_votes
 from arena.model.records import WINNERS, OutputRecord
@@ -25,20 +27,25 @@ class Result(NamedTuple):
     votes: list[dict[str, Any]]
     warnings: list[str]
     tables: list[Table]
+    prompts: list[PromptRecord]
 
 
-def read(source, *, encoding=None, variant=None, **limits) -> Result:
-    reading = Reading(Limits(**limits), encoding)
-    is_file = isinstance(source, Path)
-    tables = tables_of_file(File(source.name, source), reading) if is_file else tables_of_data("data", source)
-    outputs, votes = [], []
+def read(source, *, encoding=None, variant=None, beside=(), columns=None, sides=(None, None), **limits) -> Result:
+    reading = Reading(Limits(**limits), encoding, naming=Naming.checked(columns or {}, *sides))
+    if isinstance(source, Path):
+        tables = tables_of_files([File(path.name, path) for path in (source, *beside)], reading)
+    else:
+        tables = tables_of_data("data", source)
+    outputs, votes, prompts = [], [], []
     for table in tables:
-        if table.kind == "outputs":
+        if table.kind == "prompts":
+            prompts += [record for batch in read_prompts(table, reading) for record in batch.records]
+        elif table.kind == "outputs":
             outputs += [record for batch in read_outputs(table, reading, variant) for record in batch.records]
         else:
             votes += [vote for batch in read_votes(table, reading) for vote in _votes(batch)]
     reading.remarks.raise_errors()
-    return Result(outputs, votes, reading.remarks.warnings, tables)
+    return Result(outputs, votes, reading.remarks.warnings, tables, prompts)
 
 
 def refusal(source, kind=InvalidInput, **options) -> str:

@@ -12,15 +12,17 @@ from arena.formats.remarks import Remarks
 from arena.model.records import OutputRecord
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
+from arena.ops.importing.samples import Renumbering
 
 
 class OutputImport:
-    def __init__(self, catalogue: Catalogue, remarks: Remarks) -> None:
-        self._catalogue, self._remarks = catalogue, remarks
+    def __init__(self, catalogue: Catalogue, remarks: Remarks, advice: dict[str, str]) -> None:
+        """`advice` says, for the tables whose prompts belong in another file, what to do about an unknown one."""
+        self._catalogue, self._remarks, self._advice = catalogue, remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
         self._sealed_as_given: dict[int, bool] = {}
 
-    async def add(self, label: str, records: list[OutputRecord]) -> None:
+    async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
         catalogue = self._catalogue
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await catalogue.store_prompts()
@@ -30,6 +32,8 @@ class OutputImport:
             ((namings[record.variant].id, catalogue.prompt_ids[prompt], record.sample), record)
             for prompt, record in placed
         ]
+        if renumbering:
+            keyed = await renumbering.place(catalogue.db, keyed)
         await self._store_details(label, keyed)
 
         known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
@@ -52,7 +56,7 @@ class OutputImport:
         for prompt, (label, row) in self._awaiting_text.items():
             if (entry := self._catalogue.book.entries[prompt]).fingerprint is None:
                 cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
-                self._remarks.refuse(label, [row], cause)
+                self._remarks.refuse(label, [row], self._advice.get(label, cause))
 
     def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
         book, placed = self._catalogue.book, []

@@ -22,7 +22,7 @@ def preview_of(table: Table) -> Preview:
         if batch
         else []
     )
-    return Preview(table.label, table.kind, cells.storable(headers), rows)
+    return Preview(table.label, table.kind, cells.storable(headers), rows, table.layout.tool)
 
 
 def _shown(field: str, cell: Any) -> str:

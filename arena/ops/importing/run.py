@@ -11,9 +11,11 @@ from arena.db import arenas, imports, locks
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.formats.cells import storable
-from arena.formats.fields import Kind
+from arena.formats.fields import Kind, Naming
+from arena.formats.foreign.recognition import TOOLS
 from arena.formats.outputs import read_outputs
-from arena.formats.sources import File, tables_of_file
+from arena.formats.prompts import read_prompts
+from arena.formats.sources import File, tables_of_files
 from arena.formats.table import Reading, Table
 from arena.formats.votes import read_votes
 from arena.model.arenas import Arena
@@ -26,11 +28,14 @@ from arena.ops.access import admit, reading, transaction
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.outputs import OutputImport
 from arena.ops.importing.previews import preview_of
+from arena.ops.importing.prompts import add_prompts
+from arena.ops.importing.samples import Renumbering
 from arena.ops.importing.votes import VoteImport
 from arena.ops.runtime import Caller
 from arena.ops.series import retire_older
 
 _LARGE_IMPORT_ROWS = 5000
+_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes")
 
 _Batch = TypeVar("_Batch")
 
@@ -55,7 +60,8 @@ async def import_files(
         series=optional_name(options.series, "The series"),
     )
     files = [file._replace(name=storable(file.name)) for file in files]
-    context = Reading(caller.settings, options.encoding)
+    naming = Naming.checked(options.columns, options.variant_a, options.variant_b)
+    context = Reading(caller.settings, options.encoding, naming=naming)
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
     with suppress(_KeepNothing):
@@ -72,7 +78,7 @@ async def import_files(
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
                 raise _KeepNothing
-            if not (summary.outputs or summary.votes or summary.arena_created or catalogue.amended):
+            if not (summary.outputs or summary.votes or summary.prompts or summary.arena_created or catalogue.amended):
                 raise _KeepNothing
             summary.id = catalogue.import_id
             await imports.set_counts(db, catalogue.import_id, summary.outputs, summary.votes)
@@ -106,21 +112,32 @@ async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSumma
 
 
 def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
-    """Outputs first, so that votes find their prompts."""
+    """In the order in which they lean on each other. Outputs that may take any sample number go after the rest."""
     if not files:
         raise InvalidInput("Choose at least one file.")
-    tables = [table for file in files for table in tables_of_file(file, context)]
+    tables = tables_of_files(files, context)
     for table in tables:
-        if only and table.kind != only:
+        belongs = table.kind == only or table.numbering or (table.kind, only) == ("prompts", "outputs")
+        if only and not belongs:
             raise InvalidInput(f"{table.label}: these are {table.kind}, where {only} were expected.")
-    return sorted(tables, key=lambda table: table.kind != "outputs")
+    return sorted(tables, key=lambda table: (_ORDER.index(table.kind), table.numbering is not None))
+
+
+def _advice(tables: list[Table]) -> dict[str, str]:
+    tools = {table.label: TOOLS[table.layout.tool] for table in tables if table.layout.tool}
+    return {
+        label: f"the prompt is not known yet. Import this file together with its {tool.questions.name} file."
+        for label, tool in tools.items()
+        if tool.questions
+    }
 
 
 async def _load(
     catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
-    outputs = OutputImport(catalogue, context.remarks)
+    outputs = OutputImport(catalogue, context.remarks, _advice(tables))
     votes = VoteImport(catalogue, context.remarks, [table.label for table in tables])
+    renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
 
     async def report(source: int, rows: int, position: int) -> None:
@@ -132,13 +149,18 @@ async def _load(
         on_progress(now)
 
     for source, table in enumerate(tables):
-        if table.kind == "outputs":
+        renumbering = renumberings.get(table.numbering)
+        if table.kind == "prompts":
+            async for prompts, position in _in_thread(read_prompts(table, context)):
+                await add_prompts(catalogue, table.label, prompts, context.remarks)
+                await report(source, len(prompts), position)
+        elif table.kind == "outputs":
             async for records, position in _in_thread(read_outputs(table, context, catalogue.options.variant)):
-                await outputs.add(table.label, records)
+                await outputs.add(table.label, records, renumbering)
                 await report(source, len(records), position)
         else:
             async for batch in _in_thread(read_votes(table, context)):
-                await votes.add(source, batch)
+                await votes.add(source, batch, renumbering)
                 await report(source, len(batch.rows), batch.position)
     await report(len(tables), 0, 0)
     outputs.finish()

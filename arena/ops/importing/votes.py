@@ -11,6 +11,7 @@ from arena.formats.remarks import Remarks
 from arena.formats.votes import VoteBatch
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
+from arena.ops.importing.samples import Renumbering
 
 
 class VoteImport:
@@ -19,7 +20,7 @@ class VoteImport:
         self._catalogue, self._remarks, self._labels = catalogue, remarks, labels
         self._staged = 0
 
-    async def add(self, source: int, votes: VoteBatch) -> None:
+    async def add(self, source: int, votes: VoteBatch, renumbering: Renumbering | None = None) -> None:
         catalogue, label = self._catalogue, self._labels[source]
         prompts = catalogue.book.of_votes(label, votes, self._remarks)
         await catalogue.store_prompts()
@@ -35,13 +36,14 @@ class VoteImport:
 
         if not self._staged:
             await imports.start_staging(catalogue.db)
+        prompt_ids = Coded([*catalogue.prompt_ids, None], prompts)  # No prompt is -1, the last.
         columns = {
             "source": repeat(source, len(a)),
             "line": votes.rows,
             "key": Coded([vote_key(id) if id else None for id in votes.vote_id.values], votes.vote_id.codes),
             "at": votes.time,
             "criterion_id": Coded(criterion_ids, votes.criterion.codes),
-            "prompt_id": Coded([*catalogue.prompt_ids, None], prompts),  # No prompt is -1, the last.
+            "prompt_id": prompt_ids,
             "variant_a": a.tolist(),
             "variant_b": b.tolist(),
             "sample_a": votes.sample_a,
@@ -51,6 +53,9 @@ class VoteImport:
             "automatic": votes.automatic.tolist(),
             "comment": votes.comment,
         }
+        if renumbering:
+            columns["sample_a"] = renumbering.samples(a.tolist(), prompt_ids, votes.sample_a)
+            columns["sample_b"] = renumbering.samples(b.tolist(), prompt_ids, votes.sample_b)
         await imports.stage(catalogue.db, columns)
         self._staged += len(a)
 

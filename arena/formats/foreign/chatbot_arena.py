@@ -1,0 +1,87 @@
+"""Chatbot Arena's battles: two whole conversations, or a prompt and two responses.
+
+Their ids belong to a battle and not to its prompt, so prompts match by their text.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from arena.errors import InvalidInput
+from arena.formats import cells
+from arena.formats.foreign import chats, values
+from arena.formats.foreign.tool import Fields, Finding, Skipped, Tool
+from arena.model.records import Conversation, Message
+
+_ONE_HOT = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
+
+
+def _conversations(record: Fields) -> Iterator[Finding]:
+    a, b = (_up_to_turn(record, side) for side in ("conversation_a", "conversation_b"))
+    return _battle(record, a, b)
+
+
+def _responses(record: Fields) -> Iterator[Finding]:
+    return _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
+
+
+def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Finding]:
+    variants = values.first(record, "variant_a", "model_a"), values.first(record, "variant_b", "model_b")
+    time = values.first(record, "tstamp", "timestamp")
+    return chats.battle(a, b, variants, _winner(record), voter=record.get("judge"), time=time)
+
+
+def _up_to_turn(record: Fields, side: str) -> Conversation:
+    """MT-Bench's human judgments hold both turns, whichever of them was voted on."""
+    messages = chats.conversation(record[side], side)
+    ends = [place + 1 for place, message in enumerate(messages) if message.role == "assistant"]
+    try:
+        turn = cells.sample(record.get("turn"))
+    except InvalidInput as error:
+        raise InvalidInput(f"turn {error}.") from None
+    return messages[: ends[turn - 1]] if 0 < turn <= len(ends) else messages
+
+
+def _exchange(record: Fields, side: str) -> Conversation:
+    turns, replies = values.decoded(record["prompt"]), values.decoded(record[side])
+    # Only where both are lists: a plain answer may well look like one, and so may a plain question.
+    in_turns = all(isinstance(values.decoded(record[key]), list) for key in ("prompt", "response_a", "response_b"))
+    if not in_turns or chats.is_chat(turns):
+        return (*chats.prompt(record["prompt"], "prompt"), _reply(record[side], side))
+    if len(turns) != len(replies):
+        raise InvalidInput(f"prompt and {side} differ in their number of turns.")
+    return tuple(
+        message
+        for turn, reply in zip(turns, replies, strict=True)
+        for message in (*chats.asked(chats.content(turn, "prompt")), _reply(reply, side))
+    )
+
+
+def _reply(value: Any, side: str) -> Message:
+    if (text := chats.content(value, side)) is None:
+        raise Skipped("one side has no answer.")
+    return Message("assistant", text)
+
+
+def _winner(record: Fields) -> Any:
+    if "winner" in record:
+        return record["winner"]
+    fault = InvalidInput("exactly one of winner_model_a, winner_model_b and winner_tie must be 1, and the others 0.")
+    try:
+        marked = [winner for header, winner in _ONE_HOT.items() if cells.flag(record.get(header))]
+    except InvalidInput:
+        raise fault from None
+    if len(marked) != 1:
+        raise fault
+    return marked[0]
+
+
+_WINNER = "winner|winner_model_a"
+_DETAILS = ("model_a", "model_b", "variant_a", "variant_b", "judge", "tstamp", "timestamp", "turn", *_ONE_HOT)
+_OWN_SAMPLES = ("sample_a", "sample_b")  # Such votes point at outputs that are stored already.
+
+CONVERSATIONS = Tool(
+    "Chatbot Arena conversations", _conversations, ("conversation_a", "conversation_b", _WINNER), _DETAILS, _OWN_SAMPLES
+)
+RESPONSES = Tool(
+    "Chatbot Arena responses", _responses, ("prompt", "response_a", "response_b", _WINNER), _DETAILS, _OWN_SAMPLES
+)

@@ -1,0 +1,89 @@
+"""What a table in another tool's layout holds, record by record."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from arena.errors import InvalidInput
+from arena.formats.fields import plain
+from arena.formats.foreign import values
+from arena.formats.foreign.recognition import DETAILS, TOOLS
+from arena.formats.foreign.tool import Answer, Battle, Fields, Note, Question, Skipped
+from arena.formats.remarks import Remarks
+from arena.formats.table import Table
+
+Found = Question | Answer | Battle
+
+
+class Findings:
+    def __init__(self, table: Table, sides: tuple[str, str] | None) -> None:
+        self.table, self.tool, self._sides = table, TOOLS[table.layout.tool or ""], sides
+        own = set(map(plain, self.tool.headers))
+        self._details = [field for field in DETAILS if plain(field) not in own and field != "escaped"]
+
+    def read(self, remarks: Remarks) -> Iterator[tuple[int, Found, int]]:
+        """Each finding with its row and its position. Records that give none are reported to `remarks`."""
+        label = self.table.label
+        for row, record, position in self._records():
+            try:
+                findings = list(self._of_record({**record, **self._facts}))
+            except Skipped as cause:
+                remarks.warn(label, [row], f"left out, as {cause}")
+            except InvalidInput as error:
+                remarks.refuse(label, [row], error)
+            except RecursionError:
+                remarks.refuse(label, [row], "a value is nested too deeply.")
+            else:
+                for finding in findings:
+                    if isinstance(finding, Note):
+                        remarks.warn(label, [row], finding.cause)
+                    else:
+                        yield row, finding, position
+
+    @cached_property
+    def _facts(self) -> Fields:
+        return self.tool.survey(record for _, record, _ in self._records()) if self.tool.survey else {}
+
+    def _records(self) -> Iterator[tuple[int, dict[str, Any], int]]:
+        for batch in self.table.batches():
+            for place, row in enumerate(batch.rows):
+                record = dict.fromkeys(self.table.layout.headers)
+                record.update((name, column[place]) for name, column in batch.columns.items())
+                yield row, _unescaped(record), batch.position
+
+    def _of_record(self, record: Fields) -> Iterator[Found | Note]:
+        given = {field: record[field] for field in self._details if record.get(field) not in (None, "")}
+        for finding in self.tool.read(record):
+            if isinstance(finding, Battle):
+                yield from self._with_sides(replace(finding, details={**finding.details, **given}))
+            else:
+                yield finding if isinstance(finding, Note) else replace(finding, details={**finding.details, **given})
+
+    def _with_sides(self, battle: Battle) -> Iterator[Battle | Note]:
+        a, b = (values.name(variant, "the variant") for variant in battle.variants)
+        if a and b:
+            if self._sides and self._sides != (a, b):
+                yield Note("votes that name their variants keep them.")
+        elif a or b:
+            raise InvalidInput("only one of the two variants is named.")
+        elif self._sides:
+            a, b = self._sides
+        elif self.tool.unnamed_sides:
+            a, b = self.tool.unnamed_sides
+            yield Note(f"no variants are named, so they are called {a!r} and {b!r}.")
+        else:
+            raise InvalidInput(
+                "the two variants are not named. Give the left one with --variant-a and the right one with "
+                "--variant-b, or name them on the upload page."
+            )
+        if a == b:
+            raise Skipped("a variant is compared against itself.")
+        yield replace(battle, variants=(a, b))
+
+
+def _unescaped(record: dict[str, Any]) -> dict[str, Any]:
+    """Undo the apostrophe that a CSV export puts before text that looks like a formula."""
+    if isinstance(escaped := record.get("escaped"), str):
+        record |= {key: record[key].removeprefix("'") for key in escaped.split() if isinstance(record.get(key), str)}
+    return record

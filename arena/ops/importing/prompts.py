@@ -1,0 +1,30 @@
+"""Store batches of prompts that come without outputs."""
+
+from arena.db import prompts
+from arena.errors import InvalidInput
+from arena.formats.prompts import PromptRecord
+from arena.formats.remarks import Remarks
+from arena.ops.importing.catalogue import Catalogue
+
+
+async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptRecord], remarks: Remarks) -> None:
+    """A file fills in what a prompt lacks. Whether a prompt is open is left to the import of its first output."""
+    placed = {}
+    for record in records:
+        try:
+            placed[catalogue.book.find(record.prompt_id, record.conversation)] = record
+        except InvalidInput as error:
+            remarks.refuse(label, [record.row], error)
+    await catalogue.store_prompts()
+
+    by_id = {catalogue.prompt_ids[number]: record for number, record in placed.items()}
+    changed = {}
+    for prompt_id, known in (await prompts.details(catalogue.db, list(by_id))).items():
+        record = by_id[prompt_id]
+        filled = known._replace(
+            category=known.category or record.category, reference=known.reference or record.reference
+        )
+        if filled != known:
+            changed[prompt_id] = filled._replace(sealed=known.sealed is not False)
+    await prompts.set_details(catalogue.db, changed)
+    catalogue.amended |= bool(changed)
