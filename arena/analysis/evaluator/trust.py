@@ -59,7 +59,7 @@ def _errors(names: list[str], trials: list[Trial], series: Ints, human: tuple[Sc
     # Sibling checkpoints succeed and fail together, so a series is one piece of evidence.
     label = np.unique(series[hidden], return_inverse=True)[1]
     by_series = np.eye(label.max() + 1)[label] / np.bincount(label)
-    gain = ((average - truth) ** 2 - (predicted - truth) ** 2) @ by_series
+    gain = (average_error - error) @ by_series
     luck = max(gain_p_value(gain), order_p_value(predicted @ by_series, truth @ by_series))
     correlation = rank_correlation(predicted, truth)
     return RatingErrors(
