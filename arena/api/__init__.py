@@ -9,7 +9,7 @@ from litestar.handlers import BaseRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
-from arena.api import arenas, contents, evaluators, imports, openapi, people, purging, standings, voting
+from arena.api import arenas, contents, evaluators, imports, openapi, people, purging, reports, standings, voting
 from arena.api.shapes import Problem
 from arena.config import Settings
 from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
@@ -22,6 +22,7 @@ _TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
     "Arenas": arenas.ROUTES,
     _RECORDS: imports.ROUTES,
     "Standings": standings.ROUTES,
+    "Reports": reports.ROUTES,
     "Evaluator": evaluators.ROUTES,
     "Variants and prompts": contents.ROUTES,
     "Voting": voting.ROUTES,

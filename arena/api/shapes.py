@@ -85,6 +85,7 @@ PARAMETERS = {
     "name": "Only the one of this name.",
     "open": "New prompts are open, not sealed.",
     "search": "Only prompts that hold this text.",
+    "send": "Also deliver it to the members and the webhooks.",
     "series": "Group these variants as checkpoints.",
     "since": "Only votes from this day on, in UTC.",
     "source": "By default people's votes, or else the prediction.",
@@ -114,6 +115,7 @@ def _records(name: str) -> Json:
 
 _FILES = {"type": "object", "required": ["files"], "properties": {"files": {"type": "array", "items": _FILE}}}
 _HELD_BACK = {"description": "For `dpo`: pairs left out as their prompts are not open.", "schema": {"type": "integer"}}
+_REPORT = {"responses": {"200": {"content": {"text/html": _TEXT, "text/markdown": _TEXT}}}}
 
 # By handler. Objects are merged into what its signature gave, lists are added to it, and None removes.
 AMENDMENTS: dict[str, Json] = {
@@ -132,6 +134,8 @@ AMENDMENTS: dict[str, Json] = {
         "parameters": [{"name": "If-None-Match", "in": "header", "description": "An earlier `ETag`.", **_TEXT}],
         "responses": {"200": {"headers": _ETAG}, "304": {"description": "Nothing has changed.", "headers": _ETAG}},
     },
+    "fresh_report": {"summary": "Get a fresh report", **_REPORT},
+    "get_report": _REPORT,
     "deal_pair": {
         "responses": {
             "200": {"content": {"application/json": {"schema": {"oneOf": None, **reference("Pair")}}}},

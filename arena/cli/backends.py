@@ -13,9 +13,10 @@ from arena.formats.sources import File
 from arena.formats.writing import Format
 from arena.model.filters import Filters, Method
 from arena.model.imports import ImportOptions, ImportSummary, Progress
+from arena.model.reports import ReportFormat
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
-from arena.ops import evaluators, exports, standings
+from arena.ops import evaluators, exports, reports, standings
 from arena.ops.importing import run
 from arena.ops.runtime import Caller, started
 from arena.outbound.remote import Remote, ShowProgress
@@ -49,6 +50,9 @@ class Local:
         if wait:
             await evaluators.wait(self.caller, arena, filters.criterion)
         return await standings.compare(self.caller, arena, candidate, baseline, filters, margin, source)
+
+    async def report(self, arena: str, format: ReportFormat) -> str:
+        return await reports.preview(self.caller, arena, format)
 
     async def export(
         self, arena: str, subject: exports.Subject, format: Format, write: Callable[[bytes], object]

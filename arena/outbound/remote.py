@@ -69,7 +69,7 @@ class Remote:
 
     async def report(self, arena: str, format: str) -> str:
         async with self._response("GET", f"{_path_of(arena)}/report", {"format": format}) as response:
-            return (await response.aread()).decode()
+            return (await response.aread()).decode(errors="replace")
 
     async def export(self, arena: str, subject: str, format: str, write: Callable[[bytes], object]) -> int | None:
         async with self._response("GET", f"{_path_of(arena)}/exports/{subject}", {"format": format}) as response:
@@ -83,8 +83,8 @@ class Remote:
     async def import_files(
         self, arena: str, files: Sequence[str], options: ImportOptions, show: ShowProgress
     ) -> ImportSummary:
-        path, query = f"{_path_of(arena)}/imports", asdict(options) | {"create": True}
-        query["column"] = [f"{field}={header}" for field, header in query.pop("columns").items()]
+        path, columns = f"{_path_of(arena)}/imports", [f"{field}={header}" for field, header in options.columns.items()]
+        query = asdict(options) | {"columns": None, "column": columns, "create": True}
         with ExitStack() as stack:
             parts = [("files", (_encodable(file), stack.enter_context(_opened(file)))) for file in files]
             form = httpx.Request("POST", path, files=parts)

@@ -87,6 +87,30 @@ def test_a_command_prints_and_exits_remotely_as_it_does_locally(arena_command, r
     assert ran.code == code
 
 
+@pytest.mark.parametrize(
+    ("flags", "opening"), [([], "# "), (["--format", "html"], "<!doctype"), (["--format", "json"], "{")]
+)
+def test_a_report_is_printed_and_not_stored(arena_command, remotely, stocked, flags, opening):
+    stocked.add_votes(8)
+    for code, out, _ in (run("report", stocked.name, *flags) for run in (arena_command, remotely)):
+        assert code == 0
+        assert out.lower().startswith(opening)
+        assert "heron" in out
+    assert stocked.get("/reports")["items"] == []
+
+
+def test_columns_and_sides_can_be_named_remotely(remotely, team, file):
+    file.write_text("who=won\nheron\n")
+    flags = ["--column", "winner=who=won", "--variant-a", "plover", "--variant-b", "heron"]
+    assert remotely("import", team.name, file, *flags).out.startswith("Added 1 vote")
+    assert team.standings()["standings"][0]["variant"] == "heron"
+
+
+def test_an_export_of_pairs_says_how_many_were_held_back(remotely, stocked):
+    stocked.add_votes(3)
+    assert remotely("export", stocked.name, "dpo") == (0, "", "Held back 3 pairs on prompts that are not open.\n")
+
+
 def test_a_remote_import_creates_the_arena_and_says_so(remotely, team, tmp_path):
     name, files = f"{team.name}-new", [tmp_path / "votes.json", tmp_path / "outputs.json"]
     for path, records in zip(files, (votes(5), outputs()), strict=True):
