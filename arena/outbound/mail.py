@@ -14,7 +14,7 @@ from arena.errors import Unavailable
 
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _TIMEOUT_SECONDS = 30
-_POLICY = SMTP.clone(max_line_length=998)  # A folded link in a header would be encoded, and stop working.
+_LONG_LINES = SMTP.clone(max_line_length=998)  # A folded link in a header would be encoded, and stop working.
 
 
 class Mail(NamedTuple):
@@ -37,7 +37,8 @@ async def send_mail(settings: Settings, mail: Mail) -> None:
         raise Unavailable("ARENA_MAIL_FROM is not set.")
     try:
         await aiosmtplib.send(
-            _message(settings.mail_from, mail),
+            _message(settings.mail_from, mail).as_bytes(policy=_LONG_LINES),
+            sender=parseaddr(settings.mail_from)[1],
             recipients=[mail.to],
             hostname=server.hostname,
             port=port,
@@ -49,11 +50,11 @@ async def send_mail(settings: Settings, mail: Mail) -> None:
             timeout=_TIMEOUT_SECONDS,
         )
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
-        raise Unavailable(f"The mail server did not take it: {error}") from error
+        raise Unavailable(f"The mail server did not take it: {getattr(error, 'message', error)}") from error
 
 
 def _message(sender: str, mail: Mail) -> EmailMessage:
-    message = EmailMessage(_POLICY)
+    message = EmailMessage(SMTP)
     message["From"], message["To"] = sender, mail.to
     # `=?` would begin an encoded word, with which a name could spell anything, line breaks included.
     message["Subject"] = " ".join(mail.subject.split()).replace("=?", "=\u200b?")

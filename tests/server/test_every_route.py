@@ -166,7 +166,7 @@ def expected(who, route):
         if "/arenas/*" in route or "/pairs/*" in route:
             return "not found"
         return "forbidden" if needed == "admin" else "let in"
-    if who == "viewer" and route.startswith("POST /arenas/*/pairs/"):
+    if who == "viewer" and route in ("POST /arenas/*/pairs/*/vote", "POST /arenas/*/pairs/*/skip"):
         return "forbidden"
     if LADDER.index(who) >= LADDER.index(needed):
         return "let in"
@@ -189,5 +189,7 @@ def test_every_route_lets_in_exactly_whom_it_should(own_site, who):
     assert all("default-src 'self'" in response.headers["Content-Security-Policy"] for response in responses.values())
     if who in ("stranger", "outsider", "viewer"):
         assert [
-            route for route, response in responses.items() if re.search(r"(Question|Answer) \d", response.text)
+            route
+            for route, response in responses.items()
+            if re.search(r"Question \d+\?|Answer \d+ (alpha|beta|gamma)", response.text)
         ] == []

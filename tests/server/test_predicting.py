@@ -9,6 +9,7 @@ import pytest
 
 import arena
 from arena import cli
+from tests.evaluator.test_embeddings import model  # noqa: F401
 from tests.harness import ok, refused
 
 PROMPTS = 30
@@ -179,6 +180,19 @@ def test_a_failure_is_shown_and_not_repeated_at_once(own_site, tmp_path):
         assert (status["pending"], status["card"]) == (False, None)
         assert "is not a folder" in status["obstacle"]
         assert ok(team.post("/evaluator/train", None))["pending"] is True
+
+
+def test_each_output_is_embedded_once(own_site, model):  # noqa: F811
+    with own_site(embeddings=model) as site:
+        team = site.team()
+        fill(team, 150)
+        team.standings(wait=True)
+        before = site.sql("SELECT output_id, xmin::text FROM embeddings")
+        ok(team.post("/outputs", outputs_of("another", 0.5)))
+        assert rows(team.standings(wait=True))["another"]["source"] == "predicted"
+        assert team.get("/evaluator")["card"]["embeddings"] is True
+        after = site.sql("SELECT output_id, xmin::text FROM embeddings")
+        assert (len(before), len(after), set(before) <= set(after)) == (12 * PROMPTS, 13 * PROMPTS, True)
 
 
 def test_the_commands_predict_from_files_and_wait_for_a_stored_prediction(site, team, tmp_path, monkeypatch, capsys):
