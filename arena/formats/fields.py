@@ -71,17 +71,24 @@ class Naming(NamedTuple):
         return found
 
 
-class UnknownLayout(InvalidInput):
-    def __init__(self, label: str, headers: Iterable[str], cause: str = "these are neither outputs nor votes") -> None:
+class ColumnsWanted(InvalidInput):
+    """Mapping the columns would help. `headers` are those to choose from."""
+
+    def __init__(self, cause: str, headers: Iterable[str], advice: str = "") -> None:
         self.headers = [header for header in dict.fromkeys(headers) if header.strip()]
         found = listed([quoted(header, 30) for header in self.headers], 20) or "none"
-        super().__init__(
-            f"{label}: {cause}. Columns found: {found}. "
+        super().__init__(f"{cause} Columns found: {found}. {advice}".rstrip())
+
+
+class UnknownLayout(ColumnsWanted):
+    def __init__(self, label: str, headers: Iterable[str]) -> None:
+        advice = (
             "Outputs need 'output', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "For votes that name no variants, give --variant-a and --variant-b."
         )
+        super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
 
 
 def plain(word: str) -> str:

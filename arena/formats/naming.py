@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arena.formats.fields import Naming, UnknownLayout
+from arena.formats.fields import ColumnsWanted, Naming
 from arena.formats.table import Batch, Reading, Table
 from arena.model.wording import listed, quoted
 
@@ -14,7 +14,7 @@ def check_mapped_columns(tables: list[Table], naming: Naming) -> None:
     if tables and (missing := [field for field in naming.columns if field not in found]):
         columns = listed([f"{quoted(naming.columns[field])} (for {field})" for field in missing], last="or")
         headers = (header for table in tables for header in table.layout.found)
-        raise UnknownLayout(listed([table.label for table in tables]), headers, f"there is no column {columns}")
+        raise ColumnsWanted(f"{listed([table.label for table in tables])}: there is no column {columns}.", headers)
 
 
 def with_sides(table: Table, reading: Reading) -> Table:

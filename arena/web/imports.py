@@ -6,7 +6,7 @@ from litestar.response import Stream
 
 from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, uploaded_files
 from arena.formats.cells import storable
-from arena.formats.fields import MAPPABLE, UnknownLayout
+from arena.formats.fields import MAPPABLE, ColumnsWanted, UnknownLayout
 from arena.formats.writing import Format
 from arena.model.imports import ImportOptions
 from arena.ops import exports
@@ -43,8 +43,8 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
     try:
         async with uploaded_files(request) as files:
             summary = await run.import_files(caller, name, files, options)
-    except UnknownLayout as unknown:
-        return _ask_for_columns(request, unknown, options)
+    except ColumnsWanted as wanted:
+        return _ask_for_columns(request, wanted, options)
     return page(
         request, "parts/import_outcome.html", arena=arena, summary=summary, imports=await run.page(caller, name)
     )
@@ -62,9 +62,11 @@ async def export(
     return await download(caller, name, subject, format)
 
 
-def _ask_for_columns(request: Request, unknown: UnknownLayout, options: ImportOptions) -> Html:
-    headers = storable(unknown.headers[:_MOST_HEADERS])
-    context = {"detail": storable(str(unknown)), "headers": headers, "fields": MAPPABLE, "chosen": options.columns}
+def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOptions) -> Html:
+    # An unknown layout is that of one file, and what has been chosen so far may be for another.
+    kept = options.columns.values() if isinstance(wanted, UnknownLayout) else ()
+    headers = storable(list(dict.fromkeys([*wanted.headers[:_MOST_HEADERS], *kept])))
+    context = {"detail": storable(str(wanted)), "headers": headers, "fields": MAPPABLE, "chosen": options.columns}
     return page(request, "parts/import_columns.html", status=400, **context)
 
 

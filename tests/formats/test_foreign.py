@@ -166,11 +166,27 @@ def test_text_that_looks_like_an_array_is_kept_inside_a_literal(saved):
 
 
 def test_one_hot_battles_hold_lists_of_turns_or_plain_text(saved):
-    rows = 'heron,plover,"[""Why?""]","[""Because.""]",[\'No.\'],0,1,0\nheron,plover,List?,"[1, 2]",[3],0,0,1\n'
+    rows = (
+        'heron,plover,"[""Why?""]","[""Because.""]",[\'No.\'],0,1,0\nheron,plover,List?,"[1, 2]",[3],0,0.00,1.0E+00\n'
+    )
     result = read(saved(ONE_HOT + rows))
     assert answers(result) == [*BOTH, ("List?", "heron", 0, "[1, 2]"), ("List?", "plover", 0, "[3]")]
     assert of_votes(result, "winner") == [("b",), ("tie",)]
     assert refusal(saved(ONE_HOT + "heron,plover,Why?,So.,No.,1,1,0")).startswith("f.csv, row 2: exactly one of")
+
+
+def test_beside_a_list_of_turns_a_reply_may_be_plain_but_not_missing_or_broken(saved):
+    row = ONE_HOT + 'heron,plover,"[""Why?""]","[""Because.""]",{},1,0,0'
+    assert answers(read(saved(row.format("No.")))) == BOTH
+    for missing in ("", "[null]"):
+        assert read(saved(row.format(missing))).warnings == ["f.csv, row 2: left out, as one side has no answer."]
+    assert refusal(saved(row.format("['No"))) == "f.csv, row 2: response_b must be a list."
+
+
+def test_lists_of_replies_to_a_plain_prompt_are_kept_with_a_warning(saved):
+    result = read(saved(ONE_HOT + "heron,plover,A list?,['a'],['b'],1,0,0"))
+    assert [each.output for each in result.outputs] == ["['a']", "['b']"]
+    assert "look like lists of turns" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,8 @@ def test_the_page_offers_the_columns_of_an_unknown_layout_and_takes_the_choice(t
     asked = on_page(team, file, **{"column-prompt": "ask"})
     assert asked.status_code == 400
     assert '<option value="ask" selected>' in asked.text and '<option value="&lt;reply&gt;">' in asked.text
+    other = on_page(team, lines("votes.jsonl", {"pick": "a"}), **{"column-prompt": "ask"})
+    assert '<option value="ask" selected>' in other.text
     chosen = {"column-prompt": "ask", "column-output": "<reply>", "column-winner": ""}
     assert "Added 1 output" in ok(on_page(team, file, store="on", **chosen))
 

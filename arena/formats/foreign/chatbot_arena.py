@@ -4,12 +4,13 @@ Their ids belong to a battle and not to its prompt, so prompts match by their te
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from arena.errors import InvalidInput
 from arena.formats import cells
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Fields, Finding, Skipped, Tool
+from arena.formats.foreign.tool import Fields, Finding, Note, Skipped, Tool
 from arena.model.records import Conversation, Message
 
 _ONE_HOT = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
@@ -21,7 +22,10 @@ def _conversations(record: Fields) -> Iterator[Finding]:
 
 
 def _responses(record: Fields) -> Iterator[Finding]:
-    return _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
+    prompt, *replies = (values.decoded(record[key]) for key in ("prompt", "response_a", "response_b"))
+    if not _is_turns(prompt) and all(map(_is_turns, replies)):
+        yield Note("the responses look like lists of turns and the prompt does not, so all are kept as they stand.")
+    yield from _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
 
 
 def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Finding]:
@@ -42,11 +46,11 @@ def _up_to_turn(record: Fields, side: str) -> Conversation:
 
 
 def _exchange(record: Fields, side: str) -> Conversation:
-    turns, replies = values.decoded(record["prompt"]), values.decoded(record[side])
-    # Only where both are lists: a plain answer may well look like one, and so may a plain question.
-    in_turns = all(isinstance(values.decoded(record[key]), list) for key in ("prompt", "response_a", "response_b"))
-    if not in_turns or chats.is_chat(turns):
+    turns = values.decoded(record["prompt"])
+    # The prompt decides, because a plain answer may well look like a list.
+    if not _is_turns(turns):
         return (*chats.prompt(record["prompt"], "prompt"), _reply(record[side], side))
+    replies = _replies(record[side], side)
     if len(turns) != len(replies):
         raise InvalidInput(f"prompt and {side} differ in their number of turns.")
     return tuple(
@@ -54,6 +58,17 @@ def _exchange(record: Fields, side: str) -> Conversation:
         for turn, reply in zip(turns, replies, strict=True)
         for message in (*chats.asked(chats.content(turn, "prompt")), _reply(reply, side))
     )
+
+
+def _is_turns(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(turn, str) for turn in value)
+
+
+def _replies(cell: Any, side: str) -> list[Any]:
+    if cell in (None, ""):
+        raise Skipped("one side has no answer.")
+    is_plain = isinstance(cell, str) and not cell.lstrip().startswith("[")
+    return [cell] if is_plain else values.items(cell, side)
 
 
 def _reply(value: Any, side: str) -> Message:
@@ -67,12 +82,19 @@ def _winner(record: Fields) -> Any:
         return record["winner"]
     fault = InvalidInput("exactly one of winner_model_a, winner_model_b and winner_tie must be 1, and the others 0.")
     try:
-        marked = [winner for header, winner in _ONE_HOT.items() if cells.flag(record.get(header))]
+        marked = [winner for header, winner in _ONE_HOT.items() if _is_set(record.get(header))]
     except InvalidInput:
         raise fault from None
     if len(marked) != 1:
         raise fault
     return marked[0]
+
+
+def _is_set(cell: Any) -> bool:
+    with suppress(InvalidInput):  # A spreadsheet may write 1 as 1,00 or 1.0E+00.
+        if (number := cells.sample(cell)) <= 1:
+            return number == 1
+    return bool(cells.flag(cell))
 
 
 _WINNER = "winner|winner_model_a"

@@ -56,11 +56,10 @@ def _pair(data: Fields, stems: Iterable[str]) -> tuple[Any, Any]:
 
 
 def _survey(records: Iterable[Fields]) -> Fields:
-    """A project with several controls asks several questions, and each is a criterion."""
+    """Controls that are answered together are criteria. One that was only renamed along the way is not."""
     lists = (values.decoded(record["annotations"]) for record in records)
     annotations = (annotation for each in lists if isinstance(each, list) for annotation in each)
-    controls = {str(control) for annotation in annotations for control, _ in _choices(annotation)}
-    return {"several_controls": len(controls) > 1}
+    return {"several_controls": any(len(_choices(annotation)) > 1 for annotation in annotations)}
 
 
 TASKS = Tool("Label Studio", _read, needs=("annotations", "data"), unless=("output", "winner"), survey=_survey)

@@ -42,5 +42,11 @@ def _prompt_id(record: Fields, turn: int) -> str:
     return f"{question}-t{turn + 1}" if turn else question
 
 
-QUESTIONS = Tool("MT-Bench questions", _questions, needs=("question_id", "turns"), takes=("reference",))
+QUESTIONS = Tool(
+    "MT-Bench questions",
+    _questions,
+    needs=("question_id", "turns"),
+    takes=("reference",),
+    unless=("output", "response", "winner"),
+)
 ANSWERS = Tool("MT-Bench answers", _answers, needs=("question_id", "choices", "model_id|model"), questions=QUESTIONS)

@@ -53,6 +53,6 @@ PAIRS = Tool(
         *(*_PROMPT, "instruction", "input", "system"),
         *("variant_a", "variant_b", "chosen_variant", "rejected_variant", "chosen_model", "rejected_model"),
     ),
-    unless=("winner",),
+    unless=("winner", "variant"),
     unnamed_sides=("chosen", "rejected"),
 )

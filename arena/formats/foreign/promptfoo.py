@@ -55,5 +55,6 @@ RESULTS = Tool(
     "promptfoo",
     _read,
     needs=("provider", "prompt", "vars|testCase", "success"),
+    unless=("output",),
     takes=("response", "error", "cost", "latencyMs", "promptId"),  # `promptId` is the template's, so it is held back.
 )
