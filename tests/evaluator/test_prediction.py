@@ -64,6 +64,13 @@ def test_copies_of_a_variant_do_not_move_it(evaluator, predictions):
     assert rows["weak"].rating == rows["a"].rating == rows_of(predictions)["weak"].rating
 
 
+def test_a_newcomer_is_not_marked_down_where_variants_have_several_like_samples():
+    again = [output | {"sample": 1, "output": output["output"] + " So."} for output in OUTPUTS]
+    rows = rows_of(arena.predict(VOTES, OUTPUTS + again))
+    assert rows["strong"].low < rows["v7"].rating < rows["strong"].high
+    assert rows["strong"].high - rows["strong"].low < 400
+
+
 def test_a_variant_unlike_any_voted_on_is_warned_of(evaluator):
     foreign = corpus_of(VOTES, with_answers("weak", lambda answer: "鷺は浅瀬を歩く。" * 9))
     assert "unlike anything voted on" in warnings_on("weak", predict(evaluator, foreign))

@@ -17,7 +17,9 @@ from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Card, Corpus
 
 # Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
-FORMAT = 3
+FORMAT = 4
+
+_Part = Texts | Panel | Basis | Scorer
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Evaluator:
             "format": np.array(FORMAT),
             "card": np.frombuffer(msgspec.json.encode(self.card), np.uint8),
             "familiar": self.familiar,
-            "strength": scorer.panel.strength,
+            **_arrays(scorer.panel),
             **_arrays(scorer.panel.texts),
             **_arrays(scorer.basis),
             **_arrays(scorer),
@@ -54,7 +56,7 @@ class Evaluator:
 
     @classmethod
     def _of(cls, arrays: dict[str, Any]) -> Self:
-        panel = Panel(Texts(**_pick(Texts, arrays)), arrays["strength"])
+        panel = Panel(texts=Texts(**_pick(Texts, arrays)), **_pick(Panel, arrays))
         scorer = Scorer(panel=panel, basis=Basis(**_pick(Basis, arrays)), **_pick(Scorer, arrays))
         return cls(scorer, arrays["familiar"], msgspec.json.decode(arrays["card"].tobytes(), type=Card))
 
@@ -79,20 +81,22 @@ def score(evaluator: Evaluator, corpus: Corpus) -> Floats:
 
 def _with_new_prompts(scorer: Scorer, corpus: Corpus, texts: Texts) -> Scorer:
     """On a prompt that is new since training, the peers are the voted variants' outputs, or else all."""
-    votes, panel = corpus.snapshot.votes, scorer.panel
+    votes, variant, panel = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.panel
     new = ~np.isin(texts.prompt, panel.texts.prompt)
     if not new.any():
         return scorer
-    voted = np.isin(outputs_of(corpus).variant, np.union1d(votes.a, votes.b))
+    voted = np.isin(variant, np.union1d(votes.a, votes.b))
     rows = np.flatnonzero(new & (voted | ~np.isin(texts.prompt, texts.prompt[voted])))
     nothing = np.zeros(len(rows))
-    panel = Panel(panel.texts.joined(texts.where(rows)), np.append(panel.strength, nothing))
+    panel = Panel(
+        panel.texts.joined(texts.where(rows)), np.append(panel.owner, variant[rows]), np.append(panel.strength, nothing)
+    )
     return replace(scorer, panel=panel, pulls=np.append(scorer.pulls, nothing))
 
 
-def _arrays(holder: Texts | Basis | Scorer) -> dict[str, Any]:
+def _arrays(holder: _Part) -> dict[str, Any]:
     return {name: value for name, value in vars(holder).items() if isinstance(value, np.ndarray)}
 
 
-def _pick(kind: type[Texts | Basis | Scorer], arrays: dict[str, Any]) -> dict[str, Any]:
+def _pick(kind: type[_Part], arrays: dict[str, Any]) -> dict[str, Any]:
     return {field.name: arrays[field.name] for field in fields(kind) if field.name in arrays}

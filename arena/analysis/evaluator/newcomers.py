@@ -71,12 +71,15 @@ def _undressed(corpus: Corpus, rows: Ints, familiar: Ints) -> list[str]:
 
 
 def _on_topic(corpus: Corpus, rows: Ints, answers: list[str]) -> list[str]:
-    prompt = outputs_of(corpus).prompt
+    prompt, variant = outputs_of(corpus).prompt, outputs_of(corpus).variant
     voted = np.setdiff1d(np.arange(len(prompt)), rows)
     peers, trimmed = rows_by_label(prompt[voted]), list(answers)
     for number, own in rows_by_label(prompt[rows]).items():
         if number in peers:
-            others = [corpus.answers[row] for row in voted[peers[number]]]
+            theirs = voted[peers[number]]
+            # One text for each variant, as its samples agree with each other more than a newcomer can.
+            samples = (theirs[places] for places in rows_by_label(variant[theirs]).values())
+            others = [" ".join(corpus.answers[row] for row in each) for each in samples]
             kept = on_topic([answers[place] for place in own], corpus.prompt_texts.get(number, ""), others)
             for place, answer in zip(own, kept, strict=True):
                 trimmed[place] = answer

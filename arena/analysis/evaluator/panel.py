@@ -39,7 +39,8 @@ _BATCH_ROWS = 256  # Small enough to stay in the cache.
 @dataclass(frozen=True)
 class Panel:
     texts: Texts
-    strength: Floats  # Of the variant behind each output, in the training votes.
+    owner: Ints  # Equal for the outputs of one variant.
+    strength: Floats  # Of that variant, in the training votes.
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def contrasts(texts: Texts, panel: Panel) -> Contrasts:
         # The peers are measured too, since their mean is the prompt's zero.
         together, places = _with_peers(texts.where(rows), panel.texts, peers)
         vectors, own = together.views(), np.s_[:, : rows.shape[1]]
-        found = _traits(together, vectors, places, panel.strength[peers][:, None])
+        found = _traits(together, vectors, places, panel.owner[peers], panel.strength[peers][:, None])
         traits[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
         for view, vector in zip(views, vectors, strict=True):
             view[rows] = vector[own] - vector[places].mean(axis=1, keepdims=True)
@@ -103,16 +104,17 @@ def _with_peers(texts: Texts, panel: Texts, peers: Ints) -> tuple[Texts, tuple[I
     return texts.joined(panel.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))
 
 
-def _traits(texts: Texts, views: list[Vectors], peers: tuple[Ints, Ints], strength: Floats) -> Floats:
+def _traits(texts: Texts, views: list[Vectors], peers: tuple[Ints, Ints], owner: Ints, strength: Floats) -> Floats:
     """For a batch of prompts. Arrays run over prompts, then outputs, and then peers where they have such an axis."""
     own, theirs = texts.style[:, :, None], texts.style[peers][:, None]
     length = texts.signals[:, :, 0]
     columns = [((own - theirs) / (own + theirs + 1)).mean(axis=2), texts.signals]
     columns.append(np.abs(length - length[peers].mean(axis=1, keepdims=True)))
 
-    # Being like itself earns an output nothing, and so neither does being a copy of a peer.
+    # Being like itself or its variant's other samples earns an output nothing. A copy of a peer counts as that peer.
     same = texts.wording[:, :, None] == texts.wording[peers][:, None]
-    others = (~(same & (same.cumsum(axis=2) == 1))).astype(np.float64)
+    its_owner = np.where(same.any(axis=2), np.take_along_axis(owner, same.argmax(axis=2), axis=1), -1)
+    others = (its_owner[:, :, None] != owner[:, None]).astype(np.float64)
     evenly, by_strength = _shares(others), _shares(others * np.exp(_FAVOUR * strength))
     lead = strength - np.vecdot(evenly, strength)[:, :, None]
     likenesses = [view @ view[peers].mT for view in views]

@@ -72,7 +72,7 @@ def learn(texts: Texts, variant: Ints, lessons: Lessons) -> tuple[Scorer, Floats
     """A scorer, and its scores for `texts`. Variants that are in no lesson have no part in what is learnt."""
     members = np.flatnonzero(np.isin(variant, variant[np.concatenate([lessons.a, lessons.b])]))
     members = members[np.argsort(texts.digest[members], kind="stable")]  # The order of the files must not matter.
-    panel = Panel(texts.where(members), _strengths(variant, lessons)[variant[members]])
+    panel = Panel(texts.where(members), variant[members], _strengths(variant, lessons)[variant[members]])
     found = contrasts(texts, panel)
     on_panel = found.where(members)
     basis = Basis.of(on_panel, variant[members])

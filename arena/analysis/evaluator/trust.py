@@ -8,7 +8,6 @@ from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.trials import Trial
 from arena.model.arrays import Ints
 from arena.model.evaluator import HiddenVariant, RatingErrors
-from arena.model.wording import counted
 from arena.stats.forecasts import error_margin, gain_p_value, order_p_value, rank_correlation
 from arena.stats.scale import CENTRE, POINTS_PER_LOG_ODDS
 
@@ -31,8 +30,8 @@ def judged(
     raw, controlled = (_errors(names, trials, series, human, kind) if tested > 1 else None for kind in range(2))
     if raw is None or tested < FEWEST_SERIES:
         reason = (
-            f"It could be tested on only {counted(tested, 'hidden variant')}, counting a series as one. "
-            f"Telling skill from luck takes at least {FEWEST_SERIES}."
+            f"Telling skill from luck takes at least {FEWEST_SERIES} variants with votes that can be hidden in turn, "
+            f"counting a series as one. This evaluator had {tested or 'none'}."
         )
         return Trust(False, reason, raw, controlled)
 
