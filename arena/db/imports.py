@@ -17,8 +17,10 @@ async def add(db: Connection, arena_id: int, files: list[str], actor: str) -> in
     return import_id
 
 
-async def set_counts(db: Connection, import_id: int, outputs: int, votes: int) -> None:
-    await db.execute("UPDATE imports SET outputs = $2, votes = $3 WHERE id = $1", import_id, outputs, votes)
+async def set_outcome(db: Connection, import_id: int, outputs: int, votes: int, retired: list[int]) -> None:
+    await db.execute(
+        "UPDATE imports SET outputs = $2, votes = $3, retired = $4 WHERE id = $1", import_id, outputs, votes, retired
+    )
 
 
 async def page(db: Connection, arena_id: int, cursor: int) -> Page[Import]:

@@ -60,14 +60,16 @@ async def _occupied_variants(db: Connection, arena_id: int) -> list[int]:
 
 
 async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> None:
-    """Remove the prompts, voters and criteria that nothing needs now, and texts that only it vouched for."""
+    """Remove what it brought and nothing needs now, and bring back the checkpoints that it retired."""
     await db.execute(
         f"""
         DELETE FROM prompts WHERE arena_id = $1
+        AND (import_id = $2 OR import_id IN (SELECT id FROM imports WHERE rolled_back_at IS NOT NULL))
         AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
         AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND prompt_id = prompts.id)
         """,
         arena_id,
+        import_id,
     )
     await db.execute(
         f"""
@@ -83,6 +85,9 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
             SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, visibility = 'sealed'
             WHERE arena_id = $1 AND import_id = $2
             AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
+        ), restored AS (
+            UPDATE variants SET status = 'active'
+            WHERE status = 'retired' AND id IN (SELECT unnest(retired) FROM imports WHERE id = $2)
         ), dropped AS (
             DELETE FROM criteria WHERE arena_id = $1 AND import_id IS NOT NULL
             AND NOT EXISTS (SELECT FROM votes WHERE criterion_id = criteria.id)

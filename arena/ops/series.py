@@ -41,17 +41,16 @@ async def set_rule(caller: Caller, name: str, rule: SeriesRule) -> SeriesRule:
         return rule
 
 
-async def retire_older(db: Connection, caller: Caller, arena_id: int, spared: Container[int] = ()) -> list[str]:
-    """Apply every series' rule, and return the names retired. A baseline or a question's variant stays."""
-    older = [
-        checkpoint
+async def retire_older(db: Connection, caller: Caller, arena_id: int, spared: Container[int] = ()) -> dict[int, str]:
+    """Apply every series' rule, and return the names retired, by id. A baseline or a question's variant stays."""
+    older = {
+        checkpoint.id: checkpoint.name
         for keep_active, checkpoints in (await series.of_arena(db, arena_id)).values()
         if keep_active
         for checkpoint in [each for each in checkpoints if each.active][:-keep_active]
         if not checkpoint.needed and checkpoint.id not in spared
-    ]
-    names = [checkpoint.name for checkpoint in older]
+    }
     if older:
-        await series.retire(db, [checkpoint.id for checkpoint in older])
-        await log.add(db, arena_id, caller.user, "retired, by the rule of its series,", listed(names, 50))
-    return names
+        await series.retire(db, list(older))
+        await log.add(db, arena_id, caller.user, "retired, by the rule of its series,", listed([*older.values()], 50))
+    return older

@@ -146,3 +146,10 @@ def test_the_samples_of_battles_agree_on_their_outputs_and_keep_their_winners(te
         3,
     )
     assert [vote["winner"] for vote in exported(team, "votes")] == ["a", "both_bad", "b", "a", "b", "tie"]
+
+
+def test_questions_that_await_their_answers_outlast_the_rollback_of_another_import(team, lines):
+    ok(team.upload(lines("q.jsonl", layouts.QUESTION)))
+    mistake = team.stock()["id"]
+    ok(team.owner.api.delete(f"{team.path}/imports/{mistake}", params={"confirm": mistake}))
+    assert [prompt["outputs"] for prompt in team.get("/prompts")["items"]] == [0, 0]

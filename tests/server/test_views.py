@@ -119,6 +119,8 @@ def test_a_series_retires_its_older_members_but_not_the_baseline(team):
     ok(team.owner.api.put(f"{team.path}/series-rule", json={"name": "night", "keep_active": 2}))
     assert active(team) == {"n1", "n3", "n4"}
     assert push(team, "n5")["warnings"][-1] == "Retired by the rule of its series: n3."
+    mistake = push(team, "wrong file")["id"]
+    ok(team.owner.api.delete(f"{team.path}/imports/{mistake}", params={"confirm": mistake}))
     push(team, "n6", waiting=True)
     assert active(team) == {"n1", "n4", "n5"}
     ok(team.change_variant("n6", status="active"))

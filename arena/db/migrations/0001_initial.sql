@@ -93,6 +93,7 @@ CREATE TABLE imports (
     actor text NOT NULL,
     outputs bigint NOT NULL DEFAULT 0,
     votes bigint NOT NULL DEFAULT 0,
+    retired integer[] NOT NULL DEFAULT '{}',  -- Variants that its newcomers pushed out of their series.
     created_at timestamptz NOT NULL DEFAULT now(),
     rolled_back_at timestamptz
 );

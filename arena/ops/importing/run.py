@@ -65,15 +65,16 @@ async def import_files(
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
     with suppress(_KeepNothing):
-        async with transaction(caller) as db:
+        async with caller.runtime.turn(name), transaction(caller) as db:
             arena = await _arena(db, caller, name, summary, create)
             tables = await asyncio.to_thread(_tables, files, context, only)
             catalogue = Catalogue(db, arena.id, options, caller.settings, summary)
             await catalogue.open([file.name for file in files], caller.user.email)
             await _load(catalogue, tables, context, on_progress)
 
-            if summary.variants and (retired := await retire_older(db, caller, arena.id)):
-                summary.warnings.append(f"Retired by the rule of its series: {listed(retired)}.")
+            retired = await retire_older(db, caller, arena.id) if summary.variants else {}
+            if retired:
+                summary.warnings.append(f"Retired by the rule of its series: {listed([*retired.values()])}.")
             summary.warnings[:0] = context.remarks.warnings
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
@@ -81,7 +82,7 @@ async def import_files(
             if not (summary.outputs or summary.votes or summary.prompts or summary.arena_created or catalogue.amended):
                 raise _KeepNothing
             summary.id = catalogue.import_id
-            await imports.set_counts(db, catalogue.import_id, summary.outputs, summary.votes)
+            await imports.set_outcome(db, catalogue.import_id, summary.outputs, summary.votes, list(retired))
             await arenas.note_edit(db, arena.id)
 
     if summary.id and summary.outputs + summary.votes >= _LARGE_IMPORT_ROWS:
