@@ -69,6 +69,8 @@ class Remote:
 
     async def report(self, arena: str, format: str) -> str:
         async with self._response("GET", f"{_path_of(arena)}/report", {"format": format}) as response:
+            if format not in response.headers.get("Content-Type", ""):
+                raise self._stranger(response)
             return (await response.aread()).decode(errors="replace")
 
     async def export(self, arena: str, subject: str, format: str, write: Callable[[bytes], object]) -> int | None:

@@ -1,5 +1,6 @@
 """The same commands, against a server."""
 
+import asyncio
 import json
 import socket
 import threading
@@ -8,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from arena.model.imports import Progress
+from arena.ops.importing import run as importing
 from tests.harness import CASES, ok, outputs, votes
 
 
@@ -133,9 +136,23 @@ def test_a_remote_import_takes_its_flags_and_the_files_name(remotely, team, file
 
 def test_a_remote_import_shows_its_progress(remotely, team, file, monkeypatch):
     monkeypatch.setattr("arena.cli.data._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("arena.outbound.remote._SECONDS_BETWEEN_LOOKS", 0.01)
+    looks, import_files = asyncio.Queue(), importing.import_files
+
+    async def halfway(*_):
+        looks.put_nowait(None)
+        return Progress(rows=7, percent=50)
+
+    async def after_two_looks(*arguments, **options):
+        for _ in range(2):
+            await asyncio.wait_for(looks.get(), 60)
+        return await import_files(*arguments, **options)
+
+    monkeypatch.setattr(importing, "progress", halfway)
+    monkeypatch.setattr(importing, "import_files", after_two_looks)
     lines = remotely("import", team.name, file).err.splitlines()
     assert lines[0].startswith("Sending (")
-    assert "Sent, and waiting for the server" in lines
+    assert {"Sent, and waiting for the server", "Read 7 rows (50%)"} <= set(lines)
 
 
 @pytest.mark.parametrize("name", ["missing.csv", "empty.csv", "folder", CASES / "unknown_winner.csv"])
@@ -184,7 +201,7 @@ def test_no_server_exits_with_4(remotely):
     assert "The connection to http://127.0.0.1" in err
 
 
-@pytest.mark.parametrize("command", [["standings", "any"], ["export", "any", "votes"]])
+@pytest.mark.parametrize("command", [["standings", "any"], ["export", "any", "votes"], ["report", "any"]])
 @pytest.mark.parametrize("status", [200, 302, 404, 502])
 def test_a_server_that_is_not_arena_exits_with_4(remotely, command, status):
     with answering((status, {"Location": "/login", "Content-Type": "text/html"}, b"<p>Hello")) as url:
