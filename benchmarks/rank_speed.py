@@ -13,7 +13,7 @@ from benchmarks.team import Team, evenly_spaced, name
 
 
 def measure(options: Options) -> Iterator[Figure]:
-    for prompts in (None, 200, 2000):
+    for prompts in (None, 200, 2000, 20_000):
         votes = Team.of(evenly_spaced(50), prompts or 2000, np.random.default_rng(options.seed)).uniform(100_000)
         columns = {
             "variant_a": [name(variant) for variant in votes.a],
