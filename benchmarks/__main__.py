@@ -11,7 +11,10 @@ import click
 from benchmarks.figures import Options, Skipped
 
 # Each is a module with `measure(options)`, which yields figures.
-NAMES = ("coverage", "halves", "equals", "looks", "power", "padding", "newcomer", "fit_speed", "rank_speed", "million")
+NAMES = (
+    *("coverage", "halves", "equals", "looks", "power", "padding", "newcomer"),
+    *("fit_speed", "rank_speed", "million", "busy_server"),
+)
 
 _MARKS = {True: "met", False: "MISSED", None: ""}
 

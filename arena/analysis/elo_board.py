@@ -6,8 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.comparisons import comparisons_of
-from arena.analysis.standings import _rows as rows_of
-from arena.analysis.standings import board_of
+from arena.analysis.standings import board_of, rows_of
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Standings
 from arena.stats.online_elo import K_FACTOR, online_elo

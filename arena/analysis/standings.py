@@ -58,7 +58,7 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         prompts=comparisons.prompts,
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
         baseline=pinned,
-        standings=_rows(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
+        standings=rows_of(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
         style=_style_effects(fit, comparisons.terms),
         unrated=sorted(set(snapshot.variants) - set(fit.variants)),
         warnings=warnings,
@@ -80,7 +80,7 @@ def fit_of(comparisons: Comparisons) -> Fit:
     )
 
 
-def _rows(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
+def rows_of(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
     everyone = np.arange(len(fit.variants))
     if baseline is None:
         anchor, spread = everyone, fit.uncertainty.from_mean()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from http import HTTPStatus
 
+import litestar
 import msgspec
 from litestar import Response, Router
 from litestar.handlers import BaseRouteHandler
@@ -13,7 +14,8 @@ from arena.api import arenas, contents, evaluators, imports, openapi, people, pu
 from arena.api.shapes import Problem
 from arena.config import Settings
 from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
-from arena.errors import NotSignedIn
+from arena.errors import InvalidInput, NotSignedIn
+from arena.formats.json_stream import depth
 from arena.ops import tokens
 
 _PREFIX = "/api/v1"
@@ -34,7 +36,9 @@ def router(settings: Settings) -> Router:
     uploads = Router(
         "/", route_handlers=imports.UPLOADS, tags=[_RECORDS], request_max_body_size=settings.max_upload_bytes
     )
-    topics = [Router("/", route_handlers=routes, tags=[topic]) for topic, routes in _TOPICS.items()]
+    topics = [
+        Router("/", route_handlers=routes, tags=[topic], guards=[_has_usable_body]) for topic, routes in _TOPICS.items()
+    ]
     return Router(
         _PREFIX,
         route_handlers=[uploads, *topics],
@@ -45,7 +49,8 @@ def router(settings: Settings) -> Router:
 
 
 def openapi_config(version: str) -> OpenAPIConfig:
-    served_by = Router(_PREFIX, route_handlers=[], guards=[_needs_token], include_in_schema=False)
+    # The framework answers every unknown path below this router with a page of its own, so keep it narrow.
+    served_by = Router(f"{_PREFIX}/openapi.json", route_handlers=[], guards=[_needs_token], include_in_schema=False)
     return openapi.config(version, served_by, topics=list(_TOPICS))
 
 
@@ -73,3 +78,18 @@ async def _needs_token(connection: Connection, _: BaseRouteHandler) -> None:
     if scheme.lower() != "bearer":
         raise NotSignedIn("Send a token in the header `Authorization: Bearer TOKEN`.")
     connection.state.caller = await tokens.identify(runtime_of(connection), secret.strip())
+
+
+async def _has_usable_body(request: Connection, handler: BaseRouteHandler) -> None:
+    if "data" not in handler.parsed_fn_signature.parameters or not isinstance(request, litestar.Request):
+        return
+    settings = runtime_of(request).settings
+    if not (body := await request.body()):
+        raise InvalidInput("This request needs a JSON body.")
+    try:
+        nesting = depth(msgspec.json.decode(body))
+    except RecursionError:
+        nesting = settings.max_json_depth + 1
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"The body is not valid JSON: {error}") from None
+    settings.check("max_json_depth", nesting, "The nesting of the JSON")

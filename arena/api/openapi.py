@@ -39,7 +39,7 @@ def config(version: str, router: Router, topics: list[str]) -> OpenAPIConfig:
         description="Send a token as `Authorization: Bearer TOKEN`. An empty query parameter counts as not given.",
         tags=[Tag(topic) for topic in topics],
         openapi_router=router,
-        render_plugins=[_Served()],
+        render_plugins=[_Served(path=["/", "/openapi.json"])],
         components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
         security=[{"token": []}],
         use_handler_docstrings=True,

@@ -1,10 +1,12 @@
 """Records out: in the fields that an import reads, or as pairs for preference tuning."""
 
+import tempfile
 from collections.abc import AsyncIterator
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict
 
+from arena.config import MB
 from arena.content.answers import answer_of
 from arena.db import criteria, exports, log
 from arena.formats import writing
@@ -65,9 +67,14 @@ def _for_tuning(preference: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _written(format: writing.Format, fields: tuple[str, ...], records: exports.Records) -> AsyncIterator[bytes]:
-    yield writing.header(format, fields)
-    async for batch in records:
-        yield writing.rows(format, fields, batch)
+    """By way of a temporary file, so that a slow reader holds no connection to the database."""
+    with tempfile.SpooledTemporaryFile(MB) as spool:
+        spool.write(writing.header(format, fields))
+        async for batch in records:
+            spool.write(writing.rows(format, fields, batch))
+        spool.seek(0)
+        while chunk := spool.read(MB):
+            yield chunk
 
 
 async def _once(batch: list[dict[str, object]]) -> exports.Records:

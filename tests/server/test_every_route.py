@@ -15,9 +15,10 @@ _ROUTES = {
         GET /healthz; GET /static/*; HEAD /static/*; GET /sign-in; POST /sign-in; GET /link/*; POST /link/*
     """,
     "member": """
+        GET /api/v1/openapi.json/openapi.json; GET /api/v1/openapi.json/*
         GET /reference
         GET /; GET /account; POST /account/password; POST /account/tokens; POST /account/tokens/*/revoke
-        POST /sign-out; GET /api/v1/arenas; GET /api/v1/openapi.json; GET /api/v1; GET /api/v1/*; GET /api/v1/tokens
+        POST /sign-out; GET /api/v1/arenas; GET /api/v1/openapi.json; GET /api/v1/tokens
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
@@ -158,7 +159,7 @@ def expected(who, route):
         return "let in"
     if who == "stranger":
         return "asked to sign in"
-    if route == "GET /api/v1/*":  # The framework's own answer to a path that is no route.
+    if route == "GET /api/v1/openapi.json/*":  # The framework's own answer to a path that is no route.
         return "not found"
     if who == "read-only admin":
         return "forbidden" if " /api/" in route and not route.startswith("GET") else "let in"

@@ -1,6 +1,8 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.harness import CASES, VARIANTS, ok, refused, variant_of
 
 
@@ -204,3 +206,15 @@ def test_an_undo_gives_the_comment_back_and_its_writer_never_sees_it_beside_a_na
     ok(stocked.vote(pair, person=stocked.owner, comment="my own words"))
     assert stocked.get(f"/variants/{stocked.variant(variant_of(pair['a']))['id']}/profile")["comments"] == []
     assert ">my own words</textarea>" in ok(stocked.owner.web.post(f"{stocked.path}/pairs/{pair['id']}/undo"))
+
+
+@pytest.mark.parametrize("levels", [65, 100_000])
+def test_a_body_that_is_nested_too_deep_is_refused_by_name(stocked, levels):
+    body = '{"winner": "a", "extra": ' + "[" * levels + "]" * levels + "}"
+    response = stocked.voter.api.post(f"/pairs/{stocked.deal()['id']}/vote", content=body)
+    assert "ARENA_MAX_JSON_DEPTH" in refused(response, 413)
+
+
+def test_an_empty_body_and_an_unknown_route_are_problems_too(stocked):
+    assert "needs a JSON body" in refused(stocked.voter.api.post(f"/pairs/{stocked.deal()['id']}/vote"), 400)
+    refused(stocked.voter.api.get("/nothing"), 404)
