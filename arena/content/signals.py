@@ -40,6 +40,7 @@ SIGNALS = {
 _MOST_CHARACTERS = 20_000
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w+-]*[ \t]*\r?$|^[ \t]*[-*_=]{3,}[ \t]*\r?$", re.MULTILINE)
+_NUMBER_OF_SUBLIST = re.compile(r"^[ \t]*(?:[-*+•] )?\d{1,3}[.)]\r?\n(?=[ \t]*[-*+•] )", re.MULTILINE)
 _LINE_MARKS = re.compile(r"^[ \t]*(?:(?:#{1,6}|[-*+•>]|\d{1,3}[.)])[ \t]+)+", re.MULTILINE)
 _PICTURES = re.compile("[\U0001f1e6-\U0001faff\u2600-\u27bf\u2b50\u2b55\ufe0f\u200d]")
 # Scripts without spaces have a word for each character.
@@ -56,7 +57,7 @@ def plain(answer: str) -> str:
         answer = f"{answer[: _MOST_CHARACTERS // 2]} {answer[-_MOST_CHARACTERS // 2 :]}"
     if not answer.isascii():
         answer = _PICTURES.sub("", answer)
-    answer = _FENCE.sub("", answer).replace("**", "").replace("__", "").replace("`", "")
+    answer = _NUMBER_OF_SUBLIST.sub("", _FENCE.sub("", answer)).replace("**", "").replace("__", "").replace("`", "")
     return " ".join(_LINE_MARKS.sub("", answer).replace("*", "").split())
 
 

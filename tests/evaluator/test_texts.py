@@ -23,6 +23,8 @@ def cosine(sketch, first, second):
 
 def test_plain_text_has_no_markdown_and_no_emoji():
     assert plain("## Birds 🐦\n\n- **Herons** wade.\n1. `Terns` *dive*.\n---\n") == "Birds Herons wade. Terns dive."
+    assert plain("1.\n- Herons wade.") == "Herons wade."
+    assert plain("42.") == "42."
 
 
 @pytest.mark.parametrize("text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000], ids=range(7))
