@@ -4,10 +4,12 @@ import os
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from tests.harness import Site, fresh_database
+from tests.tiny_model import write_model
 
 SHARED = Path(os.environ.get("SHARED_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
@@ -51,11 +53,20 @@ def stocked(team):
     return team
 
 
+@pytest.fixture
+def model(tmp_path):
+    return write_model(tmp_path)
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch):
     for name in list(os.environ):
         if name == "DATABASE_URL" or (name.startswith("ARENA_") and name != "ARENA_POSTGRES_BIN"):
             monkeypatch.delenv(name)
+
+
+def pytest_configure():
+    threadpool_limits(1)  # As the command does.
 
 
 def pytest_addoption(parser):

@@ -3,14 +3,16 @@
 import math
 import statistics
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from arena.analysis.evaluator import Evaluator, predict, train
-from arena.analysis.evaluator.prediction import _merged as merged
+from arena.analysis.evaluator.prediction import merged, predicted_row
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import call_of
+from arena.errors import InvalidInput
 from arena.model.evaluator import Card, Corpus
 from arena.model.forecasts import Outcome, Prediction, Ratings, Recorded
 from arena.model.standings import Standing, Standings
@@ -26,8 +28,11 @@ class Forecast(NamedTuple):
 
 
 def forecast(corpus: Corpus, stored: bytes | None, on_progress: Callable[[float], None]) -> Forecast:
-    """Predict with the stored evaluator. Without one, train one first."""
-    evaluator = Evaluator.from_bytes(stored) if stored else train(corpus, lambda done: on_progress(0.9 * done))
+    """Predict with the stored evaluator. Without one that this release can use, train one first."""
+    kept = None
+    with suppress(InvalidInput):
+        kept = Evaluator.from_bytes(stored) if stored else None
+    evaluator = kept or train(corpus, lambda done: on_progress(0.9 * done))
     controlled, raw = (predict(evaluator, corpus, style=style) for style in (True, False))
     raw_rows = {row.variant: row for row in raw.standings}
     anchors = {row.variant: _ratings(row) for row in controlled.standings if row.source == "human"}
@@ -43,7 +48,7 @@ def forecast(corpus: Corpus, stored: bytes | None, on_progress: Callable[[float]
     ]
     about_the_votes = board_of(corpus.snapshot).standings.warnings
     return Forecast(
-        trained=None if stored else (evaluator.to_bytes(), evaluator.card),
+        trained=None if kept else (evaluator.to_bytes(), evaluator.card),
         scores=[each.score for each in controlled.scores],
         anchors=anchors,
         predictions=predictions,
@@ -116,18 +121,7 @@ def _as_of_today(prediction: Prediction, board: Standings) -> Standing | None:
     rating, margin = carried(board.style_control), prediction.margins.pick(board.style_control)
     if board.baseline:  # The margin was measured from the mean, and the baseline's own place is uncertain.
         margin = math.hypot(margin, min(_margin(row) for row in board.standings if row.variant != board.baseline))
-    return Standing(
-        variant=prediction.variant,
-        rank=1,
-        rank_best=1,
-        rank_worst=1,
-        rating=round(rating, 1),
-        low=round(rating - margin, 1),
-        high=round(rating + margin, 1),
-        raw_rating=round(carried(style=False), 1),
-        votes=0,
-        source="predicted",
-    )
+    return predicted_row(prediction.variant, rating, carried(style=False), margin)
 
 
 def _ratings(row: Standing) -> Ratings:

@@ -102,6 +102,11 @@ def test_a_trusted_evaluator_gives_verdicts(predictions, candidate, baseline, ma
     assert (verdict.verdict, verdict.source) == (call, "predicted")
 
 
+def test_a_record_that_holds_only_for_raw_ratings_decides_nothing_under_style_control(predictions):
+    card = replace(predictions.card, style_controlled=replace(predictions.card.style_controlled, beats_chance=False))
+    assert predicted_verdict(replace(predictions, card=card), "strong", "v0", 0).verdict == "undecided"
+
+
 def test_an_untrusted_evaluator_decides_nothing(predictions):
     untrusted = replace(predictions, card=replace(predictions.card, trusted=False))
     assert predicted_verdict(untrusted, "strong", "v0", 0).verdict == "undecided"

@@ -9,7 +9,6 @@ import pytest
 
 import arena
 from arena import cli
-from tests.evaluator.test_embeddings import model  # noqa: F401
 from tests.harness import ok, refused
 
 PROMPTS = 30
@@ -178,11 +177,12 @@ def test_a_failure_is_shown_and_not_repeated_at_once(own_site, tmp_path):
         team.standings(wait=True)
         status = team.get("/evaluator")
         assert (status["pending"], status["card"]) == (False, None)
-        assert "is not a folder" in status["obstacle"]
+        assert "The last attempt failed" in status["obstacle"]
+        assert "embedding" in status["obstacle"].lower()
         assert ok(team.post("/evaluator/train", None))["pending"] is True
 
 
-def test_each_output_is_embedded_once(own_site, model):  # noqa: F811
+def test_each_output_is_embedded_once(own_site, model):
     with own_site(embeddings=model) as site:
         team = site.team()
         fill(team, 150)

@@ -47,7 +47,7 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baselin
     predicted = {row.variant for row in rows}
     standings = replace(
         human,
-        standings=_merged(human.standings, rows),
+        standings=merged(human.standings, rows),
         unrated=[name for name in human.unrated if name not in predicted],
         warnings=human.warnings + cautions(corpus, card, scorer.basis, found, human, predicted),
     )
@@ -55,7 +55,7 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baselin
 
 
 def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, margin: float = 0.0) -> Verdict:
-    """The two rows' errors are taken as independent. An untrusted evaluator decides nothing."""
+    """The two rows' errors are taken as independent. It decides only with the kind of rating that it is trusted for."""
     rows = {row.variant: row for row in predictions.standings}
     _check([*rows, *predictions.unrated], candidate, baseline, margin)
     verdict = Verdict(
@@ -79,7 +79,8 @@ def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, m
     lead = rows[candidate].rating - rows[baseline].rating
     reach = math.hypot(*((rows[name].high - rows[name].low) / 2 for name in (candidate, baseline)))
     low, high = round(lead - reach, 1), round(lead + reach, 1)
-    call = call_of(low, high, margin) if predictions.card.trusted else "undecided"
+    errors = predictions.card.style_controlled if predictions.style_control else predictions.card.raw
+    call = call_of(low, high, margin) if predictions.card.trusted and errors and errors.beats_chance else "undecided"
     return replace(verdict, verdict=call, difference=round(lead, 1), low=low, high=high)
 
 
@@ -105,7 +106,11 @@ def _margin(card: Card, human: Standings) -> float:
 
 def _row(name: str, strength: Strength, zero: Strength, margin: float, human: Standings) -> Standing:
     raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * np.subtract(strength, zero)).tolist()
-    rating = controlled if human.style_control else raw
+    return predicted_row(name, controlled if human.style_control else raw, raw, margin)
+
+
+def predicted_row(name: str, rating: float, raw: float, margin: float) -> Standing:
+    """Its ranks are set by `merged`."""
     return Standing(
         variant=name,
         rank=1,
@@ -120,7 +125,7 @@ def _row(name: str, strength: Strength, zero: Strength, margin: float, human: St
     )
 
 
-def _merged(human: list[Standing], predicted: list[Standing]) -> list[Standing]:
+def merged(human: list[Standing], predicted: list[Standing]) -> list[Standing]:
     """A predicted row is surely above or below another only where their intervals do not overlap."""
 
     def making_room(row: Standing, others: list[Standing]) -> Standing:
