@@ -14,8 +14,7 @@ from arena.model.reports import Report, ReportEntry, Schedule
 class Planned(NamedTuple):
     arena: str
     schedule: Schedule
-    next_at: datetime | None  # None until the schedule is first stored.
-    created_at: datetime
+    next_at: datetime
 
 
 async def add(db: Connection, arena_id: int, report: Report, variant_ids: dict[str, int]) -> int | None:
@@ -62,15 +61,10 @@ async def page(db: Connection, arena_id: int, cursor: int) -> Page[ReportEntry]:
 
 async def planned(db: Connection, arena_id: int) -> Planned | None:
     row = await db.fetchrow(
-        """
-        SELECT enabled, day, hour, zone, name, next_at, created_at
-        FROM arenas LEFT JOIN schedules ON arena_id = id WHERE id = $1
-        """,
+        "SELECT enabled, day, hour, zone, name, next_at FROM schedules JOIN arenas ON id = arena_id WHERE id = $1",
         arena_id,
     )
-    if row is None:
-        return None
-    return Planned(row["name"], Schedule(*row[:4]) if row["next_at"] else Schedule(), row["next_at"], row["created_at"])
+    return Planned(row["name"], Schedule(*row[:4]), row["next_at"]) if row else None
 
 
 async def plan(db: Connection, arena_id: int, schedule: Schedule, next_at: datetime) -> None:
@@ -84,9 +78,4 @@ async def plan(db: Connection, arena_id: int, schedule: Schedule, next_at: datet
 
 
 async def due(db: Connection, now: datetime) -> list[int]:
-    """Arenas whose time has come, or has yet to be worked out."""
-    rows = await db.fetch(
-        "SELECT id FROM arenas LEFT JOIN schedules ON arena_id = id WHERE next_at IS NULL OR enabled AND next_at <= $1",
-        now,
-    )
-    return [row[0] for row in rows]
+    return [row[0] for row in await db.fetch("SELECT arena_id FROM schedules WHERE enabled AND next_at <= $1", now)]

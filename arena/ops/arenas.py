@@ -4,12 +4,14 @@ import re
 
 from msgspec.structs import replace
 
-from arena.db import arenas, criteria, locks, log, members, pairs, variants
+from arena.analysis.reports.calendar import next_after
+from arena.db import arenas, criteria, locks, log, members, pairs, reports, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, Forbidden, InvalidInput
 from arena.model.arenas import OVERALL, Arena, ArenaChanges, Criterion, LogEntry
 from arena.model.names import checked_name
 from arena.model.paging import Page
+from arena.model.reports import Schedule
 from arena.model.wording import quoted
 from arena.ops.access import admit, managing, reading, transaction
 from arena.ops.runtime import Caller
@@ -38,6 +40,7 @@ async def add(db: Connection, caller: Caller, name: str, *, simulated: bool = Fa
     arena_id = await arenas.add(db, name, simulated=simulated)
     if arena_id is None:
         raise Conflict(f"The name {name} is taken.")
+    await reports.plan(db, arena_id, Schedule(), next_after(Schedule(), caller.runtime.clock()))
     if caller.account_id:
         await members.set_role(db, arena_id, caller.account_id, "owner")
     return await admit(db, caller, name, "owner")

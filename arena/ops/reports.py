@@ -66,7 +66,7 @@ async def set_schedule(caller: Caller, name: str, schedule: Schedule) -> Schedul
             raise InvalidInput("The hour must be from 0 to 23.")
         await locks.schedule(db, arena.id)
         old, now = found(await reports.planned(db, arena.id), "such arena"), caller.runtime.clock()
-        overdue = old.next_at if old.next_at and old.next_at <= now and old.schedule.enabled else None
+        overdue = old.next_at if old.next_at <= now and old.schedule.enabled else None
         await reports.plan(db, arena.id, schedule, overdue or next_after(schedule, now))
         return schedule
 
@@ -82,8 +82,7 @@ async def make_weekly(runtime: Runtime, arena_id: int) -> None:
         await locks.schedule(db, arena_id)
         if (planned := await reports.planned(db, arena_id)) is None:
             return
-        schedule, now = planned.schedule, runtime.clock()
-        slot = planned.next_at or next_after(schedule, planned.created_at)
+        schedule, slot, now = planned.schedule, planned.next_at, runtime.clock()
         if slot < (long_ago := now - _MOST_WEEKS_CAUGHT_UP * _WEEK):
             slot = next_after(schedule, long_ago)
         if schedule.enabled and slot <= now:

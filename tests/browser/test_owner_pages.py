@@ -4,7 +4,10 @@ from tests.harness import CASES
 
 
 def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
+    control = page.get_by_role(role, name=name, exact=True).first
+    control.wait_for()
+    page.wait_for_load_state()  # A control can be on a new page before its scripts are.
+    control.click()
 
 
 def test_an_owner_goes_from_a_new_arena_to_a_colleagues_first_vote(team, open_page):
@@ -34,6 +37,7 @@ def test_an_owner_goes_from_a_new_arena_to_a_colleagues_first_vote(team, open_pa
     click(guest, "Continue")
     click(guest, "Start voting", "link")
     expect(guest.get_by_text("Which would you send?")).to_be_visible()
+    guest.wait_for_load_state()
     guest.get_by_role("button", name="Guidelines").click()
     expect(guest.locator("#guidelines strong")).to_be_visible()
     guest.keyboard.press("Escape")

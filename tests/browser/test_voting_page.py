@@ -53,7 +53,7 @@ def test_a_voter_signs_in_and_votes_on_mtbench_by_keyboard(shared_data, site, op
     for text, key in ((voter.email, "Tab"), ("a long password", "Enter")):
         page.keyboard.type(text)
         page.keyboard.press(key)
-    page.wait_for_url("**/arenas/mt/vote")
+    page.wait_for_url(f"{site.url}/arenas/mt/vote")
     for key in "abtxsa":
         press_for_next_pair(page, key)
 

@@ -174,3 +174,12 @@ def test_a_name_cannot_mention_or_link_in_a_chat_message(own_site, receiver):
 def test_a_webhook_needs_a_web_address(site, team):
     response = site.person("admin").api.post(f"{team.path}/webhooks", json={"kind": "json", "url": "not an address"})
     assert "such as https://" in refused(response, 400)
+
+
+def test_a_new_arena_reports_on_the_next_monday_without_being_asked(own_site):
+    clock = Clock("2027-03-02 12:00")
+    with own_site(clock=clock) as site:
+        team = site.team()
+        clock.set("2027-03-09 12:00")
+        do_what_is_due(site)
+        assert [report["until"] for report in team.get("/reports")["items"]] == ["2027-03-08T09:00:00Z"]

@@ -13,6 +13,9 @@ CREATE TABLE schedules (
     next_at timestamptz NOT NULL
 );
 
+INSERT INTO schedules
+SELECT id, true, 'monday', 9, 'UTC', date_trunc('week', now(), 'UTC') + interval '168 hours' + interval '9 hours' FROM arenas;
+
 CREATE TABLE reports (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     arena_id integer NOT NULL REFERENCES arenas ON DELETE CASCADE,
