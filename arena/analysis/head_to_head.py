@@ -26,7 +26,7 @@ def matrix_of(snapshot: Snapshot) -> Matrix:
         return Matrix(snapshot.criterion, [], [])
     comparisons = comparisons_of(snapshot, style=False)
     fit, design = fit_of(comparisons), comparisons.design
-    wins = design.table(comparisons.score) + design.table(1 - comparisons.score).T
+    wins = design.wins(comparisons.score)
     votes, expected = wins + wins.T, expit(fit.strengths[:, None] - fit.strengths)
     order = sorted(range(design.variants), key=lambda each: (-fit.strengths[each].round(6), fit.variants[each]))
     meetings = [

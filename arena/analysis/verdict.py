@@ -20,7 +20,7 @@ def verdict_of(
     snapshot: Snapshot, candidate: str, baseline: str, *, style: bool = True, margin: float = 0.0
 ) -> Verdict:
     """All votes count, those against other variants too. A deficit of under `margin` points is "better"."""
-    _check(snapshot, candidate, baseline, margin)
+    check_comparison(snapshot.variants, candidate, baseline, margin)
     votes, pair = snapshot.votes, (snapshot.variants.index(candidate), snapshot.variants.index(baseline))
     unknown = Verdict(
         verdict="undecided",
@@ -97,10 +97,10 @@ def outlook(verdict: Verdict) -> str:
     return "The gap is too small for any practical number of votes to settle. A wider margin would help."
 
 
-def _check(snapshot: Snapshot, candidate: str, baseline: str, margin: float) -> None:
+def check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
     for name in (candidate, baseline):
-        if name not in snapshot.variants:
-            choices = f" Choose {listed(sorted(snapshot.variants), 20, 'or')}." if snapshot.variants else ""
+        if name not in variants:
+            choices = f" Choose {listed(sorted(variants), 20, 'or')}." if variants else ""
             raise InvalidInput(f"There is no variant {quoted(name)}.{choices}")
     if candidate == baseline:
         raise InvalidInput(f"The candidate and the baseline are both {quoted(candidate)}. Choose two variants.")

@@ -13,13 +13,11 @@ from arena.analysis.evaluator.panel import contrasts
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.texts import outputs_of
 from arena.analysis.standings import board_of
-from arena.analysis.verdict import call_of
-from arena.errors import InvalidInput
+from arena.analysis.verdict import call_of, check_comparison
 from arena.model.arrays import Floats
 from arena.model.evaluator import Card, Corpus, Predictions, Score
 from arena.model.standings import Standing, Standings
 from arena.model.verdict import Verdict
-from arena.model.wording import listed, quoted
 from arena.stats.scale import CENTRE, POINTS_PER_LOG_ODDS
 
 _BLIND_MARGIN = 400.0  # Where no variant could be hidden, nothing is known about the errors.
@@ -57,7 +55,7 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baselin
 def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, margin: float = 0.0) -> Verdict:
     """The two rows' errors are taken as independent. It decides only with the kind of rating that it is trusted for."""
     rows = {row.variant: row for row in predictions.standings}
-    _check([*rows, *predictions.unrated], candidate, baseline, margin)
+    check_comparison([*rows, *predictions.unrated], candidate, baseline, margin)
     verdict = Verdict(
         verdict="undecided",
         candidate=candidate,
@@ -82,16 +80,6 @@ def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, m
     errors = predictions.card.style_controlled if predictions.style_control else predictions.card.raw
     call = call_of(low, high, margin) if predictions.card.trusted and errors and errors.beats_chance else "undecided"
     return replace(verdict, verdict=call, difference=round(lead, 1), low=low, high=high)
-
-
-def _check(known: list[str], candidate: str, baseline: str, margin: float) -> None:
-    for name in (candidate, baseline):
-        if name not in known:
-            raise InvalidInput(f"There is no variant {quoted(name)}. Choose {listed(sorted(known), 20, 'or')}.")
-    if candidate == baseline:
-        raise InvalidInput(f"The candidate and the baseline are both {quoted(candidate)}. Choose two variants.")
-    if not 0 <= margin < math.inf:
-        raise InvalidInput(f"The margin must be a number of points, zero or more, not {margin:g}.")
 
 
 def _margin(card: Card, human: Standings) -> float:
