@@ -14,6 +14,8 @@ MB = 1024 * 1024
 
 class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_text_bytes: int = MB
+    max_image_bytes: int = 20 * MB
+    max_image_pixels: int = 50_000_000
     max_import_bytes: int = 2048 * MB
     max_upload_bytes: int = 200 * MB
     max_request_bytes: int = 10 * MB

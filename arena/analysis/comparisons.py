@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.content.style import TERMS
+from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.stats.bradley_terry import Design
@@ -42,7 +42,7 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
         score=votes.score,
         cluster=cluster,
         prompts=prompts,
-        terms=[TERMS[term] for term in varying],
+        terms=[TERMS_OF[snapshot.outputs.medium][term] for term in varying] if snapshot.outputs else [],
         without_outputs=without_outputs,
     )
 

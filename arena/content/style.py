@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 
 from arena.content.answers import with_unix_line_ends
+from arena.model.records import Medium
 
 # Stored measures are in this order.
 TERMS = ("length", "headers", "lists", "bold", "emoji")
+IMAGE_TERMS = ("brightness", "contrast", "saturation", "sharpness", "resolution")
+TERMS_OF: dict[Medium, tuple[str, ...]] = {"text": TERMS, "image": IMAGE_TERMS}
 
 _FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,})")
 _HEADER = re.compile(r"^ {0,3}#{1,6}[ \t]+\S", re.MULTILINE)

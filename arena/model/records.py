@@ -11,6 +11,8 @@ A_WINS, B_WINS, TIE, BOTH_BAD = range(4)
 
 DEFAULT_CRITERION = "overall"
 
+Medium = Literal["text", "image"]  # All the outputs of an arena have the same.
+
 
 class Message(msgspec.Struct, frozen=True):
     role: str

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from arena.model.arrays import Bools, Floats, Ints
+from arena.model.records import Medium
 
 NONE = -1  # A vote's prompt or voter where it has none.
 
@@ -56,6 +57,7 @@ class Outputs(msgspec.Struct, frozen=True, kw_only=True):
     prompt: Ints
     sample: Ints
     style: Floats
+    medium: Medium = "text"
 
     def __len__(self) -> int:
         return len(self.variant)
@@ -66,3 +68,4 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     variants: list[str]
     votes: Votes
     outputs: Outputs | None = None
+    voter_cap: float | None = None  # The largest share of the votes' weight that any one voter may have.

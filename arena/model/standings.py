@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-Source = Literal["human", "predicted", "combined"]
+Source = Literal["human", "predicted", "judge", "combined"]
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
