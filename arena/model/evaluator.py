@@ -4,19 +4,22 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.model.arrays import Floats
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Result, Standings
 
 
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
-    """A snapshot with its texts. `answers` and `embeddings` have an entry for each of its outputs."""
+    """A snapshot with its contents. `answers` and all arrays have an entry for each of its outputs."""
 
     snapshot: Snapshot
-    answers: list[str]  # Without reasoning.
+    answers: list[str]  # Without reasoning. For an image, its hex digest.
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
     series: dict[str, str] = {}  # By variant name.
     embeddings: NDArray[np.float32] | None = None
+    pictures: NDArray[np.float32] | None = None  # For images: rows from `perception.describe`.
+    opinions: dict[str, Floats] = {}  # By judge. Higher is better, and NaN is unknown.
 
 
 class HiddenVariant(msgspec.Struct, frozen=True):
