@@ -38,7 +38,7 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)  # As Pillow reports it.
-_VIEWED_SIDE = 512
+_MEASURED_SIDE = 256
 
 
 class ImageInfo(NamedTuple):
@@ -96,14 +96,14 @@ def measure(image: Image.Image) -> tuple[float, ...]:
     """A value for each of `IMAGE_TERMS`. Usual values are far above 1, so that a style term compares ratios.
 
     Brightness and contrast are the mean and the standard deviation of luma, and saturation is the mean chroma, all
-    out of 255. Sharpness is the size of the Laplacian in per cent of the contrast. It is taken at the size at which
-    an image is viewed, so that more pixels alone do not change it. Resolution is the side of a square of equal area.
+    out of 255. Sharpness is the size of the Laplacian in per cent of the contrast. It is taken on a copy of one small
+    size, so that more pixels alone do not change it. Resolution is the side of a square of equal area.
     """
     side = math.sqrt(image.width * image.height)
-    viewed = resized(image.convert("L"), min(side, _VIEWED_SIDE))
-    luma = np.pad(np.asarray(viewed, np.float32), 1, "edge")
+    small = resized(image.convert("L"), min(side, _MEASURED_SIDE))
+    luma = np.pad(np.asarray(small, np.float32), 1, "edge")
     laplacian = luma[:-2, 1:-1] + luma[2:, 1:-1] + luma[1:-1, :-2] + luma[1:-1, 2:] - 4 * luma[1:-1, 1:-1]
-    tones = ImageStat.Stat(viewed)
+    tones = ImageStat.Stat(small)
     sharpness = 100 * math.sqrt(np.square(laplacian).mean()) / (tones.stddev[0] + 1)
     return tuple(round(value, 2) for value in (tones.mean[0], tones.stddev[0], _chroma(image), sharpness, side))
 
