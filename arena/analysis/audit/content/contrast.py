@@ -1,0 +1,43 @@
+"""Whether one variant does something more often than the others do."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scipy.stats import hypergeom
+
+from arena.model.findings import Mark
+
+LEVEL = 0.005  # The chance of a false alarm that each sign is allowed, over all its tests.
+
+_MOST_MARKS = 12
+
+
+class Contrast(NamedTuple):
+    """It happened `count` times in `among` for one variant, and `others` times in `among_others` for the rest."""
+
+    count: int
+    among: int
+    others: int
+    among_others: int
+
+    @property
+    def share(self) -> float:
+        return self.count / max(self.among, 1)
+
+    @property
+    def usual(self) -> float:
+        return self.others / max(self.among_others, 1)
+
+    def p_value(self, tests: int) -> float:
+        """Fisher's exact test, one-sided, with Bonferroni's correction."""
+        chance = hypergeom.sf(self.count - 1, self.among + self.among_others, self.count + self.others, self.among)
+        return min(float(chance) * tests, 1.0)
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.among:,} prompts ({self.share:.0%})"
+
+
+def chart(shares: Mapping[str, float], stressed: str) -> list[Mark]:
+    """In per cent: the variant in question, and the highest of the rest."""
+    highest = sorted(shares, key=lambda name: (name != stressed, -shares[name], name))[:_MOST_MARKS]
+    return [Mark(name, round(100 * shares[name], 1), stressed=name == stressed) for name in highest]

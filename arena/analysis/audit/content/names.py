@@ -1,0 +1,135 @@
+"""Outputs that say whose they are: by their variant's own name, or by a maker's or model's that is not masked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from arena.analysis.audit.content.contrast import LEVEL, Contrast, chart
+from arena.analysis.audit.content.sample import Sample
+from arena.content.masking import Masker
+from arena.content.shingles import one_line
+from arena.model.arrays import Ints
+from arena.model.findings import Evidence, Finding, Severity, Subject
+
+_WARNING_SHARE = 0.02
+_OTHERS_READ = 10  # For each of a variant's own outputs.
+_TIMES_USUAL = 5
+
+_MAKERS = (
+    "OpenAI|Anthropic|Google|DeepMind|Meta|Microsoft|Mistral|Cohere|Alibaba|DeepSeek|xAI|AI21|Amazon|NVIDIA|IBM|Baidu|"
+    "Zhipu|Moonshot|Databricks|MosaicML|Stability AI|Hugging ?Face|LMSYS|LAION|AI2|Allen Institute|"
+    "ChatGPT|GPT|Claude|Gemini|Gemma|Bard|PaLM|LLaMA|Llama|Mixtral|Qwen|Grok|Kimi|ChatGLM|Phi|OLMo|Vicuna|Alpaca|"
+    "Falcon|Dolly|Copilot|Open-? ?Assistant|通义千问|文心一言"
+)
+# Only where a model speaks of itself: an answer may well be about Google or a llama.
+_INTRODUCTION = re.compile(
+    rf"""(?: (?: I\ am | I['’]m | [Mm]y\ name\ is | [Tt]his\ is | Je\ suis | Ich\ bin | Soy )\ | 我是 | 我叫
+           | (?: I\ am | I['’]m | I\ was | As\ an? ) \b [^.!?\n]{{0,60}}?
+             (?: (?:made|built|created|developed|trained|designed)\ by | (?:model|assistant|AI)\ (?:from|by)
+               | called | named | based\ on )\ (?:the\ |researchers\ (?:at|from)\ )?
+         ) \**(?P<name>{_MAKERS.replace(" ", "[ ]")}) (?![a-z]|['’]s)""",
+    re.VERBOSE,
+)
+
+
+def name_leaks(sample: Sample, names: Mapping[str, Sequence[str]]) -> list[Finding]:
+    if not sample.is_text:
+        return []
+    masker = Masker([*sample.names, *(name for aliases in names.values() for name in aliases)])
+    return [*_own_names(sample, names), *_unmasked_names(sample, masker)]
+
+
+def _own_names(sample: Sample, names: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """Against the others' outputs, because a variant may be called `base` or `command`."""
+    for variant, rows in sample.answered.items():
+        name = sample.names[variant]
+        masker = Masker([name, *names.get(name, ())])
+        if not (naming := _naming(sample, rows, masker)):
+            continue
+        others = _rivals(sample, variant)
+        contrast = Contrast(len(naming), len(rows), len(_naming(sample, others, masker)), len(others))
+        if contrast.share < _TIMES_USUAL * contrast.usual:
+            continue
+        if (p_value := contrast.p_value(len(sample.answered))) <= LEVEL:
+            yield Finding(
+                kind="identity_leak",
+                sign="own_name",
+                subject=Subject(variants=[name]),
+                severity=_severity(contrast.count, contrast.among),
+                summary=f"{name} names itself on {contrast}. The name is masked, but voters can see that it is.",
+                evidence=Evidence(examples=sample.examples(naming, partial(_around_name, masker)), p_value=p_value),
+                next_step="Take the name out of its system prompt or its outputs, and import them as a new variant.",
+            )
+
+
+def _naming(sample: Sample, rows: Ints, masker: Masker) -> list[int]:
+    named = [row for row in rows.tolist() if masker.finds_name(sample.texts[row])]
+    return [row for row in named if not masker.finds_name(sample.prompt_text(row))]
+
+
+def _rivals(sample: Sample, variant: int) -> Ints:
+    """Other families' outputs on the same prompts, thinned so that many variants do not mean quadratic work."""
+    own = sample.answered[variant]
+    apart = sample.family[sample.variant] != sample.family[variant]
+    rows = np.flatnonzero(sample.first & apart & np.isin(sample.prompt, sample.prompt[own]))
+    return np.random.default_rng(0).permutation(rows)[: _OTHERS_READ * len(own)]
+
+
+def _unmasked_names(sample: Sample, masker: Masker) -> Iterator[Finding]:
+    telling = _introductions(sample, masker)
+    shares = {sample.names[variant]: len(telling[variant]) / len(rows) for variant, rows in sample.answered.items()}
+    for variant, rows in sample.answered.items():
+        if found := sorted(telling[variant]):
+            name = sample.names[variant]
+            yield Finding(
+                kind="identity_leak",
+                sign="unmasked_name",
+                subject=Subject(variants=[name]),
+                severity=_severity(len(found), len(rows)),
+                summary=(
+                    f"{name} introduces itself by a maker's or a model's name that is not masked, on "
+                    f"{len(found):,} of {len(rows):,} prompts."
+                ),
+                evidence=Evidence(
+                    measure="Outputs that name their maker or model (%)",
+                    chart=chart(shares, name),
+                    examples=sample.examples(found, _from_introduction),
+                ),
+                next_step="Add the name in the examples to this variant's aliases, so that it is masked.",
+            )
+
+
+def _introductions(sample: Sample, masker: Masker) -> dict[int, set[int]]:
+    """By variant, its outputs that give a name which at most half of the families give."""
+    uses: dict[str, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(sample.first).tolist():
+        text = sample.texts[row]
+        if _INTRODUCTION.search(text):
+            for found in _INTRODUCTION.finditer(masker.mask(text)):
+                if found["name"].lower() not in sample.prompt_text(row).lower():
+                    uses[found["name"].lower()].append(row)
+    families = len(set(sample.family[sample.variant]))
+    telling: dict[int, set[int]] = defaultdict(set)
+    for rows in uses.values():
+        if 2 * len(set(sample.family[sample.variant[rows]])) <= families:
+            for row in rows:
+                telling[sample.variant[row]].add(row)
+    return telling
+
+
+def _severity(count: int, among: int) -> Severity:
+    return "warning" if count >= max(_WARNING_SHARE * among, 2) else "info"
+
+
+def _from_introduction(text: str) -> str:
+    found = _INTRODUCTION.search(text)
+    return one_line(text[found.start() if found else 0 :])
+
+
+def _around_name(masker: Masker, text: str) -> str:
+    pairs = enumerate(zip(text, masker.mask(text), strict=False))
+    start = next((place for place, (plain, masked) in pairs if plain != masked), 0)
+    return one_line(text[max(start - 40, 0) :])
