@@ -28,10 +28,8 @@ class Forecast(NamedTuple):
 
 
 def forecast(corpus: Corpus, stored: bytes | None, on_progress: Callable[[float], None]) -> Forecast:
-    """Predict with the stored evaluator. Without one that this release can use, train one first."""
-    kept = None
-    with suppress(InvalidInput):
-        kept = Evaluator.from_bytes(stored) if stored else None
+    """Predict with the stored evaluator. Without a usable one, train one first."""
+    kept = usable(corpus, stored)
     evaluator = kept or train(corpus, lambda done: on_progress(0.9 * done))
     controlled, raw = (predict(evaluator, corpus, style=style) for style in (True, False))
     raw_rows = {row.variant: row for row in raw.standings}
@@ -54,6 +52,14 @@ def forecast(corpus: Corpus, stored: bytes | None, on_progress: Callable[[float]
         predictions=predictions,
         warnings=[warning for warning in controlled.warnings if warning not in about_the_votes],
     )
+
+
+def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
+    """The stored evaluator, if this release can read it and it suits the corpus. Otherwise `forecast` will train."""
+    with suppress(InvalidInput):
+        if stored and (evaluator := Evaluator.from_bytes(stored)).suits(corpus):
+            return evaluator
+    return None
 
 
 def with_predictions(board: Standings, predictions: Iterable[Prediction], warnings: list[str]) -> Standings:

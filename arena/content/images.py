@@ -80,8 +80,13 @@ def decoded(data: bytes) -> Image.Image:
 
 def served(data: bytes) -> bytes:
     """What a voter gets: a PNG of the pixels and nothing else, so that it tells neither a name nor a format."""
+    return encoded(decoded(data))
+
+
+def encoded(image: Image.Image) -> bytes:
+    """An image from `decoded`, as a PNG. It is compressed for speed, not for size."""
     buffer = io.BytesIO()
-    decoded(data).save(buffer, "PNG", compress_level=1)
+    image.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
 
 

@@ -194,7 +194,7 @@ def _layout(image: Image.Image) -> Plane:
     colours[0] = (colours[0] - 127.5) / 4  # Never zero, so that plain pictures differ by their shade.
     # Most photographs are light above and dark below. Without their broadest shading, they differ far more.
     layout = np.concatenate([(luma - 0.8 * gaussian_filter(luma, 2) - 0.2 * luma.mean()).ravel(), colours.ravel() / 2])
-    return np.asarray(layout / max(np.linalg.norm(layout), 1e-6), np.float32)
+    return np.asarray(layout / (np.linalg.norm(layout) + 1e-9), np.float32)
 
 
 def _palette(image: Image.Image) -> Plane:

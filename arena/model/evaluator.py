@@ -4,9 +4,22 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.model.arrays import Floats
+from arena.model.arrays import Floats, Ints
+from arena.model.records import Medium
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Result, Standings
+
+
+class Altered(msgspec.Struct, frozen=True):
+    """Copies of the outputs at `rows`, all changed in one way. The other fields are as in a corpus."""
+
+    change: str
+    harmful: bool
+    rows: Ints
+    answers: list[str]
+    style: Floats
+    pictures: NDArray[np.float32] | None = None
+    embeddings: NDArray[np.float32] | None = None
 
 
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,6 +33,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     embeddings: NDArray[np.float32] | None = None
     pictures: NDArray[np.float32] | None = None  # For images: rows from `perception.describe`.
     opinions: dict[str, Floats] = {}  # By judge. Higher is better, and NaN is unknown.
+    altered: list[Altered] = []  # From `with_probes`.
 
 
 class HiddenVariant(msgspec.Struct, frozen=True):
@@ -59,6 +73,16 @@ class Reward(msgspec.Struct, frozen=True):
     points: float
 
 
+class Probe(msgspec.Struct, frozen=True, kw_only=True):
+    """How far a change moved the scores of a sample. A harmful one should lower them, and no other move them."""
+
+    change: str
+    harmful: bool
+    points: float
+    passed: bool
+    outputs: int
+
+
 class Card(Result, frozen=True, kw_only=True):
     """How far an evaluator can be trusted. Shares run from 0 to 1; None marks what could not be measured."""
 
@@ -69,7 +93,7 @@ class Card(Result, frozen=True, kw_only=True):
     embeddings: bool
     hidden_votes: int  # The decided votes behind the accuracies.
     accuracy: float | None
-    longer_wins_accuracy: float | None
+    longer_wins_accuracy: float | None  # For images, of "sharper wins".
     average_accuracy: float | None  # Of "newcomer is average".
     human_agreement: float | None
     calibration_error: float | None
@@ -78,6 +102,9 @@ class Card(Result, frozen=True, kw_only=True):
     style_controlled: RatingErrors | None
     learning_curve: list[LearningPoint]
     rewards: list[Reward]
+    medium: Medium = "text"
+    judges: list[str] = msgspec.field(default_factory=list)  # Those that it could learn from.
+    probes: list[Probe] = msgspec.field(default_factory=list)
 
 
 class Score(msgspec.Struct, frozen=True):

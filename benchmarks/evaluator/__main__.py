@@ -9,7 +9,7 @@ import argparse
 import time
 from pathlib import Path
 
-from benchmarks.evaluator import combining, gaming, hidden, speed
+from benchmarks.evaluator import combining, gaming, hidden, judges, speed
 from benchmarks.evaluator.sets import SETS, Options
 
 PARTS = {
@@ -18,6 +18,9 @@ PARTS = {
     "shuffled": hidden.shuffled,
     "gaming": gaming.lifts,
     "combined": combining.coverage,
+    "judges": judges.as_a_signal,
+    "judges-worth": judges.worth,
+    "judges-coverage": judges.coverage,
     "speed": speed.on_public_sets,
     "scale": speed.at_scale,
 }

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.evaluator import predict, train
-from arena.analysis.evaluator.texts import outputs_of
+from arena.analysis.evaluator.measures import outputs_of
 from arena.content.style import measure
 from arena.model.evaluator import Corpus
 from arena.model.snapshot import Outputs

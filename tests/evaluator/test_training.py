@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from arena import InvalidInput
 from arena.analysis.evaluator import Evaluator, predict, score, train, votes_needed
+from arena.analysis.evaluator.measures import measures_of
 from arena.analysis.evaluator.newcomers import stock_by_variant
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
-from arena.analysis.evaluator.texts import texts_of
 from arena.analysis.evaluator.trials import folds, series_labels, trial
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, scores_of
 
@@ -72,11 +72,15 @@ def test_votes_on_a_hidden_variant_do_not_reach_its_trial(corpus):
     snapshot, hidden = corpus.snapshot, np.arange(10) == 3
     involved = hidden[snapshot.votes.a] | hidden[snapshot.votes.b]
     flipped = replace(snapshot.votes, winner=np.where(involved, 1 - snapshot.votes.winner, snapshot.votes.winner))
-    texts, stock, scale = texts_of(corpus), stock_by_variant(corpus, np.arange(8)), Scale.of(snapshot, style=False)
+    measures, stock, scale = (
+        measures_of(corpus),
+        stock_by_variant(corpus, np.arange(8)),
+        Scale.of(snapshot, style=False),
+    )
 
     def tried(votes):
         changed = replace(corpus, snapshot=replace(snapshot, votes=votes))
-        return trial(changed, texts, Lessons.of(votes, snapshot.outputs), stock, hidden, (scale, scale))
+        return trial(changed, measures, Lessons.of(votes, snapshot.outputs), stock, hidden, (scale, scale))
 
     honest, lied_to = tried(snapshot.votes), tried(flipped)
     assert honest.predicted == lied_to.predicted

@@ -3,14 +3,16 @@
 import numpy as np
 from scipy.special import expit
 
+from arena.analysis.evaluator.measures import outputs_of
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
-from arena.analysis.evaluator.texts import outputs_of
 from arena.analysis.evaluator.trials import Trial
 from arena.analysis.evaluator.trust import judged
+from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
-from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Reward
+from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
 
+_SIMPLE_RULE = {"text": "length", "image": "sharpness"}
 _FEWEST_REPEATS = 20  # Of two people voting on the same pair, before their agreement is worth stating.
 
 
@@ -21,9 +23,10 @@ def card_of(
     series: Ints,
     human: tuple[Scale, Scale],
     rewards: list[Reward],
+    probes: list[Probe],
 ) -> Card:
     outputs = outputs_of(corpus)
-    length = outputs.style[:, 0]
+    simple = outputs.style[:, TERMS_OF[outputs.medium].index(_SIMPLE_RULE[outputs.medium])]
     share = _joined([trial.exam.share for trial in trials])
     lead = _joined([trial.lead for trial in trials])
     calibration = _calibration(lead, share)
@@ -36,7 +39,7 @@ def card_of(
         embeddings=corpus.embeddings is not None,
         hidden_votes=int((share != 0.5).sum()),
         accuracy=accuracy(lead, share),
-        longer_wins_accuracy=accuracy(_joined([length[each.exam.a] - length[each.exam.b] for each in trials]), share),
+        longer_wins_accuracy=accuracy(_joined([simple[each.exam.a] - simple[each.exam.b] for each in trials]), share),
         average_accuracy=accuracy(_joined([trial.average_lead for trial in trials]), share),
         human_agreement=_agreement(lessons.where(lessons.share != 0.5)),
         calibration_error=_calibration_error(calibration),
@@ -45,6 +48,9 @@ def card_of(
         style_controlled=trust.controlled,
         learning_curve=_learning_curve(trials, share),
         rewards=rewards,
+        medium=outputs.medium,
+        judges=sorted(corpus.opinions),
+        probes=probes,
     )
 
 

@@ -3,20 +3,25 @@
 import numpy as np
 
 from arena.analysis.evaluator.features import Basis
-from arena.analysis.evaluator.panel import TRAITS, Contrasts, means_by
-from arena.analysis.evaluator.texts import outputs_of
+from arena.analysis.evaluator.measures import outputs_of
+from arena.analysis.evaluator.panel import Contrasts, means_by
+from arena.analysis.evaluator.scorer import Scorer
+from arena.analysis.evaluator.traits import TRAITS
 from arena.model.arrays import Floats
 from arena.model.evaluator import Card, Corpus
 from arena.model.standings import Standings
 from arena.model.wording import listed
+from arena.stats.scale import POINTS_PER_LOG_ODDS
 
 _UNLIKE = 1.5  # Standard deviations of single outputs, beyond the mean of the most extreme voted variant.
 _UNSEEN = 0.25  # The mean of a trait that no voted output had.
 _MOST_PROMPTS = 0.9
+_RELIED_ON = 20.0  # Points for one standard deviation of a judge's opinion.
+_FEWEST_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
 
 
 def cautions(
-    corpus: Corpus, card: Card, basis: Basis, found: Contrasts, human: Standings, predicted: set[str]
+    corpus: Corpus, card: Card, scorer: Scorer, found: Contrasts, human: Standings, predicted: set[str]
 ) -> list[str]:
     outputs, names = outputs_of(corpus), corpus.snapshot.variants
     warnings = _of_card(card, human.style_control)
@@ -39,11 +44,12 @@ def cautions(
                 f"{name} answers only {shared:,} of the {len(prompts):,} prompts, so its prediction rests on those "
                 "alone and may miss by more than its interval."
             )
-        if oddities := _oddities(basis, habits[variant]):
+        if oddities := _oddities(scorer.basis, habits[variant], TRAITS[card.medium]):
             warnings.append(
                 f"{name} is unlike anything voted on, so its prediction may miss by more than its interval. "
                 f"It stands apart in: {listed(oddities)}."
             )
+        warnings += _of_judges(name, card.judges, scorer, found.opinions[outputs.variant == variant])
     return warnings
 
 
@@ -55,10 +61,21 @@ def _of_card(card: Card, style_control: bool) -> list[str]:
     return []
 
 
-def _oddities(basis: Basis, habit: Floats) -> list[str]:
+def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -> list[str]:
+    seen, usual = np.isfinite(opinions).sum(axis=0), np.isfinite(scorer.panel.measures.opinions).mean(axis=0)
+    relied_on = POINTS_PER_LOG_ODDS * np.abs(scorer.belief) >= _RELIED_ON
+    return [
+        f"The evaluator relies on the judge {judges[judge]}, which has seen {seen[judge] or 'none'} of the "
+        f"{len(opinions):,} outputs of {name}. Until it has seen the rest, the prediction may miss by more than "
+        "its interval."
+        for judge in np.flatnonzero(relied_on & (seen < _FEWEST_OPINIONS * usual * len(opinions)))
+    ]
+
+
+def _oddities(basis: Basis, habit: Floats, words: tuple[str, ...]) -> list[str]:
     """Up to three traits in which a variant lies far outside the range of the voted ones."""
     voted = (basis.habits * basis.habit_scale)[:, : len(habit)]
     own = habit / basis.spread
     beyond = np.maximum(own - voted.max(axis=0), voted.min(axis=0) - own) / _UNLIKE
     beyond = np.where(np.isinf(basis.spread), np.abs(habit) / _UNSEEN, beyond)
-    return [TRAITS[trait] for trait in np.argsort(-beyond)[:3] if beyond[trait] > 1]
+    return [words[trait] for trait in np.argsort(-beyond)[:3] if beyond[trait] > 1]

@@ -9,17 +9,19 @@ import msgspec
 import numpy as np
 
 from arena.analysis.evaluator.features import Basis
+from arena.analysis.evaluator.measures import Measures, digests_of, measures_of, outputs_of
 from arena.analysis.evaluator.panel import Panel
 from arena.analysis.evaluator.scorer import Scorer
-from arena.analysis.evaluator.texts import Texts, outputs_of, texts_of, without_embeddings
 from arena.errors import InvalidInput
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Card, Corpus
 
 # Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
-FORMAT = 1
+FORMAT = 2
 
-_Part = Texts | Panel | Basis | Scorer
+_MORE_OPINIONS = 1.25
+
+_Part = Measures | Panel | Basis | Scorer
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,14 @@ class Evaluator:
     card: Card
 
     def to_bytes(self) -> bytes:
-        """A NumPy archive of plain arrays, with the card as JSON. It holds no text of a prompt or an output."""
+        """A NumPy archive of plain arrays, with the card as JSON. It holds no prompt and no output."""
         scorer = self.scorer
         arrays = {
             "format": np.array(FORMAT),
             "card": np.frombuffer(msgspec.json.encode(self.card), np.uint8),
             "familiar": self.familiar,
             **_arrays(scorer.panel),
-            **_arrays(scorer.panel.texts),
+            **_arrays(scorer.panel.measures),
             **_arrays(scorer.basis),
             **_arrays(scorer),
         }
@@ -56,40 +58,59 @@ class Evaluator:
 
     @classmethod
     def _of(cls, arrays: dict[str, Any]) -> Self:
-        panel = Panel(texts=Texts(**_pick(Texts, arrays)), **_pick(Panel, arrays))
+        card = msgspec.json.decode(arrays["card"].tobytes(), type=Card)
+        panel = Panel(measures=Measures(medium=card.medium, **_pick(Measures, arrays)), **_pick(Panel, arrays))
         scorer = Scorer(panel=panel, basis=Basis(**_pick(Basis, arrays)), **_pick(Scorer, arrays))
-        return cls(scorer, arrays["familiar"], msgspec.json.decode(arrays["card"].tobytes(), type=Card))
+        return cls(scorer, arrays["familiar"], card)
 
-    def meet(self, corpus: Corpus) -> tuple[Scorer, Texts]:
+    def suits(self, corpus: Corpus) -> bool:
+        """False for another medium or other judges, and once a judge has seen many more of the voted outputs."""
+        if (outputs_of(corpus).medium, sorted(corpus.opinions)) != (self.card.medium, self.card.judges):
+            return False
+        panel = self.scorer.panel.measures
+        on_panel = np.isin(digests_of(corpus), panel.digest)
+        now = np.array([np.isfinite(corpus.opinions[judge][on_panel]).sum() for judge in self.card.judges])
+        then = np.isfinite(panel.opinions).sum(axis=0)
+        return bool((now / max(on_panel.sum(), 1) <= _MORE_OPINIONS * then / len(panel)).all())
+
+    def meet(self, corpus: Corpus) -> tuple[Scorer, Measures]:
         """The corpus as numbers, and a scorer with peers for each of its prompts."""
-        panel = self.scorer.panel
-        texts = texts_of(corpus, panel.texts)
-        if not self.card.embeddings:
-            texts = without_embeddings(texts)
-        elif texts.embeddings.shape[1] != panel.texts.embeddings.shape[1]:
+        panel, card = self.scorer.panel.measures, self.card
+        if outputs_of(corpus).medium != card.medium:
+            raise InvalidInput(f"This evaluator was trained on {card.medium}s, and can score nothing else.")
+        unknown = np.full(len(corpus.answers), np.nan)
+        corpus = msgspec.structs.replace(
+            corpus,
+            opinions={judge: corpus.opinions.get(judge, unknown) for judge in card.judges},
+            embeddings=corpus.embeddings if card.embeddings else None,
+        )
+        measures = measures_of(corpus, panel)
+        if measures.embeddings.shape[1] != panel.embeddings.shape[1]:
             raise InvalidInput("This evaluator was trained with embeddings, and needs the same model's to score.")
-        return _with_new_prompts(self.scorer, corpus, texts), texts
+        return _with_new_prompts(self.scorer, corpus, measures), measures
 
 
 def score(evaluator: Evaluator, corpus: Corpus) -> Floats:
     """A score for each output. The difference of two on one prompt is the log-odds of a win."""
     if not corpus.answers:
         return np.zeros(0)
-    scorer, texts = evaluator.meet(corpus)
-    return scorer.scores(texts, outputs_of(corpus).variant)
+    scorer, measures = evaluator.meet(corpus)
+    return scorer.scores(measures, outputs_of(corpus).variant)
 
 
-def _with_new_prompts(scorer: Scorer, corpus: Corpus, texts: Texts) -> Scorer:
+def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Scorer:
     """On a prompt that is new since training, the peers are the voted variants' outputs, or else all."""
     votes, variant, panel = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.panel
-    new = ~np.isin(texts.prompt, panel.texts.prompt)
+    new = ~np.isin(measures.prompt, panel.measures.prompt)
     if not new.any():
         return scorer
     voted = np.isin(variant, np.union1d(votes.a, votes.b))
-    rows = np.flatnonzero(new & (voted | ~np.isin(texts.prompt, texts.prompt[voted])))
+    rows = np.flatnonzero(new & (voted | ~np.isin(measures.prompt, measures.prompt[voted])))
     nothing = np.zeros(len(rows))
     panel = Panel(
-        panel.texts.joined(texts.where(rows)), np.append(panel.owner, variant[rows]), np.append(panel.strength, nothing)
+        panel.measures.joined(measures.where(rows)),
+        np.append(panel.owner, variant[rows]),
+        np.append(panel.strength, nothing),
     )
     return replace(scorer, panel=panel, pulls=np.append(scorer.pulls, nothing))
 

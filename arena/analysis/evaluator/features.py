@@ -15,7 +15,7 @@ _HABIT_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1}
+_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1, "judge": 0.1}
 
 
 class Group(NamedTuple):
@@ -33,24 +33,27 @@ class Basis:
     habit_scale: Floats
     habits: Floats  # Of the panel's variants.
     habit_whitening: Floats
+    opinion_spread: Floats  # For each judge.
 
     @classmethod
-    def of(cls, panel: Contrasts, variant: Ints) -> Self:
+    def of(cls, panel: Contrasts, variant: Ints, faintest: float) -> Self:
+        """Differences are scaled to their usual size, or to `faintest` if that is larger."""
         spread = panel.traits.std(axis=0)
-        spread[spread < 1e-6] = np.inf  # A trait that never varied is ignored.
+        spread = np.where(spread < 1e-6, np.inf, np.maximum(spread, faintest))  # One that never varied is ignored.
         variant = np.unique(variant, return_inverse=True)[1]
         parts = _habits(_standardised(panel.traits, spread), panel.views, variant)
         # Each part counts the same, and two typical variants lie about one apart.
-        sizes = [np.sqrt(2 * len(parts) * part.var(axis=0).sum()) + 1e-6 for part in parts]
+        sizes = [np.sqrt(2 * len(parts) * max(part.var(axis=0).sum(), faintest**2)) + 1e-6 for part in parts]
         scale = np.repeat(sizes, [part.shape[1] for part in parts])
         habits = np.hstack(parts) / scale
         return cls(
             spread=spread,
             frequencies=random_frequencies(len(spread), _FREQUENCIES),
-            directions=np.vstack([_scaled(main_directions(view, _DIRECTIONS), view) for view in panel.views]),
+            directions=np.vstack([_directions(view, faintest) for view in panel.views]),
             habit_scale=scale,
             habits=habits,
             habit_whitening=whitening(np.exp(-squared_distances(habits, habits)), _HABIT_RANK),
+            opinion_spread=_opinion_spread(panel.opinions),
         )
 
     def groups(self, found: Contrasts, variant: Ints) -> list[Group]:
@@ -67,7 +70,20 @@ class Basis:
             *(Group(view.astype(np.float64), _START["view"]) for view in projected),
             Group(habits[0][variant], _START["habits"] / traits.shape[1]),
             Group((kinship @ self.habit_whitening)[variant], _START["kin"]),
+            *(Group(judge, _START["judge"]) for judge in self.judges(found, variant)),
         ]
+
+    def judges(self, found: Contrasts, variant: Ints) -> list[Floats]:
+        """For each judge, its opinion of the output and of its variant, which stands in where the first is unknown.
+
+        Opinions enter no other group, so a judge that explains nothing leaves the rest of the model as it was.
+        """
+        features = []
+        for opinion in _standardised(found.opinions, self.opinion_spread).T:
+            known = np.isfinite(opinion)
+            usual = means_by(variant[known], opinion[known, None], int(variant.max()) + 1)[variant, 0]
+            features.append(np.column_stack([np.where(known, opinion, usual), usual]))
+        return features
 
     def standardised(self, found: Contrasts) -> Floats:
         return _standardised(found.traits, self.spread)
@@ -82,6 +98,12 @@ def _habits(traits: Floats, views: list[Vectors], variant: Ints) -> list[Floats]
     return [means_by(variant, part, int(variant.max()) + 1) for part in parts]
 
 
-def _scaled(directions: Vectors, view: Vectors) -> Vectors:
-    """So that a typical output has length one, however alike an arena's outputs are."""
-    return directions / np.float32(np.sqrt(np.einsum("ij,ij->", view, view) / len(view)) + 1e-6)
+def _directions(view: Vectors, faintest: float) -> Vectors:
+    """Scaled so that a typical output has length one, however alike an arena's outputs are."""
+    typical = np.sqrt(np.einsum("ij,ij->", view, view) / len(view))
+    return main_directions(view, _DIRECTIONS) / np.float32(max(typical, faintest) + 1e-6)
+
+
+def _opinion_spread(opinions: Floats) -> Floats:
+    spread = np.sqrt(np.nansum(opinions**2, axis=0) / np.maximum(np.isfinite(opinions).sum(axis=0), 1))
+    return np.where(spread < 1e-9, np.inf, spread)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.analysis.evaluator.measures import Measures, outputs_of, rewritten
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Scorer
-from arena.analysis.evaluator.texts import Texts, outputs_of, rewritten
 from arena.content.filler import on_topic, stock_phrases, undressed
 from arena.content.signals import plain
 from arena.model.arrays import Floats, Ints
@@ -21,6 +21,8 @@ class Strength(NamedTuple):
 
 def stock_by_variant(corpus: Corpus, variants: Ints) -> dict[int, Ints]:
     outputs = outputs_of(corpus)
+    if outputs.medium == "image":
+        return {variant: np.arange(0) for variant in variants.tolist()}
     rows = rows_by_label(outputs.variant)
     return {
         variant: stock_phrases([plain(corpus.answers[row]) for row in rows[variant]], outputs.prompt[rows[variant]])
@@ -30,7 +32,7 @@ def stock_by_variant(corpus: Corpus, variants: Ints) -> dict[int, Ints]:
 
 def rate(
     corpus: Corpus,
-    texts: Texts,
+    measures: Measures,
     scorer: Scorer,
     scores: Floats,
     familiar: Ints,
@@ -38,18 +40,17 @@ def rate(
 ) -> dict[int, Strength]:
     """For each variant that the raw and the controlled scale lack, if it shares a prompt with one that they have.
 
-    Style control rates the answers with their dress taken off. Subtracting style terms would not be enough,
+    Style control rates texts with their dress taken off. Subtracting style terms would not be enough,
     because filler also moves the signals and the likenesses. Sentences that stray from the topic may be filler
-    or a fault, so the variant is rated with and without them, and gets the lower rating.
+    or a fault, so the variant is rated with and without them, and gets the lower rating. An image has no dress
+    to take off, so there the style terms are subtracted, as they are from people's votes.
     """
     outputs = outputs_of(corpus)
     raw_field, controlled_field = (Field(outputs, scores, scale) for scale in scales)
     rows = np.flatnonzero(np.isnan(scales[0].strengths[outputs.variant]))
     if not len(rows):
         return {}
-    answers = _undressed(corpus, rows, familiar)
-    whole = rewritten(corpus, rows, texts.where(rows), answers)
-    versions = whole, rewritten(corpus, rows, whole, _on_topic(corpus, rows, answers))
+    versions = _versions(corpus, rows, measures.where(rows), familiar)
     scored = [(scorer.scores(version, outputs.variant[rows]), version.style) for version in versions]
     strengths = {}
     for variant, own in rows_by_label(outputs.variant[rows]).items():
@@ -59,6 +60,14 @@ def rate(
                 min(controlled_field.strength(rows[own], bare[own], style[own]) for bare, style in scored),
             )
     return strengths
+
+
+def _versions(corpus: Corpus, rows: Ints, measures: Measures, familiar: Ints) -> list[Measures]:
+    if measures.medium == "image":
+        return [measures]
+    answers = _undressed(corpus, rows, familiar)
+    whole = rewritten(corpus, rows, measures, answers)
+    return [whole, rewritten(corpus, rows, whole, _on_topic(corpus, rows, answers))]
 
 
 def _undressed(corpus: Corpus, rows: Ints, familiar: Ints) -> list[str]:

@@ -10,35 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from arena.analysis.evaluator.texts import Texts
-from arena.content.signals import SIGNALS
+from arena.analysis.evaluator.measures import Measures
+from arena.analysis.evaluator.traits import TRAITS, traits
 from arena.model.arrays import Floats, Ints
 from arena.stats.kernels import Vectors, rows_by_label
 
-# The words for having more of each trait, in the order of `Contrasts.traits`. The last three need embeddings.
-TRAITS = (
-    *("greater length", "headers", "lists", "bold text", "emoji"),
-    *SIGNALS.values(),
-    "an unusual length",
-    "covering what the best variants say",
-    "keeping to what the best variants say",
-    "wording nearest to that of a good variant",
-    *(
-        f"{view} {like}"
-        for view in ("wording", "words and numbers", "meaning")
-        for like in ("like the other variants'", "close to one other variant's", "like the best variants'")
-    ),
-)
-
-_FAVOUR = 2.0  # How much more a peer counts as one of the best, in logs, for each log-odds of strength.
-_NEARNESS = 12.0  # The same for counting as the nearest, for each unit of likeness.
 _MOST_PEERS = 400
 _BATCH_ROWS = 256  # Small enough to stay in the cache.
 
 
 @dataclass(frozen=True)
 class Panel:
-    texts: Texts
+    measures: Measures
     owner: Ints  # Equal for the outputs of one variant.
     strength: Floats  # Of that variant, in the training votes.
 
@@ -49,19 +32,20 @@ class Contrasts:
 
     traits: Floats
     views: list[Vectors]
+    opinions: Floats
 
     def where(self, rows: Ints) -> "Contrasts":
-        return Contrasts(self.traits[rows], [view[rows] for view in self.views])
+        return Contrasts(self.traits[rows], [view[rows] for view in self.views], self.opinions[rows])
 
 
-def by_prompt(texts: Texts, panel: Texts, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
-    """The rows of `texts` and of the panel on the prompts that both have, as tables with a line for each prompt.
+def by_prompt(measures: Measures, panel: Measures, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
+    """The rows of `measures` and of the panel on the prompts that both have, as tables with a line for each prompt.
 
     Prompts with equal numbers of rows come in batches, since most are too small to be worth a call to numpy.
     """
     peers_on = rows_by_label(panel.prompt)
     by_shape: defaultdict[tuple[int, int], list[tuple[Ints, Ints]]] = defaultdict(list)
-    for prompt, rows in rows_by_label(texts.prompt).items():
+    for prompt, rows in rows_by_label(measures.prompt).items():
         if prompt in peers_on:
             peers = peers_on[prompt][:most_peers]
             by_shape[len(rows), len(peers)].append((rows, peers))
@@ -72,20 +56,20 @@ def by_prompt(texts: Texts, panel: Texts, most_peers: int | None = None) -> Iter
             yield np.array(row_lines), np.array(peer_lines)
 
 
-def contrasts(texts: Texts, panel: Panel) -> Contrasts:
+def contrasts(measures: Measures, panel: Panel) -> Contrasts:
     """All zero for an output on a prompt that the panel lacks."""
-    sizes = [view.shape[1] for view in texts.views(slice(0))]
-    traits = np.zeros((len(texts), len(TRAITS) - 3 * (3 - len(sizes))))
-    views = [np.zeros((len(texts), size), np.float32) for size in sizes]
-    for rows, peers in by_prompt(texts, panel.texts, _MOST_PEERS):
+    sizes = [view.shape[1] for view in measures.views(slice(0))]
+    differences = np.zeros((len(measures), len(TRAITS[measures.medium]) - 3 * (3 - len(sizes))))
+    views = [np.zeros((len(measures), size), np.float32) for size in sizes]
+    for rows, peers in by_prompt(measures, panel.measures, _MOST_PEERS):
         # The peers are measured too, since their mean is the prompt's zero.
-        together, places = _with_peers(texts.where(rows), panel.texts, peers)
+        together, places = _with_peers(measures.where(rows), panel.measures, peers)
         vectors, own = together.views(), np.s_[:, : rows.shape[1]]
-        found = _traits(together, vectors, places, panel.owner[peers], panel.strength[peers][:, None])
-        traits[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
+        found = traits(together, vectors, places, panel.owner[peers], panel.strength[peers])
+        differences[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
         for view, vector in zip(views, vectors, strict=True):
             view[rows] = vector[own] - vector[places].mean(axis=1, keepdims=True)
-    return Contrasts(traits, views)
+    return Contrasts(differences, views, measures.opinions)
 
 
 def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:
@@ -96,39 +80,9 @@ def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:
     return means
 
 
-def _with_peers(texts: Texts, panel: Texts, peers: Ints) -> tuple[Texts, tuple[Ints, Ints]]:
-    """The texts, followed by the peers unless all are among them already, and where each peer then stands."""
-    lines, same = np.arange(len(peers))[:, None], panel.digest[peers, None] == texts.digest[:, None]
+def _with_peers(measures: Measures, panel: Measures, peers: Ints) -> tuple[Measures, tuple[Ints, Ints]]:
+    """The measures, followed by the peers unless all are among them already, and where each peer then stands."""
+    lines, same = np.arange(len(peers))[:, None], panel.digest[peers, None] == measures.digest[:, None]
     if same.any(axis=2).all():
-        return texts, (lines, same.argmax(axis=2))
-    return texts.joined(panel.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))
-
-
-def _traits(texts: Texts, views: list[Vectors], peers: tuple[Ints, Ints], owner: Ints, strength: Floats) -> Floats:
-    """For a batch of prompts. Arrays run over prompts, then outputs, and then peers where they have such an axis."""
-    own, theirs = texts.style[:, :, None], texts.style[peers][:, None]
-    length = texts.signals[:, :, 0]
-    columns = [((own - theirs) / (own + theirs + 1)).mean(axis=2), texts.signals]
-    columns.append(np.abs(length - length[peers].mean(axis=1, keepdims=True)))
-
-    # Being like itself or its variant's other samples earns an output nothing. A copy of a peer counts as that peer.
-    same = texts.wording[:, :, None] == texts.wording[peers][:, None]
-    its_owner = np.where(same.any(axis=2), np.take_along_axis(owner, same.argmax(axis=2), axis=1), -1)
-    others = (its_owner[:, :, None] != owner[:, None]).astype(np.float64)
-    evenly, by_strength = _shares(others), _shares(others * np.exp(_FAVOUR * strength))
-    lead = strength - np.vecdot(evenly, strength)[:, :, None]
-    likenesses = [view @ view[peers].mT for view in views]
-
-    grams = np.square(texts.grams, dtype=np.float32).sum(axis=2)  # About how many distinct ones each text has.
-    their_grams = grams[peers][:, None]
-    in_common = by_strength * likenesses[0] * np.sqrt(grams[:, :, None] * their_grams)
-    columns += [(in_common / (their_grams + 20)).sum(axis=2), in_common.sum(axis=2) / (grams + 20)]
-    columns.append(np.vecdot(_shares(others * np.exp(_NEARNESS * likenesses[0])), lead))
-    for likeness in likenesses:
-        columns += [np.vecdot(evenly, likeness), (others * likeness).max(axis=2), np.vecdot(evenly * lead, likeness)]
-    return np.dstack(columns)
-
-
-def _shares(weights: Floats) -> Floats:
-    shares: Floats = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-12)
-    return shares
+        return measures, (lines, same.argmax(axis=2))
+    return measures.joined(panel.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))

@@ -8,10 +8,10 @@ from msgspec.structs import asdict, replace
 from arena.analysis.evaluator.cautions import cautions
 from arena.analysis.evaluator.combination import ranked
 from arena.analysis.evaluator.evaluator import Evaluator
+from arena.analysis.evaluator.measures import outputs_of
 from arena.analysis.evaluator.newcomers import Strength, rate
 from arena.analysis.evaluator.panel import contrasts
 from arena.analysis.evaluator.ratings import Scale
-from arena.analysis.evaluator.texts import outputs_of
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import call_of, check_comparison
 from arena.model.arrays import Floats
@@ -30,14 +30,14 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baselin
     human = board_of(snapshot, style=style, baseline=baseline).standings
     if not corpus.answers:
         return Predictions(**asdict(human), scores=[], card=card)
-    scorer, texts = evaluator.meet(corpus)
-    found = contrasts(texts, scorer.panel)
-    scores = scorer.scores(texts, outputs_of(corpus).variant, found)
+    scorer, measures = evaluator.meet(corpus)
+    found = contrasts(measures, scorer.panel)
+    scores = scorer.scores(measures, outputs_of(corpus).variant, found)
 
     rows: list[Standing] = []
     if snapshot.votes:
         scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
-        strengths = rate(corpus, texts, scorer, scores, evaluator.familiar, scales)
+        strengths = rate(corpus, measures, scorer, scores, evaluator.familiar, scales)
         pinned = snapshot.variants.index(human.baseline) if human.baseline else None
         zero = Strength(*(0.0 if pinned is None else float(scale.strengths[pinned]) for scale in scales))
         margin = _margin(card, human)
@@ -47,7 +47,7 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baselin
         human,
         standings=merged(human.standings, rows),
         unrated=[name for name in human.unrated if name not in predicted],
-        warnings=human.warnings + cautions(corpus, card, scorer.basis, found, human, predicted),
+        warnings=human.warnings + cautions(corpus, card, scorer, found, human, predicted),
     )
     return Predictions(**asdict(standings), scores=_scores(corpus, scores), card=card)
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from arena.analysis.comparisons import comparisons_of
 from arena.analysis.standings import fit_of
-from arena.content.style import TERMS
+from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import NONE, Outputs, Snapshot
 from arena.stats.bradley_terry import PRIOR_PRECISION
@@ -43,7 +43,8 @@ class Scale:
         strengths[rated] = fit.strengths - fit.strengths.mean()
         noise[rated] = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
         effect = dict(zip(comparisons.terms, fit.effects, strict=True))
-        return cls(strengths, noise, np.array([effect.get(term, 0.0) for term in TERMS]))
+        terms = TERMS_OF[snapshot.outputs.medium if snapshot.outputs else "text"]
+        return cls(strengths, noise, np.array([effect.get(term, 0.0) for term in terms]))
 
     def style_lead(self, own: Floats, theirs: Floats) -> Floats:
         lead: Floats = ((own - theirs) / (own + theirs + 1)) @ self.effects

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from arena.analysis.evaluator.panel import TRAITS, contrasts
+from arena.analysis.evaluator.measures import Measures
+from arena.analysis.evaluator.panel import contrasts
 from arena.analysis.evaluator.scorer import Scorer
-from arena.analysis.evaluator.texts import Texts
-from arena.model.arrays import Floats
+from arena.analysis.evaluator.traits import TRAITS
+from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Reward
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 
@@ -13,13 +14,16 @@ _MOST_REWARDS = 6
 _SMALLEST_POINTS = 5.0
 
 
-def rewards(scorer: Scorer, texts: Texts, scores: Floats) -> list[Reward]:
+def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, judges: list[str]) -> list[Reward]:
     """The few traits that together explain most of the scores, found by forward selection.
 
     The model's own weights would mislead: related traits share out their credit, some with the opposite sign.
     """
-    traits = scorer.basis.standardised(contrasts(texts, scorer.panel))
-    prompt = np.unique(texts.prompt, return_inverse=True)[1]
+    found = contrasts(measures, scorer.panel)
+    opinions = [features[:, 0] for features in scorer.basis.judges(found, variant)]
+    traits = np.column_stack([*opinions, scorer.basis.standardised(found)])
+    words = [*(f"what the judge {judge} prefers" for judge in judges), *TRAITS[measures.medium]]
+    prompt = np.unique(measures.prompt, return_inverse=True)[1]
     scores = scores - (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
 
     chosen: list[int] = []
@@ -33,7 +37,7 @@ def rewards(scorer: Scorer, texts: Texts, scores: Floats) -> list[Reward]:
 
     points = zip(chosen, (weights * POINTS_PER_LOG_ODDS).round(1).tolist(), strict=True)
     return [
-        Reward(f"{'Rewards' if gain > 0 else 'Penalises'} {TRAITS[trait]}", gain)
+        Reward(f"{'Rewards' if gain > 0 else 'Penalises'} {words[trait]}", gain)
         for trait, gain in sorted(points, key=lambda pair: -abs(pair[1]))
         if abs(gain) >= _SMALLEST_POINTS
     ]

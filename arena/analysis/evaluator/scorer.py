@@ -7,8 +7,8 @@ import numpy as np
 
 from arena.analysis.comparisons import output_rows
 from arena.analysis.evaluator.features import Basis, Group
+from arena.analysis.evaluator.measures import Measures, sameness
 from arena.analysis.evaluator.panel import Contrasts, Panel, by_prompt, contrasts
-from arena.analysis.evaluator.texts import Texts
 from arena.model.arrays import Bools, Floats, Ints
 from arena.model.snapshot import NONE, Outputs, Votes
 from arena.stats import preference_gp
@@ -55,43 +55,51 @@ class Scorer:
     local_variances: Floats
     reach: Floats  # For each view, the usual squared distance between two outputs on a prompt.
 
-    def scores(self, texts: Texts, variant: Ints, found: Contrasts | None = None) -> Floats:
-        return self.scores_from(texts, self.basis.groups(found or contrasts(texts, self.panel), variant))
+    @property
+    def belief(self) -> Floats:
+        """For each judge, the log-odds that a variant gains from one standard deviation of its opinion."""
+        judges = len(self.basis.opinion_spread)
+        belief: Floats = self.weights[len(self.weights) - 2 * judges :].reshape(judges, 2).sum(axis=1)
+        return belief
 
-    def scores_from(self, texts: Texts, groups: list[Group]) -> Floats:
+    def scores(self, measures: Measures, variant: Ints, found: Contrasts | None = None) -> Floats:
+        return self.scores_from(measures, self.basis.groups(found or contrasts(measures, self.panel), variant))
+
+    def scores_from(self, measures: Measures, groups: list[Group]) -> Floats:
         scores: Floats = np.hstack([group.features for group in groups]) @ self.weights
         voted = np.flatnonzero(self.pulls)
-        anchors, pulls = self.panel.texts.where(voted), self.pulls[voted]
-        for rows, peers in by_prompt(texts, anchors):
-            kernels = _local_kernels(texts.where(rows), anchors.where(peers), self.reach)
+        anchors, pulls = self.panel.measures.where(voted), self.pulls[voted]
+        for rows, peers in by_prompt(measures, anchors):
+            kernels = _local_kernels(measures.where(rows), anchors.where(peers), self.reach)
             scores[rows] += np.matvec(np.tensordot(self.local_variances, kernels, 1), pulls[peers])
         return scores
 
 
-def learn(texts: Texts, variant: Ints, lessons: Lessons) -> tuple[Scorer, Floats]:
-    """A scorer, and its scores for `texts`. Variants that are in no lesson have no part in what is learnt."""
+def learn(measures: Measures, variant: Ints, lessons: Lessons) -> tuple[Scorer, Floats]:
+    """A scorer, and its scores for `measures`. Variants that are in no lesson have no part in what is learnt."""
     members = np.flatnonzero(np.isin(variant, variant[np.concatenate([lessons.a, lessons.b])]))
-    members = members[np.argsort(texts.digest[members], kind="stable")]  # The order of the files must not matter.
-    panel = Panel(texts.where(members), variant[members], _strengths(variant, lessons)[variant[members]])
-    found = contrasts(texts, panel)
+    members = members[np.argsort(measures.digest[members], kind="stable")]  # The order of the files must not matter.
+    panel = Panel(measures.where(members), variant[members], _strengths(variant, lessons)[variant[members]])
+    found = contrasts(measures, panel)
     on_panel = found.where(members)
-    basis = Basis.of(on_panel, variant[members])
+    basis = Basis.of(on_panel, variant[members], measures.faintest)
     groups = basis.groups(found, variant)
-    reach = np.array([2 * np.vecdot(view, view).mean() + 1e-6 for view in on_panel.views], np.float64)
+    usual = np.array([np.vecdot(view, view).mean() for view in on_panel.views], np.float64)
+    reach = 2 * np.maximum(usual, measures.faintest**2) + 1e-6
     start = Prior(
         group=np.repeat(np.arange(len(groups)), [group.features.shape[1] for group in groups]),
         variances=np.array([group.variance for group in groups]),
         local_variances=np.array([_OWN_START, *[_LIKENESS_START] * len(reach)]),
     )
 
-    lessons = _within_block_size(texts, lessons)
+    lessons = _within_block_size(measures, lessons)
     voted, (a, b) = np.unique(np.stack([lessons.a, lessons.b]), return_inverse=True)
     features = np.hstack([group.features[voted] for group in groups])
-    posterior = preference_gp.fit(features, _blocks(texts.where(voted), reach), a, b, lessons.share, start)
-    pulls = np.zeros(len(texts))
+    posterior = preference_gp.fit(features, _blocks(measures.where(voted), reach), a, b, lessons.share, start)
+    pulls = np.zeros(len(measures))
     pulls[voted] = posterior.pulls
     scorer = Scorer(panel, basis, posterior.weights, pulls[members], posterior.prior.local_variances, reach)
-    return scorer, scorer.scores_from(texts, groups)
+    return scorer, scorer.scores_from(measures, groups)
 
 
 def _strengths(variant: Ints, lessons: Lessons) -> Floats:
@@ -104,24 +112,24 @@ def _strengths(variant: Ints, lessons: Lessons) -> Floats:
     return strengths
 
 
-def _within_block_size(texts: Texts, lessons: Lessons) -> Lessons:
+def _within_block_size(measures: Measures, lessons: Lessons) -> Lessons:
     """On a crowded prompt, keeps the earliest votes that fit into one block."""
     sides = np.column_stack([lessons.a, lessons.b]).ravel()
     voted = sides[np.sort(np.unique(sides, return_index=True)[1])]
-    fits = np.ones(len(texts), dtype=bool)
-    for rows in rows_by_label(texts.prompt[voted]).values():
+    fits = np.ones(len(measures), dtype=bool)
+    for rows in rows_by_label(measures.prompt[voted]).values():
         fits[voted[rows[_LARGEST_BLOCK:]]] = False
     return lessons.where(fits[lessons.a] & fits[lessons.b])
 
 
-def _blocks(texts: Texts, reach: Floats) -> list[Blocks]:
-    batches = ((rows, texts.where(rows)) for rows, _ in by_prompt(texts, texts))
+def _blocks(measures: Measures, reach: Floats) -> list[Blocks]:
+    batches = ((rows, measures.where(rows)) for rows, _ in by_prompt(measures, measures))
     return [Blocks(rows, _local_kernels(batch, batch, reach)) for rows, batch in batches]
 
 
-def _local_kernels(texts: Texts, peers: Texts, reach: Floats) -> Floats:
+def _local_kernels(measures: Measures, peers: Measures, reach: Floats) -> Floats:
     """Within each prompt of a batch: whether two outputs are the same, and how alike they are in each view."""
-    own_views = texts.views()
-    views = zip(own_views, own_views if peers is texts else peers.views(), reach, strict=True)
+    own_views = measures.views()
+    views = zip(own_views, own_views if peers is measures else peers.views(), reach, strict=True)
     alike = [np.exp(-squared_distances(own, theirs) / usual) for own, theirs, usual in views]
-    return np.stack([texts.wording[:, :, None] == peers.wording[:, None], *alike])
+    return np.stack([sameness(measures, peers), *alike])

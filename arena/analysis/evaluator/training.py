@@ -6,11 +6,12 @@ import numpy as np
 
 from arena.analysis.evaluator.card import card_of
 from arena.analysis.evaluator.evaluator import Evaluator
+from arena.analysis.evaluator.measures import measures_of, outputs_of
 from arena.analysis.evaluator.newcomers import stock_by_variant
+from arena.analysis.evaluator.probes import probes
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.rewards import rewards
 from arena.analysis.evaluator.scorer import Lessons, learn
-from arena.analysis.evaluator.texts import outputs_of, texts_of
 from arena.analysis.evaluator.trials import folds, series_labels, trial
 from arena.errors import InvalidInput
 from arena.model.evaluator import Corpus
@@ -43,22 +44,23 @@ def train(
     on_progress(0.0)
     snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
     lessons = Lessons.of(snapshot.votes, snapshot.outputs)
-    texts = texts_of(corpus, previous.scorer.panel.texts if previous else None)
+    measures = measures_of(corpus, previous.scorer.panel.measures if previous else None)
     voted = np.union1d(variant[lessons.a], variant[lessons.b])
     stock = stock_by_variant(corpus, voted)
     on_progress(0.15)
-    scorer, scores = learn(texts, variant, lessons)
+    scorer, scores = learn(measures, variant, lessons)
     on_progress(0.25)
 
     human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
     series = series_labels(corpus)
     trials, hidden_sets = [], folds(series, voted, human[0].strengths)
     for done, hidden in enumerate(hidden_sets, start=1):
-        if found := trial(corpus, texts, lessons, stock, hidden & np.isfinite(human[0].strengths), human):
+        if found := trial(corpus, measures, lessons, stock, hidden & np.isfinite(human[0].strengths), human):
             trials.append(found)
         on_progress(0.25 + 0.7 * done / len(hidden_sets))
 
     panel = np.flatnonzero(np.isin(variant, voted))
-    card = card_of(corpus, lessons, trials, series, human, rewards(scorer, texts.where(panel), scores[panel]))
+    rewarded = rewards(scorer, measures.where(panel), variant[panel], scores[panel], sorted(corpus.opinions))
+    card = card_of(corpus, lessons, trials, series, human, rewarded, probes(corpus, measures, scorer))
     on_progress(1.0)
     return Evaluator(scorer, np.unique(np.concatenate(list(stock.values()))), card)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from arena.analysis.evaluator.measures import Measures, outputs_of
 from arena.analysis.evaluator.newcomers import Strength, rate
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons, learn
-from arena.analysis.evaluator.texts import Texts, outputs_of
 from arena.model.arrays import Bools, Floats, Ints
 from arena.model.evaluator import Corpus
 
@@ -45,7 +45,12 @@ def folds(series: Ints, voted: Ints, strengths: Floats) -> list[Bools]:
 
 
 def trial(
-    corpus: Corpus, texts: Texts, lessons: Lessons, stock: dict[int, Ints], hidden: Bools, human: tuple[Scale, Scale]
+    corpus: Corpus,
+    measures: Measures,
+    lessons: Lessons,
+    stock: dict[int, Ints],
+    hidden: Bools,
+    human: tuple[Scale, Scale],
 ) -> Trial | None:
     """None where too few votes are left. Strengths are shifted onto the scales in `human`."""
     variant, votes = outputs_of(corpus).variant, corpus.snapshot.votes
@@ -59,26 +64,28 @@ def trial(
     kept = np.isfinite(scales[0].strengths)
     average = Strength(*(float(scale.strengths[kept].mean()) for scale in human))
     familiar = np.concatenate([phrases for owner, phrases in stock.items() if not hidden[owner]])
-    scorer, scores = learn(texts, variant, lessons)
+    scorer, scores = learn(measures, variant, lessons)
     lead = scores[exam.a] - scores[exam.b]
     opponent = np.nan_to_num(scales[0].strengths)[variant]
     return Trial(
         exam=exam,
         lead=lead,
         average_lead=opponent[exam.a] - opponent[exam.b],
-        curve=[*(_with_fewer_votes(texts, variant, lessons, exam, share) for share in _CURVE), (len(lessons), lead)],
+        curve=[*(_with_fewer_votes(measures, variant, lessons, exam, share) for share in _CURVE), (len(lessons), lead)],
         predicted={
             newcomer: Strength(*np.add(strength, average).tolist())
-            for newcomer, strength in rate(corpus, texts, scorer, scores, familiar, scales).items()
+            for newcomer, strength in rate(corpus, measures, scorer, scores, familiar, scales).items()
             if hidden[newcomer]
         },
         average=average,
     )
 
 
-def _with_fewer_votes(texts: Texts, variant: Ints, lessons: Lessons, exam: Lessons, share: float) -> tuple[int, Floats]:
+def _with_fewer_votes(
+    measures: Measures, variant: Ints, lessons: Lessons, exam: Lessons, share: float
+) -> tuple[int, Floats]:
     count = round(share * min(len(lessons), _MOST_CURVE_LESSONS / max(_CURVE)))
-    order = np.lexsort((lessons.share, texts.digest[lessons.b], texts.digest[lessons.a]))  # Not the files' order.
+    order = np.lexsort((lessons.share, measures.digest[lessons.b], measures.digest[lessons.a]))  # Not the files' order.
     some = lessons.where(np.random.default_rng(0).permutation(order)[:count])
-    _, scores = learn(texts, variant, some)
+    _, scores = learn(measures, variant, some)
     return count, scores[exam.a] - scores[exam.b]
