@@ -26,11 +26,6 @@ class Words(NamedTuple):
     starts: Ints
     ends: Ints
 
-    def excerpt(self, first: int, most: int = 160) -> str:
-        """The text from a word on, as one short line."""
-        start = int(self.starts[first]) if first > 0 else 0
-        return one_line(self.text[start : start + 4 * most], most)
-
 
 def words_of(text: str) -> Words:
     """No step loops over characters or words in Python, as whole training corpora pass through here."""
@@ -122,4 +117,4 @@ def _plain_letter(character: str) -> int:
 @cache
 def _powers(bits: int) -> tuple[Hashes, Hashes]:
     inverse = pow(_MIXER, -1, 1 << 64)
-    return np.cumprod(np.full(1 << bits, _MIXER, np.uint64)), np.cumprod(np.full(1 << bits, inverse, np.uint64))
+    return np.full(1 << bits, _MIXER, np.uint64).cumprod(), np.full(1 << bits, inverse, np.uint64).cumprod()

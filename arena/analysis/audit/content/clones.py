@@ -28,7 +28,7 @@ class _Comparison(NamedTuple):
 
 def clones(sample: Sample, likeness: float) -> Outcomes:
     size = len(sample.names)
-    telling, alike = np.zeros((2, size, size), np.int32)
+    telling, alike = np.zeros((2, size, size), np.int64)
     twins = np.zeros((len(sample.variant), size), dtype=bool)  # By output, the variants that have its like.
     for comparison in _comparisons(sample, likeness):
         variants = sample.variant[comparison.rows]
@@ -40,7 +40,8 @@ def clones(sample: Sample, likeness: float) -> Outcomes:
         lack = f"{FEWEST_PROMPTS} prompts in common, with outputs that are neither very short nor the same for all"
         return [Skipped("clone", f"It needs two variants that are not of one series and have {lack}.")]
     shares = np.where(comparable, alike / np.maximum(telling, 1), np.nan)
-    groups = grouped(np.arange(size), connected_components(shares >= _LEAST_SHARE, directed=False)[1])
+    _, component = connected_components(shares >= _LEAST_SHARE, directed=False)
+    groups = grouped(np.arange(size), component.astype(np.int64))
     return [_finding(sample, group, shares, telling, twins) for group in groups.values() if len(group) > 1]
 
 

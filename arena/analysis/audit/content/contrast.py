@@ -13,16 +13,16 @@ _MOST_MARKS = 12
 
 
 class Contrast(NamedTuple):
-    """It happened `count` times in `among` for one variant, and `others` times in `among_others` for the rest."""
+    """It happened `times` times in `among` for one variant, and `others` times in `among_others` for the rest."""
 
-    count: int
+    times: int
     among: int
     others: int
     among_others: int
 
     @property
     def share(self) -> float:
-        return self.count / max(self.among, 1)
+        return self.times / max(self.among, 1)
 
     @property
     def usual(self) -> float:
@@ -30,11 +30,11 @@ class Contrast(NamedTuple):
 
     def p_value(self, tests: int) -> float:
         """Fisher's exact test, one-sided, with Bonferroni's correction."""
-        chance = hypergeom.sf(self.count - 1, self.among + self.among_others, self.count + self.others, self.among)
+        chance = hypergeom.sf(self.times - 1, self.among + self.among_others, self.times + self.others, self.among)
         return min(float(chance) * tests, 1.0)
 
     def __str__(self) -> str:
-        return f"{self.count:,} of {self.among:,} prompts ({self.share:.0%})"
+        return f"{self.times:,} of {self.among:,} prompts ({self.share:.0%})"
 
 
 def chart(shares: Mapping[str, float], stressed: str) -> list[Mark]:

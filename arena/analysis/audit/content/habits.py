@@ -62,7 +62,8 @@ def _phrases(sample: Sample) -> Habits:
 def _from_phrase(phrase: int, text: str) -> str:
     words = words_of(text)
     last_word = int(np.argmax(phrases_in_order(words.hashes) == np.uint64(phrase)))
-    return words.excerpt(min(last_word - PHRASE_WORDS + 1, len(words.hashes) - 1))
+    before = words.ends[: max(last_word - PHRASE_WORDS + 1, 0)]
+    return one_line(words.text[before[-1] :].lstrip(".,;:!?") if len(before) else text)
 
 
 def _formats(sample: Sample) -> Habits:

@@ -58,7 +58,7 @@ def _own_names(sample: Sample, names: Mapping[str, Sequence[str]]) -> Iterator[F
                 kind="identity_leak",
                 sign="own_name",
                 subject=Subject(variants=[name]),
-                severity=_severity(contrast.count, contrast.among),
+                severity=_severity(contrast.times, contrast.among),
                 summary=f"{name} names itself on {contrast}. The name is masked, but voters can see that it is.",
                 evidence=Evidence(examples=sample.examples(naming, partial(_around_name, masker)), p_value=p_value),
                 next_step="Take the name out of its system prompt or its outputs, and import them as a new variant.",

@@ -78,7 +78,7 @@ class _Holders:
             self.tests += int((counts > 1).sum())
             wanted = among(habits, self._habits)
             rows = np.searchsorted(self._habits, habits[wanted])
-            columns.append(csc_array((counts[wanted], rows, [0, len(rows)]), shape=(len(self._habits), 1)))
+            columns.append(csc_array((counts[wanted], rows, np.array([0, len(rows)])), shape=(len(self._habits), 1)))
         self._counts = hstack(columns).tocsr()
 
     def counts(self, habits: Hashes) -> Ints:
