@@ -49,12 +49,12 @@ def _load(model: str) -> tuple[Any, Any]:
         import onnxruntime
         import tokenizers
 
-        tokenizer_file, model_file = _file(model, "tokenizer.json"), _file(model, *_MODEL_FILES)
+        tokenizer_file, network_file = model_file(model, "tokenizer.json"), model_file(model, *_MODEL_FILES)
     except ImportError as error:
         raise InvalidInput(f"Embeddings need {error.name}. Install Arena's extra: arena[embeddings].") from None
     try:
         tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
-        session = onnxruntime.InferenceSession(model_file, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(network_file, providers=["CPUExecutionProvider"])
     except Exception as error:  # Neither library has an error class of its own to catch.
         raise InvalidInput(f"The embedding model {quoted(model)} cannot be loaded: {error}") from error
     tokenizer.enable_truncation(_MOST_TOKENS)
@@ -62,7 +62,7 @@ def _load(model: str) -> tuple[Any, Any]:
     return tokenizer, session
 
 
-def _file(model: str, *names: str) -> str:
+def model_file(model: str, *names: str) -> str:
     """The first of these files that the model has."""
     folder = Path(model).expanduser()
     if not folder.is_dir() and (folder.is_absolute() or model.startswith(".")):

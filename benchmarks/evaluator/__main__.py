@@ -9,7 +9,7 @@ import argparse
 import time
 from pathlib import Path
 
-from benchmarks.evaluator import combining, gaming, hidden, judges, speed
+from benchmarks.evaluator import combining, gaming, hidden, judges, seeing, speed
 from benchmarks.evaluator.sets import SETS, Options
 
 PARTS = {
@@ -21,6 +21,8 @@ PARTS = {
     "judges": judges.as_a_signal,
     "judges-worth": judges.worth,
     "judges-coverage": judges.coverage,
+    "images": seeing.photographs,
+    "probes": hidden.probes,
     "speed": speed.on_public_sets,
     "scale": speed.at_scale,
 }
@@ -33,10 +35,11 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--draws", type=int, default=4, help="random draws of the training votes")
     parser.add_argument("--embeddings", metavar="MODEL", help="an ONNX sentence model, by name or as a folder")
+    parser.add_argument("--vision", metavar="MODEL", help="a vision model for the part images, likewise")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
-    options = Options(given.data, given.sets, given.draws, given.embeddings)
+    options = Options(given.data, given.sets, given.draws, given.embeddings, given.vision)
 
     for name in given.parts or PARTS:
         wall, cpu = time.perf_counter(), time.process_time()

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import predict, train
+from arena.analysis.evaluator import predict, train, with_probes
+from arena.analysis.evaluator.card import simple_rule
 from arena.analysis.evaluator.measures import measures_of, outputs_of
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Lessons, learn
 from arena.analysis.standings import board_of
 from arena.model.evaluator import Corpus
+from arena.outbound.embeddings import embed
 from arena.stats.forecasts import rank_correlation
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 from benchmarks.evaluator.sets import Options, Row, splits, with_votes
@@ -36,7 +39,7 @@ def figures(corpus: Corpus, votes: int, draws: int) -> Row:
         scale = Scale.of(seen, style=False)
 
         exam = Lessons.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
-        judges = np.stack([outputs.style[:, 0], np.nan_to_num(scale.strengths)[outputs.variant], scores])
+        judges = np.stack([simple_rule(outputs), np.nan_to_num(scale.strengths)[outputs.variant], scores])
         right.append(0.5 + np.sign(judges[:, exam.a] - judges[:, exam.b]) * (exam.share - 0.5))
 
         field, average = Field(outputs, scores, scale), truth[np.isfinite(scale.strengths)].mean()
@@ -107,6 +110,16 @@ def shuffled(options: Options) -> Iterator[Row]:
             "Calibration error": f"{np.mean([100 * card.calibration_error for card in real]):.1f}",
             "Trusted, shuffled": f"{sum(card.trusted for card in mixed)} of {len(mixed)}",
             "Accuracy, shuffled": f"{np.mean([100 * card.accuracy for card in mixed]):.1f}",
+        }
+
+
+def probes(options: Options) -> Iterator[Row]:
+    """The card's test of the evaluator itself, after 1,200 votes."""
+    for name, corpus in options.corpora():
+        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.snapshot.votes))[:VOTES])
+        card = train(with_probes(seen, embed=partial(embed, options.embeddings))).card
+        yield {"Set": name} | {
+            each.change: f"{each.points:+.0f}{'' if each.passed else ', failed'}" for each in card.probes
         }
 
 

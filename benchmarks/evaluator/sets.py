@@ -32,6 +32,7 @@ class Options:
     sets: list[str]
     draws: int
     embeddings: str | None
+    vision: str | None = None
 
     def corpora(self) -> Iterator[tuple[str, Corpus]]:
         if self.data is None:

@@ -11,8 +11,8 @@ from arena.analysis.evaluator.trust import judged
 from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
+from arena.model.snapshot import Outputs
 
-_SIMPLE_RULE = {"text": "length", "image": "sharpness"}
 _FEWEST_REPEATS = 20  # Of two people voting on the same pair, before their agreement is worth stating.
 
 
@@ -26,7 +26,7 @@ def card_of(
     probes: list[Probe],
 ) -> Card:
     outputs = outputs_of(corpus)
-    simple = outputs.style[:, TERMS_OF[outputs.medium].index(_SIMPLE_RULE[outputs.medium])]
+    simple = simple_rule(outputs)
     share = _joined([trial.exam.share for trial in trials])
     lead = _joined([trial.lead for trial in trials])
     calibration = _calibration(lead, share)
@@ -52,6 +52,11 @@ def card_of(
         judges=sorted(corpus.opinions),
         probes=probes,
     )
+
+
+def simple_rule(outputs: Outputs) -> Floats:
+    """The baseline's score: the longer text wins, or the sharper image."""
+    return outputs.style[:, TERMS_OF[outputs.medium].index("sharpness" if outputs.medium == "image" else "length")]
 
 
 def accuracy(lead: Floats, share: Floats) -> float | None:

@@ -94,7 +94,7 @@ def _merit(outputs: Outputs, opinion: Floats, style: bool) -> Floats:
     if style:  # The fit already allows for a lucky draw of style.
         terms = np.column_stack([unusual(term) for term in np.log1p(outputs.style.T)])
         merit = merit - terms @ np.linalg.lstsq(terms, merit)[0]
-    return np.clip(merit / (merit[known].std() + 1e-9), -_FURTHEST, _FURTHEST)
+    return np.clip(merit / (float(merit[known].std()) + 1e-9), -_FURTHEST, _FURTHEST)
 
 
 def _luck(snapshot: Snapshot, outputs: Outputs, fit: Fit, merits: list[Floats], information: Floats) -> Floats:
