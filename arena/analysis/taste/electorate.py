@@ -1,0 +1,14 @@
+"""From a snapshot's votes to the hierarchical model of its voters."""
+
+from arena.analysis.comparisons import Comparisons
+from arena.model.arrays import Floats
+from arena.model.snapshot import NONE, Votes
+from arena.stats.ballots import Ballots
+from arena.stats.hierarchy import Hierarchy
+
+
+def hierarchy_of(votes: Votes, comparisons: Comparisons, team: Floats) -> Hierarchy:
+    """Automatic ties and votes with no voter count for the team, and say nothing about anyone's taste."""
+    design = comparisons.design
+    ballots = Ballots(design, comparisons.score, design.log_odds(team), votes.voter, comparisons.cluster)
+    return Hierarchy.of(ballots.where((votes.voter != NONE) & ~votes.automatic), team)

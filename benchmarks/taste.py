@@ -1,0 +1,260 @@
+"""Personal ratings against the team's, their intervals, and the search for camps (simulated and real votes)."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.special import expit, log_expit
+
+from arena.analysis import evaluator
+from arena.analysis.comparisons import comparisons_of
+from arena.analysis.standings import board_of, fit_of
+from arena.analysis.taste import camps_of, taste_of
+from arena.analysis.taste.electorate import hierarchy_of
+from arena.library import read_corpus
+from arena.model.arrays import Floats, Ints
+from arena.model.evaluator import Corpus
+from arena.model.records import A_WINS, B_WINS
+from arena.model.snapshot import Snapshot, Votes
+from benchmarks.figures import Figure, Options, Skipped, figure
+from benchmarks.team import Team, evenly_spaced
+
+Generator = np.random.Generator
+
+_FOLDS = 5
+_NEWCOMERS = 6
+_REAL_SETS = {
+    "mtbench": [None],
+    "llmfao": [None],
+    "tulu": [None],
+    "summeval": ["coherence", "relevance"],
+    "wmt23-zhen": [None],
+}
+
+
+class Rift(NamedTuple):
+    """What a voter with a leaning of 1 adds to the common taste. One with a leaning of −1 takes it away."""
+
+    variants: float  # The deviation of a liking for each variant, which no style term explains.
+    length: float
+    minority: float | None = 0.5  # The share that leans to −1. None spreads the leanings along a bell curve.
+
+
+RIFTS = {
+    "no split": Rift(0, 0),
+    "wide split": Rift(1, 3),
+    "mild split": Rift(0.5, 1.5),
+    "wide split, 9 against 3": Rift(1, 3, minority=0.25),
+    "split over content alone": Rift(1, 0),
+    "tastes by degrees": Rift(0.5, 1.5, minority=None),
+}
+
+
+@dataclass(frozen=True)
+class Electorate:
+    """The simulated team, with voters who lean one way or the other, and variants that each have a usual length."""
+
+    strengths: Floats
+    wordiness: Floats
+    likings: Floats
+    length_liking: float
+    leanings: Floats
+    generator: Generator
+
+    @classmethod
+    def of(cls, rift: Rift, generator: Generator, *, variants: int = 8, voters: int = 12) -> Self:
+        if rift.minority is None:
+            leanings = generator.standard_normal(voters)
+        else:
+            leanings = np.where(np.arange(voters) < rift.minority * voters, -1.0, 1.0)
+        wordiness, likings = generator.lognormal(0, 0.5, variants), generator.normal(0, rift.variants, variants)
+        return cls(generator.permutation(evenly_spaced(variants)), wordiness, likings, rift.length, leanings, generator)
+
+    def answering(self, prompts: int) -> Team:
+        team = Team.of(self.strengths, prompts, self.generator)
+        return Team(team.quality, (team.length * self.wordiness[:, None]).round(), 0, self.generator)
+
+    def votes(self, team: Team, voter: Ints) -> Votes:
+        """One for each entry of `voter`, on any pair and prompt."""
+        votes = replace(team.uniform(len(voter)), voter=voter)
+        won = self.generator.random(len(voter)) < expit(self.log_odds(team, votes))
+        return replace(votes, winner=np.where(won, A_WINS, B_WINS))
+
+    def log_odds(self, team: Team, votes: Votes) -> Floats:
+        a, b = (votes.a, votes.prompt), (votes.b, votes.prompt)
+        longer = (team.length[a] - team.length[b]) / (team.length[a] + team.length[b] + 1)
+        taste = self.likings[votes.a] - self.likings[votes.b] + self.length_liking * longer
+        return team.quality[a] - team.quality[b] + self.leanings[votes.voter] * taste
+
+    def everyone(self, times: int) -> Ints:
+        return np.repeat(np.arange(len(self.leanings)), times)
+
+    def snapshot(self, votes_each: int, prompts: int = 50) -> Snapshot:
+        team = self.answering(prompts)
+        return team.snapshot(self.votes(team, self.everyone(votes_each)))
+
+
+def measure(options: Options) -> Iterator[Figure]:
+    for part in (_held_out_votes, _hidden_variants, _coverage, _splits, _speed):
+        yield from part(np.random.default_rng(options.seed))
+    if not options.data:
+        raise Skipped("the rest needs real votes. Pass --data FOLDER, laid out as docs/benchmarks.md describes.")
+    yield from _real_votes(options.data, np.random.default_rng(options.seed))
+
+
+def cross_validated(snapshot: Snapshot, generator: Generator) -> tuple[Floats, Floats]:
+    """The team's and the voter's own log-odds for each vote. A voter's votes on one prompt are held out together."""
+    votes, everything = snapshot.votes, comparisons_of(snapshot, style=True)
+    sitting = np.unique(np.column_stack([votes.voter, everything.cluster]), axis=0, return_inverse=True)[1]
+    fold = generator.permutation(sitting.max() + 1)[sitting] % _FOLDS
+    of_team, personal = np.zeros((2, len(votes)))
+    for held_out in (fold == each for each in range(_FOLDS)):
+        seen = replace(snapshot, votes=votes.where(~held_out))
+        comparisons = comparisons_of(seen, style=True)
+        hierarchy = hierarchy_of(seen.votes, comparisons, fit_of(comparisons).parameters)
+        known = [everything.variants.index(variant) for variant in comparisons.variants]
+        known += [len(everything.variants) + everything.terms.index(term) for term in comparisons.terms]
+        placed = np.eye(everything.design.parameters)[:, known]
+        of_team[held_out] = everything.design.log_odds(placed @ hierarchy.team)[held_out]
+        for voter in np.unique(votes.voter[held_out]):
+            own, parameters = held_out & (votes.voter == voter), hierarchy.team + hierarchy.deviation(voter).mean
+            personal[own] = everything.design.log_odds(placed @ parameters)[own]
+    return of_team, personal
+
+
+def accuracy(votes: Votes, log_odds: Floats) -> float:
+    """In per cent, of the decided votes."""
+    decided = votes.score != 0.5
+    return 100 * float(np.mean((log_odds > 0)[decided] == (votes.score > 0.5)[decided]))
+
+
+def log_loss(votes: Votes, log_odds: Floats) -> float:
+    return -float(np.mean(votes.score * log_expit(log_odds) + (1 - votes.score) * log_expit(-log_odds)))
+
+
+def _gain(case: str, accuracies: list[list[float]], *, has_target: bool) -> Iterator[Figure]:
+    of_team, personal = np.mean(accuracies, axis=0)
+    yield Figure(f"{case}: team / personal", f"{of_team:.1f} / {personal:.1f}")
+    yield figure(f"{case}: gain", personal - of_team, "{:.1f}", least=10 if has_target else -np.inf)
+
+
+def _held_out_votes(generator: Generator) -> Iterator[Figure]:
+    for name, votes_each in [*((name, 100) for name in RIFTS), ("wide split", 20)]:
+        accuracies = []
+        for _ in range(20):
+            snapshot = Electorate.of(RIFTS[name], generator).snapshot(votes_each)
+            accuracies.append([accuracy(snapshot.votes, each) for each in cross_validated(snapshot, generator)])
+        has_target = (name, votes_each) == ("wide split", 100)
+        yield from _gain(f"held out, {name}, {votes_each} each", accuracies, has_target=has_target)
+
+
+def _hidden_variants(generator: Generator) -> Iterator[Figure]:
+    for name in ("no split", "wide split", "mild split", "split over content alone"):
+        runs = [_on_newcomers(Electorate.of(RIFTS[name], generator, variants=8 + _NEWCOMERS)) for _ in range(20)]
+        yield from _gain(f"hidden, {name}", runs, has_target=name == "wide split")
+
+
+def _on_newcomers(electorate: Electorate) -> list[float]:
+    """How often the raw ratings pick the winner of a vote between two variants that nobody had voted on."""
+    team = electorate.answering(50)
+    votes = electorate.votes(team, electorate.everyone(1000))
+    among_voted = votes.where(np.minimum(votes.a, votes.b) >= _NEWCOMERS)
+    early = np.arange(len(among_voted)) - np.searchsorted(among_voted.voter, among_voted.voter) < 100
+    corpus = _written_out(team, team.snapshot(among_voted.where(early)))
+    trained = evaluator.train(corpus)
+    board, scores = evaluator.predict(trained, corpus, style=False), evaluator.score(trained, corpus)
+
+    tastes = [
+        taste_of(corpus.snapshot, voter, style=False, scores=scores, team=board)
+        for voter in range(len(electorate.leanings))
+    ]
+    rows = [sorted(taste.ratings, key=lambda row: row.variant) for taste in tastes]
+    tables = np.array([[(row.team.rating, row.personal.rating) for row in own] for own in rows]).transpose(2, 0, 1)
+    hidden = votes.where(np.maximum(votes.a, votes.b) < _NEWCOMERS)
+    return [accuracy(hidden, table[hidden.voter, hidden.a] - table[hidden.voter, hidden.b]) for table in tables]
+
+
+def _written_out(team: Team, snapshot: Snapshot) -> Corpus:
+    """Texts for the evaluator to read: the better an output, the more of its words are sound ones."""
+    sound, unsound = ["clear", "exact", "right", "proof", "cited"], ["vague", "maybe", "wrong", "stuff", "guess"]
+    answers = []
+    for quality, length in zip(team.quality.ravel(), team.length.ravel(), strict=True):
+        chances = np.repeat([expit(quality), expit(-quality)], 5) / 5
+        answers.append(" ".join(team.generator.choice(sound + unsound, int(length) // 6 + 1, p=chances)))
+    prompts = {prompt: f"Question {prompt}" for prompt in range(team.quality.shape[1])}
+    return Corpus(snapshot=snapshot, answers=answers, prompt_texts=prompts, prompt_ids=prompts)
+
+
+def _coverage(generator: Generator) -> Iterator[Figure]:
+    cases = [(name, 100, 50) for name in ("no split", "wide split", "mild split", "tastes by degrees")]
+    for name, votes_each, prompts in [*cases, ("wide split", 20, 50), ("no split", 400, 15), ("mild split", 400, 15)]:
+        held, held_length, differs = [], [], []
+        for _ in range(100):
+            electorate = Electorate.of(RIFTS[name], generator)
+            taste, endless = taste_of(electorate.snapshot(votes_each, prompts), 0), electorate.answering(10_000)
+            truth = board_of(endless.snapshot(electorate.votes(endless, np.zeros(50_000, np.int64)))).standings
+            true, length = {row.variant: row.rating for row in truth.standings}, taste.style[0].personal
+            held += [row.personal.low <= true[row.variant] <= row.personal.high for row in taste.ratings]
+            held_length.append(length.low <= truth.style["length"].effect <= length.high)
+            differs += [row.differs for row in taste.ratings]
+        case = f"{name}, {votes_each} each, {prompts} prompts"
+        yield figure(f"coverage, {case}", np.mean(held), "{:.1%}", least=0.93)
+        yield figure(f"coverage of the length effect, {case}", np.mean(held_length), "{:.0%}")
+        yield figure(f"said to differ, {case}", np.mean(differs), "{:.1%}", most=0.05 if name == "no split" else np.inf)
+
+
+def _splits(generator: Generator) -> Iterator[Figure]:
+    cases = [(name, 100, 50) for name in RIFTS]
+    for name, votes_each, prompts in [*cases, ("no split", 400, 15), ("no split", 10, 50), ("wide split", 20, 50)]:
+        verdicts: Counter[str] = Counter()
+        rightly_placed = []
+        for _ in range(runs := 200 if name == "no split" else 100):
+            electorate = Electorate.of(RIFTS[name], generator)
+            names = {voter: str(leaning) for voter, leaning in enumerate(electorate.leanings)}
+            found = camps_of(electorate.snapshot(votes_each, prompts), names)
+            verdicts[found.verdict] += 1
+            for camp in found.camps:
+                rightly_placed += [voter == max(camp.voters, key=camp.voters.count) for voter in camp.voters]
+        case = f"{name}, {votes_each} each, {prompts} prompts"
+        shares = (f"{verdicts[verdict] / runs:.1%}" for verdict in ("split", "no_split", "cannot_tell"))
+        yield Figure(f"split / no split / cannot tell: {case}", " / ".join(shares))
+        if name == "no split" and votes_each >= 100:
+            yield figure(f"says no split: {case}", verdicts["no_split"] / runs, "{:.1%}", least=0.95)
+        elif name != "no split" and RIFTS[name].minority and rightly_placed:
+            yield figure(f"in the right camp: {case}", np.mean(rightly_placed), "{:.1%}")
+
+
+def _speed(generator: Generator) -> Iterator[Figure]:
+    for variants, voters, votes_each in ((59, 124, 72), (50, 50, 2000), (1000, 50, 2000)):
+        snapshot = Electorate.of(RIFTS["wide split"], generator, variants=variants, voters=voters).snapshot(votes_each)
+        case = f"{variants:,} variants, {voters} voters, {len(snapshot.votes):,} votes"
+        yield figure(f"one voter's taste: {case}", _seconds(taste_of, snapshot, 0), "{:.2f} s")
+        yield figure(f"camps: {case}", _seconds(camps_of, snapshot, {}), "{:.2f} s")
+
+
+def _seconds(function: Callable[..., object], *arguments: object) -> float:
+    """Of processor time, which other work on the machine hardly changes."""
+    began = time.process_time()
+    function(*arguments)
+    return time.process_time() - began
+
+
+def _real_votes(data: Path, generator: Generator) -> Iterator[Figure]:
+    for name, criteria in _REAL_SETS.items():
+        for criterion in criteria:
+            snapshot = read_corpus(data / name / "votes.jsonl", data / name / "outputs.jsonl", criterion)[0].snapshot
+            case, votes = f"{name}, {snapshot.criterion}", snapshot.votes
+            runs = [cross_validated(snapshot, generator) for _ in range(3)]
+            of_team, personal = np.mean([[log_loss(votes, each) for each in run] for run in runs], axis=0)
+            yield figure(f"{case}: the team's log-loss", of_team, "{:.4f}")
+            bound = of_team if name in ("mtbench", "llmfao") else np.inf
+            yield figure(f"{case}: personal log-loss", personal, "{:.4f}", most=bound)
+            of_team, personal = np.mean([[accuracy(votes, each) for each in run] for run in runs], axis=0)
+            yield Figure(f"{case}: accuracy, team / personal", f"{of_team:.1f} / {personal:.1f}")
+            camps = camps_of(snapshot, {})
+            yield Figure(f"{case}: {camps.sentences[0]}", camps.verdict)
