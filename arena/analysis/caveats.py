@@ -4,6 +4,7 @@ import numpy as np
 
 from arena.analysis.comparisons import Comparisons
 from arena.model.arrays import Bools, Ints
+from arena.model.records import Medium
 from arena.model.snapshot import Snapshot
 from arena.model.wording import counted, listed
 from arena.stats.uncertainty import Uncertainty
@@ -17,8 +18,8 @@ def caveats(
 ) -> list[str]:
     found = _of_islands(comparisons, island) + _of_prompts(comparisons, uncertainty) + _of_results(comparisons)
     if style and snapshot.outputs:
-        found += style_caveats(comparisons)
-    return found
+        found += style_caveats(comparisons, snapshot.outputs.medium)
+    return found + cap_caveats(comparisons)
 
 
 def _of_islands(comparisons: Comparisons, island: Ints) -> list[str]:
@@ -57,16 +58,31 @@ def _of_results(comparisons: Comparisons) -> list[str]:
     return found
 
 
-def style_caveats(comparisons: Comparisons) -> list[str]:
+def style_caveats(comparisons: Comparisons, medium: Medium = "text") -> list[str]:
     missing, total = comparisons.without_outputs, len(comparisons.score)
     if missing == total:
         return [f"No vote's outputs are known ({counted(total, 'vote')}), so these ratings are raw."]
     found = []
     if missing:
         found.append(f"Counted with no style difference, for lack of outputs: {missing:,} of {total:,} votes.")
-    if "length" not in comparisons.terms:
+    if medium == "text" and "length" not in comparisons.terms:
         found.append("The difference in length never varies, so style control leaves length out.")
+    if medium == "image" and not comparisons.terms:
+        found.append("The images never differ in the measures of style, so style control changes nothing.")
     return found
+
+
+def cap_caveats(comparisons: Comparisons) -> list[str]:
+    """Viewers read these, so they name no voter."""
+    if (capping := comparisons.capping) is None:
+        return []
+    held_back, cap = counted(capping.capped, "voter"), f"{100 * capping.cap:.3g}%"
+    if not capping.reached:
+        return [
+            f"There are too few voters to hold each to {cap} of the weight, so all weigh the same. "
+            f"The votes of {held_back} count for less."
+        ]
+    return [f"The votes of {held_back} count for less, so that nobody has more than {cap} of the weight."]
 
 
 def _named(comparisons: Comparisons, which: Bools) -> str:

@@ -8,6 +8,7 @@ from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.stats.bradley_terry import Design
+from arena.stats.voter_cap import Capping, capping_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Comparisons:
     prompts: int
     terms: list[str]
     without_outputs: int
+    capping: Capping | None = None  # Set only where the cap holds someone back.
 
 
 def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
@@ -36,14 +38,17 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
         if len(varying) < len(differences):
             differences = differences[varying]
 
+    capping = None if snapshot.voter_cap is None else capping_of(votes.voter, votes.automatic, snapshot.voter_cap)
+    weight = capping.weight if capping else None
     return Comparisons(
         variants=[name for name, has_votes in zip(snapshot.variants, rated, strict=True) if has_votes],
-        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences),
+        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight),
         score=votes.score,
         cluster=cluster,
         prompts=prompts,
         terms=[TERMS_OF[snapshot.outputs.medium][term] for term in varying] if snapshot.outputs else [],
         without_outputs=without_outputs,
+        capping=capping,
     )
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.caveats import style_caveats
+from arena.analysis.caveats import cap_caveats, style_caveats
 from arena.analysis.comparisons import comparisons_of
 from arena.analysis.standings import fit_of
 from arena.errors import InvalidInput
@@ -51,7 +51,8 @@ def verdict_of(
     design, score, prompt = comparisons.design, comparisons.score, comparisons.cluster
     lead = Lead(design, score, prompt, fit.parameters, fit.uncertainty, first, second)
     difference, low, high = (round(each * POINTS_PER_LOG_ODDS, 1) + 0.0 for each in (lead.estimate, *lead.interval()))
-    warnings = style_caveats(comparisons) if style and snapshot.outputs else []
+    warnings = style_caveats(comparisons, snapshot.outputs.medium) if style and snapshot.outputs else []
+    warnings += cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
         warnings.append(f"The votes rest on fewer than {FEWEST_PROMPTS} prompts, which is too few to decide on.")
     call = "undecided" if lead.rests_on_few_prompts else call_of(low, high, margin)

@@ -107,8 +107,11 @@ class Agreement(Result, frozen=True, kw_only=True):
     warnings: list[str]
 
 
+YardstickKind = Literal["here", "category", "arena", "benchmark"]
+
+
 class Yardstick(msgspec.Struct, frozen=True):
-    kind: Literal["here", "category", "arena", "benchmark"]
+    kind: YardstickKind
     name: str
     variants: int  # How many of this arena's variants it ranks.
 

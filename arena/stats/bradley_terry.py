@@ -24,12 +24,16 @@ _LAST_STEP = 1e-3  # Convergence is quadratic: a step this small leaves an error
 
 @dataclass(frozen=True)
 class Design:
-    """Who met whom in each comparison, and how their styles differed (one row per term)."""
+    """Who met whom in each comparison, and how their styles differed (one row per term).
+
+    `weight` is how much each counts in the likelihood. None is one each, and costs nothing.
+    """
 
     variants: int
     a: Ints
     b: Ints
     style: Floats
+    weight: Floats | None = None
 
     @classmethod
     def plain(cls, variants: int, a: Ints, b: Ints) -> "Design":
@@ -42,6 +46,9 @@ class Design:
     @cached_property
     def _cell(self) -> Ints:
         return self.a * self.variants + self.b
+
+    def weighed(self, values: Floats) -> Floats:
+        return values if self.weight is None else values * self.weight
 
     def table(self, values: Floats) -> Floats:
         """Sums of `values` by (A, B)."""
@@ -89,7 +96,7 @@ class Design:
 
 def fit_raw(design: Design, score: Floats) -> Floats:
     """Strengths with no style terms. They depend on the table of wins alone, so votes are summed first."""
-    wins = design.wins(score)
+    wins = design.table(design.weighed(score)) + design.table(design.weighed(1 - score)).T
     meetings = wins + wins.T
     a, b = np.nonzero(np.triu(meetings))
     start = choix.lsr_pairwise_dense(wins, alpha=PRIOR_PRECISION / design.variants)
@@ -97,7 +104,8 @@ def fit_raw(design: Design, score: Floats) -> Floats:
 
 
 def fit_with_style(design: Design, score: Floats, raw_strengths: Floats) -> Floats:
-    return _newton(design, score, 1.0, np.concatenate([raw_strengths, np.zeros(len(design.style))]))
+    start = np.concatenate([raw_strengths, np.zeros(len(design.style))])
+    return _newton(design, design.weighed(score), 1.0 if design.weight is None else design.weight, start)
 
 
 def _newton(design: Design, wins: Floats, trials: Floats | float, parameters: Floats) -> Floats:

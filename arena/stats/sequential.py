@@ -64,10 +64,11 @@ class Lead:
             return self.estimate - reach, self.estimate + reach
 
         log_odds, slope = self.design.log_odds(self.parameters), self.design.log_odds(self._direction)
+        wins = self.design.weighed(self.score)
 
         def deviance(shift: float) -> float:
             moved, parameters = log_odds + shift * slope, self.parameters + shift * self._direction
-            misfit = np.logaddexp(0, moved).sum() - self.score @ moved
+            misfit = self.design.weighed(np.logaddexp(0, moved)).sum() - wins @ moved
             return float(2 * misfit + PRIOR_PRECISION * parameters @ parameters)
 
         rise = _half_width(spread).item() ** 2 / self._model_variance
@@ -103,7 +104,8 @@ class Lead:
         """Two variants that are each seen on many prompts may yet be linked through only a few."""
         spread = self.uncertainty.between(np.array([self.first]), np.array([self.second]))
         chance = self.design.win_chance(self.parameters)
-        shares = np.bincount(self.prompt, chance * (1 - chance) * self.design.log_odds(self._direction) ** 2)
+        information = self.design.weighed(chance * (1 - chance))
+        shares = np.bincount(self.prompt, information * self.design.log_odds(self._direction) ** 2)
         return replace(spread, prompts=np.minimum(spread.prompts, shares.sum() ** 2 / (shares @ shares)))
 
     @cached_property

@@ -113,20 +113,20 @@ class Uncertainty:
 def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) -> Uncertainty:
     """`prompt` numbers the prompts from zero with no gaps."""
     chance = design.win_chance(parameters)
-    information = chance * (1 - chance)
+    residual, information = design.weighed(score - chance), design.weighed(chance * (1 - chance))
     prior = PRIOR_PRECISION * np.eye(design.parameters)
     curvature = design.gram(information)
     model = np.linalg.inv(curvature + prior).astype(np.float64, copy=False)
 
     if prompt.max() + 1 == len(prompt):
-        scatter, squared_shares = _by_vote(design, score - chance, information)
+        scatter, squared_shares = _by_vote(design, residual, information)
     else:
-        scatter, squared_shares = _by_prompt(design, prompt, score - chance, information)
+        scatter, squared_shares = _by_prompt(design, prompt, residual, information)
     prompts = curvature.diagonal() ** 2 / np.maximum(squared_shares, 1e-300)  # Kish (1965).
 
     fade = _fade(prompts[: design.variants])
-    if fade.min() < 1:
-        curvature = design.gram(information * np.maximum(fade[design.a], fade[design.b]))
+    if fade.min() < 1 or design.weight is not None:  # A weight enters a variance twice.
+        curvature = design.gram(design.weighed(information) * np.maximum(fade[design.a], fade[design.b]))
     return Uncertainty(
         variants=design.variants,
         clustered=model @ scatter @ model,

@@ -1,0 +1,133 @@
+"""A variant that is strong by one yardstick and weak by the rest: a category, another arena or an outside benchmark."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from arena.analysis.audit.case import Case, Lacking
+from arena.analysis.audit.ratings import Ratings, gap_chart, paired
+from arena.model.arrays import Floats
+from arena.model.findings import Evidence, Finding, Subject
+from arena.stats.departures import Measured, departures
+from arena.stats.sequential import FEWEST_PROMPTS
+
+FEWEST_SCORED = 4  # Three to draw a line through and see their scatter, and one to hold against it.
+FEWEST_SHARED = 3
+
+_CATEGORY_SLOPE_DOUBT = 0.2
+_ARENA_SLOPE_DOUBT = 0.5
+_BENCHMARK_SLOPE_DOUBT = 1.0
+
+
+def check_categories(case: Case) -> Iterator[Finding]:
+    splits = {
+        category: both
+        for category, inside in case.category_ratings.items()
+        if len((both := paired(case.ratings_on(case.prompts_by_category[category], invert=True), inside))[0]) > 1
+    }
+    if not splits:
+        raise Lacking(f"Comparing categories needs two of them, each with votes on {FEWEST_PROMPTS} prompts or more.")
+    budget = case.budget("category", sum(len(inside) for _, inside in splits.values()))
+    for category, (rest, inside) in splits.items():
+        for found in departures(rest.points, inside.points, slope_doubt=_CATEGORY_SLOPE_DOUBT, level=budget.level):
+            if found.gap < case.thresholds.gap_points:
+                continue
+            name = inside.names[found.position]
+            yield Finding(
+                kind="benchmark_gap",
+                sign="category",
+                subject=Subject(variants=[name], categories=[category]),
+                severity="warning",
+                summary=f"{name} does {found.gap:.0f} points better in {category} than its other results predict. "
+                f"Of {len(inside)} variants it ranks {inside.rank(name)} there, and {rest.rank(name)} elsewhere.",
+                evidence=Evidence(
+                    measure=f"Points better in {category} than the other prompts predict",
+                    chart=gap_chart(inside.names, found),
+                    expected=0,
+                    p_value=budget.adjusted(found.p_value),
+                ),
+                next_step="Read its standings by category before relying on its overall rating. If it was not meant "
+                "to be a specialist, check whether these prompts reached its training.",
+            )
+
+
+def check_arenas(case: Case) -> Iterator[Finding]:
+    if not case.dossier.other_arenas:
+        return
+    pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.dossier.other_arenas.items()}
+    pairs = {name: both for name, both in pairs.items() if len(both[0]) >= FEWEST_SHARED}
+    if not pairs:
+        raise Lacking(f"No other arena has rated {FEWEST_SHARED} of the variants that are rated here.")
+    budget = case.budget("outside", _outside_tests(case))
+    for arena, (there, here) in pairs.items():
+        for found in departures(there.points, here.points, slope_doubt=_ARENA_SLOPE_DOUBT, level=budget.level):
+            if abs(found.gap) < case.thresholds.gap_points:
+                continue
+            name = here.names[found.position]
+            yield Finding(
+                kind="benchmark_gap",
+                sign=f"arena:{arena}",
+                subject=Subject(variants=[name]),
+                severity="warning",
+                summary=f"{name} does {abs(found.gap):.0f} points {'better' if found.gap > 0 else 'worse'} here than "
+                f"its rating in {arena} predicts. Of the {len(here)} variants in both it ranks {here.rank(name)} "
+                f"here, and {there.rank(name)} there.",
+                evidence=Evidence(
+                    measure=f"Points better here than {arena} predicts",
+                    chart=gap_chart(here.names, found),
+                    expected=0,
+                    p_value=budget.adjusted(found.p_value),
+                ),
+                next_step="Do not carry its rating from one arena to the other. Check whether it was tuned on the "
+                "one where it does well.",
+            )
+
+
+def check_benchmarks(case: Case) -> Iterator[Finding]:
+    if not case.dossier.benchmarks:
+        raise Lacking("No scores from outside benchmarks have been imported.")
+    pairs = {name: paired(Ratings.of_scores(each), case.ratings) for name, each in case.dossier.benchmarks.items()}
+    pairs = {name: both for name, both in pairs.items() if _can_predict(both[0])}
+    if not pairs:
+        raise Lacking(f"No outside benchmark tells apart {FEWEST_SCORED} of the variants that are rated here.")
+    budget, gap_points = case.budget("outside", _outside_tests(case)), case.thresholds.gap_points
+    for benchmark, (scores, here) in pairs.items():
+        reference = _in_points(scores.points.value, here.points.value)
+        for found in departures(
+            reference, here.points, slope_doubt=_BENCHMARK_SLOPE_DOUBT, level=budget.level, least_scatter=gap_points / 4
+        ):
+            name = here.names[found.position]
+            rank = Ratings(here.names, reference).rank(name)
+            if -found.gap < gap_points:
+                continue
+            yield Finding(
+                kind="benchmark_gap",
+                sign=f"benchmark:{benchmark}",
+                subject=Subject(variants=[name]),
+                severity="warning",
+                summary=f"{name} is rated {-found.gap:.0f} points lower here than its score on {benchmark} predicts. "
+                f"Of {len(here)} variants it ranks {rank} there, and {here.rank(name)} here.",
+                evidence=Evidence(
+                    measure=f"Points by which {benchmark} overrates each variant",
+                    chart=gap_chart(here.names, found, sign=-1),
+                    expected=0,
+                    p_value=budget.adjusted(found.p_value),
+                ),
+                next_step="Trust the votes over this score, and check whether the benchmark reached its training.",
+            )
+
+
+def _outside_tests(case: Case) -> int:
+    """Both directions count for an arena, and one for a benchmark."""
+    return len(case.ratings) * (2 * len(case.dossier.other_arenas) + len(case.dossier.benchmarks))
+
+
+def _can_predict(scores: Ratings) -> bool:
+    return len(scores) >= FEWEST_SCORED and bool(np.ptp(scores.points.value) > 0)
+
+
+def _in_points(scores: Floats, ratings: Floats) -> Measured:
+    """With the ratings' spread. Scores that plainly run the other way, as error rates do, are turned round."""
+    standard = (scores - scores.mean()) / scores.std()
+    backwards = standard @ ratings / len(scores) < -0.5 * ratings.std()
+    return Measured.exact(standard * ratings.std() * (-1 if backwards else 1))

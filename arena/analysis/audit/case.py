@@ -1,0 +1,80 @@
+"""A dossier under audit, with the fits that several checks share. Each is made when first needed."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from arena.analysis.audit.budget import Budget, Family
+from arena.analysis.audit.panel import Panel
+from arena.analysis.audit.ratings import FEWEST_VOTES, Ratings
+from arena.analysis.comparisons import Comparisons, comparisons_of
+from arena.analysis.standings import Fit, fit_of
+from arena.model.audit import Dossier, Thresholds
+from arena.model.snapshot import NONE, Snapshot
+
+_MOST_CATEGORIES = 20  # Each costs two fits.
+
+
+class Lacking(Exception):
+    """A check cannot run. The message says what it needs, in plain words."""
+
+
+@dataclass(frozen=True)
+class Case:
+    dossier: Dossier
+    thresholds: Thresholds
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.dossier.corpus.snapshot
+
+    def budget(self, family: Family, tests: int) -> Budget:
+        return Budget(self.thresholds.false_alarms, family, tests)
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        if (cast := int((~self.snapshot.votes.automatic).sum())) < FEWEST_VOTES:
+            raise Lacking(f"It needs {FEWEST_VOTES} votes, and the arena has {cast or 'none'}.")
+        return comparisons_of(self.snapshot, style=True)
+
+    @cached_property
+    def fit(self) -> Fit:
+        """That of the standings."""
+        return fit_of(self.comparisons)
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        return Ratings.of_fit(self.fit)
+
+    @cached_property
+    def raw_ratings(self) -> Ratings:
+        return Ratings.of_votes(self.snapshot, self.snapshot.votes) if self.comparisons.terms else self.ratings
+
+    @cached_property
+    def panel(self) -> Panel:
+        return Panel.of(self.snapshot.votes, self.comparisons, self.fit, self.dossier.voter_names)
+
+    @cached_property
+    def prompts_by_category(self) -> dict[str, list[int]]:
+        """Largest first."""
+        prompts = defaultdict(list)
+        for prompt, category in self.dossier.categories.items():
+            prompts[category].append(prompt)
+        return dict(sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0])))
+
+    @cached_property
+    def category_ratings(self) -> dict[str, Ratings]:
+        largest = list(self.prompts_by_category.items())[:_MOST_CATEGORIES]
+        return {name: ratings for name, prompts in sorted(largest) if len(ratings := self.ratings_on(prompts)) > 1}
+
+    def ratings_on(self, prompts: Collection[int], *, invert: bool = False) -> Ratings:
+        """From the votes on these prompts, or on all others. A vote with no prompt is on neither side."""
+        votes = self.snapshot.votes
+        chosen = np.isin(votes.prompt, list(prompts), invert=invert) & (votes.prompt != NONE)
+        return Ratings.of_votes(self.snapshot, votes.where(chosen))
+
+    def prompt_id(self, prompt: int) -> str:
+        return self.dossier.corpus.prompt_ids.get(prompt, str(prompt))

@@ -1,0 +1,63 @@
+"""Run every check, and put what they say in order."""
+
+from collections.abc import Callable, Iterable
+
+from arena.analysis.audit.benchmark_gap import check_arenas, check_benchmarks, check_categories
+from arena.analysis.audit.careless_voter import check_accord, check_speed
+from arena.analysis.audit.case import Case, Lacking
+from arena.analysis.audit.content import check_content
+from arena.analysis.audit.favouritism import check_favourites
+from arena.analysis.audit.fragile_lead import check_lead_on_prompts, check_lead_on_voters
+from arena.analysis.audit.many_tries import check_tries
+from arena.analysis.audit.overfit import check_overfit
+from arena.analysis.audit.proxy_gap import check_evaluator, check_judges
+from arena.analysis.audit.side_bias import check_sides
+from arena.analysis.audit.stale_prompts import check_balance, check_separation, check_wear
+from arena.analysis.audit.style_reliance import check_style
+from arena.model.audit import Dossier, Thresholds
+from arena.model.findings import KINDS, SEVERITIES, Finding, Kind, Outcomes, Skipped
+
+Check = Callable[[Case], Iterable[Finding]]
+
+_CHECKS: dict[Kind, tuple[Check, ...]] = {
+    "style_reliance": (check_style,),
+    "overfit": (check_overfit,),
+    "benchmark_gap": (check_categories, check_arenas, check_benchmarks),
+    "proxy_gap": (check_judges, check_evaluator),
+    "many_tries": (check_tries,),
+    "stale_prompts": (check_separation, check_wear, check_balance),
+    "side_bias": (check_sides,),
+    "careless_voter": (check_speed, check_accord),
+    "favouritism": (check_favourites,),
+    "fragile_lead": (check_lead_on_voters, check_lead_on_prompts),
+}
+
+
+def audit(dossier: Dossier, thresholds: Thresholds | None = None) -> Outcomes:
+    """Findings, worst first, and then the checks that could not run. A kind with several checks can be in both."""
+    thresholds = thresholds or Thresholds()
+    corpus = dossier.corpus
+    names = {variant: dossier.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
+    of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=dossier.retired_prompts)
+    return _in_order(check_votes(dossier, thresholds) + of_content)
+
+
+def check_votes(dossier: Dossier, thresholds: Thresholds) -> Outcomes:
+    """The checks that read no text."""
+    case = Case(dossier, thresholds)
+    outcomes: Outcomes = []
+    for kind, checks in _CHECKS.items():
+        for check in checks:
+            try:
+                outcomes += check(case)
+            except Lacking as reason:
+                outcomes.append(Skipped(kind, str(reason)))
+    return outcomes
+
+
+def _in_order(outcomes: Outcomes) -> Outcomes:
+    findings = [each for each in outcomes if isinstance(each, Finding)]
+    skipped = list(dict.fromkeys(each for each in outcomes if isinstance(each, Skipped)))
+    findings.sort(key=lambda each: (-SEVERITIES.index(each.severity), KINDS.index(each.kind)))
+    skipped.sort(key=lambda each: KINDS.index(each.kind))
+    return [*findings, *skipped]

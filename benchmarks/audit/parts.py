@@ -1,0 +1,145 @@
+"""The audit's benchmarks. Each yields figures."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.analysis.audit import agreement, audit
+from arena.analysis.audit.checks import check_votes
+from arena.analysis.standings import board_of
+from arena.model.audit import Thresholds
+from arena.model.findings import Finding
+from benchmarks.audit.arenas import Generator, Sampled, Source, simulated
+from benchmarks.audit.content_faults import answers_of
+from benchmarks.audit.faults import FAULTS, make_equal_tries
+from benchmarks.audit.real import SETS, dossier_of
+from benchmarks.figures import Figure, Skipped, figure
+from benchmarks.team import Team, evenly_spaced, true_ratings
+
+_TEAM_SIZED = "wmt23-zhen"  # The one public set with 8 variants, 200 prompts and 8 voters to draw on.
+
+
+class Options(NamedTuple):
+    data: Path | None
+    generator: Generator
+    runs: int
+
+    def folder(self, name: str) -> Path:
+        if self.data is None:
+            raise Skipped("give the public sets' folder with --data or SHARED_DATA.")
+        return self.data / name
+
+
+def faults(options: Options) -> Iterator[Figure]:
+    """How often a fault is found in a simulated arena."""
+    return _found(simulated, options)
+
+
+def real_faults(options: Options) -> Iterator[Figure]:
+    """How often a fault is found among real votes."""
+    yield from _found(Sampled(options.folder(_TEAM_SIZED)), options)
+
+
+def _found(source: Source, options: Options) -> Iterator[Figure]:
+    generator = options.generator
+    for case, fault in FAULTS.items():
+        planted = filter(None, (fault.plant(source(generator), generator) for _ in count()))
+        found = [
+            fault.is_among(check_votes(dossier, Thresholds()), culprit)
+            for dossier, culprit in islice(planted, options.runs)
+        ]
+        yield figure(f"{fault.kind}: {case}", np.mean(found), "{:.1%}", least=0.9)
+
+
+def clean(options: Options) -> Iterator[Figure]:
+    """How often the whole audit warns about a simulated arena with nothing wrong."""
+    texts = answers_of(options.data / _TEAM_SIZED) if options.data else None
+    for case, source in {
+        "a team's size": simulated,
+        "equal variants": partial(simulated, spread=0),
+        "500 votes on 50 prompts": partial(simulated, prompts=50, votes=500),
+        "30 voters, 20,000 votes": partial(simulated, voters=30, votes=20_000),
+    }.items():
+        warned = [
+            {each.kind for each in outcomes if isinstance(each, Finding) and each.severity != "info"}
+            for outcomes in (audit(source(options.generator, texts=texts)) for _ in range(options.runs))
+        ]
+        yield figure(case, np.mean([bool(kinds) for kinds in warned]), "{:.1%}", most=0.1)
+        for kind, runs in Counter(kind for kinds in warned for kind in kinds).most_common():
+            yield figure(f"    {kind}", runs / options.runs, "{:.1%}")
+
+
+def selection(options: Options) -> Iterator[Figure]:
+    """How far the best of 8 equal checkpoints is overrated (simulated)."""
+    shown, corrected = [], []
+    for _ in range(options.runs):
+        dossier, _ = make_equal_tries(simulated(options.generator), options.generator)
+        found = [each for each in check_votes(dossier, Thresholds()) if each.kind == "many_tries"]
+        shown.append(board_of(dossier.corpus.snapshot).standings.standings[0].rating)
+        corrected.append(found[0].evidence.chart[1].value if found and isinstance(found[0], Finding) else shown[-1])
+    yield figure("on the standings", np.mean(shown) - 1000, "{:.1f} points")
+    yield figure("corrected, where the audit offers that", np.mean(corrected) - 1000, "{:.1f} points")
+
+
+def capped(options: Options) -> Iterator[Figure]:
+    """How often a 95% interval holds the true rating, when one of 8 voters casts 70% of 3,000 simulated votes."""
+    generator, strengths = options.generator, evenly_spaced(8)
+    truth = true_ratings(strengths, generator, length_effect=2)
+    for prompts, cap in ((200, None), (200, 0.25), (200, 0.05), (20, 0.25)):
+        held = []
+        for _ in range(options.runs):
+            team = Team.of(strengths, prompts, generator, length_effect=2)
+            voter = generator.choice(8, 3000, p=[0.7, 0.1, 0.08, 0.05, 0.03, 0.02, 0.01, 0.01])
+            snapshot = replace(team.snapshot(replace(team.uniform(3000), voter=voter)), voter_cap=cap)
+            rows = sorted(board_of(snapshot).standings.standings, key=lambda row: row.variant)
+            held += [row.low <= true <= row.high for row, true in zip(rows, truth, strict=True)]
+        case = f"{prompts} prompts, " + (f"a cap of {cap:.0%}" if cap else "no cap")
+        yield figure(case, np.mean(held), "{:.1%}", least=0.93, most=0.98)
+
+
+def alpha(options: Options) -> Iterator[Figure]:
+    """How often the 95% intervals of agreement hold the mean of all runs (simulated)."""
+    for votes in (500, 3000):
+        accords = []
+        for _ in range(options.runs):
+            team = Team.of(evenly_spaced(8), 200, options.generator)
+            cast = replace(team.uniform(votes), voter=options.generator.integers(8, size=votes))
+            accords.append(agreement(team.snapshot(cast), {}).overall)
+        for measure in ("alpha", "plain"):
+            estimates = [estimate for accord in accords if (estimate := getattr(accord, measure))]
+            truth = np.mean([each.value for each in estimates])
+            case = f"{measure}, {np.mean([accord.pairs for accord in accords]):.0f} pairs with two voters"
+            yield figure(case, np.mean([each.low <= truth <= each.high for each in estimates]), "{:.1%}", least=0.93)
+
+
+def speed(options: Options) -> Iterator[Figure]:
+    """The processor time of a whole audit of 100,000 simulated votes, and as many of a judge."""
+    for variants, prompts in ((8, 200), (50, 2000), (1000, 200)):
+        dossier = simulated(options.generator, variants=variants, prompts=prompts, votes=100_000, voters=50)
+        began = time.process_time()
+        audit(dossier)
+        yield figure(f"{variants:,} variants on {prompts:,} prompts", time.process_time() - began, "{:.1f} s", most=30)
+
+
+def real(options: Options) -> Iterator[Figure]:
+    """What the audit says about the public sets."""
+    for name in SETS:
+        dossier = dossier_of(options.folder(name))
+        accord = agreement(dossier.corpus.snapshot, {}).overall
+        for measure, estimate in (("alpha", accord.alpha), ("plain agreement", accord.plain)):
+            if estimate:
+                interval = f"{estimate.low:.2f} to {estimate.high:.2f}"
+                yield Figure(f"{name}: {measure} on {accord.pairs:,} pairs", f"{estimate.value:.2f}", interval)
+        for each in audit(dossier):
+            if isinstance(each, Finding):
+                yield Figure(f"{name}: {each.kind}, {each.severity}: {each.summary}", "")
+
+
+PARTS = {part.__name__: part for part in (faults, real_faults, clean, selection, capped, alpha, speed, real)}
