@@ -16,7 +16,7 @@ from arena.content.images import resized
 Plane = NDArray[np.float32]
 
 # Rows are cached under this name. Change it with the recipe, and raise the evaluator's format too.
-VERSION = "perception-1"
+VERSION = "perception-2"
 
 # Each signal's name, and the words for having more of it. In each, a step of 0.1 is about the least that shows.
 SIGNALS = {
@@ -38,7 +38,6 @@ SIGNALS = {
     "grain": "grain in smooth areas",
     "mottle": "blotches in smooth areas",
     "colour_noise": "colour noise",
-    "fringes": "colour fringes",
     "specks": "isolated specks and lines",
     "clutter": "a busy picture",
     "streaks": "detail in one direction only",
@@ -55,7 +54,8 @@ LAYOUT_SIZE = _LAYOUT_SIDE**2 + 3 * _COLOUR_LAYOUT_SIDE**2
 PALETTE_SIZE = _PALETTE_STEPS**3
 SIZE = len(SIGNALS) + LAYOUT_SIZE + PALETTE_SIZE
 
-_FAINTEST = 0.5  # In grey levels out of 255, for one octave of detail.
+_FAINTEST = 0.7  # In grey levels out of 255, for one octave of detail.
+_FAINTEST_EDGE = 2.0  # The same for a pattern that covers little of the picture.
 _OPPONENTS = np.array([[0.299, 0.587, 0.114], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
 
@@ -107,45 +107,44 @@ def _tones(luma: Plane) -> dict[str, float]:
 
 def _colours(red: Plane, yellow: Plane) -> dict[str, float]:
     """The eye resolves colour less finely than luma, and encoders rely on that."""
-    soft = [gaussian_filter(plane, 1.2) for plane in (red, yellow)]
-    energy = sum(np.square(plane - gaussian_filter(plane, 2)) for plane in soft)
+    soft = [gaussian_filter(plane, 2.5) for plane in (red, yellow)]
+    energy = sum(np.square(plane - gaussian_filter(plane, 4)) for plane in soft)
     return {
         "colour": math.log(float(np.hypot(*soft).mean()) + 4),
         "hues": math.log(math.hypot(soft[0].std(), soft[1].std()) + 4),
         "warmth": float(yellow.mean()) / 25,
         "tint": float(red.mean() - yellow.mean() / 2) / 25,
-        "colour_noise": _visible(_in_smooth_areas(np.asarray(energy))),
-        "fringes": _visible(float(np.mean(energy))),
+        "colour_noise": _visible(_in_smooth_areas(np.asarray(energy)), _FAINTEST_EDGE / 2),
     }
 
 
 def _detail(luma: Plane) -> dict[str, float]:
-    """Octaves are set against the next coarser one, since natural scenes have about as much in each."""
+    """Fine detail is set against coarse, since natural scenes have about as much in each."""
     blurs = [gaussian_filter(luma, 0.7)]
     blurs.append(gaussian_filter(blurs[0], 1.2))
     half = gaussian_filter(blurs[1], 1)[::2, ::2]
     blurs += [gaussian_filter(half, 1.2), gaussian_filter(half, 2.8), gaussian_filter(half, 5.6)]
     octaves = [np.square(each) for each in (blurs[0] - blurs[1], half - blurs[2], blurs[2] - blurs[3])]
     fine, medium, coarse = (_visible(float(octave.mean())) for octave in octaves)
-    peaks = [_visible(_strongest(octave)) for octave in octaves]
+    slopes = [_visible(_strongest(np.square(_gradients(plane)).sum(axis=0))) for plane in (blurs[0], half, blurs[4])]
     return {
-        "fine": 2 * (fine - medium),
+        "fine": fine - coarse,
         "medium": 2 * (medium - coarse),
         "coarse": coarse - _visible(float(np.square(blurs[3] - blurs[4]).mean())),
-        "crispness": 2 * (peaks[0] - peaks[1]),
-        "definition": 2 * (peaks[1] - peaks[2]),
+        "crispness": 2 * (slopes[0] - slopes[2]),
+        "definition": 4 * (slopes[1] - slopes[2]),
         "grain": _visible(_in_smooth_areas(octaves[0])),
         "mottle": _visible(_in_smooth_areas(octaves[1])),
-        "specks": peaks[0] - _visible(float(np.sqrt(octaves[0]).mean()) ** 2),
+        "specks": _visible(_strongest(octaves[0]), _FAINTEST_EDGE) - _visible(float(np.sqrt(octaves[0]).mean()) ** 2),
         "clutter": _visible(float(np.sqrt(octaves[2]).mean()) ** 2),
         "streaks": _streaks(blurs[0] - blurs[1]),
         **_composition(blurs[3], octaves[2]),
     }
 
 
-def _visible(energy: float) -> float:
+def _visible(energy: float, faintest: float = _FAINTEST) -> float:
     """The log of a pattern's strength, which levels off where it can no longer be seen."""
-    return math.log(energy + _FAINTEST**2) / 2
+    return math.log(energy + faintest**2) / 2
 
 
 def _in_smooth_areas(energy: Plane) -> float:
@@ -158,9 +157,14 @@ def _strongest(energy: Plane) -> float:
     return float(np.partition(energy.ravel(), -count)[-count:].mean())
 
 
+def _gradients(plane: Plane) -> Plane:
+    """Down and across, each as one row."""
+    return np.stack([(plane[2:, 1:-1] - plane[:-2, 1:-1]).ravel(), (plane[1:-1, 2:] - plane[1:-1, :-2]).ravel()])
+
+
 def _streaks(octave: Plane) -> float:
     """How much stronger the gradients are in one direction than across it."""
-    slopes = np.stack([(octave[2:, 1:-1] - octave[:-2, 1:-1]).ravel(), (octave[1:-1, 2:] - octave[1:-1, :-2]).ravel()])
+    slopes = _gradients(octave)
     weak, strong = np.linalg.eigvalsh(slopes @ slopes.T / slopes.shape[1])
     return _visible(strong) - _visible(weak)
 

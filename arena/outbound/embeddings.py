@@ -67,20 +67,24 @@ def model_file(model: str, *names: str) -> str:
     folder = Path(model).expanduser()
     if not folder.is_dir() and (folder.is_absolute() or model.startswith(".")):
         raise InvalidInput(f"The embedding model {quoted(model)} is not a folder.")
+    if not folder.is_dir():
+        return _downloaded(model, names)
     for name in names:
-        path = folder / name if folder.is_dir() else _downloaded(model, name)
-        if path and path.is_file():
-            return str(path)
+        if (folder / name).is_file():
+            return str(folder / name)
     raise InvalidInput(f"The embedding model {quoted(model)} has no {' or '.join(names)}.")
 
 
-def _downloaded(model: str, name: str) -> Path | None:
+def _downloaded(model: str, names: Sequence[str]) -> str:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    try:
-        return Path(hf_hub_download(model, name))
-    except RemoteEntryNotFoundError:
-        return None
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"The embedding model {quoted(model)} is no folder, and cannot be downloaded.") from error
+    problem = f"has no {' or '.join(names)}"
+    for name in names:
+        try:
+            return str(hf_hub_download(model, name))
+        except RemoteEntryNotFoundError:
+            continue
+        except (OSError, ValueError):  # Offline or through a mirror, a missing file looks like this too.
+            problem = "is no folder, and cannot be downloaded"
+    raise InvalidInput(f"The embedding model {quoted(model)} {problem}.")

@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from arena.analysis.evaluator.panel import Contrasts, means_by
+from arena.analysis.evaluator.traits import FAULTS, TRAITS
 from arena.model.arrays import Floats, Ints
+from arena.model.records import Medium
 from arena.stats.kernels import Vectors, main_directions, random_frequencies, squared_distances, waves, whitening
 
 _DIRECTIONS = 48
@@ -15,7 +17,9 @@ _HABIT_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1, "judge": 0.1}
+_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1, "judge": 0.1, "fault": 0.25}
+# The same for each view, against the others. Layout and palette say far less about merit than wording does.
+SAY_OF_VIEWS: dict[Medium, tuple[float, ...]] = {"text": (1, 1, 1), "image": (0.1, 0.1, 1)}
 
 
 class Group(NamedTuple):
@@ -64,12 +68,14 @@ class Basis:
         kinship = np.exp(-squared_distances(np.hstack(habits) / self.habit_scale, self.habits))
         directions = np.split(self.directions, np.cumsum([view.shape[1] for view in found.views])[:-1])
         projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
+        views = zip(projected, SAY_OF_VIEWS[found.medium], strict=False)
         return [
             Group(traits, _START["traits"] / traits.shape[1]),
             Group(waves(traits, self.frequencies), _START["waves"]),
-            *(Group(view.astype(np.float64), _START["view"]) for view in projected),
+            *(Group(view.astype(np.float64), _START["view"] * say) for view, say in views),
             Group(habits[0][variant], _START["habits"] / traits.shape[1]),
             Group((kinship @ self.habit_whitening)[variant], _START["kin"]),
+            *([Group(_faults(traits), _START["fault"])] if found.medium == "image" else []),
             *(Group(judge, _START["judge"]) for judge in self.judges(found, variant)),
         ]
 
@@ -91,6 +97,12 @@ class Basis:
 
 def _standardised(traits: Floats, spread: Floats) -> Floats:
     return np.clip(traits / spread, -_FURTHEST, _FURTHEST)
+
+
+def _faults(traits: Floats) -> Floats:
+    """Each of an image's faults, and their sum, through which votes against one kind tell against the others."""
+    faults = traits[:, [TRAITS["image"].index(fault) for fault in FAULTS]]
+    return np.column_stack([faults, faults.sum(axis=1)])
 
 
 def _habits(traits: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:

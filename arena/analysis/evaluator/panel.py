@@ -13,6 +13,7 @@ from scipy import sparse
 from arena.analysis.evaluator.measures import Measures
 from arena.analysis.evaluator.traits import TRAITS, traits
 from arena.model.arrays import Floats, Ints
+from arena.model.records import Medium
 from arena.stats.kernels import Vectors, rows_by_label
 
 _MOST_PEERS = 400
@@ -33,9 +34,10 @@ class Contrasts:
     traits: Floats
     views: list[Vectors]
     opinions: Floats
+    medium: Medium
 
     def where(self, rows: Ints) -> "Contrasts":
-        return Contrasts(self.traits[rows], [view[rows] for view in self.views], self.opinions[rows])
+        return Contrasts(self.traits[rows], [view[rows] for view in self.views], self.opinions[rows], self.medium)
 
 
 def by_prompt(measures: Measures, panel: Measures, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
@@ -69,7 +71,7 @@ def contrasts(measures: Measures, panel: Panel) -> Contrasts:
         differences[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
         for view, vector in zip(views, vectors, strict=True):
             view[rows] = vector[own] - vector[places].mean(axis=1, keepdims=True)
-    return Contrasts(differences, views, measures.opinions)
+    return Contrasts(differences, views, measures.opinions, measures.medium)
 
 
 def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from arena.analysis.comparisons import output_rows
-from arena.analysis.evaluator.features import Basis, Group
+from arena.analysis.evaluator.features import SAY_OF_VIEWS, Basis, Group
 from arena.analysis.evaluator.measures import Measures, sameness
 from arena.analysis.evaluator.panel import Contrasts, Panel, by_prompt, contrasts
 from arena.model.arrays import Bools, Floats, Ints
@@ -89,7 +89,7 @@ def learn(measures: Measures, variant: Ints, lessons: Lessons) -> tuple[Scorer, 
     start = Prior(
         group=np.repeat(np.arange(len(groups)), [group.features.shape[1] for group in groups]),
         variances=np.array([group.variance for group in groups]),
-        local_variances=np.array([_OWN_START, *[_LIKENESS_START] * len(reach)]),
+        local_variances=np.append(_OWN_START, _LIKENESS_START * np.array(SAY_OF_VIEWS[measures.medium][: len(reach)])),
     )
 
     lessons = _within_block_size(measures, lessons)

@@ -17,6 +17,15 @@ _FAVOUR = 2.0  # How much more a peer counts as one of the best, in logs, for ea
 _NEARNESS = 12.0  # The same for counting as the nearest, for each unit of likeness.
 
 
+# A fault is having more of some signals, or less of others, than the best variants have.
+_SIGNS_OF_FAULT = {
+    "blur": {"crispness": -1, "definition": -1},
+    "noise": {"grain": 1, "mottle": 1, "colour_noise": 1},
+    "compression artefacts": {"blocks": 1, "banding": 1},
+}
+FAULTS = (*_SIGNS_OF_FAULT, "a look unlike the best variants'")
+
+
 def _likenesses(*views: str) -> list[str]:
     likes = "like the other variants'", "close to one other variant's", "like the best variants'"
     return [f"{view} {like}" for view in views for like in likes]
@@ -37,7 +46,7 @@ TRAITS: dict[Medium, tuple[str, ...]] = {
         *("brightness", "contrast", "saturation", "sharpness", "a high resolution"),
         *perception.SIGNALS.values(),
         "a look unlike the other variants'",
-        "a look unlike the best variants'",
+        *FAULTS,
         *_likenesses("a layout", "a palette", "a subject"),
     ),
 }
@@ -93,7 +102,10 @@ def _of_texts(measures: Measures, peers: _Peers, wording: Vectors) -> list[Float
 def _of_images(measures: Measures, peers: _Peers) -> list[Floats]:
     """Straying from what good variants do is the only sign of a fault that no voted image had."""
     apart = np.log1p(squared_distances(measures.signals, measures.signals[peers.places]))
-    return [np.vecdot(peers.evenly, apart), np.vecdot(peers.by_strength, apart)]
+    beyond_best = measures.signals - peers.by_strength @ measures.signals[peers.places]
+    signs = np.array([[fault.get(name, 0) for fault in _SIGNS_OF_FAULT.values()] for name in perception.SIGNALS])
+    faults = np.maximum(beyond_best @ (signs / np.abs(signs).sum(axis=0)), 0)
+    return [np.vecdot(peers.evenly, apart), faults, np.vecdot(peers.by_strength, apart)]
 
 
 def _shares(weights: Floats) -> Floats:
