@@ -42,7 +42,7 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
             title="False alarms",
             description="The chance, at most, that luck in the votes raises any warning in one audit.",
         ),
-    ] = 0.08
+    ] = 0.1
     gap_points: Annotated[
         float,
         Meta(

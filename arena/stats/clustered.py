@@ -26,4 +26,6 @@ def slopes(group: Ints, size: int, prompt: Ints, x: Floats, y: Floats, noise: Fl
     freedom = np.maximum(effective - 1, 1)
     clustered = squared_by_prompt(x * (y - slope[group] * x)) * (1 + 1 / freedom)
     floor = np.bincount(group, x * x * noise, size) + _TINY
-    return Measured(slope, np.maximum(clustered, floor) / weight**2, freedom)
+    variance = np.maximum(clustered, floor)
+    # Only the clustered part is estimated from so few prompts (Satterthwaite, 1946).
+    return Measured(slope, variance / weight**2, freedom * (variance / np.maximum(clustered, floor / 4)) ** 2)

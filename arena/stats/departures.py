@@ -51,6 +51,7 @@ class Departure(NamedTuple):
     gap: float  # Observed, less what the line expects.
     margin: float
     p_value: float  # One-sided, in the gap's own direction.
+    slope: float
     gaps: Floats  # Everyone's, from the same line.
 
 
@@ -59,8 +60,8 @@ def departures(
 ) -> Iterator[Departure]:
     """Those with a p-value under `level`, clearest first. Each is set aside in turn, since it bends the others' line.
 
-    `slope_doubt` is the deviation of the slope's prior. Give `least_scatter` where the reference has errors of
-    unknown size. They are then taken to be at least that large, and as large as the others' gaps show.
+    `slope_doubt` is the deviation of the slope's prior. Give `least_scatter` where what was observed has errors
+    of unknown size. They are then taken to be at least that large, and as large as the others' gaps show.
     """
     inside = np.ones(len(observed.value), dtype=bool)
     while inside.sum() > max(1, len(inside) / 2, len(inside) - _MOST_DEPARTURES):
@@ -73,9 +74,8 @@ def departures(
         inside[position] = False
         everyone = observed.value - slopes[worst] * reference.value
         everyone -= everyone[inside].mean()
-        yield Departure(
-            position, float(gaps.value[worst]), float(gaps.margin()[worst]), float(p_values[worst]), everyone
-        )
+        gap, margin, p_value, slope = (float(each[worst]) for each in (gaps.value, gaps.margin(), p_values, slopes))
+        yield Departure(position, gap, margin, p_value, slope, everyone)
 
 
 def _gaps(x: Measured, y: Measured, slope_doubt: float, least_scatter: float | None) -> tuple[Measured, Floats]:

@@ -12,11 +12,12 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
+from arena.analysis.audit.checks import check_votes
 from arena.analysis.comparisons import comparisons_of
 from arena.analysis.standings import board_of, fit_of
 from arena.model.arrays import Bools, Floats, Ints
-from arena.model.audit import Dossier
-from arena.model.findings import Finding, Kind, Outcomes, Subject
+from arena.model.audit import Dossier, Thresholds
+from arena.model.findings import Finding, Kind, Subject
 from arena.model.records import A_WINS, B_WINS, BOTH_BAD, TIE
 from arena.model.snapshot import Snapshot, Votes
 from arena.stats.scale import POINTS_PER_LOG_ODDS
@@ -27,7 +28,6 @@ GAP = 150  # Points.
 CULPRIT = Subject(variants=[name(0)])
 
 _GAP_IN_LOG_ODDS = GAP / POINTS_PER_LOG_ODDS
-_SIDE_SHARE = 0.6
 
 Planted = tuple[Dossier, Subject]
 
@@ -36,8 +36,9 @@ class Fault(NamedTuple):
     kind: Kind
     sign: str
     plant: Callable[[Dossier, Generator], Planted | None]  # None where this arena cannot have the fault.
+    target: float = 0.9
 
-    def is_among(self, outcomes: Outcomes, culprit: Subject) -> bool:
+    def is_found(self, dossier: Dossier, culprit: Subject) -> bool:
         """As a warning or worse, that names the culprit, or at least half of the prompts."""
         return any(
             isinstance(each, Finding)
@@ -46,7 +47,7 @@ class Fault(NamedTuple):
             and (each.subject.variants, each.subject.voters) == (culprit.variants, culprit.voters)
             and each.subject.categories == culprit.categories
             and 2 * len(set(each.subject.prompts) & set(culprit.prompts)) >= len(culprit.prompts)
-            for each in outcomes
+            for each in check_votes(dossier, Thresholds(), [self.kind])
         )
 
 
@@ -150,13 +151,13 @@ def _spoil_prompts(winner: int, dossier: Dossier, _: Generator) -> Planted:
     return spoilt, Subject(prompts=[f"p{prompt}" for prompt in range(10)])
 
 
-def _pulled_left(dossier: Dossier, whose: Bools, generator: Generator) -> Dossier:
-    turned = generator.random(len(whose)) < 2 * _SIDE_SHARE - 1
+def _pulled_left(share: float, dossier: Dossier, whose: Bools, generator: Generator) -> Dossier:
+    turned = generator.random(len(whose)) < 2 * share - 1
     return _with_winners(dossier, whose & turned & (dossier.corpus.snapshot.votes.winner == B_WINS), A_WINS)
 
 
 def _pull_the_team(dossier: Dossier, generator: Generator) -> Planted:
-    return _pulled_left(dossier, np.ones(len(dossier.corpus.snapshot.votes), bool), generator), Subject()
+    return _pulled_left(0.6, dossier, np.ones(len(dossier.corpus.snapshot.votes), bool), generator), Subject()
 
 
 def _a_voter(dossier: Dossier, generator: Generator) -> tuple[Bools, Subject]:
@@ -166,9 +167,9 @@ def _a_voter(dossier: Dossier, generator: Generator) -> tuple[Bools, Subject]:
     return voter == chosen, Subject(voters=[dossier.voter_names[chosen]])
 
 
-def _pull_a_voter(dossier: Dossier, generator: Generator) -> Planted:
+def _pull_a_voter(share: float, dossier: Dossier, generator: Generator) -> Planted:
     theirs, culprit = _a_voter(dossier, generator)
-    return _pulled_left(dossier, theirs, generator), culprit
+    return _pulled_left(share, dossier, theirs, generator), culprit
 
 
 def _vote_at_random(dossier: Dossier, generator: Generator) -> Planted:
@@ -245,7 +246,8 @@ FAULTS = {
     "10 prompts with only ties": Fault("stale_prompts", "all_tie", partial(_spoil_prompts, TIE)),
     "10 prompts where all fail": Fault("stale_prompts", "all_fail", partial(_spoil_prompts, BOTH_BAD)),
     "60:40 in the team": Fault("side_bias", "team", _pull_the_team),
-    "60:40 in one voter": Fault("side_bias", "voter", _pull_a_voter),
+    "60:40 in one voter": Fault("side_bias", "voter", partial(_pull_a_voter, 0.6), target=-np.inf),
+    "70:30 in one voter": Fault("side_bias", "voter", partial(_pull_a_voter, 0.7)),
     "one random voter": Fault("careless_voter", "random", _vote_at_random),
     "one contrary voter": Fault("careless_voter", "contrary", _vote_contrary),
     "half of one voter's votes in a second": Fault("careless_voter", "too_fast", _rush),

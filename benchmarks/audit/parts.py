@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,14 +47,15 @@ def real_faults(options: Options) -> Iterator[Figure]:
 
 
 def _found(source: Source, options: Options) -> Iterator[Figure]:
-    generator = options.generator
+    """Each arena takes every fault in turn, one at a time."""
+    found: dict[str, list[bool]] = {case: [] for case in FAULTS}
+    while due := [case for case, runs in found.items() if len(runs) < options.runs]:
+        arena = source(options.generator)
+        for case in due:
+            if planted := FAULTS[case].plant(arena, options.generator):
+                found[case].append(FAULTS[case].is_found(*planted))
     for case, fault in FAULTS.items():
-        planted = filter(None, (fault.plant(source(generator), generator) for _ in count()))
-        found = [
-            fault.is_among(check_votes(dossier, Thresholds()), culprit)
-            for dossier, culprit in islice(planted, options.runs)
-        ]
-        yield figure(f"{fault.kind}: {case}", np.mean(found), "{:.1%}", least=0.9)
+        yield figure(f"{fault.kind}: {case}", np.mean(found[case]), "{:.1%}", least=fault.target)
 
 
 def clean(options: Options) -> Iterator[Figure]:
@@ -81,7 +81,7 @@ def selection(options: Options) -> Iterator[Figure]:
     shown, corrected = [], []
     for _ in range(options.runs):
         dossier, _ = make_equal_tries(simulated(options.generator), options.generator)
-        found = [each for each in check_votes(dossier, Thresholds()) if each.kind == "many_tries"]
+        found = check_votes(dossier, Thresholds(), ["many_tries"])
         shown.append(board_of(dossier.corpus.snapshot).standings.standings[0].rating)
         corrected.append(found[0].evidence.chart[1].value if found and isinstance(found[0], Finding) else shown[-1])
     yield figure("on the standings", np.mean(shown) - 1000, "{:.1f} points")

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from arena.analysis.standings import board_of
+from arena.analysis.verdict import verdict_of
 from benchmarks.team import Team, evenly_spaced
 from tests.stats.ballots import figures, rank, records_of, rows, warns
 
@@ -57,3 +60,11 @@ def test_a_vote_is_measured_on_the_samples_that_it_names():
         decoys + [output | {"sample": 7} for output in outputs],
     )
     assert figures(named) == pytest.approx(figures(rank(votes, outputs)))
+
+
+def test_a_board_of_images_says_nothing_about_length():
+    team = Team.of(evenly_spaced(3), 30, np.random.default_rng(0))
+    snapshot = team.snapshot(team.uniform(300))
+    images = replace(snapshot, outputs=replace(snapshot.outputs, medium="image"))
+    assert not warns(board_of(images).standings, "length")
+    assert not warns(verdict_of(images, "v000", "v001"), "length")

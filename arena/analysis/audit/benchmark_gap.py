@@ -16,7 +16,9 @@ FEWEST_SHARED = 3
 
 _CATEGORY_SLOPE_DOUBT = 0.2
 _ARENA_SLOPE_DOUBT = 0.5
-_BENCHMARK_SLOPE_DOUBT = 1.0
+_BENCHMARK_SLOPE_DOUBT = 0.3
+_SCATTER = 15  # Points. No benchmark is taken to follow a team's taste more closely than this.
+_LEAST_SLOPE = 0.2  # Scores that hardly rise with the ratings cannot be turned into points.
 
 
 def check_categories(case: Case) -> Iterator[Finding]:
@@ -58,7 +60,7 @@ def check_arenas(case: Case) -> Iterator[Finding]:
     pairs = {name: both for name, both in pairs.items() if len(both[0]) >= FEWEST_SHARED}
     if not pairs:
         raise Lacking(f"No other arena has rated {FEWEST_SHARED} of the variants that are rated here.")
-    budget = case.budget("outside", _outside_tests(case))
+    budget = case.budget("arena", 2 * sum(len(here) for _, here in pairs.values()))
     for arena, (there, here) in pairs.items():
         for found in departures(there.points, here.points, slope_doubt=_ARENA_SLOPE_DOUBT, level=budget.level):
             if abs(found.gap) < case.thresholds.gap_points:
@@ -90,36 +92,30 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
     pairs = {name: both for name, both in pairs.items() if _can_predict(both[0])}
     if not pairs:
         raise Lacking(f"No outside benchmark tells apart {FEWEST_SCORED} of the variants that are rated here.")
-    budget, gap_points = case.budget("outside", _outside_tests(case)), case.thresholds.gap_points
+    budget, least = case.budget("benchmark", sum(len(here) for _, here in pairs.values())), case.thresholds.gap_points
     for benchmark, (scores, here) in pairs.items():
-        reference = _in_points(scores.points.value, here.points.value)
+        there = Ratings(here.names, _in_points(scores.points.value, here.points.value))
         for found in departures(
-            reference, here.points, slope_doubt=_BENCHMARK_SLOPE_DOUBT, level=budget.level, least_scatter=gap_points / 4
+            here.points, there.points, slope_doubt=_BENCHMARK_SLOPE_DOUBT, level=budget.level, least_scatter=_SCATTER
         ):
-            name = here.names[found.position]
-            rank = Ratings(here.names, reference).rank(name)
-            if -found.gap < gap_points:
+            if found.slope < _LEAST_SLOPE or found.gap / found.slope < least:
                 continue
+            name = here.names[found.position]
             yield Finding(
                 kind="benchmark_gap",
                 sign=f"benchmark:{benchmark}",
                 subject=Subject(variants=[name]),
                 severity="warning",
-                summary=f"{name} is rated {-found.gap:.0f} points lower here than its score on {benchmark} predicts. "
-                f"Of {len(here)} variants it ranks {rank} there, and {here.rank(name)} here.",
+                summary=f"The score of {name} on {benchmark} would suit a variant rated {found.gap / found.slope:.0f} "
+                f"points higher. Of {len(here)} variants it ranks {there.rank(name)} there, and {here.rank(name)} here.",
                 evidence=Evidence(
                     measure=f"Points by which {benchmark} overrates each variant",
-                    chart=gap_chart(here.names, found, sign=-1),
+                    chart=gap_chart(here.names, found, scale=1 / found.slope),
                     expected=0,
                     p_value=budget.adjusted(found.p_value),
                 ),
                 next_step="Trust the votes over this score, and check whether the benchmark reached its training.",
             )
-
-
-def _outside_tests(case: Case) -> int:
-    """Both directions count for an arena, and one for a benchmark."""
-    return len(case.ratings) * (2 * len(case.dossier.other_arenas) + len(case.dossier.benchmarks))
 
 
 def _can_predict(scores: Ratings) -> bool:

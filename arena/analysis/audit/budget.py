@@ -11,7 +11,8 @@ Family = Literal[
     "style",
     "overfit",
     "category",
-    "outside",
+    "arena",
+    "benchmark",
     "proxy",
     "prompts",
     "team_side",
@@ -23,18 +24,19 @@ Family = Literal[
 ]
 
 SHARES: dict[Family, float] = {
-    "style": 0.02,
-    "overfit": 0.2,
-    "category": 0.28,
-    "outside": 0.08,
-    "proxy": 0.08,
-    "prompts": 0.04,
+    "style": 0.01,
+    "overfit": 0.12,
+    "category": 0.45,
+    "arena": 0.05,
+    "benchmark": 0.12,
+    "proxy": 0.04,
+    "prompts": 0.02,
     "team_side": 0.01,
-    "voter_side": 0.08,
+    "voter_side": 0.05,
     "careless": 0.06,
-    "favourite": 0.1,
-    "own_variant": 0.02,
-    "lead": 0.03,
+    "favourite": 0.05,
+    "own_variant": 0.01,
+    "lead": 0.01,
 }
 
 

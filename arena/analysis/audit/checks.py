@@ -42,12 +42,12 @@ def audit(dossier: Dossier, thresholds: Thresholds | None = None) -> Outcomes:
     return _in_order(check_votes(dossier, thresholds) + of_content)
 
 
-def check_votes(dossier: Dossier, thresholds: Thresholds) -> Outcomes:
-    """The checks that read no text."""
+def check_votes(dossier: Dossier, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:
+    """The checks that read no text. What one kind finds does not depend on which others run."""
     case = Case(dossier, thresholds)
     outcomes: Outcomes = []
-    for kind, checks in _CHECKS.items():
-        for check in checks:
+    for kind in kinds:
+        for check in _CHECKS.get(kind, ()):
             try:
                 outcomes += check(case)
             except Lacking as reason:

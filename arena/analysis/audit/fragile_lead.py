@@ -27,7 +27,7 @@ _MOST_PROMPTS = 5
 _FEWEST_PROMPTS = 10
 _LIONS_SHARE = 0.75
 _BEYOND_LUCK = 1.5  # Times what the luckiest few among ordinary prompts would add.
-_ORDINARY = "That is no more than a close race would give."
+_ORDINARY = "That is usual in a close race."
 
 
 @dataclass(frozen=True)
@@ -168,9 +168,8 @@ def _lead(label: str, fit: Fit, leader: str, rival: str) -> Mark:
 
 
 def _partiality(case: Case, voter: int, leader: int, rival: int) -> float:
-    """The p-value of the voter's liking for the leader or their dislike of the rival, whichever is clearer."""
+    """The p-value of the voter's liking for the leader or dislike of the rival, if either is large enough to matter."""
     leanings = case.panel.leanings
-    liking, dislike = (
-        leanings.excess.where((leanings.voter == voter) & (leanings.variant == n)) for n in (leader, rival)
-    )
+    marked = (leanings.voter == voter) & (np.abs(leanings.points) >= case.thresholds.gap_points)
+    liking, dislike = (leanings.excess.where(marked & (leanings.variant == each)) for each in (leader, rival))
     return float(np.append(liking.p_above(), dislike.negated().p_above()).min(initial=1))

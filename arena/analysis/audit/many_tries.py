@@ -16,6 +16,8 @@ from arena.stats.sequential import FEWEST_PROMPTS
 _FEWEST_IN_SERIES = 5
 _FEWEST_UNRELATED = 10  # With no series to say that they are tries at one thing, it takes more.
 _MUCH_LUCK = 1 / 3
+_MOSTLY_LUCK = 1 / 2
+_FIELD = "a field that is too close to call"
 _RETEST = "Test it against the baseline on prompts that played no part in choosing it, and report that result."
 
 
@@ -26,7 +28,7 @@ def check_tries(case: Case) -> Iterator[Finding]:
     leader = _best(ratings)
     pools = {f"the series {name}": tries for name, tries in _series(case).items() if len(tries) >= _FEWEST_IN_SERIES}
     if all(_best(tries) != leader for tries in pools.values()) and len(close := _contenders(case)) >= _FEWEST_UNRELATED:
-        pools["a field that is too close to call"] = close
+        pools[_FIELD] = close
     findings = [found for pool, tries in pools.items() if (found := _of_pool(pool, tries, leader))]
     yield from findings
     screened = case.dossier.tries >= _FEWEST_UNRELATED and leader in {each.variant for each in case.dossier.predictions}
@@ -57,7 +59,9 @@ def _of_pool(pool: str, tries: Ratings, leader: str) -> Finding | None:
     if fair.luck[winner] < _MUCH_LUCK:
         return None
     rating, corrected = round(tries.points.value[winner]), round(fair.value[winner])
-    severity: Severity = "warning" if name == leader else "info"
+    severity: Severity = (
+        "warning" if name == leader and (pool != _FIELD or fair.luck[winner] >= _MOSTLY_LUCK) else "info"
+    )
     runners_up = [tries.names[each] for each in np.argsort(-tries.points.value, kind="stable")[1 : MOST_MARKS - 1]]
     return Finding(
         kind="many_tries",

@@ -104,11 +104,11 @@ def shortlist(marks: Iterable[Mark]) -> list[Mark]:
     return sorted(stressed[:MOST_MARKS] + sample, key=lambda each: (-each.value, each.label))
 
 
-def gap_chart(names: list[str], departure: Departure, sign: int = 1) -> list[Mark]:
+def gap_chart(names: list[str], departure: Departure, scale: float = 1) -> list[Mark]:
     """Everyone's gap, and the interval of the one that departs."""
     return shortlist(
-        mark(name, sign * gap, departure.margin, stressed=True)
+        mark(name, scale * gap, scale * departure.margin, stressed=True)
         if place == departure.position
-        else mark(name, sign * gap)
+        else mark(name, scale * gap)
         for place, (name, gap) in enumerate(zip(names, departure.gaps.tolist(), strict=True))
     )

@@ -72,7 +72,7 @@ def _finding(case: Case, variant: int, habit: Floats, points: float, p_value: fl
     return Finding(
         kind="style_reliance",
         subject=Subject(variants=[name]),
-        severity="critical" if raw_rank == 1 < rank else "warning" if raw_rank < rank else "info",
+        severity="critical" if raw_rank == 1 < rank else "warning",
         summary=f"{name} gains {points:.0f} points on the others from style, above all from "
         f"{_HABITS[terms[main]][int(habit[main] < 0)]}. "
         + (places if raw_rank != rank else f"It ranks {rank} with or without style control."),
