@@ -1,6 +1,5 @@
 """Where the sentences and fields of a stream of text begin, and windows that slide over it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,7 +10,8 @@ from arena.model.arrays import Ints
 
 FIELD_BREAK = "\x1f"  # Parts the fields of a record without starting a new line.
 
-_SENTENCE_END = re.compile(rf"[.!?:]['’”)]? |[\n。！？{FIELD_BREAK}]")
+_STOPS = [ord(mark) for mark in ".!?:"]  # These end a sentence only before white space.
+_BREAKS = [ord(mark) for mark in f"\n。！？{FIELD_BREAK}"]
 
 
 class Window(NamedTuple):
@@ -38,5 +38,11 @@ def windows(file: str, blocks: Iterable[str], overlap: int) -> Iterator[Window]:
 
 def sentence_bounds(words: Words) -> Ints:
     """The first word of each sentence, and then the number of words."""
-    ends = np.array([end.end() for end in _SENTENCE_END.finditer(words.text)], np.int64)
-    return np.unique(np.concatenate([[0], np.searchsorted(words.starts, ends), [len(words.starts)]]))
+    codes = words.codes
+    stops = np.isin(codes[:-1], _STOPS) & (codes[1:] <= ord(" ")) | np.isin(codes[:-1], _BREAKS)
+    return np.unique(np.concatenate([[0], np.searchsorted(words.starts, np.flatnonzero(stops)), [len(words.starts)]]))
+
+
+def field_numbers(words: Words) -> Ints:
+    """For each word, how many field breaks come before it."""
+    return np.searchsorted(np.flatnonzero(words.codes == ord(FIELD_BREAK)), words.starts)

@@ -1,5 +1,6 @@
 """Texts as hashes of their words, and of runs of words (Broder, 1997), whatever their case, accents or punctuation."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -13,15 +14,18 @@ from arena.model.arrays import Bools, Ints
 
 Hashes = NDArray[np.uint64]
 
+_BASE = 0x9E3779B5
 _MIXER = 0x9E3779B97F4A7C15
 _LAST_CODE = 0x323B0  # No script past the ideographs has letters.
 _ALONE = 1 << 20  # Added to a character that is a word by itself.
 # Thai and Lao, Myanmar, Khmer, kana and ideographs are written without spaces.
 _UNSPACED = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0x3100), (0x3400, 0xA000))
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]+")  # And what cannot be shown or stored.
 
 
 class Words(NamedTuple):
     text: str
+    codes: NDArray[np.uint32]  # By character.
     hashes: Hashes
     starts: Ints
     ends: Ints
@@ -37,9 +41,10 @@ def words_of(text: str) -> Words:
     starts, ends = np.flatnonzero(apart & inside[1:]), np.flatnonzero(apart & inside[:-1])
     # A word's polynomial is a difference of running sums, divided by the power at which it starts.
     powers, inverses = _powers(len(codes).bit_length())
-    sums = np.cumsum(letters * powers[: len(codes)])
-    hashes = (sums[ends] - sums[starts]) * inverses[starts]
-    return Words(text, hashes ^ (hashes >> np.uint64(29)), starts, ends)
+    letters *= powers[: len(codes)]
+    sums = np.cumsum(letters, out=letters)
+    hashes = ((sums.take(ends) - sums.take(starts)) * inverses.take(starts)).astype(np.uint64)
+    return Words(text, codes[1:-1], hashes ^ (hashes >> np.uint64(15)), starts, ends)
 
 
 def shingles(words: Hashes, length: int) -> Hashes:
@@ -92,7 +97,7 @@ def incidence(sets: Sequence[Hashes]) -> "csr_array[np.int32]":
 
 
 def one_line(text: str, most: int = 160) -> str:
-    line = " ".join("".join(mark if mark.isprintable() else " " for mark in text[: 4 * most]).split())
+    line = _BLANKS.sub(" ", text[: 4 * most]).strip()
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
@@ -115,6 +120,6 @@ def _plain_letter(character: str) -> int:
 
 
 @cache
-def _powers(bits: int) -> tuple[Hashes, Hashes]:
-    inverse = pow(_MIXER, -1, 1 << 64)
-    return np.full(1 << bits, _MIXER, np.uint64).cumprod(), np.full(1 << bits, inverse, np.uint64).cumprod()
+def _powers(bits: int) -> list[NDArray[np.uint32]]:
+    """Of the base and of its inverse, modulo 2³²."""
+    return [np.full(1 << bits, base, np.uint32).cumprod(dtype=np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32))]

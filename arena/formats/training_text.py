@@ -19,7 +19,7 @@ from pathlib import Path
 from arena.content.passages import FIELD_BREAK
 from arena.errors import InvalidInput
 
-BLOCK_BYTES = 128 * 1024  # The arrays made from so much stay in the processor's cache.
+BLOCK_BYTES = 256 * 1024
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -40,8 +40,8 @@ _MOST_UNREADABLE = 0.01  # Of the first block. Large corpora do have stray bytes
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_LINE = re.compile(r'^\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|".*"\]*$)', re.MULTILINE)
 _UNFINISHED = re.compile(r"(?:\\+u[dD][89abAB]\w\w)?(?:\\+(?:u\w{0,3})?)?\Z")
-_ESCAPED_AGAIN = re.compile(r"\\\\+(?=u[0-9a-fA-F]{4})")  # JSON inside a string, as in a tool call.
-_LINE_FEED = re.compile(r"\\(?:[nr]|u000[aAdD])")
+# Escaped line breaks, quotes and backslashes. The backslashes that stay are of JSON inside a string, as in a tool call.
+_SPACING = re.compile(r'\\(?:[nr"]|u000[aAdD]|\\(?!u[0-9a-fA-F]{4}))')
 _NO_ESCAPE = re.compile(r"\\(?![/bft]|u[0-9a-fA-F]{4})")
 
 
@@ -126,8 +126,7 @@ def _unescaped(blocks: Iterator[str]) -> Iterator[str]:
 
 def _resolved(text: str) -> str:
     """Once its quotes are gone, the whole block is decoded as one JSON string."""
-    text = _ESCAPED_AGAIN.sub(r"\\", text).replace("\\\\", " ").replace('\\"', "'").replace('"', FIELD_BREAK)
-    text = _LINE_FEED.sub(" ", text)
+    text = _SPACING.sub(" ", text).replace("\\\\", "\\").replace('"', FIELD_BREAK)
     try:
         resolved: str = json.loads(f'"{text}"', strict=False)
     except ValueError:

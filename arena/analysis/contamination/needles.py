@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.content.passages import Window
+import numpy as np
+
+from arena.content.passages import FIELD_BREAK, Window
 from arena.content.shingles import Hashes, Words, among, covered, distinct, one_line, recurring, shingles, words_of
 from arena.model.arrays import Bools
 from arena.model.scans import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, Secret
@@ -11,6 +13,7 @@ from arena.model.scans import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, S
 SEED_WORDS = 4  # Most such runs survive when one word in ten changes, and few occur by chance.
 
 _TEMPLATE_USES = 4
+_MANY_SEEDS = 80
 _FEWEST_WORDS = 8
 _FEWEST_LETTERS = 32  # A character of a script without spaces counts as three.
 
@@ -22,6 +25,7 @@ class Needle:
     words: Words
     own: Bools  # By word: whether it counts toward a match.
     seeds: Hashes  # Its runs of words that are not template.
+    stride: int  # In words from one seed to the next. A long text is found as surely by fewer.
     verbatim_only: bool  # Without its template it says too little, so the whole must match.
 
     def hit(self, match: Match, share: float, window: Window, first: int, last: int) -> Hit:
@@ -34,7 +38,7 @@ class Needle:
             share=round(min(share, 1.0), 3),
             file=window.file[-LONGEST_NAME:],
             line=window.line_at(start),
-            excerpt=one_line(window.words.text[start : min(end, start + 4 * LONGEST_EXCERPT)], LONGEST_EXCERPT),
+            excerpt=one_line(max(window.words.text[start:end].split(FIELD_BREAK), key=len), LONGEST_EXCERPT),
         )
 
 
@@ -59,14 +63,17 @@ def _needles(part: Part, texts: list[tuple[str, Words]], template: Hashes) -> li
         runs = shingles(words.hashes, SEED_WORDS)
         is_template = among(runs, template)
         own = ~covered(is_template, SEED_WORDS, len(words.hashes))
-        if verbatim_only := not _says_enough(words, own):
-            own[:] = True
-        if _says_enough(words, own) and not is_template.all():
-            needles.append(Needle(prompt_id, part, words, own, distinct(runs[~is_template]), verbatim_only))
+        seeds = runs[np.logical_and.reduce([own[offset : offset + len(runs)] for offset in range(SEED_WORDS)])]
+        if verbatim_only := not (len(seeds) and _says_enough(words, own)):
+            own[:], seeds = True, runs[~is_template]
+        if len(seeds) and _says_enough(words, own):
+            stride = SEED_WORDS if len(seeds) >= _MANY_SEEDS else 1
+            needles.append(Needle(prompt_id, part, words, own, distinct(seeds[::stride]), stride, verbatim_only))
     return needles
 
 
 def _says_enough(words: Words, which: Bools) -> bool:
-    spans = zip(words.starts[which].tolist(), words.ends[which].tolist(), strict=True)
+    starts, ends = words.starts[which][:_FEWEST_LETTERS], words.ends[which][:_FEWEST_LETTERS]
+    spans = zip(starts.tolist(), ends.tolist(), strict=True)
     letters = (3 if end - start == 1 and words.text[start] >= "\u3040" else end - start for start, end in spans)
-    return int(which.sum()) >= _FEWEST_WORDS and sum(letters) >= _FEWEST_LETTERS
+    return len(starts) >= _FEWEST_WORDS and sum(letters) >= _FEWEST_LETTERS

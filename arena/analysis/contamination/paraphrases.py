@@ -7,21 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
 from arena.analysis.contamination.index import Index
 from arena.analysis.contamination.needles import Needle
-from arena.content.passages import FIELD_BREAK, Window, sentence_bounds
+from arena.content.passages import Window, field_numbers, sentence_bounds
 from arena.content.shingles import Hashes, Words, among, distinct, recurring, shingles
 from arena.model.arrays import Floats, Ints
 from arena.model.scans import Hit
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
-_SENTENCES = (1, 2, 3, 5, 8)  # In a passage.
 _KEYWORD_LETTERS = 4
 _COMMON_SHARE, _COMMON_USES = 0.02, 8  # A word in more needles than both is no keyword.
 _OPENING_WORDS = 200  # A sentence model reads no further.
+_FAR = 2 * _OPENING_WORDS
 _LONGEST_PASSAGE = 2000
 _LEAST_KEYWORDS, _LEAST_KEYWORD_SHARE = 2, 0.25
 _SHORTLIST = 4
@@ -41,6 +40,8 @@ class Paraphrases:
         common = recurring(words, max(_COMMON_USES, _COMMON_SHARE * len(needles)))
         self._index = Index([own[~among(own, common)] for own in words])
         self._lengths = np.array([min(needle.own.sum(), _OPENING_WORDS) for needle in needles])
+        self._reach = self._lengths * 3 // 2  # A paraphrase may be wordier.
+        self._keywords_needed = np.maximum(_LEAST_KEYWORDS, _LEAST_KEYWORD_SHARE * self._index.sizes)
         self._shortlists: list[list[_Candidate]] = [[] for _ in needles]
         self._overlap_needed = np.zeros(len(needles))
 
@@ -66,32 +67,34 @@ class Paraphrases:
         return hits
 
     def _candidates(self, words: Words) -> tuple[Ints, Ints, Ints, Floats]:
-        """Passages, by their first word and their end, each with a needle and how well they overlap."""
+        """Passages of whole sentences, by their first word and their end, each with a needle and their overlap."""
+        needles, first, last, keywords = self._gatherings(words)
         bounds = sentence_bounds(words)
-        sentences = len(bounds) - 1
-        places, entries = self._index.find(shingles(words.hashes, 1))
-        holders, shape = self._index.holders, (sentences + max(_SENTENCES), len(self._index.holders))
-        found = csr_array((np.ones(len(places), bool), (np.searchsorted(bounds, places, "right") - 1, entries)), shape)
-        passages, so_far = [], found[:sentences]
-        for length in range(1, max(_SENTENCES) + 1):
-            so_far = so_far + found[length - 1 : length - 1 + sentences]
-            if length in _SENTENCES:
-                passages.append(so_far)
-        of_needle = csr_array(
-            (np.ones(shape[1], np.int32), holders, np.arange(shape[1] + 1)), (shape[1], len(self._needles))
-        )
-        shared = (vstack(passages, format="csr") @ of_needle).tocoo()
-        enough = shared.data >= np.maximum(_LEAST_KEYWORDS, _LEAST_KEYWORD_SHARE * self._index.sizes)[shared.col]
-        needles, (kind, start) = shared.col[enough].astype(np.int64), np.divmod(shared.row[enough], sentences)
-        first, end = bounds[start], bounds[np.minimum(start + np.array(_SENTENCES)[kind], sentences)]
-        # A passage gains nothing from being longer than the needle, and loses by being much shorter.
+        first, end = bounds[np.searchsorted(bounds, first, "right") - 1], bounds[np.searchsorted(bounds, last, "right")]
         fit = np.minimum(end - first, self._lengths[needles]) / np.maximum(end - first, self._lengths[needles])
-        return first, end, needles, shared.data[enough] / self._index.sizes[needles] * np.sqrt(fit)
+        return first, end, needles, keywords / self._index.sizes[needles] * np.sqrt(fit)
+
+    def _gatherings(self, words: Words) -> tuple[Ints, Ints, Ints, Ints]:
+        """Where enough of a needle's keywords stand together: the needle, the first and last of them, and how many."""
+        places, entries = self._index.find(shingles(words.hashes, 1))
+        # On this scale a reach crosses neither into the next field, nor into the next entry or needle.
+        marks = places + _FAR * field_numbers(words)[places]
+        scale = int(marks.max(initial=0)) + _FAR
+        order = np.argsort(entries * scale + marks)
+        places, entries, marks = places[order], entries[order], marks[order]
+        needles = self._index.holders[entries]
+        is_new = np.diff(entries * scale + marks, prepend=-_FAR) > self._reach[needles]
+        places, needles, marks = places[is_new], needles[is_new], (needles * scale + marks)[is_new]
+        order = np.argsort(marks)
+        places, needles, marks = places[order], needles[order], marks[order]
+        ends = np.searchsorted(marks, marks + self._reach[needles], "right")
+        keywords = ends - np.arange(len(ends))
+        enough = keywords >= self._keywords_needed[needles]
+        return needles[enough], places[enough], places[ends[enough] - 1], keywords[enough]
 
     def _shortlist(self, number: int, overlap: float, window: Window, first: int, end: int) -> None:
         words, shortlist = window.words, self._shortlists[number]
-        passage = words.text[words.starts[first] : words.ends[end - 1] + 1][:_LONGEST_PASSAGE]
-        text = max(passage.split(FIELD_BREAK), key=len)
+        text = words.text[words.starts[first] : words.ends[end - 1] + 1][:_LONGEST_PASSAGE]
         if all(candidate.text != text for candidate in shortlist):
             hit = self._needles[number].hit("paraphrase", 0, window, first, end - 1)
             shortlist.append(_Candidate(overlap, text, hit))

@@ -1,6 +1,5 @@
 """One search for an arena's secrets, through any number of streams of text."""
 
-import re
 from collections.abc import Iterable
 from typing import get_args
 
@@ -21,7 +20,8 @@ class Search:
         with_text = {needle.prompt_id for needle in needles if needle.part == "prompt"}
         self.prompts = len({needle.prompt_id for needle in needles})
         self.too_short = [secret.prompt_id for secret in secrets.prompts if secret.prompt_id not in with_text]
-        self._canary = secrets.canary.strip().lower()
+        canary = secrets.canary.strip()
+        self._canary_spellings = {canary, canary.lower(), canary.upper()} - {""}
         self._canaries: dict[str, Hit] = {}  # By file.
         self._copies = Copies(needles)
         self._paraphrases = Paraphrases(needles, embed) if embed and needles else None
@@ -43,15 +43,14 @@ class Search:
         return sorted(hits, key=lambda hit: (get_args(Match).index(hit.match), -hit.share, hit.file, hit.line))
 
     def _look_for_canary(self, window: Window) -> None:
-        if not self._canary or window.file in self._canaries or self._canary not in window.words.text.lower():
-            return
-        if found := re.search(re.escape(self._canary), window.words.text, re.IGNORECASE):
+        found = [offset for offset in map(window.words.text.find, self._canary_spellings) if offset >= 0]
+        if found and window.file not in self._canaries:
             self._canaries[window.file] = Hit(
                 prompt_id=None,
                 part="canary",
                 match="canary",
                 share=1.0,
                 file=window.file[-LONGEST_NAME:],
-                line=window.line_at(found.start()),
+                line=window.line_at(min(found)),
                 excerpt="",
             )
