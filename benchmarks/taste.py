@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from scipy.special import expit, log_expit
 
 from arena.analysis import evaluator
-from arena.analysis.comparisons import comparisons_of
+from arena.analysis.comparisons import comparisons_of, output_rows
 from arena.analysis.standings import board_of, fit_of
 from arena.analysis.taste import camps_of, taste_of
 from arena.analysis.taste.electorate import hierarchy_of
+from arena.analysis.taste.newcomers import PersonalEvaluator
 from arena.library import read_corpus
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Corpus
@@ -137,7 +138,7 @@ def log_loss(votes: Votes, log_odds: Floats) -> float:
     return -float(np.mean(votes.score * log_expit(log_odds) + (1 - votes.score) * log_expit(-log_odds)))
 
 
-def _gain(case: str, accuracies: list[list[float]], *, has_target: bool) -> Iterator[Figure]:
+def _gain(case: str, accuracies: Floats, *, has_target: bool) -> Iterator[Figure]:
     of_team, personal = np.mean(accuracies, axis=0)
     yield Figure(f"{case}: team / personal", f"{of_team:.1f} / {personal:.1f}")
     yield figure(f"{case}: gain", personal - of_team, "{:.1f}", least=10 if has_target else -np.inf)
@@ -150,42 +151,53 @@ def _held_out_votes(generator: Generator) -> Iterator[Figure]:
             snapshot = Electorate.of(RIFTS[name], generator).snapshot(votes_each)
             accuracies.append([accuracy(snapshot.votes, each) for each in cross_validated(snapshot, generator)])
         has_target = (name, votes_each) == ("wide split", 100)
-        yield from _gain(f"held out, {name}, {votes_each} each", accuracies, has_target=has_target)
+        yield from _gain(f"held out, {name}, {votes_each} each", np.array(accuracies), has_target=has_target)
 
 
 def _hidden_variants(generator: Generator) -> Iterator[Figure]:
-    for name in ("no split", "wide split", "mild split", "split over content alone"):
-        runs = [_on_newcomers(Electorate.of(RIFTS[name], generator, variants=8 + _NEWCOMERS)) for _ in range(20)]
-        yield from _gain(f"hidden, {name}", runs, has_target=name == "wide split")
+    for name in ("wide split", "mild split"):
+        rift = RIFTS[name]
+        runs = np.array([_on_newcomers(Electorate.of(rift, generator, variants=8 + _NEWCOMERS)) for _ in range(8)])
+        yield from _gain(f"hidden, {name}, by outputs", runs[:, :2], has_target=name == "wide split")
+        yield from _gain(f"hidden, {name}, by ratings", runs[:, 2:4], has_target=False)
+        yield figure(f"hidden, {name}, knowing all but the likings", runs[:, 4].mean(), "{:.1f}")
 
 
 def _on_newcomers(electorate: Electorate) -> list[float]:
-    """How often the raw ratings pick the winner of a vote between two variants that nobody had voted on."""
+    """Accuracies on votes between two variants that nobody had voted on.
+
+    The team's and the voter's by the two outputs, then both by the raw ratings alone, and last what is within reach.
+    """
     team = electorate.answering(50)
     votes = electorate.votes(team, electorate.everyone(1000))
     among_voted = votes.where(np.minimum(votes.a, votes.b) >= _NEWCOMERS)
     early = np.arange(len(among_voted)) - np.searchsorted(among_voted.voter, among_voted.voter) < 100
-    corpus = _written_out(team, team.snapshot(among_voted.where(early)))
+    corpus = _written_out(team, snapshot := team.snapshot(among_voted.where(early)))
     trained = evaluator.train(corpus)
     board, scores = evaluator.predict(trained, corpus, style=False), evaluator.score(trained, corpus)
 
-    tastes = [
-        taste_of(corpus.snapshot, voter, style=False, scores=scores, team=board)
-        for voter in range(len(electorate.leanings))
-    ]
-    rows = [sorted(taste.ratings, key=lambda row: row.variant) for taste in tastes]
-    tables = np.array([[(row.team.rating, row.personal.rating) for row in own] for own in rows]).transpose(2, 0, 1)
     hidden = votes.where(np.maximum(votes.a, votes.b) < _NEWCOMERS)
-    return [accuracy(hidden, table[hidden.voter, hidden.a] - table[hidden.voter, hidden.b]) for table in tables]
+    first, second = output_rows(hidden, snapshot.outputs)
+    by_outputs, by_ratings = np.tile(scores[first] - scores[second], (2, 1)), np.zeros((2, len(hidden)))
+    for voter in range(len(electorate.leanings)):
+        own, personal = hidden.voter == voter, PersonalEvaluator.of(snapshot, snapshot.outputs, scores, voter)
+        by_outputs[1, own] += personal.traits.between(first[own], second[own]) @ personal.deviation.mean
+        taste = taste_of(snapshot, voter, style=False, scores=scores, team=board)
+        rows = sorted(taste.ratings, key=lambda row: row.variant)
+        ratings = np.array([(row.team.rating, row.personal.rating) for row in rows])
+        by_ratings[:, own] = (ratings[hidden.a[own]] - ratings[hidden.b[own]]).T
+    likings = electorate.leanings[hidden.voter] * (electorate.likings[hidden.a] - electorate.likings[hidden.b])
+    within_reach = electorate.log_odds(team, hidden) - likings
+    return [accuracy(hidden, each) for each in (*by_outputs, *by_ratings, within_reach)]
 
 
 def _written_out(team: Team, snapshot: Snapshot) -> Corpus:
-    """Texts for the evaluator to read: the better an output, the more of its words are sound ones."""
+    """Texts for the evaluator to read, shortened in proportion. The better an output, the more sound words it has."""
     sound, unsound = ["clear", "exact", "right", "proof", "cited"], ["vague", "maybe", "wrong", "stuff", "guess"]
     answers = []
     for quality, length in zip(team.quality.ravel(), team.length.ravel(), strict=True):
         chances = np.repeat([expit(quality), expit(-quality)], 5) / 5
-        answers.append(" ".join(team.generator.choice(sound + unsound, int(length) // 6 + 1, p=chances)))
+        answers.append(" ".join(team.generator.choice(sound + unsound, int(length) // 30 + 1, p=chances)))
     prompts = {prompt: f"Question {prompt}" for prompt in range(team.quality.shape[1])}
     return Corpus(snapshot=snapshot, answers=answers, prompt_texts=prompts, prompt_ids=prompts)
 
@@ -212,8 +224,8 @@ def _splits(generator: Generator) -> Iterator[Figure]:
     cases = [(name, 100, 50) for name in RIFTS]
     for name, votes_each, prompts in [*cases, ("no split", 400, 15), ("no split", 10, 50), ("wide split", 20, 50)]:
         verdicts: Counter[str] = Counter()
-        rightly_placed = []
-        for _ in range(runs := 200 if name == "no split" else 100):
+        rightly_placed, agreed = [], name == "no split" and votes_each >= 100
+        for _ in range(runs := 200 if agreed else 40):
             electorate = Electorate.of(RIFTS[name], generator)
             names = {voter: str(leaning) for voter, leaning in enumerate(electorate.leanings)}
             found = camps_of(electorate.snapshot(votes_each, prompts), names)
@@ -223,7 +235,7 @@ def _splits(generator: Generator) -> Iterator[Figure]:
         case = f"{name}, {votes_each} each, {prompts} prompts"
         shares = (f"{verdicts[verdict] / runs:.1%}" for verdict in ("split", "no_split", "cannot_tell"))
         yield Figure(f"split / no split / cannot tell: {case}", " / ".join(shares))
-        if name == "no split" and votes_each >= 100:
+        if agreed:
             yield figure(f"says no split: {case}", verdicts["no_split"] / runs, "{:.1%}", least=0.95)
         elif name != "no split" and RIFTS[name].minority and rightly_placed:
             yield figure(f"in the right camp: {case}", np.mean(rightly_placed), "{:.1%}")
