@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from arena.analysis.audit import agreement, audit
 from arena.analysis.audit.checks import check_votes
 from arena.analysis.standings import board_of
 from arena.model.audit import Thresholds
-from arena.model.findings import Finding
+from arena.model.findings import Finding, Outcomes
 from benchmarks.audit.arenas import Generator, Sampled, Source, simulated
 from benchmarks.audit.content_faults import answers_of
 from benchmarks.audit.faults import FAULTS, make_equal_tries
@@ -61,19 +61,25 @@ def _found(source: Source, options: Options) -> Iterator[Figure]:
 def clean(options: Options) -> Iterator[Figure]:
     """How often the whole audit warns about a simulated arena with nothing wrong."""
     texts = answers_of(options.data / _TEAM_SIZED) if options.data else None
+    audits = (audit(simulated(options.generator, texts=texts)) for _ in range(options.runs))
+    return _warned("a team's size", audits)
+
+
+def clean_votes(options: Options) -> Iterator[Figure]:
+    """The same for the checks on votes alone, in arenas of other shapes."""
     for case, source in {
-        "a team's size": simulated,
         "equal variants": partial(simulated, spread=0),
         "500 votes on 50 prompts": partial(simulated, prompts=50, votes=500),
-        "30 voters, 20,000 votes": partial(simulated, voters=30, votes=20_000),
+        "10,000 votes by 30 voters on 20 prompts": partial(simulated, prompts=20, votes=10_000, voters=30),
     }.items():
-        warned = [
-            {each.kind for each in outcomes if isinstance(each, Finding) and each.severity != "info"}
-            for outcomes in (audit(source(options.generator, texts=texts)) for _ in range(options.runs))
-        ]
-        yield figure(case, np.mean([bool(kinds) for kinds in warned]), "{:.1%}", most=0.1)
-        for kind, runs in Counter(kind for kinds in warned for kind in kinds).most_common():
-            yield figure(f"    {kind}", runs / options.runs, "{:.1%}")
+        yield from _warned(case, (check_votes(source(options.generator), Thresholds()) for _ in range(options.runs)))
+
+
+def _warned(case: str, audits: Iterable[Outcomes]) -> Iterator[Figure]:
+    warned = [{each.kind for each in run if isinstance(each, Finding) and each.severity != "info"} for run in audits]
+    yield figure(case, np.mean([bool(kinds) for kinds in warned]), "{:.1%}", most=0.1)
+    for kind, runs in Counter(kind for kinds in warned for kind in kinds).most_common():
+        yield figure(f"    {kind}", runs / len(warned), "{:.1%}")
 
 
 def selection(options: Options) -> Iterator[Figure]:
@@ -142,4 +148,6 @@ def real(options: Options) -> Iterator[Figure]:
                 yield Figure(f"{name}: {each.kind}, {each.severity}: {each.summary}", "")
 
 
-PARTS = {part.__name__: part for part in (faults, real_faults, clean, selection, capped, alpha, speed, real)}
+PARTS = {
+    part.__name__: part for part in (faults, real_faults, clean, clean_votes, selection, capped, alpha, speed, real)
+}

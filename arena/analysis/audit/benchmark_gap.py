@@ -100,14 +100,14 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
         ):
             if found.slope < _LEAST_SLOPE or found.gap / found.slope < least:
                 continue
-            name = here.names[found.position]
+            name, points = here.names[found.position], found.gap / found.slope
             yield Finding(
                 kind="benchmark_gap",
                 sign=f"benchmark:{benchmark}",
                 subject=Subject(variants=[name]),
                 severity="warning",
-                summary=f"The score of {name} on {benchmark} would suit a variant rated {found.gap / found.slope:.0f} "
-                f"points higher. Of {len(here)} variants it ranks {there.rank(name)} there, and {here.rank(name)} here.",
+                summary=f"The score of {name} on {benchmark} would suit a variant rated {points:.0f} points "
+                f"higher. Of {len(here)} variants it ranks {there.rank(name)} there, and {here.rank(name)} here.",
                 evidence=Evidence(
                     measure=f"Points by which {benchmark} overrates each variant",
                     chart=gap_chart(here.names, found, scale=1 / found.slope),

@@ -99,7 +99,10 @@ class Panel:
         sharpness = (elsewhere(lead * margin) + stiffness) / firmness
         own_lead, own_margin = np.append(lead, -lead), np.append(margin, -margin)
         mean_lead = np.bincount(cell, own_lead) / votes
-        expected = np.clip(0.5 + sharpness * mean_lead, 0, 1)
+        # What the whole team gives a variant beyond the stretched lead is the stretch's error, and nobody's leaning.
+        unexplained = np.bincount(cell, own_margin) - votes * sharpness * mean_lead
+        shared = np.bincount(variant, unexplained)[variant] / np.bincount(variant, votes)[variant]
+        expected = np.clip(0.5 + sharpness * mean_lead + shared, 0, 1)
         beyond = 0.5 + own_margin - expected[cell] - (own_lead - mean_lead[cell])
         excess = slopes(cell, len(cells), np.tile(self.prompt, 2), np.ones(len(cell)), beyond, np.tile(noise, 2))
         variance = excess.variance + mean_lead**2 * usual_noise / firmness

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.analysis.audit.case import Case, Lacking
 from arena.analysis.audit.ratings import FEWEST_VOTES, share_mark, shortlist
@@ -55,11 +56,12 @@ def check_sides(case: Case) -> Iterator[Finding]:
     votes = np.bincount(sides.voter, sides.shuffled**2, len(names) + 1)
     tested = np.append(votes[:-1] >= FEWEST_VOTES, False)
     pulls = sides.pulls(sides.voter, len(votes))
-    chart = {voter: _mark(names[voter], pulls, voter) for voter in np.flatnonzero(tested).tolist()}
+    shares, margins = 0.5 + pulls.value, pulls.margin()
+    chart = {each: share_mark(names[each], shares[each], margins[each]) for each in np.flatnonzero(tested).tolist()}
 
     outliers = _outliers(case, pulls, tested)
     for voter, p_value in outliers.items():
-        marks = chart | {voter: _mark(names[voter], pulls, voter, stressed=True)}
+        marks = chart | {voter: replace(chart[voter], stressed=True)}
         yield Finding(
             kind="side_bias",
             sign="voter",
@@ -100,17 +102,13 @@ def _of_team(case: Case, sides: _Sides, set_aside: Bools, voters: list[Mark]) ->
         "which variant stood there.",
         evidence=Evidence(
             measure=_MEASURE,
-            chart=shortlist([_mark("The team", pull, 0, stressed=True), *voters]),
+            chart=shortlist([share_mark("The team", 0.5 + pull.value[0], pull.margin()[0], stressed=True), *voters]),
             expected=50,
             p_value=budget.adjusted(p_value),
         ),
         next_step="Remind voters to read both outputs. Where sides are shuffled, the pull blurs the ratings but "
         "favours no variant. For imported votes, check that the file does not tend to list the winner first.",
     )
-
-
-def _mark(label: str, pulls: Measured, place: int, *, stressed: bool = False) -> Mark:
-    return share_mark(label, 0.5 + pulls.value[place], pulls.margin()[place], stressed=stressed)
 
 
 def _lean(pull: float) -> str:
