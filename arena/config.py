@@ -22,6 +22,7 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_json_depth: int = 64
     max_variants: int = 1000
     max_failed_sign_ins: int = 10
+    max_battle_turns: int = 20
 
     def describe(self, limit: str) -> str:
         value: int = getattr(self, limit)
@@ -42,6 +43,8 @@ class Settings(Limits, frozen=True, kw_only=True):
     public_url: str = "http://127.0.0.1:8000"
     embeddings: str | None = None
     background_fit_votes: int = 200_000
+    endpoint_timeout_seconds: int = 300
+    endpoint_attempts: int = 4
     smtp_url: str | None = None
     mail_from: str | None = None
     url: str | None = None  # Of a server for the commands to use, in place of a database.

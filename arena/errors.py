@@ -40,6 +40,14 @@ class Unavailable(ArenaError):
     """The database cannot be started or reached."""
 
 
+class CallFailed(ArenaError):
+    """A model's endpoint gave no whole answer. A `passing` fault may go away; a `fatal` one fails every call."""
+
+    def __init__(self, cause: str, *, passing: bool = False, fatal: bool = False) -> None:
+        super().__init__(cause)
+        self.passing, self.fatal = passing, fatal
+
+
 def log_failure(error: BaseException) -> None:
     """Another library's message may quote a prompt or an output, so only its kind and its place are logged."""
     place = str(error) if isinstance(error, Unavailable) else "\n" + "".join(traceback.format_tb(error.__traceback__))

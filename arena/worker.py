@@ -11,6 +11,9 @@ from pgqueuer import Job, Queries, QueueManager
 from arena.db.queue import job_queue
 from arena.errors import log_failure
 from arena.ops import deliveries, reports, training
+from arena.ops.battles import answering
+from arena.ops.judges import checking
+from arena.ops.runs import driving
 from arena.ops.runtime import Runtime
 
 
@@ -26,6 +29,9 @@ _KINDS = {
     "evaluate": _Kind(training.due, training.refresh, at_once=2),
     "report": _Kind(reports.due, reports.make_weekly, at_once=1),
     "deliver": _Kind(deliveries.due, deliveries.deliver, at_once=2),
+    "run": _Kind(driving.due, driving.carry_out, at_once=8),
+    "answer": _Kind(answering.due, answering.answer, at_once=50),
+    "check": _Kind(checking.due, checking.refresh, at_once=1),
 }
 _SECONDS_BETWEEN_SWEEPS = 1
 _SECONDS_AFTER_FAILURE = 5

@@ -22,12 +22,28 @@ function showPlain(isPlain) {
   localStorage.setItem("plain", isPlain);
 }
 
+// In a live battle: what was typed outlives a reload, and the newest turn is in view.
+function resume() {
+  const box = desk.querySelector("[data-draft]");
+  if (box) box.value = sessionStorage.getItem(box.dataset.draft) ?? box.value;
+  desk.querySelector(".turns > .prompt:last-of-type")?.scrollIntoView();
+}
+
+desk.addEventListener("input", ({ target }) => {
+  if (target.dataset.draft) sessionStorage.setItem(target.dataset.draft, target.value);
+});
+
+desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status === 200) sessionStorage.removeItem(detail.requestConfig.path);
+});
+
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
   if (event.target.matches("textarea")) {
     if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
       event.preventDefault();
-      desk.focus();
+      if (event.key === "Enter" && event.target.dataset.draft) event.target.form.requestSubmit();
+      else desk.focus();
     }
     return;
   }
@@ -49,6 +65,8 @@ desk.addEventListener("htmx:afterSwap", () => {
   document.getElementById("announcer").textContent = desk.querySelector(".toolbar > span").textContent;
   desk.focus({ preventScroll: true });
   window.scrollTo(0, 0);
+  resume();
 });
 
 showPlain(localStorage.getItem("plain") === "true");
+resume();

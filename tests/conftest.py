@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from tests.harness import Site, fresh_database
+from tests.model_server import ModelServer
 from tests.tiny_model import write_model
 
 SHARED = Path(os.environ.get("SHARED_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -51,6 +52,19 @@ def stocked(team):
     """The same, with outputs of heron, plover and stilt on four prompts."""
     team.stock()
     return team
+
+
+@pytest.fixture
+def models():
+    with ModelServer.running() as server:
+        yield server
+
+
+@pytest.fixture
+def endpoint(team, models):
+    """The name under which `models` is registered."""
+    team.site.endpoint(models, team.name)
+    return team.name
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ import queue
 import socket
 import ssl
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,7 +20,9 @@ import uvicorn
 
 from arena.config import Settings
 from arena.db import users as stored_users
-from arena.ops import arenas, sign_in, tokens, users
+from arena.model.endpoints import NewEndpoint
+from arena.ops import arenas, endpoints, sign_in, tokens, users
+from arena.ops.runs import driving
 from arena.ops.runtime import started
 from arena.server import create_app
 from arena.web.rendering import SIGN_IN_COOKIE
@@ -40,7 +44,8 @@ def fresh_database(url):
         await db.execute(f"CREATE DATABASE {name}")
         await db.close()
 
-    asyncio.run(create())
+    with ThreadPoolExecutor() as apart:  # Playwright may be running a loop in this thread.
+        apart.submit(asyncio.run, create()).result()
     return url.replace("/postgres?", f"/{name}?")
 
 
@@ -61,6 +66,14 @@ def votes(count, a="heron", b="plover", winner="a", prompts=4, **extra):
 
 def variant_of(side):
     return next(name for name, mark in MARKS.items() if side["output"].endswith(mark))
+
+
+def eventually(look, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
 
 
 def ok(response):
@@ -123,6 +136,9 @@ class Site:
         email = f"{role}{next(_numbers)}@example.org"
         link = self.run(users.add(self.runtime.operator, email, role, arena)).link
         return Person(self, self.run(users.acting_as(self.runtime.operator, email)), link)
+
+    def endpoint(self, models, name, key_variable=None):
+        return self.run(endpoints.save(self.runtime.operator, NewEndpoint(name, models.url, key_variable))).id
 
     def team(self):
         return Team(self, self.run(arenas.create(self.runtime.operator, f"arena{next(_numbers)}")).name)
@@ -191,6 +207,16 @@ class Team:
 
     def stock(self, variants=VARIANTS, prompts=4, **extra):
         return ok(self.post("/outputs", outputs(variants, prompts, **extra)))
+
+    def connect(self, endpoint, *variants, **recipe):
+        """Each variant's model is named by its mark."""
+        for name in variants:
+            ok(self.post("/variants", {"variant": name, "endpoint": endpoint, "model": MARKS[name]} | recipe))
+
+    def finish(self, response):
+        """Carries out the run that was just ordered, as a worker would."""
+        self.site.run(driving.carry_out(self.site.runtime, ok(response)["id"]))
+        return self.get(f"/runs/{ok(response)['id']}")
 
     def add_votes(self, count, **details):
         return ok(self.post("/votes", votes(count, **details)))

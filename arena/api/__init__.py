@@ -10,7 +10,21 @@ from litestar.handlers import BaseRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
-from arena.api import arenas, contents, evaluators, imports, openapi, people, purging, reports, standings, voting
+from arena.api import (
+    arenas,
+    battles,
+    contents,
+    endpoints,
+    evaluators,
+    imports,
+    judges,
+    openapi,
+    people,
+    purging,
+    reports,
+    standings,
+    voting,
+)
 from arena.api.shapes import Problem
 from arena.config import Settings
 from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
@@ -28,6 +42,9 @@ _TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
     "Evaluator": evaluators.ROUTES,
     "Variants and prompts": contents.ROUTES,
     "Voting": voting.ROUTES,
+    "Endpoints and runs": endpoints.ROUTES,
+    "Live battles": battles.ROUTES,
+    "Judges": judges.ROUTES,
     "People": people.ROUTES,
 }
 

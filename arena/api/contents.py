@@ -45,8 +45,9 @@ async def list_prompts(
     cursor: Cursor = 0,
     category: FromQuery[str | None] = None,
     search: FromQuery[str] = "",
+    live: FromQuery[bool] = False,
 ) -> Page[Prompt]:
-    return await prompts.page(caller, arena, cursor, category or None, search)
+    return await prompts.page(caller, arena, cursor, category or None, search, live)
 
 
 @get(_PROMPT)
@@ -58,6 +59,7 @@ async def get_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int]) -
 async def change_prompt(
     caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[PromptChanges]
 ) -> Prompt:
+    """Giving `sealed` promotes a live prompt."""
     [changed] = await prompts.change(caller, arena, [id], data)
     return changed
 

@@ -4,6 +4,7 @@ from litestar import delete, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery
 from litestar.response import Stream
+from msgspec.structs import replace
 
 from arena.api.purging import Purging
 from arena.config import column_mapping
@@ -30,6 +31,8 @@ async def _options(
     column: FromQuery[list[str] | None] = None,
     variant_a: FromQuery[str | None] = None,
     variant_b: FromQuery[str | None] = None,
+    judge: FromQuery[str | None] = None,
+    prompts: FromQuery[bool] = False,
     dry_run: FromQuery[bool] = False,
 ) -> ImportOptions:
     return ImportOptions(
@@ -41,6 +44,8 @@ async def _options(
         columns=column_mapping(column or ()),
         variant_a=variant_a,
         variant_b=variant_b,
+        judge=judge,
+        prompts=prompts,
         dry_run=dry_run,
     )
 
@@ -57,8 +62,14 @@ async def add_outputs(caller: Calling, request: Request, arena: FromPath[str], o
 
 @_upload("/arenas/{arena:str}/votes", "Add votes")
 async def add_votes(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
-    """The body is a JSON array of vote records, or a file of them in any supported format."""
+    """The body is a JSON array of vote records, or a file of them. With `judge`, of its verdicts or results."""
     return await _import_body(caller, request, arena, options, "votes")
+
+
+@_upload("/arenas/{arena:str}/prompts", "Add prompts")
+async def add_prompts(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+    """The body is a JSON array of prompts with no outputs, or a file of them in any supported format."""
+    return await _import_body(caller, request, arena, replace(options, prompts=True), "prompts")
 
 
 @_upload("/arenas/{arena:str}/imports", "Import files")
@@ -110,5 +121,5 @@ async def _import_body(
         return await run.import_files(caller, arena, [file], options, only=kind)
 
 
-UPLOADS = [add_outputs, add_votes, import_files]
+UPLOADS = [add_outputs, add_votes, add_prompts, import_files]
 ROUTES = [list_imports, import_progress, roll_back, export]

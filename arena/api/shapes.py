@@ -25,6 +25,15 @@ def _field(type: str, description: str, **more: Any) -> Json:
     return {"type": type, "description": description, **more}
 
 
+_PROMPT_FIELDS = {
+    "prompt_id": _field("string", "Without it, prompts match by their text."),
+    "prompt": _field("string", "The task, as text."),
+    "messages": _field("array", "The task, as a chat.", items=reference("Message")),
+    "sealed": _field("boolean", "False lets the prompt into tuning exports."),
+    "category": _field("string", "Of the prompt."),
+    "reference": _field("string", "A known good answer."),
+}
+
 # Imports read records as they read files, with other spellings and layouts. These are the plain ones.
 SCHEMAS: dict[str, Json] = {
     "Problem": msgspec.json.schema(Problem)["$defs"]["Problem"],
@@ -33,19 +42,21 @@ SCHEMAS: dict[str, Json] = {
         "description": "Needs `prompt` or `messages`, unless its `prompt_id` is known. Other fields are ignored.",
         "required": ["output"],
         "properties": {
-            "prompt_id": _field("string", "Without it, prompts match by their text."),
-            "prompt": _field("string", "The task, as text."),
-            "messages": _field("array", "The task, as a chat.", items=reference("Message")),
+            **_PROMPT_FIELDS,
             "variant": _field("string", "Or the parameter `variant`."),
             "output": _field("string", "Kept exactly."),
             "sample": _field("integer", "Tells a variant's outputs on one prompt apart.", minimum=0, default=0),
-            "sealed": _field("boolean", "False lets the prompt into tuning exports."),
-            "category": _field("string", "Of the prompt."),
-            "reference": _field("string", "A known good answer."),
             "series": _field("string", "Groups variants as checkpoints."),
             "cost": _field("number", "In any one unit.", minimum=0),
             "latency_ms": _field("number", "How long the output took.", minimum=0),
+            "cut_off": _field("boolean", "The model was stopped before it had finished."),
+            "later_turns": _field("array", "Messages between the prompt and the output.", items=reference("Message")),
         },
+    },
+    "PromptRecord": {
+        "type": "object",
+        "description": "Needs `prompt` or `messages`. Other fields are ignored.",
+        "properties": _PROMPT_FIELDS,
     },
     "VoteRecord": {
         "type": "object",
@@ -82,10 +93,13 @@ PARAMETERS = {
     "format": "Of the answer.",
     "fresh": "In a very large arena, wait for the newest fit in place of the one before.",
     "id": "As its list gives it.",
+    "judge": "In an import, whose verdicts or results these are. In standings, whose board to give.",
+    "live": "Only prompts that voters typed, and that are not yet promoted.",
     "margin": "A deficit of fewer points than this counts as better.",
     "method": "`elo` is classic online Elo.",
     "name": "Only the one of this name.",
     "open": "New prompts are open, not sealed.",
+    "prompts": "The files hold prompts and no outputs.",
     "search": "Only prompts that hold this text.",
     "send": "Also deliver it to the members and the webhooks.",
     "series": "Group these variants as checkpoints.",
@@ -124,6 +138,7 @@ _REPORT = {"responses": {"200": {"content": {"text/html": _TEXT, "text/markdown"
 AMENDMENTS: dict[str, Json] = {
     "add_outputs": _records("OutputRecord"),
     "add_votes": _records("VoteRecord"),
+    "add_prompts": _records("PromptRecord"),
     "import_files": _body({"multipart/form-data": {"schema": _FILES}}),
     "export": {
         "responses": {

@@ -22,6 +22,7 @@ async def get_standings(
     method: FromQuery[Method] = "bradley_terry",
     baseline: FromQuery[str] = "",
     source: FromQuery[Source | None] = None,
+    judge: FromQuery[str | None] = None,
     wait: FromQuery[bool] = False,
     fresh: FromQuery[bool] = False,
 ) -> Response[Standings]:
@@ -35,6 +36,7 @@ async def get_standings(
         method=method,
         baseline=baseline or None,
         source=source,
+        judge=judge,
         may_be_stale=not (fresh or wait),
     )
     return tagged(request, board)

@@ -7,14 +7,17 @@ import traceback
 import click
 from threadpoolctl import threadpool_limits
 
-from arena.cli import data, people, reports, serving, standings
+from arena.cli import data, people, reports, runs, serving, standings
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
 FAILURE = 4  # Never 1, which is the verdict "worse".
 
 
-@click.group(commands=[*serving.COMMANDS, *data.COMMANDS, *standings.COMMANDS, *reports.COMMANDS, *people.COMMANDS])
+_MODULES = (serving, data, runs, standings, reports, people)
+
+
+@click.group(commands=[command for module in _MODULES for command in module.COMMANDS])
 @click.version_option(package_name="arena")
 def arena() -> None:
     """Blind votes in, honest ratings out."""

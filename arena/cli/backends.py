@@ -11,13 +11,20 @@ from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.formats.sources import File
 from arena.formats.writing import Format
+from arena.model.arenas import Variant
+from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
 from arena.model.imports import ImportOptions, ImportSummary, Progress
+from arena.model.judges import Judge, JudgeCard
+from arena.model.paging import Page
 from arena.model.reports import ReportFormat
+from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
-from arena.ops import evaluators, exports, reports, standings
+from arena.ops import evaluators, exports, recipes, reports, standings, variants
 from arena.ops.importing import run
+from arena.ops.judges import cards, managing
+from arena.ops.runs import control, driving
 from arena.ops.runtime import Caller, started
 from arena.outbound.remote import Remote, ShowProgress
 
@@ -31,11 +38,20 @@ class Local:
     caller: Caller
 
     async def standings(
-        self, arena: str, filters: Filters, method: Method, baseline: str | None, source: Source | None, wait: bool
+        self,
+        arena: str,
+        filters: Filters,
+        method: Method,
+        baseline: str | None,
+        source: Source | None,
+        judge: str | None,
+        wait: bool,
     ) -> Standings:
         if wait:
             await evaluators.wait(self.caller, arena, filters.criterion)
-        return await standings.standings(self.caller, arena, filters, method=method, baseline=baseline, source=source)
+        return await standings.standings(
+            self.caller, arena, filters, method=method, baseline=baseline, source=source, judge=judge
+        )
 
     async def compare(
         self,
@@ -71,6 +87,40 @@ class Local:
 
         named = [File(file, Path(file)) for file in files]
         return await run.import_files(self.caller, arena, named, options, create=True, on_progress=on_progress)
+
+    async def variant(self, arena: str, name: str) -> Variant | None:
+        return next(iter((await variants.page(self.caller, arena, named=name)).items), None)
+
+    async def add_recipe(self, arena: str, new: NewRecipe) -> Variant:
+        return await recipes.add(self.caller, arena, new)
+
+    async def generate(self, arena: str, variant_id: int, order: GenerationOrder) -> Run:
+        return await control.generate(self.caller, arena, variant_id, order)
+
+    async def judges(self, arena: str) -> list[Judge]:
+        return await managing.every(self.caller, arena)
+
+    async def judge_card(self, arena: str, judge_id: int, criterion: str | None) -> JudgeCard:
+        return await cards.card(self.caller, arena, judge_id, Filters(criterion=criterion))
+
+    async def plan_judging(self, arena: str, judge_id: int, order: JudgingOrder) -> JudgingPlan:
+        return await control.plan_judging(self.caller, arena, judge_id, order)
+
+    async def run_judge(self, arena: str, judge_id: int, order: JudgingOrder) -> Run:
+        return await control.judge(self.caller, arena, judge_id, order)
+
+    async def run(self, arena: str, run_id: int) -> Run:
+        return await control.get(self.caller, arena, run_id)
+
+    async def cancel(self, arena: str, run_id: int) -> Run:
+        return await control.cancel(self.caller, arena, run_id)
+
+    async def failures(self, arena: str, run_id: int) -> Page[Failure]:
+        return await control.failures(self.caller, arena, run_id)
+
+    async def help_with(self, run_id: int) -> None:
+        """There may be no worker, so the command carries the run out unless someone else holds it."""
+        await driving.carry_out(self.caller.runtime, run_id)
 
 
 Backend: TypeAlias = Local | Remote

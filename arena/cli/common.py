@@ -1,9 +1,17 @@
 """What the commands share."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import click
 import msgspec
+from rich.console import Console
+from rich.progress import Progress as ProgressBar
+
+from arena.outbound.remote import ShowProgress
+
+_SECONDS_BETWEEN_LINES = 2
 
 criterion_option = click.option("--criterion", metavar="C", help="Default: overall.")
 category_option = click.option("--category", metavar="C", help="Count only prompts of this category.")
@@ -19,3 +27,21 @@ def print_json(result: object) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator[ShowProgress]:
+    """A bar in a terminal, and now and then a line in a log."""
+    console = Console(stderr=True)
+    last_line = time.monotonic()
+
+    def show(words: str, percent: int) -> None:
+        nonlocal last_line
+        bar.update(task, completed=percent, description=words)
+        if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            click.echo(words, err=True)
+            last_line = time.monotonic()
+
+    with ProgressBar(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting")
+        yield show

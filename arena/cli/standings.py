@@ -42,6 +42,7 @@ _wait_option = click.option("--wait", is_flag=True, help="Wait for pending predi
 @click.option("--baseline", metavar="VARIANT", help="Pin this variant at 1000.")
 @click.option("--elo", is_flag=True, help="Classic online Elo in place of Bradley-Terry.")
 @_source_option
+@click.option("--judge", metavar="NAME", help="This judge's own board, in place of people's.")
 @_wait_option
 @raw_option
 @json_option
@@ -52,6 +53,7 @@ def standings(
     baseline: str | None,
     elo: bool,
     source: Source | None,
+    judge: str | None,
     wait: bool,
     raw: bool,
     as_json: bool,
@@ -61,7 +63,7 @@ def standings(
     filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
     filters = replace(filters, **names)
     method: Method = "elo" if elo else "bradley_terry"
-    show(on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, wait)), as_json)
+    show(on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, judge, wait)), as_json)
 
 
 @click.command()

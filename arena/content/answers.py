@@ -4,6 +4,8 @@ import hashlib
 import re
 from typing import NamedTuple
 
+from arena.model.records import Conversation
+
 _TAGS = "think|thinking|reasoning"
 _OPENING = re.compile(rf"\s*<({_TAGS})>", re.IGNORECASE)
 # Some chat templates put the opening tag into the prompt, so the output holds only the closing one.
@@ -27,6 +29,12 @@ def answer_of(output: str) -> Answer:
         before = output[: closing.start()].lower()
         start = 0 if "<think>" in before or "```" in before else closing.end()
     return Answer(output[start:].lstrip() if start else output)
+
+
+def replies(later_turns: Conversation | None, output: str) -> str:
+    """All that a voter read from one side: its answer, after any that it gave in earlier turns."""
+    earlier = [message.content for message in later_turns or () if message.role == "assistant"]
+    return "\n\n".join(answer_of(text).text for text in (*earlier, output))
 
 
 def with_unix_line_ends(text: str) -> str:

@@ -63,6 +63,10 @@ async def revise(db: Connection, arena_id: int) -> None:
     )
 
 
+async def edits(db: Connection, arena_id: int) -> int:
+    return await db.fetchval("SELECT edits FROM arenas WHERE id = $1", arena_id) or 0
+
+
 async def note_edit(db: Connection, arena_id: int) -> None:
     """An import or an owner's change, after which predictions are made again. Call last, like `revise`."""
     await db.execute("UPDATE arenas SET edits = edits + 1 WHERE id = $1", arena_id)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import asyncpg
 
-from arena.errors import InvalidInput, Unavailable
+from arena.errors import Conflict, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from asyncpg.pool import PoolConnectionProxy
@@ -44,8 +44,10 @@ class Database:
             yield db
         except _LOST as error:
             raise Unavailable("The connection to the database was lost. Try again.") from error
-        except asyncpg.CharacterNotInRepertoireError:
+        except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
             raise InvalidInput("Text may not hold the NUL character.") from None
+        except (asyncpg.UniqueViolationError, asyncpg.ForeignKeyViolationError):
+            raise Conflict("Something else changed the same thing meanwhile. Nothing was stored; try again.") from None
         except asyncpg.DataError as error:
             if isinstance(error.__cause__, OverflowError | UnicodeError):
                 raise InvalidInput("A number is too large, or a text is not valid Unicode.") from None

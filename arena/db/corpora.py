@@ -1,8 +1,11 @@
 """An arena's texts and embeddings, in the order of a snapshot's outputs."""
 
+import asyncio
+
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.content.answers import replies
 from arena.db.connection import Connection
 from arena.db.prompts import conversation_of
 from arena.model.arrays import Ints
@@ -18,13 +21,12 @@ async def output_ids(db: Connection, arena_id: int) -> Ints:
 
 
 async def read(db: Connection, arena_id: int, snapshot: Snapshot) -> Corpus:
-    """Its answers are still the whole outputs, reasoning included."""
-    texts = await db.fetch(f"SELECT text {_OUTPUTS}", arena_id)
+    texts = await db.fetch(f"SELECT later_turns, text {_OUTPUTS}", arena_id)
     prompts = await db.fetch("SELECT id, key, messages FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
     return Corpus(
         snapshot=snapshot,
-        answers=[row[0] for row in texts],
+        answers=await asyncio.to_thread(lambda: [replies(conversation_of(row[0]), row[1]) for row in texts]),
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},
         series={row["name"]: row["series"] for row in series},

@@ -26,6 +26,7 @@ class Candidate(NamedTuple):
 # $1 is the voter, and $2 whether identical outputs may be drawn.
 _FRESH = """
     (x.answer_fingerprint <> y.answer_fingerprint OR $2)
+    AND x.later_turns IS NULL AND y.later_turns IS NULL AND x.prompt_id NOT IN (SELECT id FROM resting_prompts)
     AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = x.id)
     AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = y.id)
     AND NOT EXISTS (

@@ -90,6 +90,19 @@ async def ask_for_training(db: Connection, criterion_id: int) -> None:
     await db.execute("UPDATE evaluator_states SET votes = NULL WHERE criterion_id = $1", criterion_id)
 
 
+async def note_new_rulings(db: Connection, judge_id: int) -> None:
+    """Evaluators that the judge feeds are trained again."""
+    await db.execute(
+        """
+        UPDATE evaluator_states SET votes = NULL
+        WHERE criterion_id IN (
+            SELECT criteria.id FROM criteria JOIN judges USING (arena_id) WHERE judges.id = $1 AND feeds
+        )
+        """,
+        judge_id,
+    )
+
+
 async def current(db: Connection, criterion_id: int) -> Current | None:
     row = await db.fetchrow(
         """

@@ -17,6 +17,7 @@ _PREFERENCES = f"""
     JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, prompts.id, sample_b)
     WHERE criterion_id = $1 AND winner IN ({A_WINS}, {B_WINS}) AND NOT automatic
       AND a.answer_fingerprint <> b.answer_fingerprint AND NOT (a.cut_off OR b.cut_off)
+      AND a.later_turns IS NULL AND b.later_turns IS NULL
 """
 
 
@@ -46,14 +47,18 @@ async def outputs(db: Connection, arena_id: int) -> Records:
     cursor = await db.cursor(
         """
         SELECT key AS prompt_id, messages, name AS variant, text AS output, sample,
-               visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms
+               visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
+               nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
         """,
         arena_id,
     )
     while rows := await cursor.fetch(100):
-        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+        yield [
+            dict(row) | _prompt_fields(row["messages"]) | {"later_turns": conversation_of(row["later_turns"])}
+            for row in rows
+        ]
 
 
 async def open_preferences(db: Connection, criterion_id: int) -> Records:

@@ -4,10 +4,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from arena.db.connection import Connection
-from arena.model.imports import Import, Progress
+from arena.model.imports import Import, ImportSummary, Progress
+from arena.model.judges import ABSTAINED
 from arena.model.paging import PAGE_SIZE, Page, page_of
 
-_IMPORTS = "SELECT id, files, actor, created_at, outputs, votes, rolled_back_at FROM imports WHERE arena_id = $1"
+_IMPORTS = (
+    "SELECT id, files, actor, created_at, outputs, votes, rolled_back_at, verdicts FROM imports WHERE arena_id = $1"
+)
+
+# A vote with no id is known by its content and by how many equal rows came before it in its file.
+# That recipe is part of the stored format: with another, old files would import a second time.
+_IDENTIFIED = """(
+    SELECT *, coalesce(key, md5(content || row_number() OVER (PARTITION BY content, source, key ORDER BY line))::uuid)
+              AS identity
+    FROM (
+        SELECT *, ROW(criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner,
+                      automatic, extract(epoch FROM at), md5(comment))::text COLLATE "C" AS content
+        FROM staged
+    ) AS described
+) AS identified"""
 
 
 async def add(db: Connection, arena_id: int, files: list[str], actor: str) -> int:
@@ -17,9 +32,10 @@ async def add(db: Connection, arena_id: int, files: list[str], actor: str) -> in
     return import_id
 
 
-async def set_outcome(db: Connection, import_id: int, outputs: int, votes: int, retired: list[int]) -> None:
+async def set_outcome(db: Connection, summary: ImportSummary, retired: list[int]) -> None:
     await db.execute(
-        "UPDATE imports SET outputs = $2, votes = $3, retired = $4 WHERE id = $1", import_id, outputs, votes, retired
+        "UPDATE imports SET outputs = $2, votes = $3, verdicts = $4, retired = $5 WHERE id = $1",
+        *(summary.id, summary.outputs, summary.votes, summary.verdicts, retired),
     )
 
 
@@ -69,26 +85,14 @@ async def stage(db: Connection, columns: Mapping[str, Iterable[Any]]) -> None:
 
 
 async def store_staged(db: Connection, import_id: int) -> int:
-    """Add the votes that are new, and return their number.
-
-    A vote with no id is known by its content and by how many equal rows came before it in its file.
-    That recipe is part of the stored format: with another, old files would import a second time.
-    """
+    """Add the votes that are new, and return their number."""
     status = await db.execute(
-        """
+        f"""
         INSERT INTO votes (key, at, import_id, criterion_id, prompt_id, variant_a, variant_b,
                            sample_a, sample_b, voter_id, winner, automatic, comment)
-        SELECT coalesce(key, md5(content || repeat)::uuid), coalesce(at, now()), $1, criterion_id, prompt_id,
+        SELECT identity, coalesce(at, now()), $1, criterion_id, prompt_id,
                variant_a, variant_b, sample_a, sample_b, voter_id, winner, automatic, comment
-        FROM (
-            SELECT *, row_number() OVER (PARTITION BY content, source, key ORDER BY line) AS repeat
-            FROM (
-                SELECT *, ROW(criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner,
-                              automatic, extract(epoch FROM at), md5(comment))::text COLLATE "C" AS content
-                FROM staged
-            ) AS described
-        ) AS numbered
-        ORDER BY source, line
+        FROM {_IDENTIFIED} ORDER BY source, line
         ON CONFLICT DO NOTHING
         """,
         import_id,
@@ -96,11 +100,32 @@ async def store_staged(db: Connection, import_id: int) -> int:
     return int(status.split()[-1])
 
 
-async def staged_with_reused_ids(db: Connection) -> list[tuple[int, int]]:
-    """The source and line of rows whose id belongs to a different stored vote."""
+async def store_staged_verdicts(db: Connection, import_id: int, judge_id: int) -> int:
+    status = await db.execute(
+        f"""
+        INSERT INTO verdicts (judge_id, import_id, key, criterion, prompt_id, variant_a, variant_b,
+                              sample_a, sample_b, winner)
+        SELECT $2, $1, identity, (SELECT name FROM criteria WHERE id = criterion_id), prompt_id, variant_a, variant_b,
+               sample_a, sample_b, nullif(winner, {ABSTAINED})
+        FROM {_IDENTIFIED}
+        ON CONFLICT DO NOTHING
+        """,
+        import_id,
+        judge_id,
+    )
+    return int(status.split()[-1])
+
+
+async def staged_with_reused_ids(db: Connection, judge_id: int | None) -> list[tuple[int, int]]:
+    """The source and line of rows whose id belongs to a different stored vote, or verdict of this judge."""
+    verdicts = f"""(
+        SELECT key, prompt_id, variant_a, variant_b, sample_a, sample_b, coalesce(winner, {ABSTAINED}) AS winner,
+               criteria.id AS criterion_id
+        FROM verdicts JOIN criteria ON name = criterion WHERE judge_id = {judge_id or 0:d}
+    )"""
     rows = await db.fetch(
-        """
-        SELECT source, line FROM staged JOIN votes USING (criterion_id, key)
+        f"""
+        SELECT source, line FROM staged JOIN {verdicts if judge_id else "votes"} AS votes USING (criterion_id, key)
         WHERE staged.key IS NOT NULL AND
               (staged.prompt_id, staged.variant_a, staged.variant_b, staged.sample_a, staged.sample_b, staged.winner)
               IS DISTINCT FROM

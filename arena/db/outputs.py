@@ -1,9 +1,13 @@
 """Outputs. Their text never changes."""
 
 from collections.abc import AsyncIterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from arena.db.connection import Connection
+from arena.db.prompts import conversation_of
+from arena.model.records import Conversation
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
 
@@ -15,12 +19,15 @@ class NewOutput(NamedTuple):
     text: str
     fingerprint: bytes
     answer_fingerprint: bytes
-    style: tuple[int, ...]
-    cut_off: bool
-    self_naming: bool
-    cost: float | None
-    latency_ms: float | None
-    import_id: int
+    style: tuple[float, ...]
+    cut_off: bool = False
+    self_naming: bool = False
+    later_turns: Conversation | None = None
+    cost: float | None = None
+    latency_ms: float | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    import_id: int | None = None
 
 
 class StoredOutput(NamedTuple):
@@ -28,32 +35,77 @@ class StoredOutput(NamedTuple):
     variant: str
     sample: int
     text: str
+    cut_off: bool
+
+
+class Side(NamedTuple):
+    text: str
+    cut_off: bool
+
+
+class SideBySide(NamedTuple):
+    prompt_id: int
+    conversation: Conversation
+    reference: str | None
+    identical: bool
+    a: Side
+    b: Side
 
 
 async def add(db: Connection, outputs: list[NewOutput]) -> None:
-    await db.copy_records_to_table("outputs", records=outputs, columns=list(NewOutput._fields))
+    await db.copy_records_to_table("outputs", records=map(_row, outputs), columns=list(NewOutput._fields))
+
+
+async def add_one(db: Connection, output: NewOutput) -> int | None:
+    """None if its place has been taken meanwhile, or its variant or its prompt purged."""
+    places = ", ".join(f"${place}" for place, _ in enumerate(output, start=1))
+    output_id: int | None = await db.fetchval(
+        f"""
+        INSERT INTO outputs ({", ".join(NewOutput._fields)}) SELECT {places}
+        WHERE EXISTS (SELECT FROM variants WHERE id = $1) AND EXISTS (SELECT FROM prompts WHERE id = $2)
+        ON CONFLICT DO NOTHING RETURNING id
+        """,
+        *_row(output),
+    )
+    return output_id
+
+
+async def free_sample(db: Connection, variant_id: int, prompt_id: int) -> int:
+    taken = await db.fetchval(
+        "SELECT ARRAY(SELECT sample FROM outputs WHERE variant_id = $1 AND prompt_id = $2)", variant_id, prompt_id
+    )
+    return min(set(range(len(taken) + 1)) - set(taken))
 
 
 async def fingerprints(db: Connection, keys: list[Key]) -> dict[Key, bytes]:
-    rows = await db.fetch(
+    return await _by_key(db, keys, "fingerprint")
+
+
+async def ids(db: Connection, keys: list[Key]) -> dict[Key, int]:
+    return await _by_key(db, keys, "id")
+
+
+async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
+    row = await db.fetchrow(
         """
-        SELECT wanted.*, found.fingerprint
-        FROM unnest($1::int[], $2::int[], $3::int[]) AS wanted (variant_id, prompt_id, sample), LATERAL (
-            SELECT fingerprint FROM outputs
-            WHERE (variant_id, prompt_id, sample) = (wanted.variant_id, wanted.prompt_id, wanted.sample) LIMIT 1
-        ) AS found
+        SELECT prompts.id, messages, reference, a.answer_fingerprint = b.answer_fingerprint,
+               (a.text, a.cut_off), (b.text, b.cut_off)
+        FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
         """,
-        *([key[part] for key in keys] for part in range(3)),
+        first,
+        second,
     )
-    return {(row[0], row[1], row[2]): row[3] for row in rows}
+    if row is None:
+        return None
+    return SideBySide(row[0], conversation_of(row[1]) or (), row[2], row[3], Side(*row[4]), Side(*row[5]))
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
     """In an order that says nothing about their variants."""
     rows = await db.fetch(
         """
-        SELECT outputs.id, name, sample, text FROM outputs JOIN variants ON variants.id = variant_id
-        WHERE prompt_id = $1 ORDER BY answer_fingerprint
+        SELECT outputs.id, name, sample, text, cut_off FROM outputs JOIN variants ON variants.id = variant_id
+        WHERE prompt_id = $1 AND later_turns IS NULL ORDER BY answer_fingerprint
         """,
         prompt_id,
     )
@@ -86,3 +138,23 @@ async def mean_amounts(db: Connection, arena_id: int, category: str | None) -> d
         category,
     )
     return {kind: {row["name"]: row[kind] for row in rows if row[kind] is not None} for kind in ("cost", "latency_ms")}
+
+
+async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any]:
+    rows = await db.fetch(
+        f"""
+        SELECT wanted.*, found.*
+        FROM unnest($1::int[], $2::int[], $3::int[]) AS wanted (variant_id, prompt_id, sample), LATERAL (
+            SELECT {column} FROM outputs
+            WHERE (variant_id, prompt_id, sample) = (wanted.variant_id, wanted.prompt_id, wanted.sample) LIMIT 1
+        ) AS found
+        """,
+        *([key[part] for key in keys] for part in range(3)),
+    )
+    return {(row[0], row[1], row[2]): row[3] for row in rows}
+
+
+def _row(output: NewOutput) -> tuple[Any, ...]:
+    if output.later_turns is None:
+        return output
+    return tuple(msgspec.json.encode(value).decode() if value is output.later_turns else value for value in output)

@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from arena.db.connection import Connection
-from arena.db.prompts import conversation_of
-from arena.model.records import WINNERS, Conversation, Winner
+from arena.model.records import WINNERS, Winner
 
 State = Literal["open", "voted", "skipped", "identical"]
 
@@ -72,15 +71,9 @@ async def find(db: Connection, pair_id: UUID) -> Dealt | None:
     return Dealt(*row) if row else None
 
 
-async def texts(db: Connection, pair_id: UUID) -> tuple[Conversation, str, str] | None:
-    row = await db.fetchrow(
-        f"""
-        SELECT (SELECT messages FROM prompts WHERE id = a.prompt_id), a.text, b.text
-        FROM {_SIDES} WHERE pairs.id = $1
-        """,
-        pair_id,
-    )
-    return (conversation_of(row[0]) or (), row[1], row[2]) if row else None
+async def sides(db: Connection, pair_id: UUID) -> tuple[int, int] | None:
+    row = await db.fetchrow("SELECT output_a, output_b FROM pairs WHERE id = $1", pair_id)
+    return (row[0], row[1]) if row else None
 
 
 async def still_open(db: Connection, voter_id: int) -> UUID | None:

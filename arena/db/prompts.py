@@ -12,7 +12,7 @@ from arena.model.records import Conversation
 
 _PROMPTS = """
     SELECT id, key, messages, category, reference, visibility <> 'open',
-           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id)
+           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live'
     FROM prompts WHERE arena_id = $1
 """
 
@@ -29,10 +29,12 @@ def conversation_of(stored: str | None) -> Conversation | None:
     return msgspec.json.decode(stored, type=Conversation) if stored else None
 
 
-async def page(db: Connection, arena_id: int, cursor: int, category: str | None, search: str) -> Page[Prompt]:
+async def page(
+    db: Connection, arena_id: int, cursor: int, category: str | None, search: str, live: bool
+) -> Page[Prompt]:
     rows = await db.fetch(
         f"""
-        {_PROMPTS} AND id > $2 AND (category = $3 OR $3 IS NULL) AND (
+        {_PROMPTS} AND id > $2 AND (category = $3 OR $3 IS NULL) AND (visibility = 'live' OR NOT $6) AND (
             $4 = '' OR key = $4 OR EXISTS (
                 SELECT FROM jsonb_array_elements(messages) AS message
                 WHERE strpos(lower(message ->> 'content'), lower($4)) > 0
@@ -40,7 +42,7 @@ async def page(db: Connection, arena_id: int, cursor: int, category: str | None,
         )
         ORDER BY id LIMIT $5
         """,
-        *(arena_id, cursor, category, search, PAGE_SIZE + 1),
+        *(arena_id, cursor, category, search, PAGE_SIZE + 1, live),
     )
     return page_of([_prompt(*row) for row in rows])
 
@@ -83,11 +85,12 @@ async def set_texts(db: Connection, import_id: int, texts: Iterable[tuple[int, C
 
 
 async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
-    """A prompt's `sealed` is not settled, and so is None, until it has an output."""
+    """A prompt's `sealed` is not settled, and so is None, until it has an output or has been opened."""
     rows = await db.fetch(
         """
         SELECT id, category, reference,
-               CASE WHEN EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id) THEN visibility <> 'open' END
+               CASE WHEN visibility = 'open' THEN false
+                    WHEN EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id) THEN true END
         FROM prompts WHERE id = ANY($1)
         """,
         prompt_ids,
@@ -98,11 +101,27 @@ async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
 async def set_details(db: Connection, changed: dict[int, Details]) -> None:
     await db.executemany(
         """
-        UPDATE prompts SET category = $2, reference = $3, visibility = CASE WHEN $4 THEN 'sealed' ELSE 'open' END
+        UPDATE prompts SET category = $2, reference = $3,
+            visibility = CASE WHEN $4 THEN 'sealed' WHEN NOT $4 THEN 'open' ELSE visibility END
         WHERE id = $1
         """,
         [(prompt_id, *values) for prompt_id, values in changed.items()],
     )
+
+
+async def for_battle(db: Connection, arena_id: int, messages: Conversation, fingerprint: bytes) -> int:
+    """The prompt with this text, or a new live one. It is locked, so that two battles take different samples."""
+    prompt_id: int = await db.fetchval(
+        "SELECT id FROM prompts WHERE arena_id = $1 AND fingerprint = $2 ORDER BY id LIMIT 1 FOR NO KEY UPDATE",
+        *(arena_id, fingerprint),
+    ) or await db.fetchval(
+        """
+        INSERT INTO prompts (arena_id, key, messages, fingerprint, visibility) VALUES ($1, $2, $3, $4, 'live')
+        ON CONFLICT (arena_id, key) DO UPDATE SET key = $2 RETURNING id
+        """,
+        *(arena_id, f"live-{fingerprint.hex()[:16]}", msgspec.json.encode(messages).decode(), fingerprint),
+    )
+    return prompt_id
 
 
 def _prompt(id: int, key: str, messages: str | None, *rest: Any) -> Prompt:

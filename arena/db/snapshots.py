@@ -5,32 +5,29 @@ from typing import Any
 import numpy as np
 
 from arena.content.style import TERMS
+from arena.db.arrays import columns
 from arena.db.connection import Connection
+from arena.model.arrays import Ints
 from arena.model.filters import Filters
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 
-_COPY_HEADER_BYTES, _COPY_TRAILER_BYTES = 19, 2
-_WIRE_TYPES = {"int": ">i4", "bool": "?", "float8": ">f8", "real": ">f4"}
+VOTE_COLUMNS = {
+    "a": "variant_a::int",
+    "b": "variant_b::int",
+    "winner": "winner::int",
+    "prompt": f"coalesce(prompt_id, {NONE})::int",
+    "sample_a": "sample_a::int",
+    "sample_b": "sample_b::int",
+    "voter": f"coalesce(voter_id, {NONE})::int",
+    "automatic": "automatic::bool",
+    "time": "date_part('epoch', at)::float8",
+}
 
 
 async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) -> Snapshot:
-    variants = await db.fetch("SELECT id, name FROM variants WHERE arena_id = $1 ORDER BY id", arena_id)
-    ids = np.array([variant["id"] for variant in variants], np.int64)
-
-    votes = await _columns(
+    votes = await columns(
         db,
-        {
-            "a": "variant_a::int",
-            "b": "variant_b::int",
-            "winner": "winner::int",
-            "prompt": f"coalesce(prompt_id, {NONE})::int",
-            "sample_a": "sample_a::int",
-            "sample_b": "sample_b::int",
-            "voter": f"coalesce(voter_id, {NONE})::int",
-            "automatic": "automatic::bool",
-            "time": "date_part('epoch', at)::float8",
-            "id": "id::float8",
-        },
+        VOTE_COLUMNS | {"id": "id::float8"},
         """
         FROM counted_votes
         WHERE criterion_id = (SELECT id FROM criteria WHERE arena_id = $1 AND name = $2)
@@ -45,40 +42,36 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until),
     )
     order = np.argsort(votes.pop("id"), kind="stable")
-    votes["a"], votes["b"] = np.searchsorted(ids, votes["a"]), np.searchsorted(ids, votes["b"])
+    return Snapshot(
+        criterion=criterion,
+        variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
+        votes=(await votes_from(db, arena_id, votes)).where(order),
+        outputs=await _outputs(db, arena_id),
+    )
 
-    outputs = await _columns(
+
+async def votes_from(db: Connection, arena_id: int, found: dict[str, Any]) -> Votes:
+    """From `VOTE_COLUMNS`, with the variants' ids turned into their positions."""
+    ids = await _variant_ids(db, arena_id)
+    return Votes(**found | {side: np.searchsorted(ids, found[side]) for side in "ab"})
+
+
+async def _outputs(db: Connection, arena_id: int) -> Outputs:
+    found = await columns(
         db,
         {"variant": "variant_id::int", "prompt": "prompt_id::int", "sample": "sample::int"}
         | {term: f"style[{place}]::real" for place, term in enumerate(TERMS, start=1)},
         "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id",
         arena_id,
     )
-    return Snapshot(
-        criterion=criterion,
-        variants=[variant["name"] for variant in variants],
-        votes=Votes(**votes).where(order),
-        outputs=Outputs(
-            variant=np.searchsorted(ids, outputs["variant"]),
-            prompt=outputs["prompt"],
-            sample=outputs["sample"],
-            style=np.column_stack([outputs[term] for term in TERMS]),
-        ),
+    return Outputs(
+        variant=np.searchsorted(await _variant_ids(db, arena_id), found["variant"]),
+        prompt=found["prompt"],
+        sample=found["sample"],
+        style=np.column_stack([found[term] for term in TERMS]),
     )
 
 
-async def _columns(db: Connection, expressions: dict[str, str], source: str, *arguments: Any) -> dict[str, Any]:
-    """Binary COPY straight into numpy. Each expression ends in a cast, and is never null."""
-    layout: list[tuple[str, str]] = [("field count", ">i2")]
-    for name, expression in expressions.items():
-        layout += [(f"size of {name}", ">i4"), (name, _WIRE_TYPES[expression.rpartition("::")[2]])]
-    received = bytearray()
-
-    async def receive(chunk: bytes) -> None:
-        received.extend(chunk)
-
-    query = f"SELECT {', '.join(expressions.values())} {source}"
-    await db.copy_from_query(query, *arguments, output=receive, format="binary")
-    rows = np.frombuffer(memoryview(received)[_COPY_HEADER_BYTES:-_COPY_TRAILER_BYTES], layout)
-    widest = {"i": np.int64, "f": np.float64, "b": np.bool_}
-    return {name: rows[name].astype(widest[rows[name].dtype.kind]) for name in expressions}
+async def _variant_ids(db: Connection, arena_id: int) -> Ints:
+    ids = await db.fetchval("SELECT ARRAY(SELECT id FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id)
+    return np.array(ids, np.int64)

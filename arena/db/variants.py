@@ -1,5 +1,6 @@
 """Variants, and the names they go by."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.db.connection import Connection
@@ -9,7 +10,8 @@ from arena.model.paging import PAGE_SIZE, Page, page_of
 _VARIANTS = """
     SELECT id, name, status, series, author, aliases, former_names, created_at, counts.*
     FROM variants, LATERAL (
-        SELECT count(*), count(*) FILTER (WHERE self_naming), count(*) FILTER (WHERE cut_off)
+        SELECT count(*), count(*) FILTER (WHERE self_naming), count(*) FILTER (WHERE cut_off),
+               sum(completion_tokens), sum(prompt_tokens)
         FROM outputs WHERE variant_id = variants.id
     ) AS counts
     WHERE arena_id = $1
@@ -47,10 +49,12 @@ async def namings(db: Connection, arena_id: int) -> list[Naming]:
     return [Naming(*row) for row in rows]
 
 
-async def add(db: Connection, arena_id: int, name: str, status: Status, series: str | None) -> int:
+async def add(
+    db: Connection, arena_id: int, name: str, status: Status, series: str | None, aliases: Sequence[str] = ()
+) -> int:
     variant_id: int = await db.fetchval(
-        "INSERT INTO variants (arena_id, name, status, series) VALUES ($1, $2, $3, $4) RETURNING id",
-        *(arena_id, name, status, series),
+        "INSERT INTO variants (arena_id, name, status, series, aliases) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+        *(arena_id, name, status, series, aliases),
     )
     return variant_id
 

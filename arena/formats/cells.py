@@ -110,7 +110,9 @@ def sample(cell: Any) -> int:
     return int(number)
 
 
-def amounts(every_cell: Callable[[], Any], *, doubt_points: bool = False) -> Callable[[Any], float | None]:
+def amounts(
+    every_cell: Callable[[], Any], *, doubt_points: bool = False, signed: bool = False
+) -> Callable[[Any], float | None]:
     """A reader of amounts. Whether `1,234` is over a thousand is settled by the table's other amounts.
 
     Where they do not settle it, `1.234` is a little over one, unless `doubt_points`.
@@ -124,7 +126,8 @@ def amounts(every_cell: Callable[[], Any], *, doubt_points: bool = False) -> Cal
     def amount(cell: Any) -> float | None:
         if (written := value(cell)) is None:
             return None
-        digits = _digits(written)
+        sign = -1 if signed and written[0] in "-−" else 1
+        digits = _digits(written[1:] if sign < 0 else written)
         mark = _decimal_mark(digits)
         if isinstance(cell, str) and _EITHER_MARK.fullmatch(digits):
             mark = usual_mark()
@@ -138,8 +141,8 @@ def amounts(every_cell: Callable[[], Any], *, doubt_points: bool = False) -> Cal
         except ValueError:
             number = math.nan
         if not 0 <= number < math.inf:
-            raise InvalidInput(f"{quoted(written)} is not a number of zero or more")
-        return number
+            raise InvalidInput(f"{quoted(written)} is not a number{'' if signed else ' of zero or more'}")
+        return sign * number
 
     return amount
 

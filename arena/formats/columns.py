@@ -54,7 +54,7 @@ class Columns:
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
         if parse is cells.name and cells.are_plain_names(distinct):
             return Coded(list(distinct), codes)
-        if field == "messages":
+        if field in ("messages", "later_turns"):
             distinct = list(map(cells.decoded, distinct))
         values, repaired = [], []
         faults: defaultdict[tuple[type[InvalidInput], str], list[int]] = defaultdict(list)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from arena.content.answers import answer_of
+from arena.content.answers import replies
 from arena.errors import InvalidInput
 from arena.formats.outputs import read_outputs
 from arena.formats.remarks import Remarks
@@ -28,7 +28,9 @@ class TextCollection(Collection):
                 prompt = self._prompts.find(record.prompt_id, record.conversation)
             except InvalidInput:
                 continue
-            self._answers[self._variants[record.variant], prompt, record.sample] = answer_of(record.output).text
+            self._answers[self._variants[record.variant], prompt, record.sample] = replies(
+                record.later_turns, record.output
+            )
             if record.series:
                 self._series[record.variant] = record.series
 

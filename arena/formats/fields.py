@@ -9,7 +9,7 @@ from arena.errors import InvalidInput
 from arena.model.names import optional_name
 from arena.model.wording import listed, quoted
 
-Kind = Literal["prompts", "outputs", "votes"]
+Kind = Literal["prompts", "outputs", "votes", "results"]
 
 _OTHER_SPELLINGS = {
     "variant": ("model",),
@@ -24,12 +24,14 @@ FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category"),
-        *("reference", "series", "cost", "latency_ms", "escaped"),
+        *("reference", "series", "cost", "latency_ms", "cut_off", "later_turns", "escaped"),
     ),
-    "prompts": ("prompt_id", "prompt", "category", "reference"),
+    "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "escaped"),
+    "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
 }
-MAPPABLE = [field for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"])) if field != "escaped"]
+MAPPABLE = [field for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"], "result")) if field != "escaped"]
 
+_MARKS = {"prompts": {"prompt", "messages"}, "results": {"result"}}
 _NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
@@ -46,6 +48,7 @@ class Naming(NamedTuple):
 
     columns: Mapping[str, str] = _NOTHING  # For a field, the header that holds it.
     sides: tuple[str, str] | None = None  # The variants of votes that name none.
+    expected: Kind | None = None  # A kind that is looked for only on request, as an output's row could pass for it.
 
     @classmethod
     def checked(cls, columns: Mapping[str, str], variant_a: str | None, variant_b: str | None) -> Self:
@@ -86,7 +89,8 @@ class UnknownLayout(ColumnsWanted):
             "Outputs need 'output', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
-            "For votes that name no variants, give --variant-a and --variant-b."
+            "For votes that name no variants, give --variant-a and --variant-b. "
+            "For prompts alone give --prompts, and for a 'result' of each output, --judge."
         )
         super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
 
@@ -97,13 +101,20 @@ def plain(word: str) -> str:
 
 
 def layout_of(
-    label: str, headers: Iterable[str], mapped: Mapping[str, str] = _NOTHING, *, sides_given: bool = False
+    label: str,
+    headers: Iterable[str],
+    mapped: Mapping[str, str] = _NOTHING,
+    *,
+    sides_given: bool = False,
+    expected: Kind | None = None,
 ) -> Layout | None:
     headers = list(headers)
     votes, outputs = _candidates("votes", headers, mapped), _candidates("outputs", headers, mapped)
     sides = votes.keys() & {"variant_a", "variant_b"}
     if "winner" in votes and len(sides) == 2:
         return Layout("votes", _only_one_each(label, votes), mapped, headers)
+    if expected and (asked_for := _candidates(expected, headers, mapped)).keys() & _MARKS[expected]:
+        return Layout(expected, _only_one_each(label, asked_for), mapped, headers)
     if "output" in outputs and outputs.keys() & {"prompt_id", "prompt", "messages"}:
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
     if "winner" in votes and sides_given and not sides:

@@ -40,6 +40,8 @@ def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> 
             "series": columns.read("series", cells.name),
             "cost": columns.read("cost", amount),
             "latency_ms": columns.read("latency_ms", amount),
+            "cut_off": columns.read("cut_off", cells.flag),
+            "later_turns": columns.read("later_turns", partial(cells.messages, reading.limits)),
         }
 
         unnamed = variant or _variant_of_file(table)

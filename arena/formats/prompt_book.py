@@ -60,6 +60,13 @@ class PromptBook:
             )
         return number
 
+    def known(self, key: str | None, conversation: Conversation | None) -> int | None:
+        """Like `find`, but it adds nothing."""
+        if key is not None or conversation is None:
+            return self._by_key.get(key or "")
+        twins = self._by_text.get(conversation_fingerprint(conversation))
+        return self._only(twins) if twins else None
+
     def of_votes(self, label: str, votes: VoteBatch, remarks: Remarks) -> Ints:
         """Each vote's prompt, or `NONE`. A vote's text only finds a prompt for a row that has no id."""
         numbers: Ints = votes.prompt_id.array(lambda key: self.find(key, None))

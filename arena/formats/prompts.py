@@ -16,6 +16,7 @@ class PromptRecord(NamedTuple):
     conversation: Conversation | None
     category: str | None
     reference: str | None
+    sealed: bool | None
 
 
 class PromptBatch(NamedTuple):
@@ -27,12 +28,16 @@ def read_prompts(table: Table, reading: Reading) -> Iterator[PromptBatch]:
     """Bad rows are left out and reported to `reading.remarks`."""
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
+        texts = columns.read("prompt", partial(cells.prompt, reading.limits))
+        chats = columns.read("messages", partial(cells.messages, reading.limits))
+        columns.refuse(~(texts.array(bool, bool) | chats.array(bool, bool)), "there is no prompt or messages.")
         records = map(
             PromptRecord,
             batch.rows,
             columns.read("prompt_id", cells.name),
-            columns.read("prompt", partial(cells.prompt, reading.limits)),
+            (chat or text for chat, text in zip(chats, texts, strict=True)),
             columns.read("category", cells.name),
             columns.read("reference", lambda cell: cells.long_text(reading.limits, cell) or None),
+            columns.read("sealed", cells.flag),
         )
         yield PromptBatch([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from arena.content.answers import answer_of, fingerprint
+from arena.content.answers import fingerprint, replies
 from arena.content.style import TERMS, measure
 from arena.errors import InvalidInput
 from arena.formats.identity import VOTE_ID_REUSED, changed_output
@@ -43,7 +43,7 @@ class Collection:
                     key = (self._variants[record.variant], prompt, record.sample)
                     text = fingerprint(record.output)
                     if key not in self._outputs:
-                        self._outputs[key] = (text, measure(answer_of(record.output).text))
+                        self._outputs[key] = (text, measure(replies(record.later_turns, record.output)))
                     elif self._outputs[key][0] != text:
                         raise InvalidInput(changed_output(record.variant))
                 except InvalidInput as error:

@@ -14,6 +14,7 @@ from arena.formats.fields import plain
 from arena.formats.table import Reading, Table
 from arena.formats.times import times
 from arena.model.arrays import Bools, Ints
+from arena.model.judges import ABSTAINED
 from arena.model.records import A_WINS, B_WINS, BOTH_BAD, DEFAULT_CRITERION, TIE, Conversation
 from arena.model.wording import quoted
 
@@ -24,7 +25,8 @@ _KEYWORDS = {
     **dict.fromkeys(("bothbad", "tiebothbad"), BOTH_BAD),
 }
 _ACCEPTED = "a, b, tie, both_bad, model_a, model_b, left, right, draw, tie (bothbad), or the winner's name"
-_UNKNOWN = -1
+_ABSTENTIONS = ("", "abstain", "error")
+_UNKNOWN = -2
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class VoteBatch:
     position: int
 
 
-def read_votes(table: Table, reading: Reading) -> Iterator[VoteBatch]:
+def read_votes(table: Table, reading: Reading, *, may_abstain: bool = False) -> Iterator[VoteBatch]:
     """A batch with bad rows is left out, and they are reported to `reading.remarks`."""
     time = times(lambda: table.cells("time"))
     for batch in table.batches():
@@ -56,7 +58,7 @@ def read_votes(table: Table, reading: Reading) -> Iterator[VoteBatch]:
             rows=batch.rows,
             variant_a=variant_a,
             variant_b=variant_b,
-            winner=_winners(columns, variant_a, variant_b),
+            winner=_winners(columns, variant_a, variant_b, may_abstain),
             prompt_id=columns.read("prompt_id", cells.name),
             conversation=columns.read("prompt", partial(cells.prompt, reading.limits)),
             sample_a=columns.read("sample_a", cells.sample),
@@ -94,13 +96,16 @@ def _variants(columns: Columns) -> tuple[Coded[str], Coded[str]]:
     return a, b
 
 
-def _winners(columns: Columns, a: Coded[str], b: Coded[str]) -> Ints:
+def _winners(columns: Columns, a: Coded[str], b: Coded[str], may_abstain: bool) -> Ints:
     words = columns.read("winner", lambda cell: cells.name(cell) or "")
     winner: Ints = words.array(_keyword).copy()
     # The exact name first: `Heron` and `heron` may be the two sides.
     for spelling in (str, str.casefold):
         if (unknown := winner == _UNKNOWN).any():
             winner[unknown] = _by_name(words, a, b, spelling)[unknown]
+    if may_abstain:
+        winner[(winner == _UNKNOWN) & words.array(lambda word: word.lower() in _ABSTENTIONS, bool)] = ABSTAINED
+
     for code in np.unique(words.codes[winner == _UNKNOWN]):
         word, rows = words.values[code], words.codes == code
         fault = f"{quoted(word)} is not understood" if word else "is empty"

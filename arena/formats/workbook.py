@@ -20,7 +20,18 @@ from arena.formats.sheet_survey import Survey, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
 
 _LONGEST_CELL = 32_767
-_VALUES = {"sample", "sample_a", "sample_b", "time", "sealed", "automatic_tie", "cost", "latency_ms"}
+_VALUES = {
+    "sample",
+    "sample_a",
+    "sample_b",
+    "time",
+    "sealed",
+    "automatic_tie",
+    "cost",
+    "latency_ms",
+    "cut_off",
+    "result",
+}
 # RuntimeError is zipfile's word for a password or an unknown compression.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, ExpatError, CalamineError, ValueError)
 

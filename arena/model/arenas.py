@@ -8,11 +8,12 @@ from msgspec import UNSET, UnsetType
 
 from arena.model.people import Role
 from arena.model.records import DEFAULT_CRITERION, Conversation
+from arena.model.wording import counted, listed
 
 Status = Literal["active", "waiting", "retired"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
-Target = Literal["arena", "import", "variant", "prompt"]
+Target = Literal["arena", "import", "variant", "prompt", "judge"]
 
 
 class Arena(msgspec.Struct, frozen=True):
@@ -61,6 +62,8 @@ class Variant(msgspec.Struct, frozen=True):
     outputs: int
     self_naming: int  # Outputs in which its name or an alias had to be masked.
     cut_off: int
+    completion_tokens: int | None  # In all, of the outputs that were generated here.
+    prompt_tokens: int | None
 
 
 class VariantChanges(Changes, frozen=True):
@@ -80,6 +83,7 @@ class Prompt(msgspec.Struct, frozen=True):
     reference: str | None
     sealed: bool
     outputs: int
+    live: bool  # Typed by a voter, and not yet promoted by sealing or opening it.
 
 
 class PromptChanges(Changes, frozen=True):
@@ -109,6 +113,11 @@ class Purge(msgspec.Struct, frozen=True):
     outputs: int
     votes: int
     cast_votes: int  # Of `votes`, those cast here, which no file can bring back.
+    verdicts: int = 0  # Of the judge, or that the import brought.
+
+    def in_words(self) -> str:
+        verdicts = [counted(self.verdicts, "verdict")] if self.verdicts else []
+        return listed([counted(self.outputs, "output"), counted(self.votes, "vote"), *verdicts])
 
 
 class LogEntry(msgspec.Struct, frozen=True):

@@ -16,6 +16,8 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     columns: dict[str, str] = {}  # For a field, the header that holds it.
     variant_a: str | None = None  # The sides of votes whose file does not name them.
     variant_b: str | None = None
+    judge: str | None = None  # Whose verdicts or results the files hold, in place of people's votes.
+    prompts: bool = False  # The files hold prompts and no outputs.
     dry_run: bool = False
 
 
@@ -40,6 +42,8 @@ class ImportSummary(msgspec.Struct, kw_only=True):
     variants: list[str] = []
     known_outputs: int = 0
     known_votes: int = 0
+    verdicts: int = 0  # A judge's, results included.
+    known_verdicts: int = 0
     warnings: list[str] = []
     previews: list[Preview] = []
 
@@ -47,13 +51,14 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         sentences = []
         if self.arena_created:
             sentences.append(f"{'Would create' if self.dry_run else 'Created'} the arena {self.arena}.")
-        if added := _amounts(output=self.outputs, vote=self.votes, prompt=self.prompts, variant=len(self.variants)):
+        records = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts}
+        if added := _amounts(**records, prompt=self.prompts, variant=len(self.variants)):
             sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
         elif self.id and not self.arena_created:
             sentences.append("Filled in details of what was stored.")
         else:
             sentences.append("Nothing is new." if self.dry_run else "Nothing changed.")
-        if known := _amounts(output=self.known_outputs, vote=self.known_votes):
+        if known := _amounts(output=self.known_outputs, vote=self.known_votes, verdict=self.known_verdicts):
             sentences.append(f"Already stored: {known}.")
         return " ".join(sentences)
 
@@ -70,6 +75,7 @@ class Import(msgspec.Struct, frozen=True):
     outputs: int
     votes: int
     rolled_back_at: datetime | None
+    verdicts: int
 
 
 class Progress(msgspec.Struct, frozen=True):

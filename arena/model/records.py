@@ -45,3 +45,5 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     series: str | None = None
     cost: float | None = None
     latency_ms: float | None = None
+    cut_off: bool | None = None
+    later_turns: Conversation | None = None  # Between the prompt and the output.

@@ -19,6 +19,7 @@ from arena.ops.runtime import Caller
 from arena.ops.standings import standings
 
 Subject = Literal["votes", "outputs", "standings", "dpo"]
+_ONLY_EXPORTED = ("prompt_tokens", "completion_tokens")
 
 
 class Export(NamedTuple):
@@ -44,7 +45,8 @@ async def export(caller: Caller, name: str, subject: Subject, format: writing.Fo
                 yield batch
 
     left_out = {"escaped", "prompt"} if subject == "votes" else {"escaped"}
-    return Export(_written(format, tuple(field for field in FIELDS[subject] if field not in left_out), records()))
+    fields = tuple(field for field in FIELDS[subject] if field not in left_out)
+    return Export(_written(format, fields + (_ONLY_EXPORTED if subject == "outputs" else ()), records()))
 
 
 async def _preferences(caller: Caller, arena_id: int, format: writing.Format) -> Export:

@@ -15,10 +15,10 @@ from arena.ops.showing import masker_of, shown_output
 
 
 async def page(
-    caller: Caller, name: str, cursor: int = 0, category: str | None = None, search: str = ""
+    caller: Caller, name: str, cursor: int = 0, category: str | None = None, search: str = "", live: bool = False
 ) -> Page[Prompt]:
     async with reading(caller, name, "owner") as (db, arena):
-        return await prompts.page(db, arena.id, cursor, category, search.strip())
+        return await prompts.page(db, arena.id, cursor, category, search.strip(), live)
 
 
 async def get(caller: Caller, name: str, prompt_id: int) -> Prompt:
@@ -39,8 +39,10 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
             new = replace(old, **changes.given())
             new = replace(new, category=optional_name(new.category, "The category"), reference=new.reference or None)
             caller.settings.check("max_text_bytes", len((new.reference or "").encode()), "The reference")
-            await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, new.sealed)})
-            if new.sealed != old.sealed:
+            sealed = changes.given().get("sealed")  # Saying either promotes a live prompt.
+            new = replace(new, live=old.live and sealed is None)
+            await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, sealed)})
+            if (new.sealed, new.live) != (old.sealed, old.live):
                 await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)
             changed.append(new)
         return changed
@@ -50,7 +52,9 @@ async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[S
     async with reading(caller, name, "owner") as (db, arena):
         prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
         stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
-    return await asyncio.to_thread(lambda: [shown_output(output.text, masker) for output in stored])
+    return await asyncio.to_thread(
+        lambda: [shown_output(output.text, masker, cut_off=output.cut_off) for output in stored]
+    )
 
 
 async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[NamedOutput]:
@@ -66,5 +70,5 @@ async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[Named
 
 
 def _named(output: outputs.StoredOutput) -> NamedOutput:
-    shown = shown_output(output.text, Masker(()))
+    shown = shown_output(output.text, Masker(()), cut_off=output.cut_off)
     return NamedOutput(output.text, shown.html, shown.cut_off, output.variant, output.sample)

@@ -1,10 +1,10 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
-from arena.db import arenas, evaluators, imports, locks, log, prompts, purging, variants
+from arena.db import arenas, evaluators, imports, judges, locks, log, prompts, purging, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena, Purge, Target
-from arena.model.wording import counted, quoted
+from arena.model.wording import quoted
 from arena.ops.access import found, managing, reading
 from arena.ops.runtime import Caller
 
@@ -22,10 +22,9 @@ async def purge(caller: Caller, name: str, target: Target, target_id: int, confi
         planned = await _planned(db, arena, target, target_id)
         if confirm.strip() != planned.name:
             raise InvalidInput(f"Nothing was deleted. To go ahead, confirm with {quoted(planned.name)}.")
-        lost = f"{counted(planned.outputs, 'output')}, {counted(planned.votes, 'vote')}"
-        await log.add(db, arena.id, caller.user, f"purged the {target}", f"{planned.name} ({lost})")
+        await log.add(db, arena.id, caller.user, f"purged the {target}", f"{planned.name} ({planned.in_words()})")
         await arenas.note_purge(db, arena.id)
-        if planned.votes:
+        if planned.votes or planned.verdicts:
             await evaluators.forget_models(db, arena.id)
         await purging.purge(db, arena.id, target, target_id)
         return planned
@@ -44,6 +43,8 @@ async def _name_of(db: Connection, arena: Arena, target: Target, target_id: int)
             return found(await variants.find(db, arena.id, target_id), "such variant").name
         case "prompt":
             return found(await prompts.find(db, arena.id, target_id), "such prompt").prompt_id
+        case "judge":
+            return found(await judges.find(db, arena.id, target_id), "such judge").name
         case "import":
             if found(await imports.find(db, arena.id, target_id), "such import").rolled_back_at:
                 raise Conflict("This import has already been rolled back.")

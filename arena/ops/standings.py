@@ -5,13 +5,14 @@ from collections.abc import Callable
 from msgspec.structs import asdict, replace
 
 from arena.analysis.elo_board import elo_standings
-from arena.analysis.evaluator import combined, predicted_verdict
+from arena.analysis.evaluator import combined, combined_with_judges, predicted_verdict
 from arena.analysis.forecasts import combined_verdict, with_predictions
+from arena.analysis.judging.rulings import opinions_of
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
-from arena.db import corpora, criteria, evaluators, forecasts, reports
+from arena.db import corpora, criteria, evaluators, forecasts, judges, reports
 from arena.db.connection import Connection
-from arena.errors import Forbidden
+from arena.errors import Forbidden, InvalidInput
 from arena.model.arenas import Arena
 from arena.model.arrays import Floats
 from arena.model.evaluator import Predictions
@@ -23,6 +24,7 @@ from arena.model.verdict import Verdict
 from arena.model.wording import listed
 from arena.ops.access import reading
 from arena.ops.analyses import analysed, check_known, criterion_of, planned
+from arena.ops.judges import cards
 from arena.ops.runtime import Caller
 
 
@@ -34,6 +36,7 @@ async def standings(
     method: Method = "bradley_terry",
     baseline: str | None = None,
     source: Source | None = None,
+    judge: str | None = None,
     may_be_stale: bool = True,
 ) -> Standings:
     """Variants with no votes are predicted, unless `source` is `human` or only some votes are counted.
@@ -41,6 +44,10 @@ async def standings(
     `baseline` is pinned at 1000 in place of the arena's own. A voter who may not see live standings gets
     those of the last report.
     """
+    if judge or source == "judge":
+        if source not in (None, "judge") or method != "bradley_terry":
+            raise InvalidInput("A judge's board has no other source, and no other method.")
+        return (await cards.card(caller, name, await cards.id_of(caller, name, judge), filters, baseline)).board
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
         if baseline:
@@ -54,9 +61,15 @@ async def standings(
         criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
         recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
         priors = await _prior_scores(db, arena.id, recorded) if source == "combined" else {}
+        rulings = (
+            await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if source == "combined" else {}
+        )
 
         def fit() -> Standings:
-            board = _noting_trust(combined(snapshot, priors, style=filters.style, baseline=pinned), recorded)
+            if opinions := opinions_of(rulings, snapshot.outputs):
+                board = combined_with_judges(snapshot, opinions, style=filters.style, baseline=pinned)
+            else:
+                board = _noting_trust(combined(snapshot, priors, style=filters.style, baseline=pinned), recorded)
             if latest is None:
                 return board
             return with_predictions(
@@ -87,6 +100,8 @@ async def compare(
     source: Source | None = None,
 ) -> Verdict:
     """By people's votes where the candidate has any, else by the evaluator. Never from an older fit."""
+    if source == "judge":
+        raise InvalidInput("A judge decides nothing by itself. Let it feed the evaluator, or read its own board.")
 
     def decide(snapshot: Snapshot, _pinned: str | None) -> Verdict:
         return verdict_of(snapshot, candidate, baseline, style=filters.style, margin=margin)
@@ -100,11 +115,14 @@ async def compare(
     async with reading(caller, name, "viewer") as (db, arena):
         criterion_id = await criteria.id_of(db, arena.id, by_people.criterion)
         current, recorded = await evaluators.current(db, criterion_id), await forecasts.recorded(db, criterion_id)
+        is_fed = any(judge.feeds for judge in await judges.of_arena(db, arena.id))
 
     if source == "combined":
         trusted = [each.trusted for each in recorded if each.variant in (candidate, baseline)]
-        if trusted and all(trusted) and filters.counts_every_vote:
-            return combined_verdict(by_people, await board("human"), await board("combined"))
+        both = await board("combined")
+        helped = any(row.source == "combined" and row.variant in (candidate, baseline) for row in both.standings)
+        if helped and (is_fed or all(trusted)):
+            return combined_verdict(by_people, await board("human"), both)
         return _with_warning(by_people, "No trusted prediction came before these votes, so they decide alone.")
 
     shown = await board("predicted")

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from arena.analysis.comparisons import output_rows
 from arena.analysis.evaluator import votes_needed
 from arena.analysis.forecasts import Forecast, forecast
-from arena.content.answers import answer_of
+from arena.analysis.judging.rulings import opinions_of
 from arena.db import arenas, corpora, evaluators, forecasts, locks, snapshots, variants
 from arena.errors import InvalidInput
 from arena.model.evaluator import Corpus
 from arena.model.filters import Filters
 from arena.model.snapshot import NONE, Snapshot
 from arena.ops.apart import run_apart
+from arena.ops.judges import cards, checking
 from arena.ops.runtime import Runtime
 from arena.outbound.embeddings import embed
 
@@ -56,6 +57,10 @@ async def refresh(runtime: Runtime, criterion_id: int) -> bool:
 
 
 async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
+    async with runtime.database.connection() as db:
+        state = await evaluators.state(db, criterion_id, runtime.settings.embeddings)
+    if state and state.due:
+        await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
     async with runtime.database.snapshot() as db:
         state = await evaluators.state(db, criterion_id, runtime.settings.embeddings)
         if state is None or not state.due:
@@ -65,9 +70,11 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
         # Outputs that arrive after their votes make those votes usable, with no new vote.
         if state.training_due or current is None or abs(usable - current.votes) > current.votes // 10:
             state, current = state._replace(training_due=True), None
+        rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
+        opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
         return _Material(
             state=state,
-            corpus=await corpora.read(db, state.arena_id, snapshot),
+            corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),
             output_ids=(await corpora.output_ids(db, state.arena_id)).tolist(),
             variant_ids={each.name: each.id for each in await variants.namings(db, state.arena_id)},
             usable_votes=usable,
@@ -96,10 +103,9 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
 
 
 async def _prepared(runtime: Runtime, material: _Material, report: Callable[[float], Awaitable[None]]) -> Corpus:
-    answers = await asyncio.to_thread(lambda: [answer_of(output).text for output in material.corpus.answers])
-    model, ids = runtime.settings.embeddings, material.output_ids
+    model, ids, answers = runtime.settings.embeddings, material.output_ids, material.corpus.answers
     if model is None:
-        return replace(material.corpus, answers=answers)
+        return material.corpus
     async with runtime.database.connection() as db:
         vectors = await corpora.embeddings(db, model, ids)
     if missing := {id: answer for id, answer in zip(ids, answers, strict=True) if id not in vectors}:
@@ -107,7 +113,7 @@ async def _prepared(runtime: Runtime, material: _Material, report: Callable[[flo
         async with runtime.database.connection() as db:
             await corpora.add_embeddings(db, model, new)
         vectors |= new
-    return replace(material.corpus, answers=answers, embeddings=np.stack([vectors[id] for id in ids]))
+    return replace(material.corpus, embeddings=np.stack([vectors[id] for id in ids]))
 
 
 def _embed(model: str, texts: list[str], on_progress: Callable[[float], None]) -> list[NDArray[np.float32]]:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
-from arena.db import arenas, criteria, locks, pairs, voters
+from arena.db import arenas, criteria, locks, outputs, pairs, voters
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -40,21 +40,30 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
     async with _holding(caller, pair_id) as (db, arena, pair):
         if pair.state == "skipped":
             raise Conflict("This pair was skipped, or withdrawn because its names were seen or the criteria changed.")
-        if pair.state == "voted":
-            winners = await pairs.winners(db, pair_id)
-            if _by_criterion(answers, list(winners)) != winners:
-                raise Conflict("You have already voted differently on this pair. Undo that vote first.")
-        else:
-            ids = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena.id)}
-            winners = _by_criterion(answers, list(ids))
-            comment = (answers.comment or "").strip()
-            caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
-            await pairs.set_state(db, pair_id, "voted")
-            await pairs.add_votes(db, [pair_id], {ids[name]: winners[name] for name in ids}, comment or None)
+        if pair.state != "voted":
+            winners = await cast(db, caller, arena.id, pair_id, answers)
+        elif not (winners := await repeats(db, pair_id, answers)):
+            raise Conflict("You have already voted differently on this pair. Undo that vote first.")
         if not arena.reveal:
             return Receipt(pair_id, arena.name, winners)
         await voters.add_sightings(db, pair.voter_id, [pair.output_a, pair.output_b])
         return Receipt(pair_id, arena.name, winners, Names(pair.variant_a, pair.variant_b))
+
+
+async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
+    """Call with the voter's lock held, on an open pair."""
+    ids = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
+    winners, comment = _by_criterion(answers, list(ids)), (answers.comment or "").strip()
+    caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
+    await pairs.set_state(db, pair_id, "voted")
+    await pairs.add_votes(db, [pair_id], {ids[name]: winners[name] for name in ids}, comment or None)
+    return winners
+
+
+async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
+    """The pair's vote if these answers are the same, and else nothing."""
+    winners = await pairs.winners(db, pair_id)
+    return winners if _by_criterion(answers, list(winners)) == winners else {}
 
 
 async def skip(caller: Caller, pair_id: UUID) -> None:
@@ -96,13 +105,14 @@ async def _shown(caller: Caller, arena: Arena, pair_id: UUID | None) -> Pair | N
     if pair_id is None:
         return None
     async with caller.database.connection() as db:
-        conversation, *texts = found(await pairs.texts(db, pair_id), "such pair any more")
+        sides = found(await pairs.sides(db, pair_id), "such pair any more")
+        pair = found(await outputs.side_by_side(db, *sides), "such pair any more")
         asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
         masker = await masker_of(db, arena.id)
 
     def render() -> Pair:
-        messages = shown_messages(conversation, masker)
-        a, b = (shown_output(text, masker) for text in texts)
+        messages = shown_messages(pair.conversation, masker)
+        a, b = (shown_output(side.text, masker, cut_off=side.cut_off) for side in (pair.a, pair.b))
         return Pair(pair_id, transcript(tuple(messages)), messages, a, b, asked)
 
     return await asyncio.to_thread(render)

@@ -12,8 +12,13 @@ import msgspec
 from msgspec.structs import asdict
 
 from arena import errors
+from arena.model.arenas import Variant
+from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
 from arena.model.imports import ImportOptions, ImportSummary, Progress
+from arena.model.judges import Judge, JudgeCard
+from arena.model.paging import Page
+from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.wording import quoted
@@ -49,10 +54,17 @@ class Remote:
             yield cls(url, client)
 
     async def standings(
-        self, arena: str, filters: Filters, method: Method, baseline: str | None, source: Source | None, wait: bool
+        self,
+        arena: str,
+        filters: Filters,
+        method: Method,
+        baseline: str | None,
+        source: Source | None,
+        judge: str | None,
+        wait: bool,
     ) -> Standings:
-        query = asdict(filters) | {"method": method, "baseline": baseline, "source": source, "fresh": True}
-        return await self._get(Standings, f"{_path_of(arena)}/standings", query, wait)
+        query = asdict(filters) | {"method": method, "baseline": baseline, "source": source, "judge": judge}
+        return await self._get(Standings, f"{_path_of(arena)}/standings", query | {"fresh": True}, wait)
 
     async def compare(
         self,
@@ -94,6 +106,43 @@ class Remote:
             stack.callback(watching.cancel)
             async with self._response("POST", path, query, content=_sent(form, show), headers=form.headers) as response:
                 return await self._decoded(response, ImportSummary)
+
+    async def variant(self, arena: str, name: str) -> Variant | None:
+        return next(iter((await self._get(Page[Variant], f"{_path_of(arena)}/variants", {"name": name})).items), None)
+
+    async def add_recipe(self, arena: str, new: NewRecipe) -> Variant:
+        return await self._post(Variant, f"{_path_of(arena)}/variants", new)
+
+    async def generate(self, arena: str, variant_id: int, order: GenerationOrder) -> Run:
+        return await self._post(Run, f"{_path_of(arena)}/variants/{variant_id}/runs", order)
+
+    async def judges(self, arena: str) -> list[Judge]:
+        return await self._get(list[Judge], f"{_path_of(arena)}/judges", {})
+
+    async def judge_card(self, arena: str, judge_id: int, criterion: str | None) -> JudgeCard:
+        return await self._get(JudgeCard, f"{_path_of(arena)}/judges/{judge_id}/card", {"criterion": criterion})
+
+    async def plan_judging(self, arena: str, judge_id: int, order: JudgingOrder) -> JudgingPlan:
+        return await self._post(JudgingPlan, f"{_path_of(arena)}/judges/{judge_id}/plan", order)
+
+    async def run_judge(self, arena: str, judge_id: int, order: JudgingOrder) -> Run:
+        return await self._post(Run, f"{_path_of(arena)}/judges/{judge_id}/runs", order)
+
+    async def run(self, arena: str, run_id: int) -> Run:
+        return await self._get(Run, f"{_path_of(arena)}/runs/{run_id}", {})
+
+    async def cancel(self, arena: str, run_id: int) -> Run:
+        return await self._post(Run, f"{_path_of(arena)}/runs/{run_id}/cancel", {})
+
+    async def failures(self, arena: str, run_id: int) -> Page[Failure]:
+        return await self._get(Page[Failure], f"{_path_of(arena)}/runs/{run_id}/failures", {})
+
+    async def help_with(self, run_id: int) -> None:
+        """The server's workers need no help."""
+
+    async def _post(self, kind: type[_Result], path: str, body: object) -> _Result:
+        async with self._response("POST", path, {}, json=msgspec.to_builtins(body)) as response:
+            return await self._decoded(response, kind)
 
     async def _watch(self, path: str, show: ShowProgress) -> None:
         while True:

@@ -12,14 +12,18 @@ from arena.ops import sign_in
 from arena.web import (
     accounts,
     arenas,
+    battles,
+    endpoints,
     entrance,
     evaluators,
     imports,
+    judges,
     members,
     prompts,
     purges,
     reference,
     reports,
+    runs,
     standings,
     variants,
     verdicts,
@@ -31,8 +35,8 @@ from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
     modules = (
-        *(accounts, arenas, evaluators, imports, members, prompts, purges),
-        *(reference, reports, standings, variants, verdicts, voting),
+        *(accounts, arenas, battles, endpoints, evaluators, imports, judges, members, prompts, purges),
+        *(reference, reports, runs, standings, variants, verdicts, voting),
     )
     return [
         Router("/", route_handlers=entrance.ROUTES, guards=[_same_origin], include_in_schema=False),

@@ -28,6 +28,10 @@ class Form:
     def all(self, name: str) -> list[str]:
         return [value for field, value in self._fields if field == name]
 
+    def filled(self, *names: str) -> dict[str, str]:
+        """Those of these fields that are not empty."""
+        return {name: self[name] for name in names if self[name].strip()}
+
     def starting(self, prefix: str) -> dict[str, str]:
         return {name.removeprefix(prefix): value for name, value in self._fields if name.startswith(prefix)}
 

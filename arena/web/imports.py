@@ -38,6 +38,8 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         columns={field: header for field, header in form.starting("column-").items() if header},
         variant_a=form["variant_a"],
         variant_b=form["variant_b"],
+        judge=form["judge"],
+        prompts="prompts" in form,
         dry_run="store" not in form,
     )
     try:

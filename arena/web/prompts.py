@@ -21,22 +21,24 @@ async def list_prompts(
     cursor: Cursor = 0,
     category: FromQuery[str] = "",
     search: FromQuery[str] = "",
+    live: FromQuery[bool] = False,
 ) -> Html:
     return page(
         request,
         "prompts.html",
         arena=await arena_for(caller, name, "owner"),
-        prompts=await prompts.page(caller, name, cursor, category or None, search),
+        prompts=await prompts.page(caller, name, cursor, category or None, search, live),
         categories=await prompts.categories(caller, name),
         category=category,
         search=search,
+        live=live,
     )
 
 
 @post("/arenas/{name:str}/prompts")
 async def change_prompts(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    fields = {field: form[field] for field in ("sealed", "category", "reference") if field in form}
+    fields = {field: form[field] for field in ("category", "reference") if field in form} | form.filled("sealed")
     changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
     if not changed:
         raise InvalidInput("Tick the prompts to change.")

@@ -5,7 +5,6 @@ from litestar.params import FromPath
 
 from arena.doors import Calling, Request
 from arena.model.arenas import Target
-from arena.model.wording import counted
 from arena.ops import purges
 from arena.ops.access import arena_for
 from arena.web.forms import Form
@@ -27,7 +26,7 @@ async def purge(
     caller: Calling, request: Request, name: FromPath[str], target: FromPath[Target], id: FromPath[int]
 ) -> Html:
     done = await purges.purge(caller, name, target, id, (await Form.of(request))["confirm"])
-    notice = f"Deleted {counted(done.outputs, 'output')} and {counted(done.votes, 'vote')}."
+    notice = f"Deleted {done.in_words()}."
     return redirect(request, "/" if target == "arena" else f"/arenas/{name}/{target}s", notice)
 
 

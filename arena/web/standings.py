@@ -7,7 +7,6 @@ from litestar.params import FromPath, FromQuery
 
 from arena.doors import Calling, Filtering, Request, parsed
 from arena.model.filters import Filters, Method
-from arena.model.standings import Source
 from arena.model.views import SeriesRule
 from arena.ops import arenas, evaluators, prompts, series, standings, views
 from arena.ops.access import arena_for, sees_live_standings
@@ -25,7 +24,7 @@ async def show_standings(
     name: FromPath[str],
     filters: Filtering,
     method: FromQuery[Method] = "bradley_terry",
-    source: FromQuery[Source] = "predicted",
+    source: FromQuery[Literal["human", "predicted", "combined"]] = "predicted",
 ) -> Html:
     if not sees_live_standings(await arena_for(caller, name, "viewer")):
         return redirect(request, f"/arenas/{name}/reports")

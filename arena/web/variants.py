@@ -5,17 +5,26 @@ from litestar.params import FromPath
 
 from arena.doors import Calling, Cursor, Filtering, Request
 from arena.model.arenas import STATUSES, VariantChanges
-from arena.ops import variants, views
+from arena.ops import endpoints, recipes, variants, views
 from arena.ops.access import arena_for
+from arena.ops.battles import playing
+from arena.ops.runs import control
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
+from arena.web.runs import run_context
 from arena.web.standings import filter_form
 
 
 @get("/arenas/{name:str}/variants")
 async def list_variants(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
-    arena = await arena_for(caller, name, "owner")
-    return page(request, "variants.html", arena=arena, variants=await variants.page(caller, name, cursor))
+    return page(
+        request,
+        "variants.html",
+        arena=await arena_for(caller, name, "owner"),
+        variants=await variants.page(caller, name, cursor),
+        endpoints=await endpoints.every(caller),
+        void_battles=(await playing.void_page(caller, name)).items,
+    )
 
 
 @get("/arenas/{name:str}/variants/{id:int}")
@@ -28,6 +37,9 @@ async def show_variant(
         variant=await variants.get(caller, name, id),
         profile=await views.profile(caller, name, id, filters),
         statuses=STATUSES,
+        recipe=await recipes.get(caller, name, id),
+        endpoints=await endpoints.every(caller),
+        **await run_context(caller, name, await control.latest(caller, name, variant_id=id)),
         **await filter_form(caller, name, filters),
     )
 

@@ -54,8 +54,7 @@ async def ask_question(caller: Calling, request: Request, name: FromPath[str]) -
     if "end" in form:
         await questions.end(caller, name)
         return redirect(request, f"/arenas/{arena.name}/compare", "The question has ended.")
-    fields = {field: form[field] for field in Question.__struct_fields__ if form[field]}
-    await questions.ask(caller, name, converted(fields, Question))
+    await questions.ask(caller, name, converted(form.filled(*Question.__struct_fields__), Question))
     return redirect(request, f"/arenas/{arena.name}/compare", "Most pairs will now go to this question.")
 
 

@@ -28,8 +28,7 @@ async def desk(caller: Calling, request: Request, name: FromPath[str]) -> Html:
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/vote")
 async def vote(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
-    form = await Form.of(request)
-    answers: Answers = converted({"winners": form.starting("winner:"), "comment": form["comment"]}, Answers)
+    answers = answers_in(await Form.of(request))
     try:
         receipt = await voting.vote(caller, id, answers)
     except (Conflict, NotFound):
@@ -50,6 +49,10 @@ async def skip(caller: Calling, request: Request, name: FromPath[str], id: FromP
 async def undo(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
     await voting.undo(caller, id)
     return await _desk(caller, request, name, "Vote undone. Here is that pair again.")
+
+
+def answers_in(form: Form) -> Answers:
+    return converted({"winners": form.starting("winner:"), "comment": form["comment"]}, Answers)
 
 
 async def _desk(caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None) -> Html:

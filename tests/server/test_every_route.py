@@ -1,5 +1,6 @@
 """Walk every route as everyone. A route that is not in `LOWEST_ROLE` fails the walk."""
 
+import itertools
 import re
 
 import pytest
@@ -22,6 +23,7 @@ _ROUTES = {
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
+        GET /arenas/*/judges; GET /arenas/*/judges/*; GET /api/v1/arenas/*/judges; GET /api/v1/arenas/*/judges/*/card
         GET /arenas/*/reports; GET /arenas/*/reports/*; POST /arenas/*/subscription; GET /api/v1/arenas/*/report
         GET /api/v1/arenas/*/reports; GET /api/v1/arenas/*/reports/*; GET /api/v1/arenas/*/schedule
         GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription
@@ -32,11 +34,22 @@ _ROUTES = {
         GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
     """,
     "voter": """
+        GET /arenas/*/battle; POST /arenas/*/battles; POST /arenas/*/battles/*/turns; POST /arenas/*/battles/*/vote
+        POST /arenas/*/battles/*/skip; POST /api/v1/arenas/*/battles; GET /api/v1/battles/*
+        POST /api/v1/battles/*/turns; POST /api/v1/battles/*/vote; POST /api/v1/battles/*/skip
         GET /arenas/*/question; GET /api/v1/arenas/*/question
         GET /arenas/*/vote; POST /arenas/*/pairs/*/vote; POST /arenas/*/pairs/*/skip; POST /arenas/*/pairs/*/undo
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
+        GET /arenas/*/runs/*; POST /arenas/*/runs/*/cancel; POST /api/v1/arenas/*/variants
+        GET /api/v1/arenas/*/variants/*/recipe; PATCH /api/v1/arenas/*/variants/*/recipe; GET /api/v1/arenas/*/runs
+        POST /api/v1/arenas/*/variants/*/runs; GET /api/v1/arenas/*/runs/*; POST /api/v1/arenas/*/runs/*/cancel
+        GET /api/v1/arenas/*/runs/*/failures; GET /api/v1/arenas/*/void-battles; POST /api/v1/arenas/*/prompts
+        POST /arenas/*/judges; POST /arenas/*/judges/*; GET /arenas/*/judges/*/plan; POST /arenas/*/judges/*/runs
+        POST /api/v1/arenas/*/judges; PATCH /api/v1/arenas/*/judges/*; DELETE /api/v1/arenas/*/judges/*
+        POST /api/v1/arenas/*/judges/*/plan; POST /api/v1/arenas/*/judges/*/runs
         POST /arenas/*/reports; POST /arenas/*/schedule; POST /arenas/*/deliveries/*/retry
         POST /arenas/*/webhooks/*/remove; POST /api/v1/arenas/*/reports; PUT /api/v1/arenas/*/schedule
         GET /api/v1/arenas/*/deliveries; POST /api/v1/arenas/*/deliveries/*/retry; GET /api/v1/arenas/*/webhooks
@@ -63,6 +76,8 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/imports/*; GET /api/v1/arenas/*/exports/*
     """,
     "admin": """
+        GET /endpoints; POST /endpoints; POST /endpoints/*; POST /endpoints/*/test; POST /endpoints/*/remove
+        POST /api/v1/endpoints; PUT /api/v1/endpoints/*; DELETE /api/v1/endpoints/*; POST /api/v1/endpoints/*/test
         POST /arenas/*/webhooks; POST /api/v1/arenas/*/webhooks
         GET /users; POST /users/*/admin; POST /users/*/reset-link; GET /api/v1/users; PATCH /api/v1/users/*
         POST /api/v1/users/*/reset-link
@@ -82,6 +97,12 @@ JSON_BODIES = {
     "/subscription": {"subscribed": True},
     "/webhooks": {"kind": "json", "url": "http://127.0.0.1:9/never-called"},
     "/vote": {"winner": "a"},
+    "/endpoints": {"name": "made-by-the-walk", "url": "http://127.0.0.1:9/never-called"},
+    "/endpoints/*": {"name": "renamed", "url": "http://127.0.0.1:9/never-called"},
+    "/variants": {"variant": "heron", "endpoint": "walk", "model": "m"},
+    "/judges": {"name": "json", "rule": {"kind": "json"}},
+    "/battles": {"prompt": "Hello"},
+    "/turns": {"prompt": "Go on"},
 }
 FORM = {"kind": "json", "role": "voter", "email": "guest@example.org", "winner:overall": "a"}
 
@@ -95,11 +116,17 @@ def routes_of(app):
 class Walk:
     """Someone about to try every route of an arena in which each thing that a path can name exists."""
 
-    def __init__(self, site, who):
+    def __init__(self, site, models, who):
         self.team = team = site.team()
         team.stock(prompts=12)
         team.add_votes(8)
         ok(team.post("/invitations", JSON_BODIES["/invitations"]))
+        self.models, self.endpoints = models, itertools.count()
+        site.endpoint(models, "walk")
+        team.connect("walk", "heron", "plover")
+        self.judge = ok(
+            team.post("/judges", {"name": "m", "endpoint": "walk", "rule": {"kind": "model", "model": "m"}})
+        )
         if who == "stranger":
             self.person = None
         elif who == "outsider":
@@ -136,6 +163,15 @@ class Walk:
             return (listed if after == "webhooks" else listed["items"])[0]["id"]
         if after == "unsubscribe":
             return team.site.sql("SELECT unsubscribe_key FROM members")[0][0]
+        if after == "endpoints":
+            return team.site.endpoint(self.models, f"spare{next(self.endpoints)}")
+        if after == "judges":
+            return self.judge["id"]
+        if after == "runs":
+            return ok(team.post(f"/variants/{self.value('variants')}/runs", {}))["id"]
+        if after == "battles":
+            team.site.sql("UPDATE battles SET state = 'skipped'")
+            return ok(self.voter.api.post(f"{team.path}/battles", json={"prompt": "Hello"}))["id"]
         if after == "pairs":
             return team.deal(self.voter)["id"]
         if after == "tokens":
@@ -153,6 +189,11 @@ def outcome(response):
     return {403: "forbidden", 404: "not found"}.get(response.status_code, "let in")
 
 
+def is_personal(route):
+    """To anyone else, a voter's pair or battle does not exist."""
+    return "/pairs/*" in route or "/battles/*" in route
+
+
 def expected(who, route):
     needed = LOWEST_ROLE[route]
     if needed == "anyone":
@@ -164,14 +205,14 @@ def expected(who, route):
     if who == "read-only admin":
         return "forbidden" if " /api/" in route and not route.startswith("GET") else "let in"
     if who == "outsider":
-        if "/arenas/*" in route or "/pairs/*" in route:
+        if "/arenas/*" in route or is_personal(route):
             return "not found"
         return "forbidden" if needed == "admin" else "let in"
     if who == "viewer" and route in ("POST /arenas/*/pairs/*/vote", "POST /arenas/*/pairs/*/skip"):
         return "forbidden"
     if LADDER.index(who) >= LADDER.index(needed):
         return "let in"
-    return "not found" if "/pairs/*" in route else "forbidden"  # Somebody else's pair.
+    return "not found" if is_personal(route) else "forbidden"
 
 
 def test_every_route_is_known(site):
@@ -179,10 +220,10 @@ def test_every_route_is_known(site):
 
 
 @pytest.mark.parametrize("who", ["stranger", "outsider", "viewer", "voter", "owner", "admin", "read-only admin"])
-def test_every_route_lets_in_exactly_whom_it_should(own_site, who):
+def test_every_route_lets_in_exactly_whom_it_should(own_site, models, who):
     with own_site() as site:
         site.person("admin")
-        walk = Walk(site, who)
+        walk = Walk(site, models, who)
         responses = {route: walk.call(route) for route in sorted(routes_of(site.app))}
     assert {route: outcome(response) for route, response in responses.items()} == {
         route: expected(who, route) for route in responses

@@ -41,19 +41,26 @@ def operations(document):
     }
 
 
-def real_ids(team):
+def real_ids(team, models):
     """Fills the arena, and gives an id for each word that one can follow in a path."""
     team.stock(cost=1.5, latency_ms=20, series="birds", sealed=False)
     ok(team.post("/votes", votes(20, voter="ann", comment="Good") + votes(9, a="stilt") + votes(9, winner="b")))
     ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))
     hook = ok(team.post("/webhooks", {"kind": "json", "url": team.site.url}))
     ok(team.post("/reports", None, send=True))
-    listed = ("variants", "prompts", "imports", "invitations", "reports", "deliveries")
+    endpoint = team.site.endpoint(models, "kept") and team.site.endpoint(models, "spare")
+    team.connect("kept", "heron", "plover")
+    ok(team.post(f"/variants/{team.variant('heron')['id']}/runs", {}))
+    judge = ok(team.post("/judges", {"name": "m", "endpoint": "kept", "rule": {"kind": "model", "model": "m"}}))
+    listed = ("variants", "prompts", "imports", "invitations", "reports", "deliveries", "runs")
     return {name: team.get(f"/{name}")["items"][0]["id"] for name in listed} | {
         **dict.fromkeys(("members", "users"), team.viewer.caller.user.id),
         "pairs": team.deal(team.owner)["id"],
         "tokens": ok(team.owner.api.post("/tokens", json={"name": "spare"}))["id"],
         "webhooks": hook["id"],
+        "endpoints": endpoint,
+        "judges": judge["id"],
+        "battles": ok(team.post("/battles", {"prompt": "Hello"}))["id"],
     }
 
 
@@ -63,11 +70,12 @@ def aim(case, team, ids, plausible):
         case.path_parameters["arena"] = team.name
     if (before_id := re.search(r"(\w+)/{id}", case.path)) and (plausible or case.method != "GET"):
         case.path_parameters["id"] = ids[before_id[1]]
-    if case.path.endswith("/webhooks") and isinstance(case.body, dict):
+    if case.path.endswith(("/webhooks", "/endpoints", "/endpoints/{id}")) and isinstance(case.body, dict):
         case.body["url"] = team.site.url  # Nothing here may name another host.
     if plausible:
-        names = {"criterion", "category", "voter", "baseline", "since", "confirm", "encoding", "column"}
+        names = {"criterion", "category", "voter", "baseline", "since", "confirm", "encoding", "column", "judge"}
         case.query = {name: value for name, value in (case.query or {}).items() if name not in names}
+        case.query |= {"source": "human"} if case.query.get("source") == "judge" else {}
         case.query |= {"candidate": "heron", "baseline": "plover"} if case.path.endswith("/compare") else {}
 
 
@@ -90,11 +98,11 @@ def statuses_of(operation, team, ids):
     return statuses
 
 
-def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schema(own_site):
+def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schema(own_site, models):
     with own_site() as site:  # With no worker, so nothing is ever delivered.
         team = site.team()
         team.owner = site.person("admin")
-        ids = real_ids(team)
+        ids = real_ids(team, models)
         schema = schemathesis.openapi.from_dict(ok(team.owner.api.get("/openapi.json")))
         schema.config.generation.update(with_security_parameters=False)
         every = [result.ok() for result in schema.get_all_operations()]

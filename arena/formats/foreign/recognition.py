@@ -48,13 +48,13 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     mapped = naming.among(headers)
     present = {plain(header[:100]) for header in (*headers, *mapped)}
     # Someone who says where the output is wants the table read as it stands.
-    if "output" not in mapped and (tool := _tool(present)):
+    if not mapped.keys() & {"output", "result", *(["prompt"] if naming.expected else [])} and (tool := _tool(present)):
         wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
         columns = headers_named(label, wanted.values(), headers) | mapped
         return Layout("outputs", columns, columns, headers, tool.name)
     usual = Naming(_usual_spellings(present)).among(headers)
     mapped = {field: header for field, header in usual.items() if header not in mapped.values()} | mapped
-    return layout_of(label, headers, mapped, sides_given=naming.sides is not None)
+    return layout_of(label, headers, mapped, sides_given=naming.sides is not None, expected=naming.expected)
 
 
 def _tool(present: set[str]) -> Tool | None:

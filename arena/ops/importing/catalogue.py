@@ -50,6 +50,9 @@ class Catalogue:
             self.amended |= await variants.fill_series(self.db, self._variants[name].id, series)
         return self._variants[name]
 
+    def known_variant(self, name: str) -> int | None:
+        return self._variants[name].id if name in self._variants else None
+
     def maskers(self, names: Iterable[str]) -> dict[str, Masker]:
         return {name: Masker(self._variants[name].every_name) for name in names}
 

@@ -2,9 +2,8 @@
 
 import asyncio
 
-from arena.content.answers import answer_of, fingerprint
+from arena.content.answers import fingerprint
 from arena.content.masking import Masker
-from arena.content.style import measure
 from arena.db import outputs, prompts
 from arena.errors import InvalidInput
 from arena.formats.identity import changed_output
@@ -13,6 +12,7 @@ from arena.model.records import OutputRecord
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.samples import Renumbering
+from arena.ops.measuring import text_output
 
 
 class OutputImport:
@@ -97,20 +97,9 @@ class OutputImport:
         return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
 
     def _measured(self, label: str, key: outputs.Key, record: OutputRecord, masker: Masker) -> outputs.NewOutput:
-        answer = answer_of(record.output)
-        if answer.cut_off:
+        output = text_output(key, record.output, masker, record.later_turns, cut_off=bool(record.cut_off))
+        if output.cut_off and not record.cut_off:
             self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
-        if self_naming := masker.finds_name(answer.text):
+        if output.self_naming:
             self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
-        return outputs.NewOutput(
-            *key,
-            text=record.output,
-            fingerprint=fingerprint(record.output),
-            answer_fingerprint=fingerprint(answer.text.strip()),
-            style=measure(answer.text),
-            cut_off=answer.cut_off,
-            self_naming=self_naming,
-            cost=record.cost,
-            latency_ms=record.latency_ms,
-            import_id=self._catalogue.import_id,
-        )
+        return output._replace(cost=record.cost, latency_ms=record.latency_ms, import_id=self._catalogue.import_id)

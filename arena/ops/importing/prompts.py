@@ -8,7 +8,7 @@ from arena.ops.importing.catalogue import Catalogue
 
 
 async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptRecord], remarks: Remarks) -> None:
-    """A file fills in what a prompt lacks. Whether a prompt is open is left to the import of its first output."""
+    """A file fills in what a prompt lacks, and never overrules what is stored."""
     placed = {}
     for record in records:
         try:
@@ -24,7 +24,9 @@ async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptReco
         filled = known._replace(
             category=known.category or record.category, reference=known.reference or record.reference
         )
+        if known.sealed is None and (record.sealed is False or (catalogue.options.open and record.sealed is None)):
+            filled = filled._replace(sealed=False)
         if filled != known:
-            changed[prompt_id] = filled._replace(sealed=known.sealed is not False)
+            changed[prompt_id] = filled
     await prompts.set_details(catalogue.db, changed)
     catalogue.amended |= bool(changed)

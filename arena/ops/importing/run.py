@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from arena.db import arenas, imports, locks
+from arena.db import arenas, evaluators, imports, locks
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.formats.cells import storable
@@ -15,6 +15,7 @@ from arena.formats.fields import Kind, Naming
 from arena.formats.foreign.recognition import TOOLS
 from arena.formats.outputs import read_outputs
 from arena.formats.prompts import read_prompts
+from arena.formats.results import read_results
 from arena.formats.sources import File, tables_of_files
 from arena.formats.table import Reading, Table
 from arena.formats.votes import read_votes
@@ -26,6 +27,7 @@ from arena.model.wording import listed
 from arena.ops import arenas as arena_ops
 from arena.ops.access import admit, reading, transaction
 from arena.ops.importing.catalogue import Catalogue
+from arena.ops.importing.judges import add_results, judge_for
 from arena.ops.importing.outputs import OutputImport
 from arena.ops.importing.previews import preview_of
 from arena.ops.importing.prompts import add_prompts
@@ -35,7 +37,7 @@ from arena.ops.runtime import Caller
 from arena.ops.series import retire_older
 
 _LARGE_IMPORT_ROWS = 5000
-_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes")
+_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results")
 
 _Batch = TypeVar("_Batch")
 
@@ -58,10 +60,10 @@ async def import_files(
         options,
         variant=optional_name(options.variant, "The variant"),
         series=optional_name(options.series, "The series"),
+        judge=optional_name(options.judge, "The judge"),
     )
     files = [file._replace(name=storable(file.name)) for file in files]
-    naming = Naming.checked(options.columns, options.variant_a, options.variant_b)
-    context = Reading(caller.settings, options.encoding, naming=naming)
+    context = Reading(caller.settings, options.encoding, naming=_naming(options))
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
     with suppress(_KeepNothing):
@@ -79,10 +81,11 @@ async def import_files(
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
                 raise _KeepNothing
-            if not (summary.outputs or summary.votes or summary.prompts or summary.arena_created or catalogue.amended):
+            added = summary.outputs + summary.votes + summary.verdicts + summary.prompts
+            if not (added or summary.arena_created or catalogue.amended):
                 raise _KeepNothing
             summary.id = catalogue.import_id
-            await imports.set_outcome(db, catalogue.import_id, summary.outputs, summary.votes, list(retired))
+            await imports.set_outcome(db, summary, list(retired))
             await arenas.note_edit(db, arena.id)
 
     if summary.id and summary.outputs + summary.votes >= _LARGE_IMPORT_ROWS:
@@ -112,13 +115,26 @@ async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSumma
     return await admit(db, caller, name, "owner")  # It may have been purged while we waited.
 
 
+def _naming(options: ImportOptions) -> Naming:
+    if options.judge and options.prompts:
+        raise InvalidInput(
+            "The files hold either prompts alone or a judge's verdicts. Import them one after the other."
+        )
+    expected: Kind | None = "results" if options.judge else "prompts" if options.prompts else None
+    return Naming.checked(options.columns, options.variant_a, options.variant_b)._replace(expected=expected)
+
+
 def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
     """In the order in which they lean on each other. Outputs that may take any sample number go after the rest."""
     if not files:
         raise InvalidInput("Choose at least one file.")
     tables = tables_of_files(files, context)
     for table in tables:
-        belongs = table.kind == only or table.numbering or (table.kind, only) == ("prompts", "outputs")
+        belongs = (
+            table.kind == only
+            or table.numbering
+            or (table.kind, only) in (("prompts", "outputs"), ("results", "votes"))
+        )
         if only and not belongs:
             raise InvalidInput(f"{table.label}: these are {table.kind}, where {only} were expected.")
     return sorted(tables, key=lambda table: (_ORDER.index(table.kind), table.numbering is not None))
@@ -137,7 +153,8 @@ async def _load(
     catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
     outputs = OutputImport(catalogue, context.remarks, _advice(tables))
-    votes = VoteImport(catalogue, context.remarks, [table.label for table in tables])
+    judge_id = await judge_for(catalogue, catalogue.options.judge, tables) if catalogue.options.judge else None
+    votes = VoteImport(catalogue, context.remarks, [table.label for table in tables], judge_id)
     renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
 
@@ -159,8 +176,12 @@ async def _load(
             async for records, position in _in_thread(read_outputs(table, context, catalogue.options.variant)):
                 await outputs.add(table.label, records, renumbering)
                 await report(source, len(records), position)
+        elif table.kind == "results" and judge_id:
+            async for results, position in _in_thread(read_results(table, context, catalogue.options.variant)):
+                await add_results(catalogue, judge_id, table.label, results, context.remarks)
+                await report(source, len(results), position)
         else:
-            async for batch in _in_thread(read_votes(table, context)):
+            async for batch in _in_thread(read_votes(table, context, may_abstain=judge_id is not None)):
                 await votes.add(source, batch, renumbering)
                 await report(source, len(batch.rows), batch.position)
     await report(len(tables), 0, 0)
@@ -168,6 +189,8 @@ async def _load(
     context.remarks.raise_errors()
     await votes.finish()
     context.remarks.raise_errors()
+    if judge_id:
+        await evaluators.note_new_rulings(catalogue.db, judge_id)
 
 
 async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:

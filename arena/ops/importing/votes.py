@@ -15,8 +15,9 @@ from arena.ops.importing.samples import Renumbering
 
 
 class VoteImport:
-    def __init__(self, catalogue: Catalogue, remarks: Remarks, labels: list[str]) -> None:
+    def __init__(self, catalogue: Catalogue, remarks: Remarks, labels: list[str], judge_id: int | None) -> None:
         """`labels` name the import's tables; a batch's `source` is a position among them."""
+        self._judge_id = judge_id  # With one, these are its verdicts, and nobody's votes.
         self._catalogue, self._remarks, self._labels = catalogue, remarks, labels
         self._staged = 0
 
@@ -26,7 +27,7 @@ class VoteImport:
         await catalogue.store_prompts()
         variant_ids = [(await catalogue.variant(name)).id for name in votes.variant_a.values]
         criterion_ids = [await catalogue.criterion(name) for name in votes.criterion.values]
-        voter_names = [name for name in votes.voter.values if name]
+        voter_names = [name for name in votes.voter.values if name and not self._judge_id]
         voter_ids = await voters.ensure_named(catalogue.db, catalogue.arena_id, voter_names)
 
         a, b = (np.array(variant_ids)[side.codes] for side in (votes.variant_a, votes.variant_b))
@@ -63,8 +64,13 @@ class VoteImport:
         if not self._staged:
             return
         catalogue = self._catalogue
-        catalogue.summary.votes = await imports.store_staged(catalogue.db, catalogue.import_id)
-        catalogue.summary.known_votes = self._staged - catalogue.summary.votes
-        if catalogue.summary.known_votes:
-            for source, row in await imports.staged_with_reused_ids(catalogue.db):
+        summary = catalogue.summary
+        if self._judge_id:
+            summary.verdicts = await imports.store_staged_verdicts(catalogue.db, catalogue.import_id, self._judge_id)
+            summary.known_verdicts = self._staged - summary.verdicts
+        else:
+            summary.votes = await imports.store_staged(catalogue.db, catalogue.import_id)
+            summary.known_votes = self._staged - summary.votes
+        if summary.known_votes or summary.known_verdicts:
+            for source, row in await imports.staged_with_reused_ids(catalogue.db, self._judge_id):
                 self._remarks.refuse(self._labels[source], [row], VOTE_ID_REUSED)

@@ -1,0 +1,1 @@
+"""Live battles: a voter's own prompt, answered by two hidden variants."""

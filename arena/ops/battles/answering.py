@@ -1,0 +1,57 @@
+"""The background job: have both sides answer a battle's last turn."""
+
+import asyncio
+
+from arena.content.answers import answer_of
+from arena.db import battles, endpoints, recipes
+from arena.errors import CallFailed
+from arena.model.battles import Turn
+from arena.model.endpoints import Completion
+from arena.model.records import Conversation, Message
+from arena.ops.access import found
+from arena.ops.runs import generating
+from arena.ops.runtime import Runtime
+from arena.outbound.chat import Chat
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await battles.awaiting_answers(db)
+
+
+async def answer(runtime: Runtime, number: int) -> None:
+    """Both answers are stored together or not at all, so that neither speed nor failure marks a side."""
+    async with runtime.database.connection() as db:
+        battle = await battles.numbered(db, number)
+    if battle is None or battle.state != "answering":
+        return
+    new, cause = battle._replace(state="void"), None
+    try:
+        async with asyncio.TaskGroup() as sides:
+            a, b = (sides.create_task(_side(runtime, battle, side)) for side in range(2))
+        last = Turn(battle.turns[-1].prompt, (a.result(), b.result()))
+        new = battle._replace(state="open", turns=[*battle.turns[:-1], last])
+    except* CallFailed as failures:
+        cause = str(failures.exceptions[0])
+    async with runtime.database.connection() as db:
+        await battles.move_on(db, battle, new, cause)
+
+
+def conversation_of(turns: list[Turn], side: int) -> Conversation:
+    """What one side's last answer replies to: the voter's turns, and its own earlier answers without reasoning."""
+    messages = []
+    for turn in turns[:-1]:
+        assert turn.answers
+        messages += [Message("user", turn.prompt), Message("assistant", answer_of(turn.answers[side].text).text)]
+    return (*messages, Message("user", turns[-1].prompt))
+
+
+async def _side(runtime: Runtime, battle: battles.Stored, side: int) -> Completion:
+    async with runtime.database.connection() as db:
+        recipe = found(await recipes.find(db, battle.variants[side]), "such variant")
+        endpoint = await endpoints.named(db, recipe.endpoint)
+    try:
+        async with Chat.at(endpoint, runtime.settings) as chat:
+            return await generating.answer(chat, recipe, conversation_of(battle.turns, side))
+    except CallFailed as failure:
+        raise CallFailed(f"{recipe.variant}: {failure}") from None

@@ -1,0 +1,1 @@
+"""Judges: language models, program checks, and rulings made elsewhere."""

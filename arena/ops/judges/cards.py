@@ -1,0 +1,57 @@
+"""A judge's card and board, and what the judges say to the evaluator."""
+
+from collections.abc import Callable
+
+from arena.analysis.judging.card import card_of
+from arena.db import judges, results, verdicts
+from arena.db.connection import Connection
+from arena.errors import InvalidInput
+from arena.model.arenas import Arena
+from arena.model.filters import Filters
+from arena.model.judges import Judge, JudgeCard, Rulings
+from arena.model.snapshot import Snapshot
+from arena.ops.access import arena_for, found
+from arena.ops.analyses import check_known, planned
+from arena.ops.judges import checking
+from arena.ops.runtime import Caller
+
+
+async def card(caller: Caller, name: str, judge_id: int, filters: Filters, baseline: str | None = None) -> JudgeCard:
+    """Filters on the voter and the dates choose the votes that the judge is held against."""
+
+    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], JudgeCard]:
+        if baseline:
+            check_known("variant", baseline, sorted(snapshot.variants))
+        judge = found(await judges.find(db, arena.id, judge_id), "such judge")
+        rulings = await rulings_of(db, arena.id, judge, snapshot.criterion, filters.category)
+        return lambda: card_of(judge.name, snapshot, rulings, style=filters.style, baseline=baseline or arena.baseline)
+
+    await checking.refresh(caller.runtime, (await arena_for(caller, name, "viewer")).id)
+    return (await planned(caller, name, filters, ("judge", judge_id, baseline), plan, may_be_stale=False)).value
+
+
+async def id_of(caller: Caller, name: str, judge: str | None) -> int:
+    """With no name, the only judge's."""
+    arena = await arena_for(caller, name, "viewer")
+    async with caller.database.connection() as db:
+        ids = {each.name: each.id for each in await judges.of_arena(db, arena.id)}
+    if judge is None and len(ids) > 1:
+        raise InvalidInput("This arena has several judges. Say which one.")
+    check_known("judge", judge := judge or next(iter(ids), ""), list(ids))
+    return ids[judge]
+
+
+async def rulings_of(db: Connection, arena_id: int, judge: Judge, criterion: str, category: str | None) -> Rulings:
+    if judge.kind in ("model", "verdicts"):
+        stored = await verdicts.read(db, arena_id, judge.id, criterion, category)
+        return Rulings(verdicts=stored, both_orders=judge.kind == "model")
+    return Rulings(results=await results.read(db, arena_id, judge.id, category))
+
+
+async def all_rulings(db: Connection, arena_id: int, criterion: str, *, feeding: bool) -> dict[str, Rulings]:
+    """By name: of every judge, or only of those that feed the evaluator."""
+    return {
+        judge.name: await rulings_of(db, arena_id, judge, criterion, None)
+        for judge in await judges.of_arena(db, arena_id)
+        if judge.feeds or not feeding
+    }

@@ -1,0 +1,70 @@
+"""What an owner does with runs."""
+
+from arena.db import recipes, runs
+from arena.db.connection import Connection
+from arena.errors import Conflict
+from arena.model.paging import Page
+from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
+from arena.ops.access import found, managing, reading, writing
+from arena.ops.endpoints import checked_use
+from arena.ops.recipes import recipe_of
+from arena.ops.runs import judging
+from arena.ops.runtime import Caller
+
+
+async def generate(caller: Caller, name: str, variant_id: int, order: GenerationOrder) -> Run:
+    """While the variant has a run going, that one is returned."""
+    async with managing(caller, name) as (db, arena):
+        recipe = await recipe_of(db, arena.id, variant_id)
+        await checked_use(db, recipe.endpoint, recipe.sampling)
+        calls = len(await recipes.missing(db, variant_id, order.samples))
+        if not (calls or await recipes.has_prompts(db, arena.id)):
+            raise Conflict("This arena has no prompts yet. Import some, as with `arena import --prompts`.")
+        run_id = await runs.add(db, arena.id, calls, order.concurrency, variant_id=variant_id, samples=order.samples)
+        return await _run(db, arena.id, run_id)
+
+
+async def plan_judging(caller: Caller, name: str, judge_id: int, order: JudgingOrder) -> JudgingPlan:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await judging.plan(db, arena.id, judge_id, order.max_calls)
+
+
+async def judge(caller: Caller, name: str, judge_id: int, order: JudgingOrder) -> Run:
+    async with managing(caller, name) as (db, arena):
+        stored, rule = await judging.model_judge(db, arena.id, judge_id)
+        await checked_use(db, stored.endpoint, rule.sampling)
+        calls = (await judging.plan(db, arena.id, judge_id, order.max_calls)).calls
+        return await _run(db, arena.id, await runs.add(db, arena.id, calls, order.concurrency, judge_id=judge_id))
+
+
+async def get(caller: Caller, name: str, run_id: int) -> Run:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await _run(db, arena.id, run_id)
+
+
+async def latest(
+    caller: Caller, name: str, *, variant_id: int | None = None, judge_id: int | None = None
+) -> Run | None:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await runs.latest(db, arena.id, variant_id, judge_id)
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Run]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await runs.page(db, arena.id, cursor)
+
+
+async def failures(caller: Caller, name: str, run_id: int, cursor: int = 0) -> Page[Failure]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await runs.failures(db, (await _run(db, arena.id, run_id)).id, cursor)
+
+
+async def cancel(caller: Caller, name: str, run_id: int) -> Run:
+    """What is stored stays, and calls that are under way are dropped within a second."""
+    async with writing(caller, name, "owner") as (db, arena):
+        await runs.finish(db, (await _run(db, arena.id, run_id)).id, "cancelled")
+        return await _run(db, arena.id, run_id)
+
+
+async def _run(db: Connection, arena_id: int, run_id: int) -> Run:
+    return found(await runs.find(db, arena_id, run_id), "such run")

@@ -1,0 +1,92 @@
+"""The background job: carry a run out, from wherever it was left."""
+
+import asyncio
+from contextlib import suppress
+from datetime import timedelta
+
+from arena.db import arenas, endpoints, evaluators, runs
+from arena.errors import CallFailed, Unavailable, log_failure
+from arena.ops.runs import generating, judging
+from arena.ops.runs.work import Step
+from arena.ops.runtime import Runtime
+from arena.outbound.chat import Chat
+
+_LEASE = timedelta(seconds=15)
+_SECONDS_BETWEEN_RENEWALS = 1
+_MOST_FAILURES_IN_A_ROW = 20
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await runs.due(db)
+
+
+async def carry_out(runtime: Runtime, run_id: int) -> None:
+    """Returns at once if someone else holds the run."""
+    async with runtime.database.connection() as db:
+        if (run := await runs.claim(db, run_id, _LEASE)) is None:
+            return
+    working, holding = asyncio.create_task(_work(runtime, run)), asyncio.create_task(_hold(runtime, run))
+    try:
+        await asyncio.wait([working, holding], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        holding.cancel()
+        outcome, _ = await asyncio.gather(working, holding, return_exceptions=True)
+        with suppress(Unavailable):  # The lease then runs out, and the run goes on from what is stored.
+            await _leave(runtime, run, outcome)
+
+
+async def _hold(runtime: Runtime, run: runs.Held) -> None:
+    """Until the run is cancelled or taken over."""
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_RENEWALS)
+        async with runtime.database.connection() as db:
+            if not await runs.renew(db, run, _LEASE):
+                return
+
+
+async def _work(runtime: Runtime, run: runs.Held) -> None:
+    async with runtime.database.connection() as db:
+        work = await (generating.work if run.variant_id else judging.work)(db, runtime, run)
+        await runs.set_calls_left(db, run.id, len(work.steps))
+        endpoint = await endpoints.named(db, work.endpoint)
+    async with Chat.at(endpoint, runtime.settings) as chat:
+        await _take(work.steps, chat, run.concurrency)
+
+
+async def _take(steps: list[Step], chat: Chat, concurrency: int) -> None:
+    queue, failures_in_a_row = iter(steps), 0
+
+    async def one_after_another() -> None:
+        nonlocal failures_in_a_row
+        for step in queue:
+            failure = await step(chat)
+            failures_in_a_row = failures_in_a_row + 1 if failure else 0
+            if failure and failure.fatal:
+                raise failure
+            if failure and failure.passing and failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+                raise CallFailed(f"{failures_in_a_row} calls in a row failed. {failure}")
+
+    try:
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(concurrency):
+                lanes.create_task(one_after_another())
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
+
+
+async def _leave(runtime: Runtime, run: runs.Held, outcome: BaseException | None) -> None:
+    """A run that met a fault of our own stops too: taking it up again and again would go on paying for calls."""
+    async with runtime.database.transaction() as db:
+        if outcome is None:
+            await runs.finish(db, run.id, "done")
+        elif isinstance(outcome, CallFailed):
+            await runs.finish(db, run.id, "failed", str(outcome))
+        elif not isinstance(outcome, Unavailable | asyncio.CancelledError):
+            log_failure(outcome)
+            await runs.finish(db, run.id, "failed", "Something went wrong on the server. Its log says where.")
+        await runs.renew(db, run, timedelta(0))
+        if run.judge_id:
+            await evaluators.note_new_rulings(db, run.judge_id)
+        await arenas.note_edit(db, run.arena_id)

@@ -1,0 +1,106 @@
+"""Ask a language model for its verdicts."""
+
+import asyncio
+from functools import partial
+
+import numpy as np
+
+from arena.analysis.judging.pairings import Call, calls_wanted, ring_pairs
+from arena.content import judging
+from arena.content.answers import answer_of
+from arena.content.masking import Masker
+from arena.db import criteria, judges, outputs, runs, verdicts
+from arena.db.connection import Connection
+from arena.errors import CallFailed, Conflict
+from arena.model.arrays import Ints
+from arena.model.judges import Judge, ModelRule
+from arena.model.records import Winner, transcript
+from arena.model.runs import JudgingPlan
+from arena.model.wording import quoted
+from arena.ops.access import found
+from arena.ops.runs.work import Work
+from arena.ops.runtime import Runtime
+from arena.ops.showing import masker_of
+from arena.outbound.chat import Chat, Messages
+
+
+async def model_judge(db: Connection, arena_id: int, judge_id: int) -> tuple[Judge, ModelRule]:
+    judge = found(await judges.find(db, arena_id, judge_id), "such judge")
+    if not isinstance(judge.rule, ModelRule):
+        raise Conflict(f"{quoted(judge.name)} is not a language model, so it needs no run.")
+    return judge, judge.rule
+
+
+async def plan(db: Connection, arena_id: int, judge_id: int, cap: int) -> JudgingPlan:
+    _, rule = await model_judge(db, arena_id, judge_id)
+    asked = await verdicts.asked(db, judge_id, 0)
+    wanted = await _calls(db, arena_id, rule, asked)
+    calls = min(len(wanted), cap)
+    if 0 < calls < len(wanted) and wanted[calls] == wanted[calls - 1][::-1]:  # One order alone is no verdict.
+        calls -= 1
+    return JudgingPlan(calls, len(wanted) - calls, len(asked))
+
+
+async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
+    judge, rule = await model_judge(db, run.arena_id, run.judge_id or 0)
+    masker = await masker_of(db, run.arena_id)
+    questions = {each.criterion.name: each.criterion.question for each in await criteria.of_arena(db, run.arena_id)}
+    question = questions.get(rule.criterion) or f"Which output is better for {rule.criterion}?"
+
+    async def ask(call: Call, chat: Chat) -> CallFailed | None:
+        async with runtime.database.connection() as db:
+            if (pair := await outputs.side_by_side(db, *call)) is None:
+                return None
+        winner, cause, failure = None, "", None
+        try:
+            winner, cause = await _verdict(chat, rule, question, pair, masker)
+        except CallFailed as error:
+            cause, failure = str(error), error
+        async with runtime.database.transaction() as db:
+            await verdicts.save(db, judge.id, rule.criterion, call, winner, run.id if failure else None)
+            await (runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, pair.prompt_id, 0, cause))
+        return failure
+
+    calls = await _calls(db, run.arena_id, rule, await verdicts.asked(db, judge.id, run.id))
+    return Work(judge.endpoint, [partial(ask, call) for call in calls[: run.calls_left]])
+
+
+async def _calls(db: Connection, arena_id: int, rule: ModelRule, asked: set[Call]) -> list[Call]:
+    field = await verdicts.judgeable(db, arena_id)
+    voted = await verdicts.voted_pairs(db, await criteria.id_of(db, arena_id, rule.criterion))
+
+    def choose() -> list[Call]:
+        ids, variant, prompt = (column[field.retired == 0] for column in (field.ids, field.variant, field.prompt))
+        others = ids[np.column_stack(ring_pairs(prompt, variant, ids))]
+        return calls_wanted(_as_calls(voted[np.isin(voted, field.ids).all(axis=1)]), _as_calls(others), asked)
+
+    return await asyncio.to_thread(choose)
+
+
+def _as_calls(pairs: Ints) -> list[Call]:
+    return [(first, second) for first, second in pairs.tolist()]
+
+
+async def _verdict(
+    chat: Chat, rule: ModelRule, question: str, pair: outputs.SideBySide, masker: Masker
+) -> tuple[Winner | None, str]:
+    """The verdict, or else why there is none."""
+    if pair.identical:
+        return "tie", ""
+    messages = await asyncio.to_thread(_messages, rule, question, pair, masker)
+    reply = await chat.complete(rule.model, messages, rule.sampling)
+    if reply.cut_off:
+        return None, "The reply was cut off. A judge with a higher max_tokens may finish."
+    return judging.verdict_in(answer_of(reply.text).text), "The reply does not end with a verdict."
+
+
+def _messages(rule: ModelRule, question: str, pair: outputs.SideBySide, masker: Masker) -> Messages:
+    """A judge sees what a voter would, and the reference too."""
+    quoted = {"task": transcript(pair.conversation)} | ({"reference": pair.reference} if pair.reference else {})
+    quoted |= {"output-A": answer_of(pair.a.text).text.strip(), "output-B": answer_of(pair.b.text).text.strip()}
+    mark = judging.mark_for(*quoted.values())
+    material = "".join(masker.mask(text).join(judging.tags(name, mark)) for name, text in quoted.items())
+    return [
+        {"role": "system", "content": judging.instructions(question, rule.rubric, mark)},
+        {"role": "user", "content": material},
+    ]

@@ -1,0 +1,60 @@
+"""The page of live battles. It is drawn from what is stored, so a reload loses nothing."""
+
+from uuid import UUID
+
+from litestar import Response, get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Request
+from arena.ops.access import arena_for
+from arena.ops.battles import playing
+from arena.ops.runtime import Caller
+from arena.web.forms import Form
+from arena.web.rendering import Html, from_htmx, page
+from arena.web.voting import answers_in
+
+_BATTLE = "/arenas/{name:str}/battles/{id:uuid}"
+
+
+@get("/arenas/{name:str}/battle")
+async def show_battle(caller: Calling, request: Request, name: FromPath[str], waiting: FromQuery[bool] = False) -> Html:
+    if waiting and (battle := await playing.current(caller, name)) and battle.state == "answering":
+        return Response(b"", status_code=204)
+    return await _ring(caller, request, name)
+
+
+@post("/arenas/{name:str}/battles")
+async def start(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    await playing.start(caller, name, (await Form.of(request))["prompt"])
+    return await _ring(caller, request, name)
+
+
+@post(f"{_BATTLE}/turns")
+async def go_on(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
+    await playing.go_on(caller, id, (await Form.of(request))["prompt"])
+    return await _ring(caller, request, name)
+
+
+@post(f"{_BATTLE}/vote")
+async def vote(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
+    await playing.vote(caller, id, answers_in(await Form.of(request)))
+    return await _ring(caller, request, name)
+
+
+@post(f"{_BATTLE}/skip")
+async def skip(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
+    await playing.skip(caller, id)
+    return await _ring(caller, request, name)
+
+
+async def _ring(caller: Caller, request: Request, name: str) -> Html:
+    return page(
+        request,
+        "parts/ring.html" if from_htmx(request) else "battle.html",
+        arena=await arena_for(caller, name, "voter"),
+        battle=await playing.current(caller, name),
+        is_possible=await playing.is_possible(caller, name),
+    )
+
+
+ROUTES = [show_battle, start, go_on, vote, skip]

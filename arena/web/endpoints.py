@@ -1,0 +1,38 @@
+"""The admins' page of model servers."""
+
+from litestar import get, post
+from litestar.params import FromPath
+
+from arena.doors import Calling, Request
+from arena.model.endpoints import NewEndpoint
+from arena.ops import endpoints
+from arena.ops.access import require_admin
+from arena.web.forms import Form
+from arena.web.rendering import Html, page, redirect
+
+
+@get("/endpoints")
+async def list_endpoints(caller: Calling, request: Request) -> Html:
+    require_admin(caller)
+    return page(request, "endpoints.html", endpoints=await endpoints.every(caller))
+
+
+@post(["/endpoints", "/endpoints/{id:int}"])
+async def save_endpoint(caller: Calling, request: Request, id: FromPath[int | None] = None) -> Html:
+    form = await Form.of(request)
+    await endpoints.save(caller, NewEndpoint(form["name"], form["url"], form["key_variable"]), id)
+    return redirect(request, "/endpoints", "Endpoint saved.")
+
+
+@post("/endpoints/{id:int}/test")
+async def test_endpoint(caller: Calling, request: Request, id: FromPath[int]) -> Html:
+    return page(request, "parts/endpoint_test.html", test=await endpoints.test(caller, id))
+
+
+@post("/endpoints/{id:int}/remove")
+async def remove_endpoint(caller: Calling, request: Request, id: FromPath[int]) -> Html:
+    await endpoints.remove(caller, id)
+    return redirect(request, "/endpoints", "Endpoint removed. Its variants and judges keep what they have.")
+
+
+ROUTES = [list_endpoints, save_endpoint, test_endpoint, remove_endpoint]

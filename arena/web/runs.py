@@ -1,0 +1,76 @@
+"""Making a variant from an endpoint, generating its outputs, and watching any run."""
+
+from typing import Any
+
+import msgspec
+from litestar import get, post
+from litestar.params import FromPath
+
+from arena.doors import Calling, Request
+from arena.errors import InvalidInput
+from arena.model.endpoints import NewRecipe, RecipeChanges
+from arena.model.runs import GenerationOrder, Run
+from arena.ops import recipes
+from arena.ops.access import arena_for
+from arena.ops.runs import control
+from arena.ops.runtime import Caller
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+
+
+@post("/arenas/{name:str}/variants")
+async def add_recipe(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    fields = {field: form[field] for field in ("variant", "endpoint", "model", "system_prompt", "series")}
+    flags = {field: field in form for field in ("live", "waiting")}
+    variant = await recipes.add(caller, name, converted(fields | flags | {"sampling": sampling_in(form)}, NewRecipe))
+    return redirect(request, f"/arenas/{name}/variants/{variant.id}", "Saved. Now generate its outputs.")
+
+
+@post("/arenas/{name:str}/variants/{id:int}/recipe")
+async def change_recipe(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    form = await Form.of(request)
+    await recipes.change(caller, name, id, RecipeChanges(endpoint=form["endpoint"], live="live" in form))
+    return redirect(request, f"/arenas/{name}/variants/{id}", "Saved.")
+
+
+@post("/arenas/{name:str}/variants/{id:int}/runs")
+async def generate(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    order: GenerationOrder = converted((await Form.of(request)).filled("samples", "concurrency"), GenerationOrder)
+    await control.generate(caller, name, id, order)
+    return redirect(request, f"/arenas/{name}/variants/{id}")
+
+
+@get("/arenas/{name:str}/runs/{id:int}")
+async def progress(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    """Polled by a page that was drawn while the run went on, which reloads when it ends."""
+    return await _progress(caller, request, name, await control.get(caller, name, id))
+
+
+@post("/arenas/{name:str}/runs/{id:int}/cancel")
+async def cancel(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    return await _progress(caller, request, name, await control.cancel(caller, name, id))
+
+
+async def _progress(caller: Caller, request: Request, name: str, run: Run) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    response = page(request, "parts/run.html", arena=arena, **await run_context(caller, name, run))
+    if run.state != "running":
+        response.headers["HX-Refresh"] = "true"
+    return response
+
+
+async def run_context(caller: Caller, name: str, run: Run | None) -> dict[str, Any]:
+    """What `parts/run.html` needs."""
+    return {"run": run, "failures": (await control.failures(caller, name, run.id)).items if run and run.failed else []}
+
+
+def sampling_in(form: Form) -> dict[str, Any]:
+    try:
+        extra = msgspec.json.decode(form["extra"].strip() or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        raise InvalidInput('Extra settings are a JSON object, such as {"top_k": 40}.') from None
+    return {**form.filled("temperature", "top_p", "max_tokens", "seed"), "extra": extra}
+
+
+ROUTES = [add_recipe, change_recipe, generate, progress, cancel]

@@ -1,0 +1,44 @@
+"""500 generations at concurrency 16, against what the endpoint's latency alone requires."""
+
+import math
+import tempfile
+import time
+from collections.abc import Iterator
+
+from arena.config import Settings
+from arena.db.embedded.server import embedded_postgres
+from benchmarks.figures import Figure, Options, figure
+from tests.harness import Site, eventually, ok
+from tests.model_server import USAGE, ModelServer, Reply, delta
+
+_CALLS, _AT_ONCE, _TOKENS = 500, 16, 100
+_LATENCIES = (0.25, 1.0)
+
+
+def measure(_: Options) -> Iterator[Figure]:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        embedded_postgres(Settings(home=home)) as url,
+        Site.running(url, with_worker=True) as site,
+        ModelServer.running() as models,
+    ):
+        site.endpoint(models, "simulated")
+        for latency in _LATENCIES:
+            ratio = _seconds(site, models, latency) / (math.ceil(_CALLS / _AT_ONCE) * latency)
+            yield figure(f"{latency} s a call: from the order to the last stored output", ratio, "{:.2f}×", most=1.2)
+
+
+def _seconds(site: Site, models: ModelServer, latency: float) -> float:
+    def answer(_request: object) -> Reply:
+        time.sleep(latency)
+        return Reply([*[delta(content=" word")] * _TOKENS, delta("stop"), USAGE, "[DONE]"])
+
+    team, models.answer = site.team(), answer
+    ok(team.post("/prompts", [{"prompt": f"Question {number}?"} for number in range(_CALLS)]))
+    team.connect("simulated", "heron")
+    began = time.perf_counter()
+    run = ok(team.post(f"/variants/{team.variant('heron')['id']}/runs", {"concurrency": _AT_ONCE}))
+    eventually(lambda: time.sleep(0.2) or team.get(f"/runs/{run['id']}")["state"] == "done", seconds=300)
+    seconds = time.perf_counter() - began
+    assert team.variant("heron")["outputs"] == _CALLS
+    return seconds
