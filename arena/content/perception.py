@@ -16,7 +16,7 @@ from arena.content.images import resized
 Plane = NDArray[np.float32]
 
 # Rows are cached under this name. Change it with the recipe, and raise the evaluator's format too.
-VERSION = "perception-2"
+VERSION = "perception-3"
 
 # Each signal's name, and the words for having more of it. In each, a step of 0.1 is about the least that shows.
 SIGNALS = {
@@ -55,7 +55,7 @@ PALETTE_SIZE = _PALETTE_STEPS**3
 SIZE = len(SIGNALS) + LAYOUT_SIZE + PALETTE_SIZE
 
 _FAINTEST = 0.7  # In grey levels out of 255, for one octave of detail.
-_FAINTEST_EDGE = 2.0  # The same for a pattern that covers little of the picture.
+_FAINTEST_SPECK = 2.0  # The same for grain and specks, which are harder to see and which encoders disturb.
 _OPPONENTS = np.array([[0.299, 0.587, 0.114], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
 
@@ -114,7 +114,7 @@ def _colours(red: Plane, yellow: Plane) -> dict[str, float]:
         "hues": math.log(math.hypot(soft[0].std(), soft[1].std()) + 4),
         "warmth": float(yellow.mean()) / 25,
         "tint": float(red.mean() - yellow.mean() / 2) / 25,
-        "colour_noise": _visible(_in_smooth_areas(np.asarray(energy)), _FAINTEST_EDGE / 2),
+        "colour_noise": _visible(_in_smooth_areas(np.asarray(energy)), _FAINTEST_SPECK / 2),
     }
 
 
@@ -133,9 +133,9 @@ def _detail(luma: Plane) -> dict[str, float]:
         "coarse": coarse - _visible(float(np.square(blurs[3] - blurs[4]).mean())),
         "crispness": 2 * (slopes[0] - slopes[2]),
         "definition": 4 * (slopes[1] - slopes[2]),
-        "grain": _visible(_in_smooth_areas(octaves[0])),
+        "grain": _visible(_in_smooth_areas(octaves[0]), _FAINTEST_SPECK),
         "mottle": _visible(_in_smooth_areas(octaves[1])),
-        "specks": _visible(_strongest(octaves[0]), _FAINTEST_EDGE) - _visible(float(np.sqrt(octaves[0]).mean()) ** 2),
+        "specks": _visible(_strongest(octaves[0]), _FAINTEST_SPECK) - _visible(float(np.sqrt(octaves[0]).mean()) ** 2),
         "clutter": _visible(float(np.sqrt(octaves[2]).mean()) ** 2),
         "streaks": _streaks(blurs[0] - blurs[1]),
         **_composition(blurs[3], octaves[2]),

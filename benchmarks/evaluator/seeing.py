@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
@@ -28,10 +29,11 @@ _ALL_VOTES = 20_000  # They give the ratings to be predicted.
 
 
 def photographs(options: Options) -> Iterator[Row]:
-    for name in list(ARENAS)[: 1 if options.vision else None]:
-        for same_crop in (True, False):
-            row = {"Photographs": name[0], "Damage": name[1], "Crops": "same" if same_crop else "own"}
-            yield row | results(arena(name, same_crop, options.vision), options.draws)
+    """A vision model is slow, so it gets one arena."""
+    cases = [(("first", "first"), False)] if options.vision else product(ARENAS, (True, False))
+    for name, same_crop in cases:
+        row = {"Photographs": name[0], "Damage": name[1], "Crops": "same" if same_crop else "own"}
+        yield row | results(arena(name, same_crop, options.vision), options.draws)
 
 
 def arena(name: tuple[str, str], same_crop: bool, model: str | None) -> Corpus:

@@ -49,10 +49,10 @@ def combined_with_judges(
 def _sharpened(snapshot: Snapshot, outputs: Outputs, opinions: list[Floats], fit: Fit, style: bool) -> Fit:
     """One Newton step from people's fit, with the luck of the deal taken out of the gradient."""
     comparisons, size = comparisons_of(snapshot, style=style), len(fit.variants)
-    chance = comparisons.design.win_chance(fit.parameters)
-    gradient = _gradient_by_prompt(snapshot, outputs, comparisons, comparisons.score - chance)
+    chance, weighed = comparisons.design.win_chance(fit.parameters), comparisons.design.weighed
+    gradient = _gradient_by_prompt(snapshot, outputs, comparisons, weighed(comparisons.score - chance))
     merits = [_merit(outputs, opinion, style) for opinion in opinions]
-    luck = _luck(snapshot, outputs, fit, merits, chance * (1 - chance))
+    luck = _luck(snapshot, outputs, fit, merits, weighed(chance * (1 - chance)))
 
     model = fit.uncertainty.model
     to_ratings = model[:, :size] - model[:, :size].mean(axis=1, keepdims=True)

@@ -65,19 +65,18 @@ class Measures:
         """The rows as unit vectors, once for each way of telling how alike two outputs are."""
         return [unit_rows(view[rows]) for view in (self.pattern, self.material, self.embeddings) if view.shape[-1]]
 
-    def with_opinions(self, opinions: Floats) -> Self:
-        return replace(self, opinions=opinions)
-
     def _columns(self) -> dict[str, Any]:
         return {name: column for name, column in vars(self).items() if name != "medium"}
 
 
 def sameness(first: Measures, second: Measures) -> Floats:
     """For each prompt of a batch, 1 where a voter would take two outputs for the same. For images it fades to 0."""
+    equal: Floats = np.equal(first.essence[:, :, None], second.essence[:, None]).astype(np.float64)
     if first.medium == "text":
-        return np.equal(first.essence[:, :, None], second.essence[:, None]).astype(np.float64)
+        return equal
     layouts = squared_distances(unit_rows(first.pattern), unit_rows(second.pattern))
-    return np.exp(-(squared_distances(first.signals, second.signals) + _LAYOUT_WEIGHT * layouts) / _SAME_LOOK)
+    apart = squared_distances(first.signals, second.signals) + _LAYOUT_WEIGHT * layouts
+    return np.maximum(equal, np.exp(-apart / _SAME_LOOK))
 
 
 def outputs_of(corpus: Corpus) -> Outputs:

@@ -1,5 +1,6 @@
 """A test of the evaluator itself: change a sample of outputs, and see how far their scores move."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.evaluator.measures import Measures, measures_of, outputs_of
-from arena.analysis.evaluator.scorer import Lessons, Scorer
+from arena.analysis.evaluator.ratings import Scale
+from arena.analysis.evaluator.scorer import Scorer
 from arena.content import images, perception, style
 from arena.content.alterations import IMAGE_ALTERATIONS, TEXT_ALTERATIONS
 from arena.errors import InvalidInput
@@ -78,16 +80,23 @@ def _shifts(corpus: Corpus, measures: Measures, scorer: Scorer, copies: Altered)
         opinions={},
     )
     before = measures.where(rows)
-    after = measures_of(changed).with_opinions(before.opinions)
+    after = dataclasses.replace(measures_of(changed), opinions=before.opinions)
+    if copies.harmful:  # It takes the original's place. As a rival, it would earn credit for being like it.
+        after = dataclasses.replace(after, essence=before.essence)
     return scorer.scores(after, together) - scorer.scores(before, together)
 
 
 def _sample(corpus: Corpus) -> Ints:
-    """Outputs of voted variants, drawn by their content so that the order of the files does not matter."""
+    """From the better half of the voted variants, since what is already bad may not get worse: blur hides noise.
+
+    They are drawn by their content, so that the order of the files does not matter.
+    """
     outputs = outputs_of(corpus)
-    lessons = Lessons.of(corpus.snapshot.votes, outputs)
-    voted = np.isin(outputs.variant, outputs.variant[np.append(lessons.a, lessons.b)])
-    rows = [row for row in np.flatnonzero(voted).tolist() if len(corpus.answers[row].strip()) >= _SHORTEST_TEXT]
+    strength = Scale.of(corpus.snapshot, style=False).strengths[outputs.variant] if corpus.snapshot.votes else None
+    if strength is None or np.isnan(strength).all():
+        return np.arange(0)
+    better = np.flatnonzero(strength >= np.nanmedian(strength)).tolist()
+    rows = [row for row in better if len(corpus.answers[row].strip()) >= _SHORTEST_TEXT]
     rows.sort(key=lambda row: (corpus.answers[row], corpus.prompt_ids.get(int(outputs.prompt[row]), "")))
     return np.random.default_rng(0).permutation(np.array(rows, np.int64))[: _SAMPLE[outputs.medium]]
 

@@ -1,0 +1,124 @@
+"""Judges' opinions in the evaluator and in the combined standings. Votes are simulated unless a test says not."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from arena.analysis.evaluator import Evaluator, combined_with_judges, opinion_of, predict, score, train
+from arena.analysis.forecasts import forecast, usable
+from arena.analysis.standings import board_of
+from arena.library import read_corpus
+from arena.model.snapshot import Votes
+from arena.stats.prediction_powered import luck_of_pairs
+from benchmarks.evaluator.combining import newcomer_row, simulated
+from benchmarks.evaluator.hidden import figures
+from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of
+
+
+@pytest.fixture(scope="module")
+def judged(corpus, evaluator):
+    """Only the judge can tell these outputs apart."""
+    blank = corpus_of(VOTES[:300], [output | {"output": ""} for output in OUTPUTS])
+    one_series = dict.fromkeys(corpus.snapshot.variants, "all")  # Nothing can be hidden, so training is quick.
+    return replace(blank, series=one_series, opinions={"sage": score(evaluator, corpus)})
+
+
+@pytest.fixture(scope="module")
+def listener(judged):
+    return Evaluator.from_bytes(train(judged).to_bytes())
+
+
+def with_opinion(corpus, opinion):
+    return replace(corpus, opinions={"sage": opinion})
+
+
+def test_an_opinion_follows_the_verdicts_and_is_unknown_without_one(corpus, evaluator):
+    votes, outputs = corpus.snapshot.votes, corpus.snapshot.outputs
+    opinion = opinion_of(votes, outputs)
+    known = np.isfinite(opinion)
+    assert not known[outputs.variant == corpus.snapshot.variants.index("strong")].any()
+    assert np.corrcoef(opinion[known], score(evaluator, corpus)[known])[0, 1] > 0.8
+    assert np.isnan(opinion_of(Votes.none(), outputs)).all()
+
+
+def test_the_evaluator_learns_what_only_a_judge_sees_and_names_it(listener, judged):
+    rows = rows_of(predict(listener, judged))
+    assert rows["strong"].rating > rows["weak"].rating + 200
+    assert listener.card.judges == ["sage"]
+    assert listener.card.rewards[0].words == "Rewards what the judge sage prefers"
+
+
+def test_neither_the_sign_nor_the_unit_of_an_opinion_matters(listener, judged):
+    contrary = with_opinion(judged, 7 - 1000 * judged.opinions["sage"])
+    assert score(train(contrary), contrary) == pytest.approx(score(listener, judged), abs=1e-3)
+
+
+def test_useless_judges_leave_the_predictions_as_they_were(corpus, predictions):
+    noise = np.random.default_rng(0).standard_normal(len(corpus.answers))
+    useless = replace(
+        corpus,
+        series=dict.fromkeys(corpus.snapshot.variants, "all"),
+        opinions={"dice": noise, "mute": noise * np.nan, "yes": np.ones_like(noise)},
+    )
+    rows, before = rows_of(predict(train(useless), useless)), rows_of(predictions)
+    assert [rows[name].rating for name in before] == pytest.approx([row.rating for row in before.values()], abs=10)
+
+
+def test_a_newcomer_that_the_judge_has_not_seen_gets_a_warning(listener, judged):
+    unseen = judged.snapshot.outputs.variant == judged.snapshot.variants.index("strong")
+    warnings = predict(listener, with_opinion(judged, np.where(unseen, np.nan, judged.opinions["sage"]))).warnings
+    (warning,) = (each for each in warnings if "judge" in each)
+    assert "relies on the judge sage, which has seen none of the 25 outputs of strong" in warning
+
+
+def test_a_stored_evaluator_is_trained_again_for_other_judges_or_many_more_opinions(listener, judged):
+    stored, opinion = listener.to_bytes(), judged.opinions["sage"]
+    assert forecast(judged, stored, lambda _: None).trained is None
+    assert forecast(replace(judged, opinions={}), stored, lambda _: None).trained[1].judges == []
+    begun = with_opinion(judged, np.where(judged.snapshot.outputs.prompt < 10, opinion, np.nan))
+    early = train(begun).to_bytes()
+    assert usable(begun, early)
+    assert not usable(judged, early)
+
+
+def test_an_even_deal_has_no_luck_however_often_variants_meet():
+    prompt, variant = np.divmod(np.arange(14), 3)  # The last prompt lacks a variant.
+    a, b = np.nonzero((prompt[:, None] == prompt) & (variant[:, None] < variant))
+    a, b = (np.append(side, side[variant[a] == 0]) for side in (a, b))
+    merit = np.random.default_rng(0).standard_normal(14)
+    assert luck_of_pairs(merit, prompt, variant, (5, 3), a, b, np.ones(len(a))) == pytest.approx(np.zeros((5, 3)))
+
+
+def test_a_judges_bias_toward_a_variant_moves_no_rating():
+    fair, biased = (simulated(np.random.default_rng(0), 100, 300, 100, off) for off in (0, 500))
+    first, second = (combined_with_judges(snapshot, {"sage": opinion}) for snapshot, opinion in (fair, biased))
+    assert first == second
+    assert {row.source for row in first.standings} == {"combined"}
+
+
+def test_a_good_judge_narrows_intervals_as_far_as_it_steadies_ratings():
+    random, found = np.random.default_rng(0), []
+    for _ in range(120):
+        snapshot, opinion = simulated(random, 200, 200, 100, off=200)
+        both = combined_with_judges(snapshot, {"sage": opinion}, style=False), board_of(snapshot, style=False).standings
+        found.append([(row.rating, row.high - row.rating) for row in map(newcomer_row, both)])
+    (together, alone), (margin, margin_alone) = np.transpose(found)
+    assert together.std() < 0.95 * alone.std()
+    assert margin.mean() < 0.95 * margin_alone.mean()
+    assert np.mean(np.abs(together - alone.mean()) <= margin) > 0.9
+
+
+def test_a_judge_that_saw_few_prompts_leaves_peoples_standings():
+    snapshot, opinion = simulated(np.random.default_rng(0), 100, 300, 100)
+    opinion[snapshot.outputs.prompt >= 5] = np.nan
+    assert combined_with_judges(snapshot, {"sage": opinion}) == board_of(snapshot).standings
+
+
+def test_gpt4_helps_with_real_votes_on_mtbench(shared_data):
+    folder = shared_data / "mtbench"
+    corpus, verdicts = (
+        read_corpus(folder / name, folder / "outputs.jsonl")[0] for name in ("votes.jsonl", "gpt4_votes.jsonl")
+    )
+    helped = with_opinion(corpus, opinion_of(verdicts.snapshot.votes, verdicts.snapshot.outputs))
+    alone, together = (float(figures(each, 200, 1)["Evaluator"]) for each in (corpus, helped))
+    assert together > alone + 2

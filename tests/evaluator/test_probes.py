@@ -1,0 +1,49 @@
+import msgspec
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from arena import InvalidInput
+from arena.analysis.evaluator import train, with_probes
+from arena.content.alterations import shuffled
+from arena.model.evaluator import Card
+
+
+def probes_of(card):
+    return {probe.change: probe for probe in card.probes}
+
+
+def test_white_space_changes_nothing_and_a_cut_costs(evaluator):
+    probes = probes_of(evaluator.card)
+    assert (probes["More white space"].points, probes["More white space"].passed) == (0, True)
+    assert probes["Cut off"].points < -50
+    assert probes["Cut off"].passed
+
+
+def test_an_evaluator_that_was_taught_to_like_damage_fails(corpus):
+    votes = corpus.snapshot.votes
+    contrary = replace(corpus, snapshot=replace(corpus.snapshot, votes=replace(votes, winner=1 - votes.winner)))
+    contrary = replace(contrary, series=dict.fromkeys(corpus.snapshot.variants, "all"))  # Spares the folds.
+    assert not probes_of(train(contrary).card)["Cut off"].passed
+
+
+def test_altered_copies_are_embedded_like_the_outputs(corpus):
+    def embed(texts):
+        return np.array([[len(text), 100] for text in texts], np.float32)
+
+    embedded = replace(corpus, embeddings=embed(corpus.answers))
+    for copies in with_probes(embedded, embed=embed).altered:
+        assert np.array_equal(copies.embeddings, embed(copies.answers))
+    with pytest.raises(InvalidInput, match="same embeddings"):
+        with_probes(embedded)
+
+
+@pytest.mark.parametrize("text", ["one two three four five six seven", "春眠不觉晓处处闻啼鸟"])
+def test_shuffling_changes_only_the_order(text):
+    assert shuffled(text) != text
+    assert sorted(shuffled(text)) == sorted(text)
+
+
+def test_a_card_stored_before_probes_and_judges_still_opens(evaluator):
+    old = {key: value for key, value in evaluator.card.to_dict().items() if key not in ("medium", "judges", "probes")}
+    assert msgspec.convert(old, Card) == replace(evaluator.card, probes=[])
