@@ -1,5 +1,6 @@
 """The hidden-variant test on damaged photographs, and what an altered copy of a variant is predicted."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
@@ -29,16 +30,24 @@ _ALL_VOTES = 20_000  # They give the ratings to be predicted.
 
 
 def photographs(options: Options) -> Iterator[Row]:
-    """A vision model is slow, so it gets one arena."""
-    cases = [(("first", "first"), False)] if options.vision else product(ARENAS, (True, False))
-    for name, same_crop in cases:
+    for name, same_crop in product(ARENAS, (True, False)):
         row = {"Photographs": name[0], "Damage": name[1], "Crops": "same" if same_crop else "own"}
-        yield row | results(arena(name, same_crop, options.vision), options.draws)
+        yield row | results(arena(name, same_crop), options.draws)
 
 
-def arena(name: tuple[str, str], same_crop: bool, model: str | None) -> Corpus:
+def with_a_model(options: Options) -> Iterator[Row]:
+    """A vision model is slow, so it gets one arena of fewer prompts."""
+    if options.vision is None:
+        print("Skipped: name a model with --vision.", file=sys.stderr)
+        return
+    corpus = arena(("first", "first"), False, _PROMPTS // 3, options.vision)
+    yield {"Model": "none"} | results(replace(corpus, embeddings=None), options.draws)
+    yield {"Model": options.vision} | results(corpus, options.draws)
+
+
+def arena(name: tuple[str, str], same_crop: bool, prompts: int = _PROMPTS, model: str | None = None) -> Corpus:
     """Beside the voted variants, it has a JPEG of each and a blurred copy of the clean one."""
-    voted = entries(*ARENAS[name], prompts=_PROMPTS, same_crop=same_crop)
+    voted = entries(*ARENAS[name], prompts=prompts, same_crop=same_crop)
     copies = {f"{variant} as JPEG": entry.altered(as_jpeg) for variant, entry in voted.items()}
     return corpus_of(
         voted | copies | {"clean, blurred": voted["clean"].altered(blurred)}, list(voted), _ALL_VOTES, model

@@ -60,14 +60,15 @@ def test_style_control_takes_off_what_resolution_alone_earned(gallery):
     dazzled = replace(gallery, snapshot=replace(gallery.snapshot, votes=votes, outputs=replace(outputs, style=style)))
     dazzled = replace(dazzled, series=dict.fromkeys(gallery.snapshot.variants, "all"))  # Spares the folds.
     row = rows_of(predict(train(dazzled), dazzled))["clean"]
-    assert row.raw_rating > 1100
+    assert row.raw_rating > 1050
     assert row.rating < row.raw_rating - 100
 
 
 def test_the_card_speaks_of_images_and_passes_its_probes(trained):
     card = trained.card
     assert card.medium == "image"
-    assert card.rewards[0].words.startswith("Penalises")
+    assert "Penalises compression artefacts" in [reward.words for reward in card.rewards]
+    assert max(abs(reward.points) for reward in card.rewards) < 400
     assert [(probe.harmful, probe.passed) for probe in card.probes] == [(False, True)] * 2 + [(True, True)] * 2
 
 

@@ -12,6 +12,7 @@ from arena.stats.scale import POINTS_PER_LOG_ODDS
 
 _MOST_REWARDS = 6
 _SMALLEST_POINTS = 5.0
+_LEAST_SPREAD = 0.2  # A trait below this is too faint or too rare to be a reason, whatever it goes along with.
 
 
 def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, judges: list[str]) -> list[Reward]:
@@ -22,6 +23,8 @@ def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, j
     found = contrasts(measures, scorer.panel)
     opinions = [features[:, 0] for features in scorer.basis.judges(found, variant)]
     traits = np.column_stack([*opinions, scorer.basis.standardised(found)])
+    usual = traits.std(axis=0)
+    traits /= np.where(usual < _LEAST_SPREAD, np.inf, usual)
     words = [*(f"what the judge {judge} prefers" for judge in judges), *TRAITS[measures.medium]]
     prompt = np.unique(measures.prompt, return_inverse=True)[1]
     scores = scores - (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
