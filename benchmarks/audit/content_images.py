@@ -6,21 +6,18 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from msgspec.structs import replace
 from PIL import Image, ImageDraw
+from skimage import data
 
 from arena.content.perception import describe
 from arena.model.evaluator import Corpus
 from benchmarks.audit.content_faults import NAMES, PROMPTS, Arena, Generator, findings_in
-from benchmarks.figures import Figure, Skipped, figure
+from benchmarks.figures import Figure, figure
 
 _PHOTOGRAPHS = ("astronaut", "camera", "chelsea", "coffee", "coins", "rocket", "immunohistochemistry", "moon")
 _SIDE = 128
 
 
 def crops(count: int, generator: Generator) -> list[Image.Image]:
-    try:
-        from skimage import data
-    except ImportError:
-        raise Skipped("scikit-image is not installed") from None
     photographs = [Image.fromarray(getattr(data, name)()).convert("RGB") for name in _PHOTOGRAPHS]
     pictures = []
     for each in generator.integers(len(photographs), size=count):

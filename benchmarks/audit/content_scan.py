@@ -117,4 +117,4 @@ def _speed(records: Records, path: Path, embeddings: str | None) -> Iterator[Fig
     ):
         yield figure(f"scan speed: 30 MB, {case}", speed(write(content, 30, path.with_suffix(suffix))), _RATE, least=20)
     if embeddings:
-        yield figure("scan speed: 30 MB, with embeddings", speed(write(english, 30), embeddings), _RATE)
+        yield figure("scan speed: 30 MB, with embeddings", speed(write(english, 30), embeddings), "{:.1f} MB/s")
