@@ -17,7 +17,7 @@ from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import Card, Corpus
 
 # Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
-FORMAT = 4
+FORMAT = 5
 
 _MORE_OPINIONS = 1.25
 

@@ -81,7 +81,8 @@ def _peers(measures: Measures, places: tuple[Ints, Ints], owner: Ints, strength:
     """Being like itself or its variant's other samples earns an output nothing. A peer's copy counts as the peer."""
     same = sameness(measures, measures.where(places))
     its_owner = np.take_along_axis(owner, same.argmax(axis=2), axis=1)
-    others = 1 - same.max(axis=2, keepdims=True) * (its_owner[:, :, None] == owner[:, None])
+    is_copy = np.minimum(2 * same.max(axis=2, keepdims=True), 1)  # Wholly, as a sliver of a strong peer weighs much.
+    others = 1 - is_copy * (its_owner[:, :, None] == owner[:, None])
     evenly, by_strength = _shares(others), _shares(others * np.exp(_FAVOUR * strength))
     return _Peers(places, others, evenly, by_strength, strength - np.vecdot(evenly, strength)[:, :, None])
 
