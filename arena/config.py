@@ -42,6 +42,7 @@ class Settings(Limits, frozen=True, kw_only=True):
     postgres_bin: str | None = None
     public_url: str = "http://127.0.0.1:8000"
     embeddings: str | None = None
+    vision: str | None = None
     background_fit_votes: int = 200_000
     endpoint_timeout_seconds: int = 300
     endpoint_attempts: int = 4
@@ -61,6 +62,11 @@ class Settings(Limits, frozen=True, kw_only=True):
 
     def link(self, path: str) -> str:
         return self.public_url.rstrip("/") + path
+
+    @property
+    def models(self) -> str | None:
+        """What evaluators are trained with. They are trained again when this changes."""
+        return f"{self.embeddings or ''} {self.vision}" if self.vision else self.embeddings
 
     @property
     def home_folder(self) -> Path:

@@ -19,7 +19,7 @@ from litestar.params import FromQuery, QueryParameter, SkipValidation
 from litestar.response import Stream
 
 from arena import errors
-from arena.formats.sources import File
+from arena.formats.table import File
 from arena.formats.writing import Format
 from arena.model.filters import Filters
 from arena.model.wording import quoted
@@ -122,7 +122,9 @@ def explain(request: Request, error: Exception) -> tuple[int, str]:
 @asynccontextmanager
 async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
     """The files of a multipart request, on disk."""
-    uploads = [value for _, value in (await request.form()).multi_items() if isinstance(value, UploadFile)]
+    uploads = [
+        value for _, value in (await request.form()).multi_items() if isinstance(value, UploadFile) and value.filename
+    ]
     with tempfile.TemporaryDirectory() as folder:
         files = [File(each.filename, Path(folder, str(n)), "max_upload_bytes") for n, each in enumerate(uploads)]
         for upload, file in zip(uploads, files, strict=True):

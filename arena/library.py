@@ -1,10 +1,11 @@
 """The Python interface, which needs no database and no server."""
 
 import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis import evaluator
@@ -12,16 +13,15 @@ from arena.analysis.criteria import default_criterion, named_criterion
 from arena.analysis.standings import board_of
 from arena.config import Settings
 from arena.errors import InvalidInput
-from arena.formats.corpora import TextCollection
+from arena.formats.corpora import ContentCollection
 from arena.formats.fields import Kind
 from arena.formats.snapshots import Collection
-from arena.formats.sources import File, tables_of_data, tables_of_file
-from arena.formats.table import Reading, Table
+from arena.formats.sources import tables_of_data, tables_of_file
+from arena.formats.table import File, Reading, Table
 from arena.model.evaluator import Corpus, Predictions
-from arena.model.snapshot import Snapshot
 from arena.model.standings import Standings
 from arena.model.wording import listed
-from arena.outbound.embeddings import embed
+from arena.outbound.embedders import embedder
 
 
 class DataFrame(Protocol):
@@ -30,6 +30,7 @@ class DataFrame(Protocol):
 
 
 Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any] | DataFrame
+_Collection = TypeVar("_Collection", bound=Collection)
 
 
 def rank(
@@ -46,7 +47,8 @@ def rank(
     data frame). Style control needs `outputs`; without them the ratings are raw. `encoding` is that of
     text files that are not UTF-8. Bad input raises `InvalidInput`.
     """
-    snapshot, warnings = _read_snapshot(votes, outputs, criterion, encoding)
+    with _collected(Collection, votes, outputs, encoding) as (collection, warnings):
+        snapshot = collection.snapshot(_criterion(criterion, collection.criteria))
     standings = board_of(snapshot, style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
 
@@ -63,14 +65,19 @@ def predict(
     """Standings as from `rank`, with a predicted row for each variant that has outputs and no votes.
 
     An evaluator is trained on the votes. The result holds its score for every output, and its card, which says
-    how far to trust it. `embeddings` is an ONNX sentence model, by its name on the Hugging Face hub or as a
-    folder; it needs the `embeddings` extra. Bad input, or too few votes, raises `InvalidInput`.
+    how far to trust it. `embeddings` is a sentence or vision model, by its name on the Hugging Face hub or as a
+    folder; it needs the `embeddings` or `vision` extra. Bad input, or too few votes, raises `InvalidInput`.
     """
-    corpus, warnings = read_corpus(votes, outputs, criterion, encoding)
-    if shortfall := evaluator.votes_needed(corpus):
-        raise InvalidInput(shortfall)
-    if embeddings is not None:
-        corpus = replace(corpus, embeddings=embed(os.fspath(embeddings), corpus.answers))
+    with _collected(ContentCollection, votes, outputs, encoding) as (collection, warnings):
+        corpus = collection.corpus(_criterion(criterion, collection.criteria))
+        if shortfall := evaluator.votes_needed(corpus):
+            raise InvalidInput(shortfall)
+        embed = None if embeddings is None else embedder(os.fspath(embeddings), corpus.snapshot.medium)
+        if embed and corpus.snapshot.medium == "image":  # One at a time, as they may not all fit into memory.
+            corpus = replace(corpus, embeddings=np.vstack([embed([collection.image(each)]) for each in corpus.answers]))
+        elif embed:
+            corpus = replace(corpus, embeddings=embed(corpus.answers))
+        corpus = evaluator.with_probes(corpus, collection.image, embed)
     predictions = evaluator.predict(evaluator.train(corpus), corpus, style=style)
     return replace(predictions, warnings=warnings + predictions.warnings)
 
@@ -79,31 +86,29 @@ def read_corpus(
     votes: Data, outputs: Data, criterion: str | None = None, encoding: str | None = None
 ) -> tuple[Corpus, list[str]]:
     """The corpus, and the warnings that reading it gave."""
-    reading = Reading(Settings.from_environment(), encoding)
-    collection = TextCollection(reading)
-    collection.add_outputs(_tables("outputs", outputs, reading))
-    collection.add_votes(_tables("votes", votes, reading))
-    reading.remarks.raise_errors()
-    return collection.corpus(_criterion(criterion, collection.criteria)), reading.remarks.warnings
+    with _collected(ContentCollection, votes, outputs, encoding) as (collection, warnings):
+        return collection.corpus(_criterion(criterion, collection.criteria)), warnings
 
 
-def _read_snapshot(
-    votes: Data, outputs: Data | None, criterion: str | None, encoding: str | None
-) -> tuple[Snapshot, list[str]]:
+@contextmanager
+def _collected(
+    kind: type[_Collection], votes: Data, outputs: Data | None, encoding: str | None
+) -> Iterator[tuple[_Collection, list[str]]]:
     reading = Reading(Settings.from_environment(), encoding)
-    collection = Collection(reading)
-    if outputs is not None:
-        collection.add_outputs(_tables("outputs", outputs, reading))
-    collection.add_votes(_tables("votes", votes, reading))
-    reading.remarks.raise_errors()
-    return collection.snapshot(_criterion(criterion, collection.criteria)), reading.remarks.warnings
+    collection = kind(reading)
+    with reading.cleanup:
+        if outputs is not None:
+            collection.add_outputs(_tables("outputs", outputs, reading))
+        collection.add_votes(_tables("votes", votes, reading))
+        reading.remarks.raise_errors()
+        yield collection, reading.remarks.warnings
 
 
 def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
     if isinstance(data, str | os.PathLike):
-        tables = tables_of_file(File(os.fspath(data), Path(data)), reading)
+        tables = tables_of_file(File.local(data), reading)
     else:
-        tables = tables_of_data(kind, data)
+        tables = tables_of_data(kind, data, reading)
     wanted = [table for table in tables if table.kind == kind]
     if tables and not wanted:
         raise InvalidInput(f"{tables[0].label}: these are {tables[0].kind}, where {kind} were expected.")

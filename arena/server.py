@@ -18,6 +18,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_MOST_FILES = 20_000  # A folder of images comes as one part for each.
 
 
 def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
@@ -28,6 +29,7 @@ def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
         exception_handlers={Exception: _failure, 500: _failure},
         before_send=[_add_headers],
         request_max_body_size=runtime.settings.max_request_bytes,
+        multipart_form_part_limit=_MOST_FILES,
         openapi_config=api.openapi_config(version("arena")),
         lifespan=[lambda _app: working(runtime)] if with_worker else [],
         logging_config=None,

@@ -13,7 +13,7 @@ from benchmarks.figures import Options, Skipped
 # Each is a module with `measure(options)`, which yields figures.
 NAMES = (
     *("coverage", "halves", "equals", "looks", "power", "padding", "newcomer"),
-    *("fit_speed", "rank_speed", "million", "busy_server", "generation", "taste"),
+    *("fit_speed", "rank_speed", "million", "busy_server", "generation", "image_import", "taste"),
 )
 
 _MARKS = {True: "met", False: "MISSED", None: ""}

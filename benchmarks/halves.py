@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from arena.analysis.standings import board_of
 from arena.config import Settings
 from arena.formats.snapshots import Collection
-from arena.formats.sources import File, tables_of_file
-from arena.formats.table import Reading
+from arena.formats.sources import tables_of_file
+from arena.formats.table import File, Reading
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Standing
 from benchmarks.figures import Figure, Options, Skipped, figure

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.config import MB, Settings
-from arena.formats.sources import File
+from arena.formats.table import File
 from arena.model.filters import Filters
 from arena.model.imports import ImportOptions
 from arena.model.records import WINNERS

@@ -1,7 +1,7 @@
 // The voting page's keyboard. Each control names its own key in `aria-keyshortcuts`.
 
 const desk = document.getElementById("desk");
-const OTHER_KEYS = { 1: "a", 2: "t", 3: "x", 4: "b" };
+const OTHER_KEYS = { 1: "a", 2: "t", 3: "x", 4: "b", "=": "+" };
 
 function controlFor(key) {
   const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;

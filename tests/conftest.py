@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from threadpoolctl import threadpool_limits
 
+from arena import cli
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from tests.harness import Site, fresh_database
@@ -91,3 +93,17 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def arena_command(site, monkeypatch, capsys):
+    """Runs `arena …` on the test server's database."""
+    monkeypatch.setenv("DATABASE_URL", site.runtime.settings.database_url)
+    monkeypatch.setenv("ARENA_PUBLIC_URL", site.url)
+    return lambda *arguments: Ran(cli.run([str(argument) for argument in arguments]), *capsys.readouterr())

@@ -15,6 +15,11 @@ _EXAMPLES = {
     "lists": ("A list of three items, against none,", 3 / 4),
     "bold": ("One bold phrase, against none,", 1 / 2),
     "emoji": ("One emoji, against none,", 1 / 2),
+    "brightness": ("A fifth more brightness", 1 / 11),
+    "contrast": ("A fifth more contrast", 1 / 11),
+    "saturation": ("Half as much colour again", 1 / 5),
+    "sharpness": ("Twice the sharpness", 1 / 3),
+    "resolution": ("Twice the width and height", 1 / 3),
 }
 
 

@@ -7,7 +7,7 @@ from arena.api.purging import Purging
 from arena.doors import Calling, Cursor
 from arena.model.arenas import NamedOutput, Prompt, PromptChanges, Purge, ShownOutput, Variant, VariantChanges
 from arena.model.paging import Page
-from arena.ops import prompts, variants
+from arena.ops import images, prompts, variants
 
 _VARIANT = "/arenas/{arena:str}/variants/{id:int}"
 _PROMPT = "/arenas/{arena:str}/prompts/{id:int}"
@@ -81,7 +81,12 @@ async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]
     return await prompts.named_outputs(caller, arena, id)
 
 
+@get(f"{_PROMPT}/images/{{key:str}}", media_type="image/png", summary="Get an image of a prompt or its outputs")
+async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> bytes:
+    return await images.of_prompt(caller, arena, id, key)
+
+
 ROUTES = [
     *(list_variants, get_variant, change_variant, purge_variant),
-    *(list_prompts, get_prompt, change_prompt, purge_prompt, anonymous_outputs, named_outputs),
+    *(list_prompts, get_prompt, change_prompt, purge_prompt, anonymous_outputs, named_outputs, prompt_image),
 ]

@@ -8,9 +8,10 @@ from arena.doors import Calling, Filtering, Number, Request, parsed
 from arena.model.filters import Method
 from arena.model.questions import Question, QuestionProgress
 from arena.model.standings import Source, Standings
+from arena.model.taste import Camps, Taste
 from arena.model.verdict import Verdict
 from arena.model.views import Expenses, History, Matrix, Profile, Series, SeriesRule
-from arena.ops import evaluators, questions, series, standings, views
+from arena.ops import evaluators, questions, series, standings, taste, views
 
 
 @get("/arenas/{arena:str}/standings")
@@ -85,6 +86,17 @@ async def all_series(caller: Calling, arena: FromPath[str], filters: Filtering) 
     return await series.all_series(caller, arena, filters)
 
 
+@get("/arenas/{arena:str}/taste", summary="Get one voter's taste beside the team's")
+async def own_taste(caller: Calling, arena: FromPath[str], filters: Filtering) -> Taste:
+    """The caller's own, with predictions for them alone. An owner may name another `voter`."""
+    return await taste.taste(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/camps", summary="Get the camps that the team splits into")
+async def camps(caller: Calling, arena: FromPath[str], filters: Filtering) -> Camps:
+    return await taste.camps(caller, arena, filters)
+
+
 @put("/arenas/{arena:str}/series-rule", summary="Set how many checkpoints stay active")
 async def set_series_rule(caller: Calling, arena: FromPath[str], data: JSONBody[SeriesRule]) -> SeriesRule:
     return await series.set_rule(caller, arena, data)
@@ -118,5 +130,5 @@ async def end_question(caller: Calling, arena: FromPath[str]) -> None:
 
 ROUTES = [
     *(get_standings, compare, by_criterion, matrix, history, expenses, all_series, set_series_rule),
-    *(profile, voter_names, question_progress, ask_question, end_question),
+    *(own_taste, camps, profile, voter_names, question_progress, ask_question, end_question),
 ]

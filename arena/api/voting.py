@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from litestar import Response, delete, post
+from litestar import Response, delete, get, post
 from litestar.params import FromPath, JSONBody
 
 from arena.doors import Calling
 from arena.model.voting import Answers, Pair, Receipt
-from arena.ops import voting
+from arena.ops import images, voting
 
 
 @post("/arenas/{arena:str}/pairs", status_code=200, summary="Deal a pair")
@@ -33,4 +33,10 @@ async def skip(caller: Calling, id: FromPath[UUID]) -> None:
     await voting.skip(caller, id)
 
 
-ROUTES = [deal_pair, vote, undo, skip]
+@get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png", summary="Get an image of a pair")
+async def pair_image(caller: Calling, id: FromPath[UUID], part: FromPath[images.Part]) -> bytes:
+    """Always an upright PNG in sRGB, with no metadata."""
+    return await images.of_pair(caller, id, part)
+
+
+ROUTES = [deal_pair, pair_image, vote, undo, skip]

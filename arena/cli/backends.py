@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from arena.cli.common import warn
 from arena.config import Settings
 from arena.errors import InvalidInput
-from arena.formats.sources import File
+from arena.formats.table import File
 from arena.formats.writing import Format
 from arena.model.arenas import Variant
 from arena.model.endpoints import NewRecipe
@@ -80,13 +79,12 @@ class Local:
         return export.held_back
 
     async def import_files(
-        self, arena: str, files: Sequence[str], options: ImportOptions, show: ShowProgress
+        self, arena: str, files: Sequence[File], options: ImportOptions, show: ShowProgress
     ) -> ImportSummary:
         def on_progress(progress: Progress) -> None:
             show(progress.in_words(), progress.percent)
 
-        named = [File(file, Path(file)) for file in files]
-        return await run.import_files(self.caller, arena, named, options, create=True, on_progress=on_progress)
+        return await run.import_files(self.caller, arena, list(files), options, create=True, on_progress=on_progress)
 
     async def variant(self, arena: str, name: str) -> Variant | None:
         return next(iter((await variants.page(self.caller, arena, named=name)).items), None)

@@ -5,13 +5,16 @@ from typing import Any, get_args
 
 import click
 
-from arena.cli.backends import on_backend
+from arena.cli.backends import Backend, Local, on_backend
 from arena.cli.common import encoding_option, showing_progress, warn
-from arena.config import column_mapping
+from arena.config import Settings, column_mapping
+from arena.formats.packing import packed
+from arena.formats.table import File
 from arena.formats.writing import Format
-from arena.model.imports import ImportOptions
+from arena.model.imports import ImportOptions, ImportSummary
 from arena.model.wording import counted
 from arena.ops import exports
+from arena.ops.importing import run
 
 
 @click.command("import")
@@ -29,10 +32,17 @@ from arena.ops import exports
 @click.option("--dry-run", is_flag=True, help="Check and count, and store nothing.")
 @encoding_option
 def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flags: Any) -> None:
-    """Load outputs and votes, all or nothing. Creates the arena if it is new."""
+    """Load outputs and votes, or folders of images, all or nothing. Creates the arena if it is new."""
     options = ImportOptions(columns=column_mapping(columns), **flags)
+
+    async def work(backend: Backend) -> ImportSummary:
+        if isinstance(backend, Local):
+            return await backend.import_files(arena, [File.local(file) for file in files], options, show)
+        with packed(files, run.reading_for(Settings.from_environment(), options)) as parcels:
+            return await backend.import_files(arena, [(file.name, file.path) for file in parcels], options, show)
+
     with showing_progress() as show:
-        summary = on_backend(lambda backend: backend.import_files(arena, files, options, show))
+        summary = on_backend(work)
     warn(summary.warnings)
     click.echo(summary.in_words())
 

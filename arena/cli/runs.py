@@ -146,11 +146,12 @@ def _in_words(card: JudgeCard) -> str:
         "Two people agree": share(card.team_agreement),
         "Rank correlation": "unknown" if card.rank_correlation is None else f"{card.rank_correlation:.2f}",
         "Picks the first side": share(card.first_side),
+        "The team picks that output": share(card.team_first_side),
         "Picks the longer": share(card.longer_wins),
         "The team picks the longer": share(card.team_longer_wins),
         "Coverage": "unknown" if card.coverage is None else f"{card.coverage:.1%} ({card.abstentions:,} abstained)",
     }
-    return "\n".join([card.summary, *(f"  {label:<27}{value}" for label, value in lines.items())])
+    return "\n".join([card.summary, *(f"  {label:<28}{value}" for label, value in lines.items())])
 
 
 COMMANDS = [generate, judge]

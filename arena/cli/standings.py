@@ -124,7 +124,7 @@ def rank(
 @click.argument("votes")
 @click.option("--outputs", metavar="FILE", required=True, help="Of the voted variants and of the new ones.")
 @criterion_option
-@click.option("--embeddings", metavar="MODEL", help="An ONNX sentence model, by name or as a folder.")
+@click.option("--embeddings", metavar="MODEL", help="A sentence or vision model, by name or as a folder.")
 @raw_option
 @json_option
 @encoding_option

@@ -21,7 +21,10 @@ async def output_ids(db: Connection, arena_id: int) -> Ints:
 
 
 async def read(db: Connection, arena_id: int, snapshot: Snapshot) -> Corpus:
-    texts = await db.fetch(f"SELECT later_turns, text {_OUTPUTS}", arena_id)
+    texts = await db.fetch(
+        f"SELECT later_turns, CASE WHEN image_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END {_OUTPUTS}",
+        arena_id,
+    )
     prompts = await db.fetch("SELECT id, key, messages FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
     return Corpus(

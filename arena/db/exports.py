@@ -44,11 +44,14 @@ async def votes(db: Connection, arena_id: int) -> Records:
 
 
 async def outputs(db: Connection, arena_id: int) -> Records:
+    """Images are given by their ids."""
     cursor = await db.cursor(
         """
-        SELECT key AS prompt_id, messages, name AS variant, text AS output, sample,
+        SELECT key AS prompt_id, messages, name AS variant,
+               CASE WHEN outputs.image_id IS NULL THEN text END AS output, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
-               nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens
+               nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens,
+               outputs.image_id AS image, prompts.image_id AS prompt_image
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
         """,
@@ -65,7 +68,10 @@ async def open_preferences(db: Connection, criterion_id: int) -> Records:
     cursor = await db.cursor(
         f"""
         SELECT messages, CASE winner WHEN {A_WINS} THEN a.text ELSE b.text END AS chosen,
-                         CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected
+                         CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected,
+               CASE winner WHEN {A_WINS} THEN a.image_id ELSE b.image_id END AS chosen_image,
+               CASE winner WHEN {A_WINS} THEN b.image_id ELSE a.image_id END AS rejected_image,
+               prompts.image_id AS prompt_image
         {_PREFERENCES} AND visibility = 'open' ORDER BY votes.id
         """,
         criterion_id,
@@ -79,8 +85,8 @@ async def count_other_preferences(db: Connection, criterion_id: int) -> int:
     return count
 
 
-def _prompt_fields(stored: str) -> dict[str, Any]:
+def _prompt_fields(stored: str | None) -> dict[str, Any]:
     conversation = conversation_of(stored) or ()
     if is_plain(conversation):
         return {"prompt": conversation[0].content, "messages": None}
-    return {"prompt": None, "messages": conversation}
+    return {"prompt": None, "messages": conversation or None}

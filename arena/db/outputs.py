@@ -7,7 +7,7 @@ import msgspec
 
 from arena.db.connection import Connection
 from arena.db.prompts import conversation_of
-from arena.model.records import Conversation
+from arena.model.records import Conversation, Message
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
 
@@ -28,6 +28,7 @@ class NewOutput(NamedTuple):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     import_id: int | None = None
+    image_id: int | None = None
 
 
 class StoredOutput(NamedTuple):
@@ -36,16 +37,19 @@ class StoredOutput(NamedTuple):
     sample: int
     text: str
     cut_off: bool
+    image_key: str | None  # Tells it from the prompt's other images, and says nothing of its variant.
 
 
 class Side(NamedTuple):
     text: str
     cut_off: bool
+    image_id: int | None
 
 
 class SideBySide(NamedTuple):
     prompt_id: int
     conversation: Conversation
+    prompt_image_id: int | None
     reference: str | None
     identical: bool
     a: Side
@@ -88,8 +92,8 @@ async def ids(db: Connection, keys: list[Key]) -> dict[Key, int]:
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
     row = await db.fetchrow(
         """
-        SELECT prompts.id, messages, reference, a.answer_fingerprint = b.answer_fingerprint,
-               (a.text, a.cut_off), (b.text, b.cut_off)
+        SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
+               (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
         FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
         """,
         first,
@@ -97,14 +101,18 @@ async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | 
     )
     if row is None:
         return None
-    return SideBySide(row[0], conversation_of(row[1]) or (), row[2], row[3], Side(*row[4]), Side(*row[5]))
+    # A folder of images brings only the ids of its prompts.
+    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
+    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]))
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
     """In an order that says nothing about their variants."""
     rows = await db.fetch(
         """
-        SELECT outputs.id, name, sample, text, cut_off FROM outputs JOIN variants ON variants.id = variant_id
+        SELECT outputs.id, name, sample, text, cut_off,
+               CASE WHEN image_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END
+        FROM outputs JOIN variants ON variants.id = variant_id
         WHERE prompt_id = $1 AND later_turns IS NULL ORDER BY answer_fingerprint
         """,
         prompt_id,

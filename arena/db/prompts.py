@@ -12,7 +12,9 @@ from arena.model.records import Conversation
 
 _PROMPTS = """
     SELECT id, key, messages, category, reference, visibility <> 'open',
-           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live'
+           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live',
+           (SELECT format('/api/v1/arenas/%s/prompts/%s/images/prompt', name, prompts.id)
+            FROM arenas WHERE id = arena_id AND image_id IS NOT NULL)
     FROM prompts WHERE arena_id = $1
 """
 
@@ -50,6 +52,12 @@ async def page(
 async def find(db: Connection, arena_id: int, prompt_id: int) -> Prompt | None:
     row = await db.fetchrow(f"{_PROMPTS} AND id = $2", arena_id, prompt_id)
     return _prompt(*row) if row else None
+
+
+async def task(db: Connection, prompt_id: int) -> tuple[Conversation, int | None] | None:
+    """Its messages, and the id of its image."""
+    row = await db.fetchrow("SELECT messages, image_id FROM prompts WHERE id = $1", prompt_id)
+    return (conversation_of(row[0]) or (), row[1]) if row else None
 
 
 async def categories(db: Connection, arena_id: int) -> list[str]:
@@ -112,7 +120,8 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
 async def for_battle(db: Connection, arena_id: int, messages: Conversation, fingerprint: bytes) -> int:
     """The prompt with this text, or a new live one. It is locked, so that two battles take different samples."""
     prompt_id: int = await db.fetchval(
-        "SELECT id FROM prompts WHERE arena_id = $1 AND fingerprint = $2 ORDER BY id LIMIT 1 FOR NO KEY UPDATE",
+        "SELECT id FROM prompts WHERE arena_id = $1 AND fingerprint = $2 AND image_id IS NULL"
+        " ORDER BY id LIMIT 1 FOR NO KEY UPDATE",
         *(arena_id, fingerprint),
     ) or await db.fetchval(
         """

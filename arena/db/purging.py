@@ -1,5 +1,6 @@
 """The only queries that delete outputs or votes."""
 
+from arena.db import images
 from arena.db.connection import Connection
 from arena.model.arenas import Target
 
@@ -55,6 +56,7 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
         await _tidy_after_import(db, arena_id, target_id)
     else:
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
+    await images.drop_unused(db, arena_id)
 
 
 async def _occupied_variants(db: Connection, arena_id: int) -> list[int]:
@@ -93,7 +95,8 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         """
         WITH blanked AS (
             UPDATE prompts
-            SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, visibility = 'sealed'
+            SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, image_id = NULL,
+                visibility = 'sealed'
             WHERE arena_id = $1 AND import_id = $2
             AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
         ), restored AS (

@@ -45,7 +45,7 @@ async def missing(db: Connection, variant_id: int, samples: int, run_id: int = 0
     rows = await db.fetch(
         """
         SELECT prompts.id, wanted FROM prompts, generate_series(0, $2 - 1) AS wanted
-        WHERE arena_id = (SELECT arena_id FROM variants WHERE id = $1) AND messages IS NOT NULL
+        WHERE arena_id = (SELECT arena_id FROM variants WHERE id = $1) AND num_nonnulls(messages, image_id) > 0
         AND prompts.id NOT IN (SELECT id FROM resting_prompts)
         AND NOT EXISTS (SELECT FROM outputs WHERE (variant_id, prompt_id, sample) = ($1, prompts.id, wanted))
         AND NOT EXISTS (SELECT FROM failures WHERE (run_id, prompt_id, sample) = ($3, prompts.id, wanted))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from arena.content.style import TERMS
+from arena.db import images
 from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.model.arrays import Ints
@@ -69,6 +70,7 @@ async def _outputs(db: Connection, arena_id: int) -> Outputs:
         prompt=found["prompt"],
         sample=found["sample"],
         style=np.column_stack([found[term] for term in TERMS]),
+        medium=await images.medium_of(db, arena_id) or "text",
     )
 
 

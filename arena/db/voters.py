@@ -52,5 +52,18 @@ async def by_id(db: Connection, arena_id: int) -> dict[int, str]:
     return {row[0]: row[1] for row in rows if row[1]}
 
 
+async def named(db: Connection, arena_id: int, name: str) -> int | None:
+    """A member goes before an imported voter who has their address for a name."""
+    voter_id: int | None = await db.fetchval(
+        """
+        SELECT voters.id FROM voters LEFT JOIN users ON users.id = user_id
+        WHERE arena_id = $1 AND coalesce(name, email) = $2 ORDER BY user_id NULLS LAST LIMIT 1
+        """,
+        arena_id,
+        name,
+    )
+    return voter_id
+
+
 async def names(db: Connection, arena_id: int) -> list[str]:
     return sorted(set((await by_id(db, arena_id)).values()))

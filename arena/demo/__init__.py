@@ -1,12 +1,13 @@
-"""The demo arena. Its prompts and answers were written for it, and its voters are simulated."""
+"""The demo arenas. Their texts were written for them, their images are drawn by code, and voters are simulated."""
 
 import tempfile
 from pathlib import Path
 
 import msgspec
 
+from arena.demo import pictures
 from arena.demo.simulation import Record, simulate
-from arena.formats.sources import File
+from arena.formats.table import File
 from arena.model.arenas import OVERALL, ArenaChanges, Criterion
 from arena.model.imports import ImportOptions
 from arena.model.people import NewLink
@@ -14,7 +15,7 @@ from arena.ops import arenas, demos, reports
 from arena.ops.importing.run import import_files
 from arena.ops.runtime import Caller, Runtime
 
-NAME = "demo"
+NAME, IMAGES = "demo", "demo-images"
 
 _CRITERIA = [
     OVERALL,
@@ -36,15 +37,20 @@ async def load_demo(runtime: Runtime) -> NewLink:
         await arenas.set_criteria(caller, NAME, _CRITERIA)
         await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES))
         demo = simulate()
-        await _import(caller, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
-        await _import(caller, {"demo-newcomer.json": demo.newcomer}, waiting=True)
+        await _import(caller, NAME, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
+        await _import(caller, NAME, {"demo-newcomer.json": demo.newcomer}, waiting=True)
         await reports.make_now(caller, NAME)
-    return await demos.way_in(caller, NAME)
+    if await demos.is_empty(caller, IMAGES):
+        await _import(
+            caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()}
+        )
+        await _import(caller, IMAGES, {"demo-newcomer.json": pictures.newcomer()}, waiting=True)
+    return await demos.way_in(caller, NAME, IMAGES)
 
 
-async def _import(caller: Caller, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:
+async def _import(caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [File(name, Path(folder, name)) for name in contents]
         for file in files:
             file.path.write_bytes(msgspec.json.encode(contents[file.name]))
-        await import_files(caller, NAME, files, ImportOptions(waiting=waiting))
+        await import_files(caller, arena, files, ImportOptions(waiting=waiting))

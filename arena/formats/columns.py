@@ -46,11 +46,13 @@ class Columns:
         self.rows = batch.rows
         self.refused: Bools = np.zeros(len(batch.rows), dtype=bool)
 
-    def read(self, field: str, parse: Callable[[Any], _Value]) -> Coded[_Value]:
-        """A cell that `parse` rejects is reported, and read as if it were empty."""
+    def read(self, field: str, parse: Callable[[Any], _Value], skip: Bools | None = None) -> Coded[_Value]:
+        """A cell that `parse` rejects is reported, and read as if it were empty. So are those to `skip`, unreported."""
         if field not in self._batch.columns:
             return Coded([parse(None)], np.broadcast_to(np.int64(0), len(self.rows)))
         column = self._unescaped(field)
+        if skip is not None:
+            column = [None if skipped else cell for cell, skipped in zip(column, skip, strict=True)]
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
         if parse is cells.name and cells.are_plain_names(distinct):
             return Coded(list(distinct), codes)

@@ -1,44 +1,41 @@
-"""Tables to a corpus: a snapshot that keeps its texts."""
+"""Tables to a corpus: a snapshot that keeps its texts, or what can be seen in its images."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import numpy as np
+from PIL import Image
 
-from arena.content.answers import replies
-from arena.errors import InvalidInput
-from arena.formats.outputs import read_outputs
-from arena.formats.remarks import Remarks
+from arena.content.perception import describe
+from arena.formats.images import content_of
 from arena.formats.snapshots import Collection
-from arena.formats.table import Reading, Table
+from arena.formats.table import Reading
 from arena.model.evaluator import Corpus
-from arena.model.records import transcript
+from arena.model.records import ImageSource, OutputRecord, transcript
 
 
-class TextCollection(Collection):
+class ContentCollection(Collection):
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
-        self._answers: dict[tuple[int, int, int], str] = {}
+        self._answers: list[str] = []
+        self._pictures: list[np.typing.NDArray[np.float32]] = []
+        self._images: dict[str, ImageSource] = {}
         self._series: dict[str, str] = {}
-
-    def add_outputs(self, tables: Iterable[Table]) -> None:
-        tables = list(tables)
-        super().add_outputs(tables)
-        again = replace(self._reading, remarks=Remarks())  # The first reading has made every remark.
-        for record in (record for table in tables for batch in read_outputs(table, again) for record in batch.records):
-            try:
-                prompt = self._prompts.find(record.prompt_id, record.conversation)
-            except InvalidInput:
-                continue
-            self._answers[self._variants[record.variant], prompt, record.sample] = replies(
-                record.later_turns, record.output
-            )
-            if record.series:
-                self._series[record.variant] = record.series
 
     def corpus(self, criterion: str) -> Corpus:
         return Corpus(
             snapshot=self.snapshot(criterion),
-            answers=[self._answers[key] for key in self._outputs],
+            answers=self._answers,
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
             prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
             series=self._series,
+            pictures=np.stack(self._pictures) if self._pictures else None,
         )
+
+    def image(self, digest: str) -> bytes:
+        return content_of(self._images[digest])
+
+    def _keep(self, record: OutputRecord, answer: str, pixels: Image.Image | None) -> None:
+        self._answers.append(answer)
+        if record.image and pixels:
+            self._images[answer] = record.image
+            self._pictures.append(describe(pixels))
+        if record.series:
+            self._series[record.variant] = record.series

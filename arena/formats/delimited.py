@@ -40,6 +40,9 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
         widest = max(first_rows, key=len)
         raise UnknownLayout(label, widest)
 
+    if grid.layout.headers.keys() & {"image", "prompt_image"}:  # A cell may be a whole image, in base64.
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * reading.limits.max_image_bytes))
+
     # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.
     padded = all(header.startswith(" ") for header in grid.header[1:])
     if padded:

@@ -24,14 +24,14 @@ FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category"),
-        *("reference", "series", "cost", "latency_ms", "cut_off", "later_turns", "escaped"),
+        *("reference", "series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "escaped"),
     ),
-    "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "escaped"),
+    "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
 }
 MAPPABLE = [field for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"], "result")) if field != "escaped"]
 
-_MARKS = {"prompts": {"prompt", "messages"}, "results": {"result"}}
+_MARKS = {"prompts": {"prompt", "messages", "prompt_image"}, "results": {"result"}}
 _NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
@@ -49,6 +49,7 @@ class Naming(NamedTuple):
     columns: Mapping[str, str] = _NOTHING  # For a field, the header that holds it.
     sides: tuple[str, str] | None = None  # The variants of votes that name none.
     expected: Kind | None = None  # A kind that is looked for only on request, as an output's row could pass for it.
+    variant: str | None = None  # Of outputs that name none.
 
     @classmethod
     def checked(cls, columns: Mapping[str, str], variant_a: str | None, variant_b: str | None) -> Self:
@@ -86,7 +87,7 @@ class ColumnsWanted(InvalidInput):
 class UnknownLayout(ColumnsWanted):
     def __init__(self, label: str, headers: Iterable[str]) -> None:
         advice = (
-            "Outputs need 'output', and 'prompt' or 'prompt_id'. "
+            "Outputs need 'output' or 'image', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "For votes that name no variants, give --variant-a and --variant-b. "
@@ -115,7 +116,7 @@ def layout_of(
         return Layout("votes", _only_one_each(label, votes), mapped, headers)
     if expected and (asked_for := _candidates(expected, headers, mapped)).keys() & _MARKS[expected]:
         return Layout(expected, _only_one_each(label, asked_for), mapped, headers)
-    if "output" in outputs and outputs.keys() & {"prompt_id", "prompt", "messages"}:
+    if outputs.keys() & {"output", "image"} and outputs.keys() & {"prompt_id", "prompt", "messages", "prompt_image"}:
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
     if "winner" in votes and sides_given and not sides:
         return Layout("votes", _only_one_each(label, votes), mapped, headers)

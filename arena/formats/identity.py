@@ -4,6 +4,7 @@ import hashlib
 from contextlib import suppress
 from uuid import UUID
 
+from arena.model.records import Medium
 from arena.model.wording import quoted
 
 VOTE_ID_REUSED = "this vote_id already stands for a different vote. Give each vote its own id."
@@ -23,3 +24,8 @@ def changed_output(variant: str, present_name: str | None = None) -> str:
         f"{quoted(variant)}{renamed} already has a different output for this prompt, and outputs never change. "
         "Import a changed model under a new variant name, or give another answer its own sample number."
     )
+
+
+def mixed_media(known: Medium) -> str:
+    this, those = ("text", "images") if known == "image" else ("an image", "text")
+    return f"this output is {this} and the others are {those}, which cannot be paired. Give each kind its own arena."

@@ -1,14 +1,20 @@
 """A table's rows as checked output records."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from arena.formats import cells
-from arena.formats.columns import Columns
-from arena.formats.table import Reading, Table
+from arena.formats.columns import Coded, Columns
+from arena.formats.images import source_in
+from arena.formats.prompts import tasks_in
+from arena.formats.table import Batch, Reading, Table
 from arena.model.names import checked_name
-from arena.model.records import OutputRecord
+from arena.model.records import ImageSource, OutputRecord
+
+_IMAGES_IN_A_STEP = 16
 
 
 class OutputBatch(NamedTuple):
@@ -16,8 +22,11 @@ class OutputBatch(NamedTuple):
     position: int
 
 
-def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> Iterator[OutputBatch]:
-    """Bad rows are left out and reported to `reading.remarks`. `variant` serves the rows that name none."""
+def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
+    """Bad rows are left out and reported to `reading.remarks`."""
+    variant, image = reading.naming.variant, partial(source_in, reading.limits, table.locate)
+    has_text = cache(lambda: any(cell and not cells.is_missing(cell) for cell in table.cells("output")))
+    position = 0
     amount = cells.amounts(lambda: table.cells("cost", "latency_ms"), doubt_points=table.separator == ";")
     long_text = partial(cells.long_text, reading.limits)
 
@@ -27,11 +36,10 @@ def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> 
 
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
-        ids = columns.read("prompt_id", cells.name)
-        prompts = columns.read("prompt", partial(cells.prompt, reading.limits))
-        chats = columns.read("messages", partial(cells.messages, reading.limits))
+        tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
         texts = columns.read("output", output)
+        images = _images(columns, batch, image, beside_text="image" in batch.columns and has_text())
         details: dict[str, Any] = {
             "sample": columns.read("sample", cells.sample),
             "sealed": columns.read("sealed", cells.flag),
@@ -45,9 +53,12 @@ def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> 
         }
 
         unnamed = variant or _variant_of_file(table)
-        has_prompt = ids.array(bool, bool) | prompts.array(bool, bool) | chats.array(bool, bool)
-        columns.refuse(~has_prompt, "there is no prompt, messages or prompt_id.")
-        columns.refuse(texts.array(lambda text: text is None, bool), 'output is missing. For a blank, give "".')
+        columns.refuse(np.array([not any(task) for task in tasks]), "there is no prompt, messages or prompt_id.")
+        missing = texts.array(lambda text: text is None, bool) & ~images.array(bool, bool)
+        columns.refuse(
+            missing,
+            'output is missing. For a blank, give "".' if "output" in table.layout.headers else "image is empty.",
+        )
         columns.refuse(~variants.array(bool, bool) & (unnamed is None), "variant is empty.")
         if variant and any(name not in (None, variant) for name in variants.values):
             reading.remarks.warn(table.label, [], f"rows that name a variant keep it, and are not {variant}.")
@@ -55,8 +66,8 @@ def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> 
         records = [
             OutputRecord(
                 row=row,
-                prompt_id=ids.at(place),
-                conversation=chats.at(place) or prompts.at(place),
+                **tasks[place]._asdict(),
+                image=images.at(place),
                 variant=variants.at(place) or unnamed or "",
                 output=texts.at(place) or "",
                 **{field: column.at(place) for field, column in details.items()},
@@ -64,7 +75,29 @@ def read_outputs(table: Table, reading: Reading, variant: str | None = None) -> 
             for place, row in enumerate(batch.rows)
             if not columns.refused[place]
         ]
-        yield OutputBatch(records, batch.position)
+        yield from _in_steps(records, position, position := batch.position)
+
+
+def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[OutputBatch]:
+    """A row with an image takes a thousand times as long, so progress is told every few of them."""
+    if not any(record.image or record.prompt_image for record in records):
+        yield OutputBatch(records, end)
+        return
+    for done in range(0, len(records), _IMAGES_IN_A_STEP):
+        some = records[done : done + _IMAGES_IN_A_STEP]
+        yield OutputBatch(some, start + (end - start) * (done + len(some)) // len(records))
+
+
+def _images(
+    columns: Columns, batch: Batch, read: Callable[[Any], ImageSource | None], *, beside_text: bool
+) -> Coded[ImageSource | None]:
+    """Beside a text, an image is likely to be the prompt's, or an address that means nothing here."""
+    if not beside_text:
+        return columns.read("image", read)
+    texts = batch.columns.get("output", [None] * len(batch.rows))
+    both = np.array([bool(cell) and text is not None for cell, text in zip(batch.columns["image"], texts, strict=True)])
+    columns.warn(both, "the output is text, so its image is passed over. A prompt's image goes in prompt_image.")
+    return columns.read("image", read, skip=both)
 
 
 def _variant_of_file(table: Table) -> str | None:

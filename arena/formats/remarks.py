@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from arena.errors import InvalidInput, LimitExceeded
 from arena.model.wording import listed
 
+UNNUMBERED = 0  # The row of a file in a folder. Its cause names it instead.
+
 _MOST_CAUSES = 20
 _MOST_ROWS = 5
 
@@ -65,7 +67,7 @@ class Unheard(Remarks):
 def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int], cause: str) -> None:
     known = remarks.setdefault((label, cause), _Rows())
     for row in rows:
-        if row not in known.first:
+        if row not in known.first and row != UNNUMBERED:
             known.total += 1
             if len(known.first) < _MOST_ROWS:
                 known.first.append(row)

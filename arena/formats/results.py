@@ -31,7 +31,7 @@ class ResultBatch(NamedTuple):
     position: int
 
 
-def read_results(table: Table, reading: Reading, variant: str | None) -> Iterator[ResultBatch]:
+def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
     """Bad rows are left out and reported to `reading.remarks`. An empty result is an abstention."""
     number = cells.amounts(lambda: table.cells("result"), doubt_points=table.separator == ";", signed=True)
 
@@ -47,7 +47,7 @@ def read_results(table: Table, reading: Reading, variant: str | None) -> Iterato
             columns.read("prompt_id", cells.name),
             columns.read("prompt", partial(cells.prompt, reading.limits)),
         )
-        variants = columns.read("variant", lambda cell: cells.name(cell) or variant or "")
+        variants = columns.read("variant", lambda cell: cells.name(cell) or reading.naming.variant or "")
         samples, results = columns.read("sample", cells.sample), columns.read("result", result)
         columns.refuse(~(ids.array(bool, bool) | prompts.array(bool, bool)), "there is no prompt or prompt_id.")
         columns.refuse(~variants.array(bool, bool), "variant is empty.")

@@ -6,16 +6,20 @@ from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
+from PIL import Image
 
+from arena.content import images
 from arena.content.answers import fingerprint, replies
 from arena.content.style import TERMS, measure
 from arena.errors import InvalidInput
-from arena.formats.identity import VOTE_ID_REUSED, changed_output
+from arena.formats.identity import VOTE_ID_REUSED, changed_output, mixed_media
+from arena.formats.images import content_of, digest_of, loaded
 from arena.formats.outputs import read_outputs
 from arena.formats.prompt_book import PromptBook
 from arena.formats.table import Reading, Table
 from arena.formats.votes import VoteBatch, read_votes
 from arena.model.arrays import Bools
+from arena.model.records import Medium, OutputRecord
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 
 
@@ -27,7 +31,8 @@ class Collection:
         self._prompts = PromptBook()
         self._variants: defaultdict[str, int] = defaultdict(count().__next__)
         self._voters: defaultdict[str | None, int] = defaultdict(count().__next__, {None: NONE})
-        self._outputs: dict[tuple[int, int, int], tuple[bytes, tuple[int, ...]]] = {}
+        self._outputs: dict[tuple[int, int, int], tuple[bytes, tuple[float, ...]]] = {}
+        self._medium: Medium | None = None
         self._votes: dict[str, list[Votes]] = {}
         self._by_vote_id: dict[tuple[str, str], tuple[int, ...]] = {}
 
@@ -39,13 +44,7 @@ class Collection:
         for table in tables:
             for record in (record for batch in read_outputs(table, self._reading) for record in batch.records):
                 try:
-                    prompt = self._prompts.find(record.prompt_id, record.conversation)
-                    key = (self._variants[record.variant], prompt, record.sample)
-                    text = fingerprint(record.output)
-                    if key not in self._outputs:
-                        self._outputs[key] = (text, measure(replies(record.later_turns, record.output)))
-                    elif self._outputs[key][0] != text:
-                        raise InvalidInput(changed_output(record.variant))
+                    self._add_output(record)
                 except InvalidInput as error:
                     self._reading.remarks.refuse(table.label, [record.row], error)
 
@@ -66,8 +65,32 @@ class Collection:
             criterion=criterion,
             variants=list(self._variants),
             votes=Votes.joined(self._votes.get(criterion) or [Votes.none()]),
-            outputs=Outputs(variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style),
+            outputs=Outputs(
+                variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=self._medium or "text"
+            ),
         )
+
+    def _add_output(self, record: OutputRecord) -> None:
+        self._medium = self._medium or record.medium
+        if record.medium != self._medium:
+            raise InvalidInput(mixed_media(self._medium))
+        prompt = self._prompts.find(record.prompt_id, record.conversation)
+        key = (self._variants[record.variant], prompt, record.sample)
+        content = content_of(record.image) if record.image else b""
+        identity = digest_of(content) if record.image else fingerprint(record.output)
+        if key in self._outputs:
+            if self._outputs[key][0] != identity:
+                raise InvalidInput(changed_output(record.variant))
+        elif record.image:
+            pixels = loaded(record.image, content, self._reading.limits).pixels
+            self._outputs[key] = (identity, images.measure(pixels))
+            self._keep(record, identity.hex(), pixels)
+        else:
+            self._outputs[key] = (identity, measure(answer := replies(record.later_turns, record.output)))
+            self._keep(record, answer, None)
+
+    def _keep(self, record: OutputRecord, answer: str, pixels: Image.Image | None) -> None:
+        """Told of each new output. A snapshot needs nothing more of it."""
 
     def _columns(self, label: str, batch: VoteBatch) -> Votes:
         return Votes(

@@ -2,15 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
 import numpy as np
 
 from arena.errors import InvalidInput
+from arena.formats import bundles
 from arena.formats.delimited import read_delimited
 from arena.formats.encodings import encoding_of, open_text
 from arena.formats.fields import UnknownLayout, layout_of
@@ -18,25 +20,19 @@ from arena.formats.foreign import promptfoo
 from arena.formats.foreign.chats import is_chat
 from arena.formats.foreign.recognition import recogniser
 from arena.formats.foreign.translation import translated
+from arena.formats.images import read_file, within
 from arena.formats.json_stream import DECODER, TYPED_DECODER, JsonStream
 from arena.formats.naming import check_mapped_columns, with_sides
 from arena.formats.parquet import read_parquet
-from arena.formats.table import Batch, Reading, Recogniser, Record, Table, table_of_records
+from arena.formats.table import Batch, File, Locate, Reading, Recogniser, Record, Table, table_of_records
 from arena.formats.workbook import read_workbook
 
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"\x1f\x8b": "compressed with gzip",
     b"%PDF": "a PDF",
-    b"\x89PNG": "an image",
+    b"\x89PNG": "an image with no extension",
 }
-
-
-class File(NamedTuple):
-    name: str  # As its owner knows it; an upload's path is only a temporary one.
-    path: Path
-    size_limit: str = "max_import_bytes"
-    names_variant: bool = True
 
 
 def tables_of_file(file: File, reading: Reading) -> list[Table]:
@@ -45,15 +41,64 @@ def tables_of_file(file: File, reading: Reading) -> list[Table]:
 
 def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
     """Files that belong together, such as questions and their answers, are joined in whichever order they come."""
-    tables = [table for file in files for table in _opened(file, reading)]
+    files = list(files)
+    loose = bundles.of_files(
+        [file for file in files if bundles.is_image(file.name) and not file.path.is_dir()], reading
+    )
+    packs = {file: _bundle(file, reading) for file in files if file.path.is_dir() or not bundles.is_image(file.name)}
+    with_images = bool(loose.images or any(packs.values()))
+    loose.tables = [file for file, bundle in packs.items() if bundle is None]
+    tables = [
+        table for bundle in (loose, *packs.values()) if bundle for table in _tables_in(bundle, reading, with_images)
+    ]
     check_mapped_columns(tables, reading.naming)
     own = [with_sides(table, reading) for table in tables if not table.layout.tool]
     foreign = [table for table in tables if table.layout.tool]
     return own + translated(foreign, reading) if foreign else own
 
 
-def tables_of_data(label: str, data: Any) -> list[Table]:
-    """From columns (a mapping of sequences, or a data frame) or an iterable of mappings."""
+def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
+    """From columns (a mapping of sequences, or a data frame) or an iterable of mappings.
+
+    They are the calling program's own, so a path in them may lead anywhere.
+    """
+
+    def locate(path: str) -> Callable[[], bytes]:
+        return partial(read_file, Path(path), reading.limits)
+
+    return [replace(table, locate=locate) for table in _tables_of_data(label, data)]
+
+
+def _bundle(file: File, reading: Reading) -> bundles.Bundle | None:
+    if file.is_local and file.path.is_dir():
+        return bundles.of_folder(file, reading)
+    return bundles.of_archive(file, reading) if file.path.is_file() and bundles.is_archive(file) else None
+
+
+def _tables_in(bundle: bundles.Bundle, reading: Reading, with_images: bool) -> list[Table]:
+    """Unless a table names images, their own paths say what they are."""
+    tables = []
+    for file in bundle.tables:
+        beside = PurePosixPath(file.name.removeprefix(f"{bundle.label}/")).parent
+        locate: Locate | None = partial(bundle.locate, beside) if bundle.images else None
+        locate = within(file.path.parent, reading.limits) if file.is_local else locate
+        tables += [replace(table, locate=locate) for table in _opened_or_prompts(file, reading, with_images)]
+    if bundle.images and not any(table.layout.headers.keys() & {"image", "prompt_image"} for table in tables):
+        tables.append(bundle.by_layout(reading.naming.variant))
+    return tables
+
+
+def _opened_or_prompts(file: File, reading: Reading, with_images: bool) -> list[Table]:
+    """Beside images, a table with no outputs is taken for their prompts."""
+    try:
+        return _opened(file, reading)
+    except UnknownLayout:
+        if not with_images:
+            raise
+    return _opened(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
+
+
+def _tables_of_data(label: str, data: Any) -> list[Table]:
     if isinstance(data, Mapping):
         return [_table_of_columns(label, data)]
     if hasattr(data, "columns"):
@@ -73,7 +118,7 @@ def _tables_of_list(label: str, items: Sequence[Any], recognise: Recogniser) -> 
 def _opened(file: File, reading: Reading) -> list[Table]:
     try:
         if file.path.exists() and not file.path.is_file():
-            raise InvalidInput(f"{file.name}: not a file. A folder or a pipe cannot be read.")
+            raise InvalidInput(f"{file.name}: not a file. A pipe cannot be read.")
         reading.limits.check(file.size_limit, file.path.stat().st_size, f"{file.name}: the file")
         tables = _tables(file, reading)
     except OSError as error:

@@ -1,9 +1,11 @@
 """What every format is turned into: batches of raw cells, by field."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from arena.config import MB, Limits
@@ -18,6 +20,19 @@ _ROWS_ABOVE_HEADER = 50
 _Item = TypeVar("_Item")
 
 Recogniser = Callable[[str, Iterable[str]], Layout | None]  # From a label and headers.
+Locate = Callable[[str], Callable[[], bytes]]  # From the path of an image, to a function that reads it.
+
+
+class File(NamedTuple):
+    name: str  # As its owner knows it; an upload's path is only a temporary one.
+    path: Path
+    size_limit: str = "max_import_bytes"
+    names_variant: bool = True
+    is_local: bool = False  # Then it may be a folder, and its rows may name images beside it.
+
+    @classmethod
+    def local(cls, path: str | os.PathLike[str]) -> "File":
+        return cls(os.fspath(path), Path(path), is_local=True)
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,7 @@ class Reading:
     encoding: str | None = None
     remarks: Remarks = field(default_factory=Remarks)
     naming: Naming = field(default_factory=Naming)
+    cleanup: ExitStack = field(default_factory=ExitStack)  # Open archives. Close it when all has been read.
 
 
 class Batch(NamedTuple):
@@ -45,6 +61,7 @@ class Table:
     stem: str | None = None  # The variant of outputs that name none.
     separator: str | None = None  # Semicolons come from places where 1.234 is over a thousand.
     numbering: object = None  # Shared by the outputs and votes of a file whose reader made up the sample numbers.
+    locate: Locate | None = None  # For the images that its rows name.
 
     @property
     def kind(self) -> Kind:

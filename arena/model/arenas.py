@@ -84,6 +84,7 @@ class Prompt(msgspec.Struct, frozen=True):
     sealed: bool
     outputs: int
     live: bool  # Typed by a voter, and not yet promoted by sealing or opening it.
+    image: str | None  # Its address in the API.
 
 
 class PromptChanges(Changes, frozen=True):
@@ -98,6 +99,7 @@ class ShownOutput(msgspec.Struct, frozen=True):
     output: str
     html: str
     cut_off: bool
+    image: str | None  # Its address in the API. The texts are then empty.
 
 
 class NamedOutput(ShownOutput, frozen=True):

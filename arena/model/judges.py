@@ -108,6 +108,7 @@ class JudgeCard(msgspec.Struct, frozen=True, kw_only=True):
     rank_correlation: float | None  # Spearman's, of its raw ratings and the team's.
     variants: int  # Rated by both.
     first_side: Share | None  # How often a decided verdict goes to the output shown first.
+    team_first_side: Share | None  # How often the team chose that output.
     longer_wins: Share | None
     team_longer_wins: Share | None  # On the same pairs.
     coverage: float | None  # The share of what it was asked on which it did not abstain.

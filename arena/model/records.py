@@ -1,5 +1,6 @@
 """Prompts and outputs as they arrive and leave, and the words a vote can be."""
 
+from collections.abc import Callable
 from typing import Literal, get_args
 
 import msgspec
@@ -32,12 +33,22 @@ def transcript(conversation: Conversation) -> str:
     return "\n\n".join(f"{message.role}: {message.content}" for message in conversation)
 
 
+class ImageSource(msgspec.Struct, frozen=True):
+    """An image that has not been read yet."""
+
+    name: str  # For messages.
+    claimed: str  # Its file's extension, or its media type.
+    read: Callable[[], bytes]
+
+
 class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     row: int
     prompt_id: str | None
     conversation: Conversation | None
     variant: str
-    output: str
+    output: str  # Empty for an image.
+    image: ImageSource | None = None
+    prompt_image: ImageSource | None = None
     sample: int = 0
     sealed: bool | None = None
     category: str | None = None
@@ -47,3 +58,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     latency_ms: float | None = None
     cut_off: bool | None = None
     later_turns: Conversation | None = None  # Between the prompt and the output.
+
+    @property
+    def medium(self) -> Medium:
+        return "image" if self.image else "text"

@@ -69,3 +69,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     votes: Votes
     outputs: Outputs | None = None
     voter_cap: float | None = None  # The largest share of the votes' weight that any one voter may have.
+
+    @property
+    def medium(self) -> Medium:
+        return self.outputs.medium if self.outputs else "text"

@@ -19,6 +19,7 @@ class Pair(msgspec.Struct, frozen=True):
     a: ShownOutput
     b: ShownOutput
     criteria: list[Criterion]
+    prompt_image: str | None  # Its address in the API.
 
 
 class Answers(msgspec.Struct, frozen=True):

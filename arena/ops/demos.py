@@ -5,7 +5,7 @@ from arena.errors import Conflict
 from arena.model.people import NewLink
 from arena.ops import arenas as arena_ops
 from arena.ops import links
-from arena.ops.access import require_admin, transaction, writing
+from arena.ops.access import admit, require_admin, transaction, writing
 from arena.ops.runtime import Caller
 
 _EMAIL = "demo@localhost"  # Not an admin, so `arena serve` still offers to make the first one.
@@ -21,8 +21,10 @@ async def is_empty(caller: Caller, name: str) -> bool:
         return not (await imports.page(db, arena.id, 0)).items
 
 
-async def way_in(caller: Caller, name: str) -> NewLink:
+async def way_in(caller: Caller, name: str, other: str) -> NewLink:
+    """The account owns both arenas, and the link leads into the first."""
     require_admin(caller)
     async with writing(caller, name, "owner") as (db, arena):
-        await members.set_role(db, arena.id, await users.ensure(db, _EMAIL), "owner")
+        for each in (arena, await admit(db, caller, other, "owner")):
+            await members.set_role(db, each.id, await users.ensure(db, _EMAIL), "owner")
         return await links.make(db, caller, "sign_in", _EMAIL, arena.id)

@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 async def status(caller: Caller, name: str, criterion: str | None = None, *, style: bool = True) -> EvaluatorStatus:
     async with reading(caller, name, "viewer") as (db, arena):
         criterion, criterion_id = await _criterion(db, arena.id, criterion)
-        state = await evaluators.state(db, criterion_id, caller.settings.embeddings)
+        state = await evaluators.state(db, criterion_id, caller.settings.models)
         current, versions = await evaluators.current(db, criterion_id), await evaluators.versions(db, criterion_id)
         recorded, tries = await forecasts.recorded(db, criterion_id), await forecasts.tries(db, arena.id)
     filters = Filters(criterion=criterion, style=style)

@@ -1,16 +1,18 @@
 """Records out: in the fields that an import reads, or as pairs for preference tuning."""
 
 import tempfile
-from collections.abc import AsyncIterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import AsyncIterator, Callable
+from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict
 
 from arena.config import MB
 from arena.content.answers import answer_of
-from arena.db import criteria, exports, log
+from arena.db import criteria, exports, images, log
+from arena.db.connection import Connection
 from arena.formats import writing
 from arena.formats.fields import FIELDS
+from arena.formats.images import data_url
 from arena.model.filters import Filters
 from arena.model.standings import Standing
 from arena.ops.access import arena_for
@@ -39,33 +41,67 @@ async def export(caller: Caller, name: str, subject: Subject, format: writing.Fo
     if subject == "dpo":
         return await _preferences(caller, arena.id, format)
 
-    async def records() -> exports.Records:
-        async with caller.database.snapshot() as db:
-            async for batch in (exports.votes if subject == "votes" else exports.outputs)(db, arena.id):
-                yield batch
-
-    left_out = {"escaped", "prompt"} if subject == "votes" else {"escaped"}
-    fields = tuple(field for field in FIELDS[subject] if field not in left_out)
-    return Export(_written(format, fields + (_ONLY_EXPORTED if subject == "outputs" else ()), records()))
+    if subject == "votes":
+        fields = tuple(field for field in FIELDS[subject] if field not in ("escaped", "prompt"))
+        return Export(_written(format, fields, _read(caller, exports.votes, arena.id)))
+    async with caller.database.connection() as db:
+        left_out = {"escaped", *await _unused_fields(db, arena.id)}
+    fields = tuple(field for field in (*FIELDS[subject], *_ONLY_EXPORTED) if field not in left_out)
+    return Export(_written(format, fields, _read(caller, _outputs, arena.id)))
 
 
 async def _preferences(caller: Caller, arena_id: int, format: writing.Format) -> Export:
     async with caller.database.connection() as db:
         criterion_id = await criteria.id_of(db, arena_id, await criterion_of(db, arena_id, None))
         held_back = await exports.count_other_preferences(db, criterion_id)
-
-    async def records() -> exports.Records:
-        async with caller.database.snapshot() as db:
-            async for batch in exports.open_preferences(db, criterion_id):
-                yield [_for_tuning(preference) for preference in batch]
-
-    return Export(_written(format, ("prompt", "chosen", "rejected"), records()), held_back)
+        unused = await _unused_fields(db, arena_id)
+    fields = tuple(field for field in ("prompt", "prompt_image", "chosen", "rejected") if field not in unused)
+    return Export(_written(format, fields, _read(caller, _for_tuning, criterion_id)), held_back)
 
 
-def _for_tuning(preference: dict[str, Any]) -> dict[str, Any]:
+async def _unused_fields(db: Connection, arena_id: int) -> set[str]:
+    unused = (
+        {"output", "cut_off", "later_turns", *_ONLY_EXPORTED}
+        if await images.medium_of(db, arena_id) == "image"
+        else {"image"}
+    )
+    return unused if await images.any_of_prompts(db, arena_id) else unused | {"prompt_image"}
+
+
+async def _read(caller: Caller, records: Callable[[Connection, int], exports.Records], key: int) -> exports.Records:
+    async with caller.database.snapshot() as db:
+        async for batch in records(db, key):
+            yield batch
+
+
+async def _outputs(db: Connection, arena_id: int) -> exports.Records:
+    """A prompt's image is written with its first output only."""
+    written = set()
+    async for batch in exports.outputs(db, arena_id):
+        for record in batch:
+            image_id = None if record["prompt_id"] in written else record["prompt_image"]
+            written.add(record["prompt_id"])
+            yield [
+                record | {"image": await _data_url(db, record["image"]), "prompt_image": await _data_url(db, image_id)}
+            ]
+
+
+async def _for_tuning(db: Connection, criterion_id: int) -> exports.Records:
     """Voters never saw the reasoning, so their choice says nothing about it."""
-    answers = {side: answer_of(preference[side]).text for side in ("chosen", "rejected")}
-    return {"prompt": preference["messages"] or preference["prompt"], **answers}
+    async for batch in exports.open_preferences(db, criterion_id):
+        for each in batch:
+            record = {
+                "prompt": each["messages"] or each["prompt"],
+                "prompt_image": await _data_url(db, each["prompt_image"]),
+            }
+            for side in ("chosen", "rejected"):
+                record[side] = await _data_url(db, each[f"{side}_image"]) or answer_of(each[side]).text
+            yield [record]
+
+
+async def _data_url(db: Connection, image_id: int | None) -> str | None:
+    image = await images.find(db, image_id)
+    return data_url(*image) if image else None
 
 
 async def _written(format: writing.Format, fields: tuple[str, ...], records: exports.Records) -> AsyncIterator[bytes]:

@@ -52,9 +52,7 @@ async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[S
     async with reading(caller, name, "owner") as (db, arena):
         prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
         stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
-    return await asyncio.to_thread(
-        lambda: [shown_output(output.text, masker, cut_off=output.cut_off) for output in stored]
-    )
+    return await asyncio.to_thread(lambda: [_shown(name, prompt_id, output, masker) for output in stored])
 
 
 async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[NamedOutput]:
@@ -66,9 +64,14 @@ async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[Named
         voter_id = await voters.of_user(db, arena.id, caller.user.id)
         await voters.add_sightings(db, voter_id, [output.id for output in stored])
         await log.add(db, arena.id, caller.user, "saw the names on", prompt.prompt_id)
-    return await asyncio.to_thread(lambda: [_named(output) for output in stored])
+    return await asyncio.to_thread(lambda: [_named(name, prompt_id, output) for output in stored])
 
 
-def _named(output: outputs.StoredOutput) -> NamedOutput:
-    shown = shown_output(output.text, Masker(()), cut_off=output.cut_off)
-    return NamedOutput(output.text, shown.html, shown.cut_off, output.variant, output.sample)
+def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker) -> ShownOutput:
+    image = output.image_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.image_key}"
+    return shown_output(output.text, masker, cut_off=output.cut_off, image=image)
+
+
+def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
+    shown = _shown(name, prompt_id, output, Masker(()))
+    return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, output.variant, output.sample)

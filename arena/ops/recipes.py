@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from arena.db import recipes, variants
+from arena.db import images, recipes, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.model.arenas import Status, Variant
@@ -23,6 +23,8 @@ async def add(caller: Caller, name: str, new: NewRecipe) -> Variant:
         new = replace(new, variant=checked_name(new.variant, "The variant"), model=checked_name(new.model, "The model"))
         caller.settings.check("max_text_bytes", len(new.system_prompt.encode()), "The system prompt")
         await checked_use(db, new.endpoint, new.sampling)
+        if await images.medium_of(db, arena.id) == "image":
+            raise Conflict("An endpoint gives text, which cannot be paired with this arena's images.")
         variant_id = await _variant(db, caller, arena.id, new)
         old = await recipes.find(db, variant_id)
         if old and (old.model, old.system_prompt, old.sampling) != (new.model, new.system_prompt, new.sampling):

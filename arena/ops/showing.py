@@ -15,11 +15,11 @@ async def masker_of(db: Connection, arena_id: int) -> Masker:
     return Masker(name for variant in await variants.namings(db, arena_id) for name in variant.every_name)
 
 
-def shown_output(text: str, masker: Masker, *, cut_off: bool) -> ShownOutput:
+def shown_output(text: str, masker: Masker, *, cut_off: bool, image: str | None = None) -> ShownOutput:
     answer = answer_of(text)
     # Some models begin every answer with a space or a line break, which would be a signature.
     trimmed = _without_margins(answer.text)
-    return ShownOutput(masker.mask(trimmed), render(trimmed, masker), cut_off or answer.cut_off)
+    return ShownOutput(masker.mask(trimmed), render(trimmed, masker), cut_off or answer.cut_off, image)
 
 
 def shown_messages(conversation: Conversation, masker: Masker) -> list[ShownMessage]:

@@ -1,31 +1,30 @@
 """The background job: train a criterion's evaluator if that is due, and predict with it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from arena.analysis.comparisons import output_rows
-from arena.analysis.evaluator import votes_needed
-from arena.analysis.forecasts import Forecast, forecast
+from arena.analysis.evaluator import probed_images, votes_needed, with_probes
+from arena.analysis.forecasts import Forecast, forecast, usable
 from arena.analysis.judging.rulings import opinions_of
 from arena.db import arenas, corpora, evaluators, forecasts, locks, snapshots, variants
-from arena.errors import InvalidInput
+from arena.errors import InvalidInput, NotFound
 from arena.model.evaluator import Corpus
 from arena.model.filters import Filters
 from arena.model.snapshot import NONE, Snapshot
+from arena.ops import features
 from arena.ops.apart import run_apart
 from arena.ops.judges import cards, checking
 from arena.ops.runtime import Runtime
-from arena.outbound.embeddings import embed
+from arena.outbound.embedders import embedder
 
 _RETRY_AFTER = timedelta(minutes=10)
-_EMBEDDED_AT_ONCE = 64
 
 
 class _Material(NamedTuple):
@@ -43,7 +42,7 @@ class _Material(NamedTuple):
 async def due(runtime: Runtime) -> list[int]:
     """The ids of the criteria with work to do."""
     async with runtime.database.connection() as db:
-        return await evaluators.due(db, runtime.settings.embeddings)
+        return await evaluators.due(db, runtime.settings.models)
 
 
 async def refresh(runtime: Runtime, criterion_id: int) -> bool:
@@ -58,17 +57,20 @@ async def refresh(runtime: Runtime, criterion_id: int) -> bool:
 
 async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
     async with runtime.database.connection() as db:
-        state = await evaluators.state(db, criterion_id, runtime.settings.embeddings)
+        state = await evaluators.state(db, criterion_id, runtime.settings.models)
     if state and state.due:
         await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
     async with runtime.database.snapshot() as db:
-        state = await evaluators.state(db, criterion_id, runtime.settings.embeddings)
+        state = await evaluators.state(db, criterion_id, runtime.settings.models)
         if state is None or not state.due:
             return None
         snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters())
-        usable, current = await asyncio.to_thread(_usable_votes, snapshot), await evaluators.current(db, criterion_id)
+        usable_votes, current = (
+            await asyncio.to_thread(_usable_votes, snapshot),
+            await evaluators.current(db, criterion_id),
+        )
         # Outputs that arrive after their votes make those votes usable, with no new vote.
-        if state.training_due or current is None or abs(usable - current.votes) > current.votes // 10:
+        if state.training_due or current is None or abs(usable_votes - current.votes) > current.votes // 10:
             state, current = state._replace(training_due=True), None
         rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
         opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
@@ -77,14 +79,14 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
             corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),
             output_ids=(await corpora.output_ids(db, state.arena_id)).tolist(),
             variant_ids={each.name: each.id for each in await variants.namings(db, state.arena_id)},
-            usable_votes=usable,
+            usable_votes=usable_votes,
             evaluator_id=current.id if current else None,
             model=await evaluators.model(db, current.id) if current else None,
         )
 
 
 async def _work_on(runtime: Runtime, material: _Material) -> None:
-    state, embeddings = material.state, runtime.settings.embeddings
+    state, embeddings = material.state, runtime.settings.models
 
     async def report(done: float) -> None:
         async with runtime.database.connection() as db:
@@ -94,38 +96,33 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
     obstacle, retry_after = None if material.model else votes_needed(material.corpus), None
     if obstacle is None:
         try:
-            corpus = await _prepared(runtime, material, report)
-            return await _store(runtime, material, await run_apart(partial(forecast, corpus, material.model), report))
-        except (InvalidInput, RuntimeError) as error:
+            return await _store(runtime, material, await _forecast(runtime, material, report))
+        except (InvalidInput, NotFound, RuntimeError) as error:
             obstacle, retry_after = f"The last attempt failed, and will be repeated: {error}", _RETRY_AFTER
     async with runtime.database.connection() as db:
         return await evaluators.set_done(db, state, embeddings, obstacle, retry_after)
 
 
-async def _prepared(runtime: Runtime, material: _Material, report: Callable[[float], Awaitable[None]]) -> Corpus:
-    model, ids, answers = runtime.settings.embeddings, material.output_ids, material.corpus.answers
-    if model is None:
-        return material.corpus
-    async with runtime.database.connection() as db:
-        vectors = await corpora.embeddings(db, model, ids)
-    if missing := {id: answer for id, answer in zip(ids, answers, strict=True) if id not in vectors}:
-        new = dict(zip(missing, await run_apart(partial(_embed, model, list(missing.values())), report), strict=True))
-        async with runtime.database.connection() as db:
-            await corpora.add_embeddings(db, model, new)
-        vectors |= new
-    return replace(material.corpus, embeddings=np.stack([vectors[id] for id in ids]))
+async def _forecast(runtime: Runtime, material: _Material, report: features.Report) -> Forecast:
+    arena_id, ids = material.state.arena_id, material.output_ids
+    corpus = await features.with_pictures(runtime, arena_id, material.corpus, ids, report)
+    corpus = await features.with_embeddings(runtime, arena_id, corpus, ids, report)
+    async with features.on_disk(runtime, arena_id, await asyncio.to_thread(probed_images, corpus)) as folder:
+        model = features.model_for(runtime.settings, corpus)
+        return await run_apart(partial(_probe_and_forecast, corpus, material.model, folder, model), report)
 
 
-def _embed(model: str, texts: list[str], on_progress: Callable[[float], None]) -> list[NDArray[np.float32]]:
-    vectors: list[NDArray[np.float32]] = []
-    for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
-        on_progress(start / len(texts))
-        vectors.extend(embed(model, texts[start : start + _EMBEDDED_AT_ONCE]))
-    return vectors
+def _probe_and_forecast(
+    corpus: Corpus, stored: bytes | None, folder: Path, model: str | None, on_progress: Callable[[float], None]
+) -> Forecast:
+    if not usable(corpus, stored):
+        embed = embedder(model, corpus.snapshot.medium) if model else None
+        corpus = with_probes(corpus, lambda digest: (folder / digest).read_bytes(), embed)
+    return forecast(corpus, stored, on_progress)
 
 
 async def _store(runtime: Runtime, material: _Material, result: Forecast) -> None:
-    state, ids, embeddings = material.state, material.variant_ids, runtime.settings.embeddings
+    state, ids, embeddings = material.state, material.variant_ids, runtime.settings.models
     async with runtime.database.transaction() as db:
         await locks.contents(db, state.arena_id)
         now = await evaluators.state(db, state.criterion_id, embeddings)
@@ -134,7 +131,11 @@ async def _store(runtime: Runtime, material: _Material, result: Forecast) -> Non
         evaluator_id = material.evaluator_id
         if result.trained:
             evaluator_id = await evaluators.add(
-                db, state.criterion_id, *result.trained, material.usable_votes, embeddings
+                db,
+                state.criterion_id,
+                *result.trained,
+                material.usable_votes,
+                features.model_for(runtime.settings, material.corpus),
             )
         assert evaluator_id is not None
         await forecasts.add(

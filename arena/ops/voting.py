@@ -110,10 +110,17 @@ async def _shown(caller: Caller, arena: Arena, pair_id: UUID | None) -> Pair | N
         asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
         masker = await masker_of(db, arena.id)
 
+    def address(part: str, image_id: int | None) -> str | None:
+        return f"/api/v1/pairs/{pair_id}/images/{part}" if image_id else None
+
     def render() -> Pair:
         messages = shown_messages(pair.conversation, masker)
-        a, b = (shown_output(side.text, masker, cut_off=side.cut_off) for side in (pair.a, pair.b))
-        return Pair(pair_id, transcript(tuple(messages)), messages, a, b, asked)
+        a, b = (
+            shown_output(side.text, masker, cut_off=side.cut_off, image=address(part, side.image_id))
+            for part, side in zip("ab", (pair.a, pair.b), strict=True)
+        )
+        prompt_image = address("prompt", pair.prompt_image_id)
+        return Pair(pair_id, transcript(tuple(messages)), messages, a, b, asked, prompt_image)
 
     return await asyncio.to_thread(render)
 

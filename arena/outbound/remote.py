@@ -95,12 +95,12 @@ class Remote:
             return int(held_back) if held_back else None
 
     async def import_files(
-        self, arena: str, files: Sequence[str], options: ImportOptions, show: ShowProgress
+        self, arena: str, files: Sequence[tuple[str, Path]], options: ImportOptions, show: ShowProgress
     ) -> ImportSummary:
         path, columns = f"{_path_of(arena)}/imports", [f"{field}={header}" for field, header in options.columns.items()]
         query = asdict(options) | {"columns": None, "column": columns, "create": True}
         with ExitStack() as stack:
-            parts = [("files", (_encodable(file), stack.enter_context(_opened(file)))) for file in files]
+            parts = [("files", (_encodable(name), stack.enter_context(_opened(name, file)))) for name, file in files]
             form = httpx.Request("POST", path, files=parts)
             watching = asyncio.create_task(self._watch(f"{path}/progress", show))
             stack.callback(watching.cancel)
@@ -226,11 +226,10 @@ def _encodable(argument: str) -> str:
     return argument.encode(errors="replace").decode()
 
 
-def _opened(file: str) -> BinaryIO:
-    path = Path(file)
+def _opened(file: str, path: Path) -> BinaryIO:
     try:
         if path.exists() and not path.is_file():
-            raise errors.InvalidInput(f"{file}: not a file. A folder or a pipe cannot be read.")
+            raise errors.InvalidInput(f"{file}: not a file. A pipe cannot be read.")
         return path.open("rb")
     except OSError as error:
         raise errors.InvalidInput(f"{file}: cannot be read ({error.strerror}).") from None

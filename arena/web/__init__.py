@@ -16,6 +16,7 @@ from arena.web import (
     endpoints,
     entrance,
     evaluators,
+    images,
     imports,
     judges,
     members,
@@ -35,8 +36,8 @@ from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
     modules = (
-        *(accounts, arenas, battles, endpoints, evaluators, imports, judges, members, prompts, purges),
-        *(reference, reports, runs, standings, variants, verdicts, voting),
+        *(accounts, arenas, battles, endpoints, evaluators, images, imports, judges, members, prompts),
+        *(purges, reference, reports, runs, standings, variants, verdicts, voting),
     )
     return [
         Router("/", route_handlers=entrance.ROUTES, guards=[_same_origin], include_in_schema=False),

@@ -84,6 +84,7 @@ _TEMPLATES.filters.update(
     moment=_moment,
     transcript=transcript,
     markdown=lambda text: Markup(render(text)),
+    for_pages=lambda address: address.removeprefix("/api/v1"),
     number="{:,.0f}".format,
     percent="{:.0%}".format,
 )

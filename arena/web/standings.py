@@ -8,7 +8,7 @@ from litestar.params import FromPath, FromQuery
 from arena.doors import Calling, Filtering, Request, parsed
 from arena.model.filters import Filters, Method
 from arena.model.views import SeriesRule
-from arena.ops import arenas, evaluators, prompts, series, standings, views
+from arena.ops import arenas, evaluators, prompts, series, standings, taste, views
 from arena.ops.access import arena_for, sees_live_standings
 from arena.ops.runtime import Caller
 from arena.web.forms import Form
@@ -54,6 +54,18 @@ async def show_view(
     return page(request, f"views/{view}.html", shown=shown, **await filter_form(caller, name, filters))
 
 
+@get("/arenas/{name:str}/taste")
+async def show_taste(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    shown = await taste.taste(caller, name, filters)
+    return page(request, "views/taste.html", shown=shown, **await filter_form(caller, name, filters))
+
+
+@get("/arenas/{name:str}/camps")
+async def show_camps(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    shown = await taste.camps(caller, name, filters)
+    return page(request, "views/camps.html", shown=shown, **await filter_form(caller, name, filters))
+
+
 @post("/arenas/{name:str}/series-rule")
 async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
@@ -74,4 +86,4 @@ async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, 
     }
 
 
-ROUTES = [show_standings, show_view, set_series_rule]
+ROUTES = [show_standings, show_view, show_taste, show_camps, set_series_rule]

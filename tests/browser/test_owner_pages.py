@@ -15,7 +15,7 @@ def test_an_owner_goes_from_a_new_arena_to_a_colleagues_first_vote(team, open_pa
     page.get_by_label("Name").fill(f"{team.name}-new")
     click(page, "Create arena")
 
-    page.get_by_label("Files").set_input_files(CASES / "awkward_outputs.jsonl")
+    page.get_by_label("Files", exact=True).set_input_files(CASES / "awkward_outputs.jsonl")
     click(page, "Preview")
     expect(page.locator("#outcome")).to_contain_text("Would add 28 outputs, 14 prompts and 2 variants.")
     click(page, "Import")
@@ -47,7 +47,7 @@ def test_an_owner_goes_from_a_new_arena_to_a_colleagues_first_vote(team, open_pa
 
 def test_a_bad_upload_names_its_rows_and_offers_no_import(team, open_page):
     page = open_page(team.owner, f"{team.path}/imports")
-    page.get_by_label("Files").set_input_files(CASES / "unknown_winner.csv")
+    page.get_by_label("Files", exact=True).set_input_files(CASES / "unknown_winner.csv")
     click(page, "Preview")
     expect(page.locator("#outcome")).to_contain_text("unknown_winner.csv, row 3")
     expect(page.get_by_role("button", name="Import", exact=True)).to_have_count(0)

@@ -135,7 +135,7 @@ def test_a_remote_import_takes_its_flags_and_the_files_name(remotely, team, file
 
 
 def test_a_remote_import_shows_its_progress(remotely, team, file, monkeypatch):
-    monkeypatch.setattr("arena.cli.data._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("arena.cli.common._SECONDS_BETWEEN_LINES", -1)
     monkeypatch.setattr("arena.outbound.remote._SECONDS_BETWEEN_LOOKS", 0.01)
     looks, import_files = asyncio.Queue(), importing.import_files
 

@@ -1,5 +1,6 @@
 """Read a file or data to the end, as an import does."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ from arena.errors import InvalidInput
 from arena.formats.fields import Naming
 from arena.formats.outputs import read_outputs
 from arena.formats.prompts import PromptRecord, read_prompts
-from arena.formats.sources import File, tables_of_data, tables_of_files
-from arena.formats.table import Reading, Table
+from arena.formats.sources import tables_of_data, tables_of_files
+from arena.formats.table import File, Reading, Table
 from arena.formats.votes import read_votes
 from arena.model.records import WINNERS, OutputRecord
 
@@ -35,13 +36,17 @@ def read(source, *, encoding=None, variant=None, beside=(), columns=None, sides=
     if isinstance(source, Path):
         tables = tables_of_files([File(path.name, path) for path in (source, *beside)], reading)
     else:
-        tables = tables_of_data("data", source)
+        tables = tables_of_data("data", source, reading)
     outputs, votes, prompts = [], [], []
     for table in tables:
         if table.kind == "prompts":
             prompts += [record for batch in read_prompts(table, reading) for record in batch.records]
         elif table.kind == "outputs":
-            outputs += [record for batch in read_outputs(table, reading, variant) for record in batch.records]
+            outputs += [
+                record
+                for batch in read_outputs(table, replace(reading, naming=reading.naming._replace(variant=variant)))
+                for record in batch.records
+            ]
         else:
             votes += [vote for batch in read_votes(table, reading) for vote in _votes(batch)]
     reading.remarks.raise_errors()

@@ -64,6 +64,8 @@ def test_a_vote_finds_its_prompt_by_id_then_by_text_or_has_none():
     book, reading = PromptBook(), Reading(Limits())
     book.find("q1", said("Why?"))
     book.find("q2", said("How?"))
-    [table] = tables_of_data("votes", [VOTE | {"prompt_id": "q2", "prompt": "Why?"}, VOTE | {"prompt": "Why?"}, VOTE])
+    [table] = tables_of_data(
+        "votes", [VOTE | {"prompt_id": "q2", "prompt": "Why?"}, VOTE | {"prompt": "Why?"}, VOTE], Reading(Limits())
+    )
     [batch] = read_votes(table, reading)
     assert book.of_votes("votes", batch, reading.remarks).tolist() == [1, 0, NONE]

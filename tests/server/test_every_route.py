@@ -7,6 +7,7 @@ import pytest
 
 from arena.ops import deliveries
 from tests.harness import ok
+from tests.images.files import data_url, encoded, picture
 
 LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member is one of any arena.
 
@@ -34,6 +35,7 @@ _ROUTES = {
         GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
     """,
     "voter": """
+        GET /arenas/*/taste; GET /api/v1/arenas/*/taste; GET /pairs/*/images/*; GET /api/v1/pairs/*/images/*
         GET /arenas/*/battle; POST /arenas/*/battles; POST /arenas/*/battles/*/turns; POST /arenas/*/battles/*/vote
         POST /arenas/*/battles/*/skip; POST /api/v1/arenas/*/battles; GET /api/v1/battles/*
         POST /api/v1/battles/*/turns; POST /api/v1/battles/*/vote; POST /api/v1/battles/*/skip
@@ -42,6 +44,8 @@ _ROUTES = {
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        GET /arenas/*/camps; GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
+        GET /api/v1/arenas/*/prompts/*/images/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
         GET /arenas/*/runs/*; POST /arenas/*/runs/*/cancel; POST /api/v1/arenas/*/variants
         GET /api/v1/arenas/*/variants/*/recipe; PATCH /api/v1/arenas/*/variants/*/recipe; GET /api/v1/arenas/*/runs
@@ -118,7 +122,7 @@ class Walk:
 
     def __init__(self, site, models, who):
         self.team = team = site.team()
-        team.stock(prompts=12)
+        team.stock(prompts=12, prompt_image=data_url(encoded(picture())))
         team.add_votes(8)
         ok(team.post("/invitations", JSON_BODIES["/invitations"]))
         self.models, self.endpoints = models, itertools.count()
@@ -179,7 +183,7 @@ class Walk:
         if after == "link":
             return team.site.person("viewer", team.name).password_link.rpartition("/")[2]
         fixed = {"arenas": team.name, "exports": "outputs", "static": "base.css", "purge": "arena", "": 1}
-        return (fixed | {"views": "matrix"}).get(after, "x")
+        return (fixed | {"views": "matrix", "images": "prompt"}).get(after, "x")
 
 
 def outcome(response):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arena
-from arena.formats.sources import File
+from arena.formats.table import File
 from arena.model.imports import ImportOptions
 from arena.ops.importing import run
 from arena.ops.runtime import started

@@ -17,6 +17,7 @@ from schemathesis.specs.openapi import checks
 
 from arena.formats.fields import FIELDS
 from tests.harness import ok, refused, votes
+from tests.images.files import data_url, encoded, picture
 
 CHECKS = [
     *(not_a_server_error, checks.status_code_conformance, checks.content_type_conformance),
@@ -43,7 +44,7 @@ def operations(document):
 
 def real_ids(team, models):
     """Fills the arena, and gives an id for each word that one can follow in a path."""
-    team.stock(cost=1.5, latency_ms=20, series="birds", sealed=False)
+    team.stock(cost=1.5, latency_ms=20, series="birds", sealed=False, prompt_image=data_url(encoded(picture())))
     ok(team.post("/votes", votes(20, voter="ann", comment="Good") + votes(9, a="stilt") + votes(9, winner="b")))
     ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))
     hook = ok(team.post("/webhooks", {"kind": "json", "url": team.site.url}))
@@ -73,6 +74,9 @@ def aim(case, team, ids, plausible):
     if case.path.endswith(("/webhooks", "/endpoints", "/endpoints/{id}")) and isinstance(case.body, dict):
         case.body["url"] = team.site.url  # Nothing here may name another host.
     if plausible:
+        case.path_parameters = {
+            name: "prompt" if name in ("part", "key") else value for name, value in case.path_parameters.items()
+        }
         names = {"criterion", "category", "voter", "baseline", "since", "confirm", "encoding", "column", "judge"}
         case.query = {name: value for name, value in (case.query or {}).items() if name not in names}
         case.query |= {"source": "human"} if case.query.get("source") == "judge" else {}

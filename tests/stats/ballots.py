@@ -40,9 +40,9 @@ def records_of(team, count):
 
 
 def snapshot_of(votes, outputs=()):
-    collection = Collection(Reading(Settings()))
-    collection.add_outputs(tables_of_data("outputs", outputs))
-    collection.add_votes(tables_of_data("votes", votes))
+    collection = Collection(reading := Reading(Settings()))
+    collection.add_outputs(tables_of_data("outputs", outputs, reading))
+    collection.add_votes(tables_of_data("votes", votes, reading))
     return collection.snapshot("overall")
 
 

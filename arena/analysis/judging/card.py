@@ -31,7 +31,7 @@ def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, bas
     agreement, team_agreement = _share(1 - np.abs(theirs - covered.score), covered.prompt), _team_agreement(decided)
     longer_wins, team_longer_wins = _longer_wins(covered, theirs, outputs)
     coverage = round(float(answered.mean()), 4) if len(answered) else None
-    first_side = _first_side(rulings.verdicts) if rulings.verdicts else None
+    first_side, team_first_side = _first_side(rulings.verdicts or Votes.none(), decided)
     return JudgeCard(
         judge=name,
         criterion=snapshot.criterion,
@@ -41,13 +41,14 @@ def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, bas
         rank_correlation=correlation,
         variants=variants,
         first_side=first_side,
+        team_first_side=team_first_side,
         longer_wins=longer_wins,
         team_longer_wins=team_longer_wins,
         coverage=coverage,
         voted_coverage=round(len(covered) / len(decided), 4) if decided else None,
         verdicts=int(answered.sum()),
         abstentions=int((~answered).sum()),
-        warnings=_warnings(first_side, longer_wins, team_longer_wins, coverage),
+        warnings=_of_sides(first_side, team_first_side) + _warnings(longer_wins, team_longer_wins, coverage),
         board=board,
     )
 
@@ -89,9 +90,13 @@ def _team_agreement(decided: Votes) -> Share | None:
     return _share(agreeing[twice] / repeats[twice], prompt[twice], repeats[twice])
 
 
-def _first_side(verdicts: Votes) -> Share | None:
+def _first_side(verdicts: Votes, by_team: Votes) -> tuple[Share | None, Share | None]:
+    """The judge's share, and how often the team chose that same output. A file may list the weaker one first."""
     decided = verdicts.where(np.isin(verdicts.winner, (A_WINS, B_WINS)))
-    return _share(decided.score, decided.prompt)
+    theirs = shares_on(decided, Rulings(verdicts=by_team), None)
+    return _share(decided.score, decided.prompt), _share(
+        theirs[np.isfinite(theirs)], decided.prompt[np.isfinite(theirs)]
+    )
 
 
 def _longer_wins(votes: Votes, theirs: Floats, outputs: Outputs | None) -> tuple[Share | None, Share | None]:
@@ -123,11 +128,15 @@ def _summary(name: str, agreement: Share | None, team: Share | None) -> str:
     return f"{agrees}, where two people agree on {team.share:.0%}."
 
 
-def _warnings(first: Share | None, longer: Share | None, team: Share | None, coverage: float | None) -> list[str]:
+def _of_sides(first: Share | None, team: Share | None) -> list[str]:
+    fair = team.share if team and team.cases >= _FEWEST_VOTES else 0.5
+    if first is None or abs(first.share - fair) < max(_SIDE_PULL, 1.5 / np.sqrt(first.cases)):  # Three standard errors.
+        return []
+    return [f"It picks the first side in {first.share:.0%} of its decided verdicts, where {fair:.0%} would be fair."]
+
+
+def _warnings(longer: Share | None, team: Share | None, coverage: float | None) -> list[str]:
     found = []
-    if first and abs(first.share - 0.5) >= max(_SIDE_PULL, 1.5 / np.sqrt(first.cases)):  # Three standard errors.
-        side, share = ("first", first.share) if first.share > 0.5 else ("second", 1 - first.share)
-        found.append(f"It picks the {side} side in {share:.0%} of its decided verdicts.")
     if longer and team and (longer.low > team.high or longer.high < team.low):
         found.append(f"It picks the longer output {longer.share:.0%} of the time, and the team {team.share:.0%}.")
     if coverage is not None and coverage < _LOW_COVERAGE:

@@ -48,7 +48,9 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     mapped = naming.among(headers)
     present = {plain(header[:100]) for header in (*headers, *mapped)}
     # Someone who says where the output is wants the table read as it stands.
-    if not mapped.keys() & {"output", "result", *(["prompt"] if naming.expected else [])} and (tool := _tool(present)):
+    if not mapped.keys() & {"output", "image", "result", *(["prompt"] if naming.expected else [])} and (
+        tool := _tool(present)
+    ):
         wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
         columns = headers_named(label, wanted.values(), headers) | mapped
         return Layout("outputs", columns, columns, headers, tool.name)

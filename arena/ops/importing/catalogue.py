@@ -1,10 +1,8 @@
 """From the names in a file to the ids in an arena, adding what is new."""
 
-from collections.abc import Iterable
 from typing import Self
 
 from arena.config import Limits
-from arena.content.masking import Masker
 from arena.db import criteria, imports, prompts, variants
 from arena.db.connection import Connection
 from arena.formats.prompt_book import Entry, PromptBook
@@ -20,7 +18,7 @@ class Catalogue:
         self, db: Connection, arena_id: int, options: ImportOptions, limits: Limits, summary: ImportSummary
     ) -> None:
         self.db, self.arena_id, self.options, self.summary = db, arena_id, options, summary
-        self._limits = limits
+        self.limits = limits
         self.amended = False  # Whether anything that was already stored has been filled in.
 
     async def open(self, files: list[str], actor: str) -> Self:
@@ -39,7 +37,7 @@ class Catalogue:
     async def variant(self, name: str, series: str | None = None) -> variants.Naming:
         if name not in self._variants:
             self._variant_count += 1
-            self._limits.check("max_variants", self._variant_count, "The number of variants")
+            self.limits.check("max_variants", self._variant_count, "The number of variants")
             if twin := next((known for known in self._variants if known.casefold() == name.casefold()), None):
                 self.summary.warnings.append(f"{quoted(name)} and {quoted(twin)} are two separate variants.")
             status: Status = "waiting" if self.options.waiting else "active"
@@ -52,9 +50,6 @@ class Catalogue:
 
     def known_variant(self, name: str) -> int | None:
         return self._variants[name].id if name in self._variants else None
-
-    def maskers(self, names: Iterable[str]) -> dict[str, Masker]:
-        return {name: Masker(self._variants[name].every_name) for name in names}
 
     async def criterion(self, name: str) -> int:
         """An import does not change what voters are asked, unless the arena had not settled that yet."""

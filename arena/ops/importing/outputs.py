@@ -4,15 +4,19 @@ import asyncio
 
 from arena.content.answers import fingerprint
 from arena.content.masking import Masker
-from arena.db import outputs, prompts
+from arena.db import images, outputs, prompts
+from arena.db.variants import Naming
 from arena.errors import InvalidInput
-from arena.formats.identity import changed_output
+from arena.formats.identity import changed_output, mixed_media
 from arena.formats.remarks import Remarks
-from arena.model.records import OutputRecord
+from arena.model.records import Medium, OutputRecord
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
-from arena.ops.importing.samples import Renumbering
+from arena.ops.importing.images import add_prompt_images, image_output, read
+from arena.ops.importing.samples import Keyed, Renumbering
 from arena.ops.measuring import text_output
+
+_Known = dict[outputs.Key, bytes]  # Fingerprints.
 
 
 class OutputImport:
@@ -21,11 +25,15 @@ class OutputImport:
         self._catalogue, self._remarks, self._advice = catalogue, remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
         self._sealed_as_given: dict[int, bool] = {}
+        self._medium: Medium | None = None
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
         catalogue = self._catalogue
+        self._medium = self._medium or await images.medium_of(catalogue.db, catalogue.arena_id)
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await catalogue.store_prompts()
+        pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
+        await add_prompt_images(catalogue, label, pictured, self._remarks)
         named = dict.fromkeys((record.variant, record.series or catalogue.options.series) for record in records)
         namings = {name: await catalogue.variant(name, series) for name, series in named}
         keyed = [
@@ -37,31 +45,35 @@ class OutputImport:
         await self._store_details(label, keyed)
 
         known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
-        maskers = catalogue.maskers(namings)
-        new = []
-        for key, record in keyed:
-            text = fingerprint(record.output)
-            if key not in known:
-                known[key] = text
-                new.append((key, record, maskers[record.variant]))
-            elif known[key] == text:
-                catalogue.summary.known_outputs += 1
-            else:
-                self._remarks.refuse(label, [record.row], changed_output(record.variant, namings[record.variant].name))
-        await outputs.add(catalogue.db, await asyncio.to_thread(lambda: [self._measured(label, *each) for each in new]))
+        if self._medium == "image":
+            new = await self._new_images(label, keyed, known, namings)
+        else:
+            new = await asyncio.to_thread(self._new_texts, label, keyed, known, namings)
+        await outputs.add(catalogue.db, new)
         catalogue.summary.outputs += len(new)
 
-    def finish(self) -> None:
-        """A prompt's text may come in a later row or file than its first output, but it must come."""
+    async def finish(self) -> None:
+        """A prompt's text may come in a later row or file than its first output. For a text, it must come."""
+        ids = self._catalogue.prompt_ids
+        pictured = await images.of_prompts(self._catalogue.db, [ids[prompt] for prompt in self._awaiting_text])
         for prompt, (label, row) in self._awaiting_text.items():
-            if (entry := self._catalogue.book.entries[prompt]).fingerprint is None:
+            if (entry := self._catalogue.book.entries[prompt]).fingerprint is not None or ids[prompt] in pictured:
+                continue
+            if self._medium == "image":
+                self._remarks.warn(
+                    label, [], "some prompts have no text, so voters see their ids. Import that with --prompts."
+                )
+            else:
                 cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
                 self._remarks.refuse(label, [row], self._advice.get(label, cause))
 
     def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
         book, placed = self._catalogue.book, []
         for record in records:
+            self._medium = self._medium or record.medium
             try:
+                if record.medium != self._medium:
+                    raise InvalidInput(mixed_media(self._medium))
                 prompt = book.find(record.prompt_id, record.conversation)
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
@@ -71,7 +83,52 @@ class OutputImport:
             placed.append((prompt, record))
         return placed
 
-    async def _store_details(self, label: str, keyed: list[tuple[outputs.Key, OutputRecord]]) -> None:
+    def _new_texts(
+        self, label: str, keyed: Keyed, known: _Known, namings: dict[str, Naming]
+    ) -> list[outputs.NewOutput]:
+        maskers = {name: Masker(naming.every_name) for name, naming in namings.items()}
+        return [
+            self._measured(label, key, record, maskers[record.variant])
+            for key, record in keyed
+            if self._is_new(label, key, record, fingerprint(record.output), known, namings)
+        ]
+
+    async def _new_images(
+        self, label: str, keyed: Keyed, known: _Known, namings: dict[str, Naming]
+    ) -> list[outputs.NewOutput]:
+        new = []
+        for key, record in keyed:
+            assert record.image
+            try:
+                content, digest = await read(record.image)
+                if self._is_new(label, key, record, digest, known, namings):
+                    new.append(
+                        self._detailed(await image_output(self._catalogue, key, record.image, content, digest), record)
+                    )
+            except InvalidInput as error:
+                self._remarks.refuse(label, [record.row], error)
+        return new
+
+    def _is_new(
+        self,
+        label: str,
+        key: outputs.Key,
+        record: OutputRecord,
+        content: bytes,
+        known: _Known,
+        namings: dict[str, Naming],
+    ) -> bool:
+        if key not in known:
+            known[key] = content
+            return True
+        if known[key] == content:
+            self._catalogue.summary.known_outputs += 1
+        else:
+            cause = changed_output(record.variant, namings[record.variant].name)
+            self._remarks.refuse(label, [record.row], f"{record.image.name}: {cause}" if record.image else cause)
+        return False
+
+    async def _store_details(self, label: str, keyed: Keyed) -> None:
         stored = await prompts.details(self._catalogue.db, list({prompt_id for (_, prompt_id, _), _ in keyed}))
         merged = dict(stored)
         for (_, prompt_id, _), record in keyed:
@@ -102,4 +159,7 @@ class OutputImport:
             self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
         if output.self_naming:
             self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
+        return self._detailed(output, record)
+
+    def _detailed(self, output: outputs.NewOutput, record: OutputRecord) -> outputs.NewOutput:
         return output._replace(cost=record.cost, latency_ms=record.latency_ms, import_id=self._catalogue.import_id)

@@ -16,7 +16,7 @@ def preview_of(table: Table) -> Preview:
     batch = next(table.batches(), None)
     rows = (
         [
-            [_shown(field, batch.columns[field][place]) for field in headers]
+            [_shown(field, batch.columns.get(field, [None] * _ROWS)[place]) for field in headers]
             for place in range(min(_ROWS, len(batch.rows)))
         ]
         if batch

@@ -5,17 +5,20 @@ from arena.errors import InvalidInput
 from arena.formats.prompts import PromptRecord
 from arena.formats.remarks import Remarks
 from arena.ops.importing.catalogue import Catalogue
+from arena.ops.importing.images import add_prompt_images
 
 
 async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptRecord], remarks: Remarks) -> None:
     """A file fills in what a prompt lacks, and never overrules what is stored."""
-    placed = {}
+    placed, pictured = {}, []
     for record in records:
         try:
-            placed[catalogue.book.find(record.prompt_id, record.conversation)] = record
+            placed[number := catalogue.book.find(record.task.prompt_id, record.task.conversation)] = record
+            pictured += [(record.row, number, record.task.prompt_image)] if record.task.prompt_image else []
         except InvalidInput as error:
             remarks.refuse(label, [record.row], error)
     await catalogue.store_prompts()
+    await add_prompt_images(catalogue, label, pictured, remarks)
 
     by_id = {catalogue.prompt_ids[number]: record for number, record in placed.items()}
     changed = {}

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from arena.config import Limits
 from arena.db import arenas, evaluators, imports, locks
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
@@ -16,8 +17,8 @@ from arena.formats.foreign.recognition import TOOLS
 from arena.formats.outputs import read_outputs
 from arena.formats.prompts import read_prompts
 from arena.formats.results import read_results
-from arena.formats.sources import File, tables_of_files
-from arena.formats.table import Reading, Table
+from arena.formats.sources import tables_of_files
+from arena.formats.table import File, Reading, Table
 from arena.formats.votes import read_votes
 from arena.model.arenas import Arena
 from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
@@ -63,10 +64,10 @@ async def import_files(
         judge=optional_name(options.judge, "The judge"),
     )
     files = [file._replace(name=storable(file.name)) for file in files]
-    context = Reading(caller.settings, options.encoding, naming=_naming(options))
+    context = reading_for(caller.settings, options)
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
-    with suppress(_KeepNothing):
+    with suppress(_KeepNothing), context.cleanup:
         async with caller.runtime.turn(name), transaction(caller) as db:
             arena = await _arena(db, caller, name, summary, create)
             tables = await asyncio.to_thread(_tables, files, context, only)
@@ -105,6 +106,16 @@ async def progress(caller: Caller, name: str) -> Progress | None:
         return await imports.running(db, arena.id)
 
 
+def reading_for(limits: Limits, options: ImportOptions) -> Reading:
+    if options.judge and options.prompts:
+        raise InvalidInput(
+            "The files hold either prompts alone or a judge's verdicts. Import them one after the other."
+        )
+    expected: Kind | None = "results" if options.judge else "prompts" if options.prompts else None
+    naming = Naming.checked(options.columns, options.variant_a, options.variant_b)
+    return Reading(limits, options.encoding, naming=naming._replace(expected=expected, variant=options.variant))
+
+
 async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSummary, create: bool) -> Arena:
     if create:
         await locks.arena_name(db, name)
@@ -113,15 +124,6 @@ async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSumma
             summary.arena_created = True
     await locks.contents(db, (await admit(db, caller, name, "owner")).id)
     return await admit(db, caller, name, "owner")  # It may have been purged while we waited.
-
-
-def _naming(options: ImportOptions) -> Naming:
-    if options.judge and options.prompts:
-        raise InvalidInput(
-            "The files hold either prompts alone or a judge's verdicts. Import them one after the other."
-        )
-    expected: Kind | None = "results" if options.judge else "prompts" if options.prompts else None
-    return Naming.checked(options.columns, options.variant_a, options.variant_b)._replace(expected=expected)
 
 
 def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
@@ -173,11 +175,11 @@ async def _load(
                 await add_prompts(catalogue, table.label, prompts, context.remarks)
                 await report(source, len(prompts), position)
         elif table.kind == "outputs":
-            async for records, position in _in_thread(read_outputs(table, context, catalogue.options.variant)):
+            async for records, position in _in_thread(read_outputs(table, context)):
                 await outputs.add(table.label, records, renumbering)
                 await report(source, len(records), position)
         elif table.kind == "results" and judge_id:
-            async for results, position in _in_thread(read_results(table, context, catalogue.options.variant)):
+            async for results, position in _in_thread(read_results(table, context)):
                 await add_results(catalogue, judge_id, table.label, results, context.remarks)
                 await report(source, len(results), position)
         else:
@@ -185,7 +187,7 @@ async def _load(
                 await votes.add(source, batch, renumbering)
                 await report(source, len(batch.rows), batch.position)
     await report(len(tables), 0, 0)
-    outputs.finish()
+    await outputs.finish()
     context.remarks.raise_errors()
     await votes.finish()
     context.remarks.raise_errors()

@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from arena.content.checks import checker_of
-from arena.db import judges
+from arena.db import images, judges
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -42,6 +42,8 @@ async def add(caller: Caller, name: str, new: NewJudge) -> Judge:
             rule = replace(rule, model=checked_name(rule.model, "The model"), criterion=criterion)
         elif new.endpoint:
             raise InvalidInput(_ONLY_MODELS)
+        elif await images.medium_of(db, arena.id) == "image":
+            raise Conflict("Program checks read text. For images, import a result for each output.")
         else:
             await asyncio.to_thread(checker_of, rule)
         return await _judge(db, arena, await judges.add(db, arena.id, judge_name, rule, new.endpoint, feeds=new.feeds))

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.content.masking import Masker
 from arena.db import outputs, prompts, recipes, runs, variants
@@ -12,6 +12,7 @@ from arena.errors import CallFailed
 from arena.model.endpoints import Completion, Recipe
 from arena.model.records import Conversation, Message
 from arena.ops.access import found
+from arena.ops.images import part_for_a_model
 from arena.ops.measuring import generated_output
 from arena.ops.runs.work import Work
 from arena.ops.runtime import Runtime
@@ -24,11 +25,11 @@ async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
 
     async def generate(prompt_id: int, sample: int, chat: Chat) -> CallFailed | None:
         async with runtime.database.connection() as db:
-            prompt = await prompts.find(db, run.arena_id, prompt_id)
-        if not (prompt and prompt.messages):
-            return None
+            if (task := await prompts.task(db, prompt_id)) is None:
+                return None
+            image = await part_for_a_model(db, task[1])
         try:
-            completion = await answer(chat, recipe, prompt.messages, sample)
+            completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
         except CallFailed as failure:
             async with runtime.database.connection() as db:
                 await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
@@ -43,13 +44,17 @@ async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
     return Work(recipe.endpoint, [partial(generate, *place) for place in missing])
 
 
-async def answer(chat: Chat, recipe: Recipe, conversation: Conversation, sample: int = 0) -> Completion:
+async def answer(
+    chat: Chat, recipe: Recipe, conversation: Conversation, sample: int = 0, image: object = None
+) -> Completion:
+    """`image` is a part of a message, and goes before the user's first words."""
     sampling = recipe.sampling
     if sampling.seed is not None:  # With one seed, all samples would be the same.
         sampling = replace(sampling, seed=sampling.seed + sample)
-    messages = [
-        {"role": each.role, "content": each.content} for each in _instructed(conversation, recipe.system_prompt)
-    ]
+    messages: list[dict[str, object]] = [asdict(each) for each in _instructed(conversation, recipe.system_prompt)]
+    if image:
+        first = next((each for each in messages if each["role"] == "user"), messages[-1])
+        first["content"] = [image, *([{"type": "text", "text": first["content"]}] if first["content"] else [])]
     return await chat.complete(recipe.model, messages, sampling)
 
 

@@ -1,6 +1,7 @@
 """Ask a language model for its verdicts."""
 
 import asyncio
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from arena.model.records import Winner, transcript
 from arena.model.runs import JudgingPlan
 from arena.model.wording import quoted
 from arena.ops.access import found
+from arena.ops.images import part_for_a_model
 from arena.ops.runs.work import Work
 from arena.ops.runtime import Runtime
 from arena.ops.showing import masker_of
@@ -51,9 +53,13 @@ async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
         async with runtime.database.connection() as db:
             if (pair := await outputs.side_by_side(db, *call)) is None:
                 return None
-        winner, cause, failure = None, "", None
+            ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
+            images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
+        messages = await asyncio.to_thread(_messages, rule, question, pair, images, masker)
+        winner: Winner | None = None
+        failure = None
         try:
-            winner, cause = await _verdict(chat, rule, question, pair, masker)
+            winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
         except CallFailed as error:
             cause, failure = str(error), error
         async with runtime.database.transaction() as db:
@@ -81,26 +87,28 @@ def _as_calls(pairs: Ints) -> list[Call]:
     return [(first, second) for first, second in pairs.tolist()]
 
 
-async def _verdict(
-    chat: Chat, rule: ModelRule, question: str, pair: outputs.SideBySide, masker: Masker
-) -> tuple[Winner | None, str]:
+async def _verdict(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Winner | None, str]:
     """The verdict, or else why there is none."""
-    if pair.identical:
-        return "tie", ""
-    messages = await asyncio.to_thread(_messages, rule, question, pair, masker)
     reply = await chat.complete(rule.model, messages, rule.sampling)
     if reply.cut_off:
         return None, "The reply was cut off. A judge with a higher max_tokens may finish."
     return judging.verdict_in(answer_of(reply.text).text), "The reply does not end with a verdict."
 
 
-def _messages(rule: ModelRule, question: str, pair: outputs.SideBySide, masker: Masker) -> Messages:
+def _messages(
+    rule: ModelRule, question: str, pair: outputs.SideBySide, images: Mapping[str, object], masker: Masker
+) -> Messages:
     """A judge sees what a voter would, and the reference too."""
     quoted = {"task": transcript(pair.conversation)} | ({"reference": pair.reference} if pair.reference else {})
     quoted |= {"output-A": answer_of(pair.a.text).text.strip(), "output-B": answer_of(pair.b.text).text.strip()}
     mark = judging.mark_for(*quoted.values())
-    material = "".join(masker.mask(text).join(judging.tags(name, mark)) for name, text in quoted.items())
+    parts: list[object] = []
+    for name, text in quoted.items():
+        opening, closing = judging.tags(name, mark)
+        parts += [opening, *([images[name]] if name in images else []), masker.mask(text) + closing]
+    # Only a model that can see takes a list of parts.
+    material = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
     return [
         {"role": "system", "content": judging.instructions(question, rule.rubric, mark)},
-        {"role": "user", "content": material},
+        {"role": "user", "content": material if images else "".join(map(str, parts))},
     ]

@@ -1,0 +1,54 @@
+"""Pack local images for a server, which cannot read the folder that they are in."""
+
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from arena.errors import InvalidInput
+from arena.formats import bundles, cells
+from arena.formats.images import inside, within
+from arena.formats.sources import tables_of_file
+from arena.formats.table import File, Reading
+
+_Contents = dict[str, Callable[[], bytes]]
+
+
+@contextmanager
+def packed(names: Sequence[str], reading: Reading) -> Iterator[list[File]]:
+    """A folder, or a table that names images, becomes a zip archive. Any other file stays as it is."""
+    with tempfile.TemporaryDirectory() as scratch, reading.cleanup:
+        files = [File.local(name) for name in names]
+        for number, file in enumerate(files):
+            if contents := _contents(file, reading):
+                files[number] = File(f"{file.path.resolve().name}.zip", Path(scratch, str(number)))
+                _write(files[number].path, file.name, contents)
+        yield files
+
+
+def _contents(file: File, reading: Reading) -> _Contents:
+    if file.path.is_dir():
+        bundle = bundles.of_folder(file, reading)
+        beside = {str(table.path.relative_to(file.path)): table.path.read_bytes for table in bundle.tables}
+        return {str(path): read for path, read in bundle.images.items()} | beside
+    named: list[str] = []
+    with suppress(InvalidInput):  # The server will say what is wrong with it.
+        if not (bundles.is_image(file.name) or bundles.is_archive(file)):
+            tables = [table for table in tables_of_file(file, reading) if table.kind in ("outputs", "prompts")]
+            named = [cells.text(cell) or "" for table in tables for cell in table.cells("image", "prompt_image")]
+    locate, contents = within(file.path.parent, reading.limits), {}
+    for path in dict.fromkeys(map(str.strip, named)):
+        with suppress(InvalidInput, OSError):
+            if bundles.is_image(path) and (file.path.parent / inside(path)).is_file():
+                contents[str(inside(path))] = locate(path)
+    return {**contents, file.path.name: file.path.read_bytes} if contents else {}
+
+
+def _write(path: Path, label: str, contents: _Contents) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, read in contents.items():
+            try:
+                archive.writestr(name, read())
+            except InvalidInput as error:
+                raise type(error)(f"{label}: {name}: {error}.") from None

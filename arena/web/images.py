@@ -1,0 +1,22 @@
+"""Images for the pages, at the API's addresses without their prefix."""
+
+from uuid import UUID
+
+from litestar import get
+from litestar.params import FromPath
+
+from arena.doors import Calling
+from arena.ops import images
+
+
+@get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png")
+async def of_pair(caller: Calling, id: FromPath[UUID], part: FromPath[images.Part]) -> bytes:
+    return await images.of_pair(caller, id, part)
+
+
+@get("/arenas/{name:str}/prompts/{id:int}/images/{key:str}", media_type="image/png")
+async def of_prompt(caller: Calling, name: FromPath[str], id: FromPath[int], key: FromPath[str]) -> bytes:
+    return await images.of_prompt(caller, name, id, key)
+
+
+ROUTES = [of_pair, of_prompt]
