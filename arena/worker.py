@@ -11,6 +11,7 @@ from pgqueuer import Job, Queries, QueueManager
 from arena.db.queue import job_queue
 from arena.errors import log_failure
 from arena.ops import deliveries, reports, training
+from arena.ops.audits import running as auditing
 from arena.ops.battles import answering
 from arena.ops.judges import checking
 from arena.ops.runs import driving
@@ -32,6 +33,7 @@ _KINDS = {
     "run": _Kind(driving.due, driving.carry_out, at_once=8),
     "answer": _Kind(answering.due, answering.answer, at_once=50),
     "check": _Kind(checking.due, checking.refresh, at_once=1),
+    "audit": _Kind(auditing.due, auditing.in_background, at_once=1),
 }
 _SECONDS_BETWEEN_SWEEPS = 1
 _SECONDS_AFTER_FAILURE = 5

@@ -32,6 +32,25 @@ VARIANTS = ("heron", "plover", "stilt")
 # An output ends with its variant's mark, so that a test can tell the sides apart where a voter cannot.
 MARKS = {"heron": "alpha", "plover": "beta", "stilt": "gamma", "avocet": "delta"}
 
+CANARY_FOUND = {
+    "files": ["train.txt"],
+    "file_count": 1,
+    "bytes_read": 99,
+    "prompts": 4,
+    "hit_count": 1,
+    "hits": [
+        {
+            "prompt_id": None,
+            "part": "canary",
+            "match": "canary",
+            "share": 1,
+            "file": "train.txt",
+            "line": 1,
+            "excerpt": "",
+        }
+    ],
+}
+
 _numbers = itertools.count(1)
 _NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading them for every client would be slow.
 

@@ -12,6 +12,7 @@ from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Sen
 
 from arena.api import (
     arenas,
+    audits,
     battles,
     contents,
     endpoints,
@@ -45,6 +46,7 @@ _TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
     "Endpoints and runs": endpoints.ROUTES,
     "Live battles": battles.ROUTES,
     "Judges": judges.ROUTES,
+    "Audit": audits.ROUTES,
     "People": people.ROUTES,
 }
 

@@ -33,6 +33,7 @@ async def _options(
     variant_b: FromQuery[str | None] = None,
     judge: FromQuery[str | None] = None,
     prompts: FromQuery[bool] = False,
+    benchmarks: FromQuery[bool] = False,
     dry_run: FromQuery[bool] = False,
 ) -> ImportOptions:
     return ImportOptions(
@@ -46,6 +47,7 @@ async def _options(
         variant_b=variant_b,
         judge=judge,
         prompts=prompts,
+        benchmarks=benchmarks,
         dry_run=dry_run,
     )
 
@@ -70,6 +72,12 @@ async def add_votes(caller: Calling, request: Request, arena: FromPath[str], opt
 async def add_prompts(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of prompts with no outputs, or a file of them in any supported format."""
     return await _import_body(caller, request, arena, replace(options, prompts=True), "prompts")
+
+
+@_upload("/arenas/{arena:str}/benchmarks", "Add scores on outside benchmarks")
+async def add_benchmarks(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
+    """The body is a JSON array of scores, or a table of them in any supported format."""
+    return await _import_body(caller, request, arena, replace(options, benchmarks=True), "benchmarks")
 
 
 @_upload("/arenas/{arena:str}/imports", "Import files")
@@ -121,5 +129,5 @@ async def _import_body(
         return await run.import_files(caller, arena, [file], options, only=kind)
 
 
-UPLOADS = [add_outputs, add_votes, add_prompts, import_files]
+UPLOADS = [add_outputs, add_votes, add_prompts, add_benchmarks, import_files]
 ROUTES = [list_imports, import_progress, roll_back, export]

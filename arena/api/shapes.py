@@ -54,6 +54,15 @@ SCHEMAS: dict[str, Json] = {
             "later_turns": _field("array", "Messages between the prompt and the output.", items=reference("Message")),
         },
     },
+    "ScoreRecord": {
+        "type": "object",
+        "required": ["variant", "benchmark", "score"],
+        "properties": {
+            "variant": _field("string", "As it is named here."),
+            "benchmark": _field("string", "Any name."),
+            "score": _field("number", "Higher is better."),
+        },
+    },
     "PromptRecord": {
         "type": "object",
         "description": "Needs `prompt` or `messages`. Other fields are ignored.",
@@ -83,6 +92,7 @@ SCHEMAS: dict[str, Json] = {
 PARAMETERS = {
     "arena": "The arena's name.",
     "baseline": "The variant to measure against. In standings, it is pinned at 1000.",
+    "benchmarks": "The files hold scores on outside benchmarks.",
     "candidate": "The variant in question.",
     "category": "Only prompts of this category.",
     "column": "`FIELD=HEADER`: read a field from this column. Repeat it for each field.",
@@ -115,8 +125,11 @@ PARAMETERS = {
     "variant_a": "The first side of votes that name none.",
     "variant_b": "The second side of votes that name none.",
     "voter": "Only this voter's votes. For owners.",
+    "voter_cap": "The largest share of the weight for one voter. 1 is no cap.",
     "wait": "Answer once pending predictions are made.",
     "waiting": "Do not deal new variants until an owner activates them.",
+    "without_prompt": "Leave out the votes on the prompt with this `prompt_id`.",
+    "without_voter": "Leave out this voter's votes.",
 }
 
 _TEXT = {"schema": {"type": "string"}}
@@ -142,6 +155,7 @@ AMENDMENTS: dict[str, Json] = {
     "add_outputs": _records("OutputRecord"),
     "add_votes": _records("VoteRecord"),
     "add_prompts": _records("PromptRecord"),
+    "add_benchmarks": _records("ScoreRecord"),
     "import_files": _body({"multipart/form-data": {"schema": _FILES}}),
     "export": {
         "responses": {

@@ -13,14 +13,17 @@ from arena.formats.writing import Format
 from arena.model.arenas import Variant
 from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
+from arena.model.health import Audit
 from arena.model.imports import ImportOptions, ImportSummary, Progress
 from arena.model.judges import Judge, JudgeCard
 from arena.model.paging import Page
 from arena.model.reports import ReportFormat
 from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
+from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.ops import evaluators, exports, recipes, reports, standings, variants
+from arena.ops.audits import reading
 from arena.ops.importing import run
 from arena.ops.judges import cards, managing
 from arena.ops.runs import control, driving
@@ -115,6 +118,15 @@ class Local:
 
     async def failures(self, arena: str, run_id: int) -> Page[Failure]:
         return await control.failures(self.caller, arena, run_id)
+
+    async def audit(self, arena: str, criterion: str | None) -> Audit:
+        return await reading.audit(self.caller, arena, criterion)
+
+    async def secrets(self, arena: str) -> Secrets:
+        return await reading.secrets(self.caller, arena)
+
+    async def add_scan(self, arena: str, scan: Scan) -> None:
+        await reading.add_scan(self.caller, arena, scan)
 
     async def help_with(self, run_id: int) -> None:
         """There may be no worker, so the command carries the run out unless someone else holds it."""

@@ -29,6 +29,7 @@ from arena.ops.importing import run
 @click.option("--variant-b", metavar="NAME", help="The second side of votes that name none.")
 @click.option("--judge", metavar="NAME", help="The files hold this judge's verdicts or results, not people's votes.")
 @click.option("--prompts", is_flag=True, help="The files hold prompts and no outputs.")
+@click.option("--benchmarks", is_flag=True, help="The files hold scores on outside benchmarks.")
 @click.option("--dry-run", is_flag=True, help="Check and count, and store nothing.")
 @encoding_option
 def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flags: Any) -> None:

@@ -7,7 +7,7 @@ from arena.model.people import User
 
 _VISIBLE = """
     SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, live_standings,
-           simulated, (SELECT name FROM variants WHERE id = baseline_id)
+           simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap
     FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
     WHERE ($2 OR role IS NOT NULL)
 """
@@ -36,11 +36,11 @@ async def add(db: Connection, name: str, *, simulated: bool = False) -> int | No
 async def save(db: Connection, arena: Arena) -> None:
     await db.execute(
         """
-        UPDATE arenas SET guidelines = $2, reveal = $3, live_standings = $5,
+        UPDATE arenas SET guidelines = $2, reveal = $3, live_standings = $5, voter_cap = $6,
             baseline_id = (SELECT id FROM variants WHERE arena_id = $1 AND name = $4)
         WHERE id = $1
         """,
-        *(arena.id, arena.guidelines, arena.reveal, arena.baseline, arena.live_standings),
+        *(arena.id, arena.guidelines, arena.reveal, arena.baseline, arena.live_standings, arena.voter_cap),
     )
 
 
@@ -61,6 +61,16 @@ async def revise(db: Connection, arena_id: int) -> None:
         """,
         arena_id,
     )
+
+
+async def name_of(db: Connection, arena_id: int) -> str | None:
+    name: str | None = await db.fetchval("SELECT name FROM arenas WHERE id = $1", arena_id)
+    return name
+
+
+async def purges(db: Connection, arena_id: int) -> int | None:
+    count: int | None = await db.fetchval("SELECT purges FROM arenas WHERE id = $1", arena_id)
+    return count
 
 
 async def edits(db: Connection, arena_id: int) -> int:

@@ -82,6 +82,27 @@ async def least_seen(
     return Candidate(*row) if row else None
 
 
+async def voted_once(db: Connection, voter_id: int, variant_ids: list[int]) -> Candidate | None:
+    """One of the pairs that a colleague has lately voted on, and that nobody else was dealt."""
+    row = await db.fetchrow(
+        f"""
+        SELECT x.id, y.id, false, count(*) OVER ()
+        FROM voters AS colleague, LATERAL (
+            SELECT * FROM pairs WHERE voter_id = colleague.id AND state = 'voted' ORDER BY acted_at DESC LIMIT 20
+        ) AS first
+        JOIN outputs AS x ON x.id = first.output_a JOIN outputs AS y ON y.id = first.output_b
+        WHERE colleague.arena_id = (SELECT arena_id FROM voters WHERE id = $1) AND colleague.user_id IS NOT NULL
+        AND x.variant_id = ANY($3) AND y.variant_id = ANY($3) AND {_FRESH}
+        AND NOT EXISTS (
+            SELECT FROM pairs WHERE output_a IN (x.id, y.id) AND output_b IN (x.id, y.id) AND id <> first.id
+        )
+        ORDER BY random() LIMIT 1
+        """,
+        *(voter_id, False, variant_ids),
+    )
+    return Candidate(*row) if row else None
+
+
 async def leftover(db: Connection, voter_id: int, variant_ids: list[int], *, ties: bool) -> Candidate | None:
     """Any pair that the voter can still be dealt. The search stops at the first few."""
     row = await db.fetchrow(

@@ -90,6 +90,13 @@ async def ask_for_training(db: Connection, criterion_id: int) -> None:
     await db.execute("UPDATE evaluator_states SET votes = NULL WHERE criterion_id = $1", criterion_id)
 
 
+async def ask_all_for_training(db: Connection, arena_id: int) -> None:
+    await db.execute(
+        "UPDATE evaluator_states SET votes = NULL WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1)",
+        arena_id,
+    )
+
+
 async def note_new_rulings(db: Connection, judge_id: int) -> None:
     """Evaluators that the judge feeds are trained again."""
     await db.execute(

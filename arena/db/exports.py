@@ -11,7 +11,7 @@ Records = AsyncIterator[list[dict[str, Any]]]
 
 # People's decided votes, where there are two different answers to show for them.
 _PREFERENCES = f"""
-    FROM counted_votes AS votes
+    FROM included_votes AS votes
     JOIN prompts ON prompts.id = votes.prompt_id
     JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, prompts.id, sample_a)
     JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, prompts.id, sample_b)
@@ -27,7 +27,7 @@ async def votes(db: Connection, arena_id: int) -> Records:
         SELECT votes.key::text AS vote_id, prompts.key AS prompt_id, a.name AS variant_a, b.name AS variant_b,
                ($2::text[])[winner + 1] AS winner, sample_a, sample_b, coalesce(voters.name, email) AS voter,
                criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie
-        FROM counted_votes AS votes
+        FROM included_votes AS votes
         JOIN criteria ON criteria.id = criterion_id
         JOIN variants AS a ON a.id = variant_a
         JOIN variants AS b ON b.id = variant_b

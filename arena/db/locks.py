@@ -3,6 +3,7 @@
 from arena.db.connection import Connection
 
 _SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER = range(0x4152_0000, 0x4152_0008)
+_AUDIT = 0x4152_0008
 
 
 async def schema(db: Connection) -> None:
@@ -43,6 +44,11 @@ async def voter(db: Connection, arena_id: int, user_id: int) -> None:
         "SELECT pg_advisory_xact_lock_shared($1, $2), pg_advisory_xact_lock($3, $4)",
         *(_VOTING, arena_id, _VOTER, user_id),
     )
+
+
+async def audit(db: Connection, arena_id: int) -> None:
+    """For storing findings, and for a purge, after which they must not come back."""
+    await _exclusive(db, _AUDIT, arena_id)
 
 
 async def _exclusive(db: Connection, kind: int, subject: int) -> None:

@@ -13,6 +13,18 @@ async def add(db: Connection, arena_id: int, user: User, action: str, subject: s
     )
 
 
+async def add_look(db: Connection, arena_id: int, user: User, action: str, subject: str) -> None:
+    """Like `add`, but once in an hour, so that paging and reloading do not bury the rest."""
+    if not await db.fetchval(
+        """
+        SELECT true FROM (SELECT * FROM log WHERE arena_id = $1 ORDER BY id DESC LIMIT 200) AS recent
+        WHERE (actor, action, subject) = ($2, $3, $4) AND at > now() - interval '1 hour'
+        """,
+        *(arena_id, user.email, action, subject),
+    ):
+        await add(db, arena_id, user, action, subject)
+
+
 async def page(db: Connection, arena_id: int, cursor: int) -> Page[LogEntry]:
     """Newest first."""
     rows = await db.fetch(

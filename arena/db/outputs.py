@@ -89,6 +89,18 @@ async def ids(db: Connection, keys: list[Key]) -> dict[Key, int]:
     return await _by_key(db, keys, "id")
 
 
+async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str]]) -> list[int]:
+    """Of all the samples of each variant, by its name, on each prompt, by its key."""
+    rows = await db.fetch(
+        """
+        SELECT outputs.id FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        WHERE variants.arena_id = $1 AND (name, key) IN (SELECT * FROM unnest($2::text[], $3::text[]))
+        """,
+        *(arena_id, *map(list, zip(*names, strict=True))),
+    )
+    return [row[0] for row in rows]
+
+
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
     row = await db.fetchrow(
         """

@@ -12,7 +12,7 @@ from arena.model.records import Conversation
 
 _PROMPTS = """
     SELECT id, key, messages, category, reference, visibility <> 'open',
-           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live',
+           (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live', retired,
            (SELECT format('/api/v1/arenas/%s/prompts/%s/images/prompt', name, prompts.id)
             FROM arenas WHERE id = arena_id AND image_id IS NOT NULL)
     FROM prompts WHERE arena_id = $1
@@ -52,6 +52,16 @@ async def page(
 async def find(db: Connection, arena_id: int, prompt_id: int) -> Prompt | None:
     row = await db.fetchrow(f"{_PROMPTS} AND id = $2", arena_id, prompt_id)
     return _prompt(*row) if row else None
+
+
+async def ids_of(db: Connection, arena_id: int, keys: list[str]) -> list[int]:
+    return [
+        row[0] for row in await db.fetch("SELECT id FROM prompts WHERE arena_id = $1 AND key = ANY($2)", arena_id, keys)
+    ]
+
+
+async def set_retired(db: Connection, prompt_id: int, retired: bool) -> None:
+    await db.execute("UPDATE prompts SET retired = $2 WHERE id = $1", prompt_id, retired)
 
 
 async def task(db: Connection, prompt_id: int) -> tuple[Conversation, int | None] | None:

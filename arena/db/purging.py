@@ -49,6 +49,7 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
     await db.execute(f"DELETE FROM votes WHERE {_OF_CRITERIA} AND {_VOTES[target]}", arena_id, target_id)
     await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS} AND {_OUTPUTS[target]}", arena_id, target_id)
     if target == "import":
+        await db.execute("DELETE FROM benchmark_scores WHERE import_id = $1", target_id)
         for table in ("verdicts", "results"):
             await db.execute(f"DELETE FROM {table} WHERE {_OF_JUDGES} AND import_id = $2", arena_id, target_id)
         emptied = set(occupied) - set(await _occupied_variants(db, arena_id))

@@ -30,7 +30,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         db,
         VOTE_COLUMNS | {"id": "id::float8"},
         """
-        FROM counted_votes
+        FROM included_votes
         WHERE criterion_id = (SELECT id FROM criteria WHERE arena_id = $1 AND name = $2)
         AND ($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))
         AND ($4::text IS NULL OR voter_id IN (
@@ -48,6 +48,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
         votes=(await votes_from(db, arena_id, votes)).where(order),
         outputs=await _outputs(db, arena_id),
+        voter_cap=None if filters.voter else await db.fetchval("SELECT voter_cap FROM arenas WHERE id = $1", arena_id),
     )
 
 

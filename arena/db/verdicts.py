@@ -66,7 +66,7 @@ async def voted_pairs(db: Connection, criterion_id: int) -> Ints:
         {"first": "first::int", "second": "second::int"},
         """
         FROM (
-            SELECT DISTINCT least(a.id, b.id) AS first, greatest(a.id, b.id) AS second FROM counted_votes AS votes
+            SELECT DISTINCT least(a.id, b.id) AS first, greatest(a.id, b.id) AS second FROM included_votes AS votes
             JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, votes.prompt_id, sample_a)
             JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, votes.prompt_id, sample_b)
             WHERE criterion_id = $1 AND winner < 2

@@ -9,7 +9,7 @@ from arena.errors import InvalidInput
 from arena.model.names import optional_name
 from arena.model.wording import listed, quoted
 
-Kind = Literal["prompts", "outputs", "votes", "results"]
+Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks"]
 
 _OTHER_SPELLINGS = {
     "variant": ("model",),
@@ -28,8 +28,15 @@ FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
+    "benchmarks": ("variant", "benchmark", "score"),
 }
-MAPPABLE = [field for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"], "result")) if field != "escaped"]
+MAPPABLE = [
+    field
+    for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"], "result", "benchmark", "score"))
+    if field != "escaped"
+]
+
+SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
 
 _MARKS = {"prompts": {"prompt", "messages", "prompt_image"}, "results": {"result"}}
 _NOTHING: Mapping[str, str] = MappingProxyType({})
@@ -91,7 +98,8 @@ class UnknownLayout(ColumnsWanted):
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "For votes that name no variants, give --variant-a and --variant-b. "
-            "For prompts alone give --prompts, and for a 'result' of each output, --judge."
+            "For prompts alone give --prompts, for a 'result' of each output --judge, and for a table of "
+            "scores with a column 'variant', --benchmarks."
         )
         super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
 
@@ -110,6 +118,9 @@ def layout_of(
     expected: Kind | None = None,
 ) -> Layout | None:
     headers = list(headers)
+    if expected == "benchmarks":
+        found = _of_benchmarks(label, headers, mapped)
+        return Layout(expected, found, mapped, headers) if "variant" in found and len(found) > 1 else None
     votes, outputs = _candidates("votes", headers, mapped), _candidates("outputs", headers, mapped)
     sides = votes.keys() & {"variant_a", "variant_b"}
     if "winner" in votes and len(sides) == 2:
@@ -128,12 +139,25 @@ def headers_of(label: str, layout: Layout, headers: Iterable[str]) -> dict[str, 
     headers = list(headers)
     if layout.tool:
         return {name: header for name, header in layout.headers.items() if header in headers}
+    if layout.kind == "benchmarks":
+        return _of_benchmarks(label, headers, layout.mapped)
     return _only_one_each(label, _candidates(layout.kind, headers, layout.mapped))
 
 
 def headers_named(label: str, names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
     by_spelling = _by_spelling(headers)
     return _only_one_each(label, {name: by_spelling[plain(name)] for name in names if plain(name) in by_spelling})
+
+
+def _of_benchmarks(label: str, headers: list[str], mapped: Mapping[str, str]) -> dict[str, str]:
+    found = _only_one_each(label, _candidates("benchmarks", headers, mapped))
+    if "benchmark" in found:
+        return found
+    own = {f"{SCORE_ON}{header}": [each for each in headers if each == header] for header in headers if header.strip()}
+    named = {"variant": found["variant"]} if "variant" in found else {}
+    return named | {
+        field: header for field, header in _only_one_each(label, own).items() if header != found.get("variant")
+    }
 
 
 def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, list[str]]:

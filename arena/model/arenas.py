@@ -25,6 +25,7 @@ class Arena(msgspec.Struct, frozen=True):
     live_standings: bool  # False shows voters only the last report.
     simulated: bool
     baseline: str | None
+    voter_cap: float | None  # The largest share of the weight that one voter may have.
 
 
 class Changes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +40,7 @@ class ArenaChanges(Changes, frozen=True):
     reveal: bool | UnsetType = UNSET
     live_standings: bool | UnsetType = UNSET
     baseline: str | UnsetType | None = UNSET
+    voter_cap: float | UnsetType | None = UNSET
 
 
 class Criterion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,11 +86,13 @@ class Prompt(msgspec.Struct, frozen=True):
     sealed: bool
     outputs: int
     live: bool  # Typed by a voter, and not yet promoted by sealing or opening it.
+    retired: bool  # No longer dealt. Its votes still count.
     image: str | None  # Its address in the API.
 
 
 class PromptChanges(Changes, frozen=True):
     sealed: bool | UnsetType = UNSET
+    retired: bool | UnsetType = UNSET
     category: str | UnsetType | None = UNSET
     reference: str | UnsetType | None = UNSET
 

@@ -18,6 +18,7 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     variant_b: str | None = None
     judge: str | None = None  # Whose verdicts or results the files hold, in place of people's votes.
     prompts: bool = False  # The files hold prompts and no outputs.
+    benchmarks: bool = False  # The files hold scores on outside benchmarks.
     dry_run: bool = False
 
 
@@ -44,6 +45,7 @@ class ImportSummary(msgspec.Struct, kw_only=True):
     known_votes: int = 0
     verdicts: int = 0  # A judge's, results included.
     known_verdicts: int = 0
+    scores: int = 0  # On outside benchmarks.
     warnings: list[str] = []
     previews: list[Preview] = []
 
@@ -51,7 +53,7 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         sentences = []
         if self.arena_created:
             sentences.append(f"{'Would create' if self.dry_run else 'Created'} the arena {self.arena}.")
-        records = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts}
+        records = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts, "score": self.scores}
         if added := _amounts(**records, prompt=self.prompts, variant=len(self.variants)):
             sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
         elif self.id and not self.arena_created:

@@ -53,10 +53,19 @@ async def change(caller: Caller, name: str, changes: ArenaChanges) -> Arena:
         names = [variant.name for variant in await variants.namings(db, arena.id)]
         if changed.baseline is not None and changed.baseline not in names:
             raise InvalidInput(f"There is no variant {quoted(changed.baseline)} to be the baseline.")
+        check_voter_cap(changed.voter_cap)
+        changed = replace(changed, voter_cap=None if changed.voter_cap == 1 else changed.voter_cap)
         await arenas.save(db, changed)
+        if changed.voter_cap != arena.voter_cap:
+            await log.add(db, arena.id, caller.user, "capped one voter's weight at", f"{changed.voter_cap or 1:.0%}")
         if changed.reveal != arena.reveal:
             await log.add(db, arena.id, caller.user, "turned the reveal", "on" if changed.reveal else "off")
         return changed
+
+
+def check_voter_cap(cap: float | None) -> None:
+    if cap is not None and not 0.01 <= cap <= 1:
+        raise InvalidInput("A voter's weight can be capped at a share from 0.01 (1%) to 1.")
 
 
 async def criteria_of(caller: Caller, name: str) -> list[Criterion]:

@@ -14,6 +14,7 @@ from arena.db.connection import Connection
 from arena.stats.pairing import Lottery
 
 _MOST_MISSES = 20  # Draws of variants that have nothing left for this voter, before any pair will do.
+_SECOND_OPINIONS = 0.08  # The share of pairs that go to a second voter, so that agreement can be measured.
 _MOST_TIES = 50  # Bounds the work of one deal where two variants are copies of each other.
 
 
@@ -56,8 +57,11 @@ async def _draws(
 ) -> AsyncIterator[_Drawn]:
     focus = _positions(field, question.variant_ids) if question and question.variant_ids else None
     category = question.question.category if question else None
+    generator, dealable = np.random.default_rng(), field.ids[field.dealable].tolist()
+    wants_second = question is None and generator.random() < _SECOND_OPINIONS
+    if wants_second and (candidate := await dealing.voted_once(db, voter_id, dealable)):
+        yield _Drawn(candidate, "second", None)
     lottery = await asyncio.to_thread(Lottery, field.wins, field.dealable, focus)
-    generator = np.random.default_rng()
     misses = 0
     while misses < _MOST_MISSES:
         if (draw := lottery.draw(generator)) is None:
@@ -73,7 +77,6 @@ async def _draws(
             lottery.strike_out(draw)
             misses += 1
 
-    dealable = field.ids[field.dealable].tolist()
     while candidate := await dealing.leftover(db, voter_id, dealable, ties=len(ties) < _MOST_TIES):
         yield _Drawn(candidate, "leftover", None)
 

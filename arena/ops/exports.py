@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from arena.config import MB
 from arena.content.answers import answer_of
-from arena.db import criteria, exports, images, log
+from arena.db import criteria, exports, images, log, scans
 from arena.db.connection import Connection
 from arena.formats import writing
 from arena.formats.fields import FIELDS
@@ -46,7 +46,7 @@ async def export(caller: Caller, name: str, subject: Subject, format: writing.Fo
         return Export(_written(format, fields, _read(caller, exports.votes, arena.id)))
     async with caller.database.connection() as db:
         left_out = {"escaped", *await _unused_fields(db, arena.id)}
-    fields = tuple(field for field in (*FIELDS[subject], *_ONLY_EXPORTED) if field not in left_out)
+    fields = tuple(field for field in (*FIELDS[subject], *_ONLY_EXPORTED, "canary") if field not in left_out)
     return Export(_written(format, fields, _read(caller, _outputs, arena.id)))
 
 
@@ -76,11 +76,12 @@ async def _read(caller: Caller, records: Callable[[Connection, int], exports.Rec
 
 async def _outputs(db: Connection, arena_id: int) -> exports.Records:
     """A prompt's image is written with its first output only."""
-    written = set()
+    written, canary = set(), await scans.canary(db, arena_id)
     async for batch in exports.outputs(db, arena_id):
         for record in batch:
             image_id = None if record["prompt_id"] in written else record["prompt_image"]
             written.add(record["prompt_id"])
+            record["canary"] = canary if record["sealed"] else None
             yield [
                 record | {"image": await _data_url(db, record["image"]), "prompt_image": await _data_url(db, image_id)}
             ]

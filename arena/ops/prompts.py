@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from arena.content.masking import Masker
 from arena.db import locks, log, outputs, prompts, voters
+from arena.db.connection import Connection
 from arena.model.arenas import NamedOutput, Prompt, PromptChanges, ShownOutput
 from arena.model.names import optional_name
 from arena.model.paging import Page
@@ -18,12 +19,20 @@ async def page(
     caller: Caller, name: str, cursor: int = 0, category: str | None = None, search: str = "", live: bool = False
 ) -> Page[Prompt]:
     async with reading(caller, name, "owner") as (db, arena):
-        return await prompts.page(db, arena.id, cursor, category, search.strip(), live)
+        shown = await prompts.page(db, arena.id, cursor, category, search.strip(), live)
+        if any(prompt.sealed for prompt in shown.items):
+            await log.add_look(db, arena.id, caller.user, "browsed", "the sealed prompts")
+        return shown
 
 
 async def get(caller: Caller, name: str, prompt_id: int) -> Prompt:
     async with reading(caller, name, "owner") as (db, arena):
-        return found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+        return await _looked_at(db, caller, arena.id, prompt_id)
+
+
+async def ids_of(caller: Caller, name: str, keys: list[str]) -> list[int]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await prompts.ids_of(db, arena.id, keys)
 
 
 async def categories(caller: Caller, name: str) -> list[str]:
@@ -44,13 +53,18 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
             await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, sealed)})
             if (new.sealed, new.live) != (old.sealed, old.live):
                 await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)
+            if new.retired != old.retired:
+                await prompts.set_retired(db, new.id, new.retired)
+                await log.add(db, arena.id, caller.user, "retired" if new.retired else "brought back", new.prompt_id)
             changed.append(new)
+        if any(prompt.sealed for prompt in changed):  # The answer holds their texts.
+            await log.add_look(db, arena.id, caller.user, "browsed", "the sealed prompts")
         return changed
 
 
 async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[ShownOutput]:
     async with reading(caller, name, "owner") as (db, arena):
-        prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+        prompt = await _looked_at(db, caller, arena.id, prompt_id)
         stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
     return await asyncio.to_thread(lambda: [_shown(name, prompt_id, output, masker) for output in stored])
 
@@ -65,6 +79,13 @@ async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[Named
         await voters.add_sightings(db, voter_id, [output.id for output in stored])
         await log.add(db, arena.id, caller.user, "saw the names on", prompt.prompt_id)
     return await asyncio.to_thread(lambda: [_named(name, prompt_id, output) for output in stored])
+
+
+async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: int) -> Prompt:
+    prompt = found(await prompts.find(db, arena_id, prompt_id), "such prompt")
+    if prompt.sealed:
+        await log.add_look(db, arena_id, caller.user, "read the sealed prompt", prompt.prompt_id)
+    return prompt
 
 
 def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker) -> ShownOutput:

@@ -1,6 +1,6 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
-from arena.db import arenas, evaluators, imports, judges, locks, log, prompts, purging, variants
+from arena.db import arenas, audits, evaluators, imports, judges, locks, log, prompts, purging, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena, Purge, Target
@@ -23,6 +23,8 @@ async def purge(caller: Caller, name: str, target: Target, target_id: int, confi
         if confirm.strip() != planned.name:
             raise InvalidInput(f"Nothing was deleted. To go ahead, confirm with {quoted(planned.name)}.")
         await log.add(db, arena.id, caller.user, f"purged the {target}", f"{planned.name} ({planned.in_words()})")
+        await locks.audit(db, arena.id)
+        await audits.forget(db, arena.id)
         await arenas.note_purge(db, arena.id)
         if planned.votes or planned.verdicts:
             await evaluators.forget_models(db, arena.id)

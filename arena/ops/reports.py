@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from arena.analysis.reports.calendar import next_after, week_of
 from arena.analysis.reports.writing import Facts, report_of
-from arena.db import criteria, deliveries, evaluators, forecasts, locks, prompts, reports, variants, voters
+from arena.db import audits, criteria, deliveries, evaluators, forecasts, locks, prompts, reports, variants, voters
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.formats.reports import written
@@ -128,6 +128,7 @@ async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = 
             predictions=predictions,
             current=[each for each in predictions if latest and each.forecast_id == latest.id],
             cautions=latest.warnings if latest else [],
+            findings=await audits.findings(db, arena.id, until, criterion=snapshot.criterion),
         )
     return await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()}
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from arena.analysis.head_to_head import matrix_of, surprises
 from arena.analysis.trends import expenses_of, history_of
-from arena.db import comments, criteria, outputs, prompts, variants, voters
+from arena.db import comments, criteria, log, outputs, prompts, variants, voters
 from arena.model.filters import Filters
 from arena.model.records import transcript
 from arena.model.snapshot import Snapshot
@@ -65,6 +65,8 @@ async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) 
     async with caller.database.connection() as db:
         for each in best + worst:
             prompt = found(await prompts.find(db, arena.id, each.prompt), "such prompt any more")
+            if prompt.sealed:
+                await log.add_look(db, arena.id, caller.user, "read the best and worst prompts of", variant)
             excerpt = transcript(prompt.messages or ())[:_EXCERPT]
             results[each] = PromptResult(prompt.id, prompt.prompt_id, excerpt, each.votes, each.observed, each.expected)
 

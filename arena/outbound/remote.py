@@ -15,10 +15,12 @@ from arena import errors
 from arena.model.arenas import Variant
 from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
+from arena.model.health import Audit
 from arena.model.imports import ImportOptions, ImportSummary, Progress
 from arena.model.judges import Judge, JudgeCard
 from arena.model.paging import Page
 from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
+from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.wording import quoted
@@ -136,6 +138,16 @@ class Remote:
 
     async def failures(self, arena: str, run_id: int) -> Page[Failure]:
         return await self._get(Page[Failure], f"{_path_of(arena)}/runs/{run_id}/failures", {})
+
+    async def audit(self, arena: str, criterion: str | None) -> Audit:
+        return await self._get(Audit, f"{_path_of(arena)}/audit", {"criterion": criterion})
+
+    async def secrets(self, arena: str) -> Secrets:
+        return await self._get(Secrets, f"{_path_of(arena)}/secrets", {})
+
+    async def add_scan(self, arena: str, scan: Scan) -> None:
+        async with self._response("POST", f"{_path_of(arena)}/scans", {}, json=msgspec.to_builtins(scan)):
+            pass
 
     async def help_with(self, run_id: int) -> None:
         """The server's workers need no help."""

@@ -55,4 +55,4 @@ def _agreement(disagreement: Floats, floor: Floats, lowest: float) -> Interval:
 def _wilson(share: float, count: int) -> Floats:
     pull = Z_95**2 / count
     reach = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
-    return np.array([share + pull / 2 - reach, share + pull / 2 + reach]) / (1 + pull)
+    return np.array([(share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1)], np.float64)

@@ -34,8 +34,7 @@ class Measured(NamedTuple):
 
     def margin(self) -> Floats:
         """Half the width of a 95% interval."""
-        margin: Floats = -stdtrit(self.freedom, ERROR_RATE / 2) * np.sqrt(self.variance)
-        return margin
+        return np.asarray(-stdtrit(self.freedom, ERROR_RATE / 2) * np.sqrt(self.variance), np.float64)
 
     def p_above(self, bound: Floats | float = 0.0) -> Floats:
         """One-sided, against a true value of `bound` or less."""

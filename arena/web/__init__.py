@@ -12,6 +12,7 @@ from arena.ops import sign_in
 from arena.web import (
     accounts,
     arenas,
+    audits,
     battles,
     endpoints,
     entrance,
@@ -36,7 +37,7 @@ from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 def routers(settings: Settings) -> list[Router]:
     uploads = Router("/", route_handlers=imports.UPLOADS, request_max_body_size=settings.max_upload_bytes)
     modules = (
-        *(accounts, arenas, battles, endpoints, evaluators, images, imports, judges, members, prompts),
+        *(accounts, arenas, audits, battles, endpoints, evaluators, images, imports, judges, members, prompts),
         *(purges, reference, reports, runs, standings, variants, verdicts, voting),
     )
     return [

@@ -40,6 +40,7 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         variant_b=form["variant_b"],
         judge=form["judge"],
         prompts="prompts" in form,
+        benchmarks="benchmarks" in form,
         dry_run="store" not in form,
     )
     try:

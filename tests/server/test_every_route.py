@@ -6,7 +6,7 @@ import re
 import pytest
 
 from arena.ops import deliveries
-from tests.harness import ok
+from tests.harness import CANARY_FOUND, ok
 from tests.images.files import data_url, encoded, picture
 
 LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member is one of any arena.
@@ -24,6 +24,7 @@ _ROUTES = {
         POST /api/v1/tokens; DELETE /api/v1/tokens/*
     """,
     "viewer": """
+        GET /api/v1/arenas/*/agreement
         GET /arenas/*/judges; GET /arenas/*/judges/*; GET /api/v1/arenas/*/judges; GET /api/v1/arenas/*/judges/*/card
         GET /arenas/*/reports; GET /arenas/*/reports/*; POST /arenas/*/subscription; GET /api/v1/arenas/*/report
         GET /api/v1/arenas/*/reports; GET /api/v1/arenas/*/reports/*; GET /api/v1/arenas/*/schedule
@@ -44,6 +45,13 @@ _ROUTES = {
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
     """,
     "owner": """
+        GET /arenas/*/health; POST /arenas/*/health/findings/*; POST /arenas/*/health/thresholds
+        GET /arenas/*/health/agreement; GET /arenas/*/health/across; GET /arenas/*/health/remedies
+        POST /arenas/*/health/remedies; GET /api/v1/arenas/*/audit; PUT /api/v1/arenas/*/findings/*/dismissal
+        DELETE /api/v1/arenas/*/findings/*/dismissal; GET /api/v1/arenas/*/thresholds; PUT /api/v1/arenas/*/thresholds
+        GET /api/v1/arenas/*/cross-view; GET /api/v1/arenas/*/secrets; POST /api/v1/arenas/*/scans
+        GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
+        DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
         GET /arenas/*/camps; GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
         GET /api/v1/arenas/*/prompts/*/images/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
@@ -105,6 +113,9 @@ JSON_BODIES = {
     "/endpoints/*": {"name": "renamed", "url": "http://127.0.0.1:9/never-called"},
     "/variants": {"variant": "heron", "endpoint": "walk", "model": "m"},
     "/judges": {"name": "json", "rule": {"kind": "json"}},
+    "/dismissal": {"reason": "Known"},
+    "/exclusions": {"prompt_id": "p9", "reason": "Broken"},
+    "/scans": CANARY_FOUND,
     "/battles": {"prompt": "Hello"},
     "/turns": {"prompt": "Go on"},
 }
@@ -169,6 +180,12 @@ class Walk:
             return team.site.sql("SELECT unsubscribe_key FROM members")[0][0]
         if after == "endpoints":
             return team.site.endpoint(self.models, f"spare{next(self.endpoints)}")
+        if after == "findings":
+            ok(team.post("/scans", CANARY_FOUND))
+            audit = team.get("/audit")
+            return (audit["findings"] + audit["dismissed"])[0]["id"]
+        if after == "exclusions":
+            return ok(team.post("/exclusions", {"prompt_id": "p8", "reason": "Broken"}))["id"]
         if after == "judges":
             return self.judge["id"]
         if after == "runs":
@@ -207,7 +224,8 @@ def expected(who, route):
     if route == "GET /api/v1/openapi.json/*":  # The framework's own answer to a path that is no route.
         return "not found"
     if who == "read-only admin":
-        return "forbidden" if " /api/" in route and not route.startswith("GET") else "let in"
+        changes = " /api/" in route and not route.startswith("GET") and not route.endswith("/plan")
+        return "forbidden" if changes else "let in"
     if who == "outsider":
         if "/arenas/*" in route or is_personal(route):
             return "not found"

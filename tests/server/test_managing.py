@@ -74,7 +74,7 @@ def test_a_purge_needs_its_confirmation_and_is_logged(chain):
     assert purge["outputs"] == 4
     assert ratings(chain).keys() == {"heron", "plover"}
     assert chain.standings()["votes"] == 81 - purge["votes"]
-    assert chain.get("/log")["items"][0]["subject"].startswith("stilt (4 outputs, 4")
+    assert chain.get("/log")["items"][0]["subject"].startswith("stilt (4 outputs and 4")
 
 
 def test_purging_a_prompt_takes_its_outputs_and_votes(chain):

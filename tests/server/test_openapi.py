@@ -16,7 +16,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from arena.formats.fields import FIELDS
-from tests.harness import ok, refused, votes
+from tests.harness import CANARY_FOUND, ok, refused, votes
 from tests.images.files import data_url, encoded, picture
 
 CHECKS = [
@@ -53,6 +53,7 @@ def real_ids(team, models):
     team.connect("kept", "heron", "plover")
     ok(team.post(f"/variants/{team.variant('heron')['id']}/runs", {}))
     judge = ok(team.post("/judges", {"name": "m", "endpoint": "kept", "rule": {"kind": "model", "model": "m"}}))
+    ok(team.post("/scans", CANARY_FOUND))
     listed = ("variants", "prompts", "imports", "invitations", "reports", "deliveries", "runs")
     return {name: team.get(f"/{name}")["items"][0]["id"] for name in listed} | {
         **dict.fromkeys(("members", "users"), team.viewer.caller.user.id),
@@ -60,6 +61,8 @@ def real_ids(team, models):
         "tokens": ok(team.owner.api.post("/tokens", json={"name": "spare"}))["id"],
         "webhooks": hook["id"],
         "endpoints": endpoint,
+        "findings": team.get("/audit")["findings"][0]["id"],
+        "exclusions": ok(team.post("/exclusions", {"prompt_id": "p3", "reason": "Broken"}))["id"],
         "judges": judge["id"],
         "battles": ok(team.post("/battles", {"prompt": "Hello"}))["id"],
     }
@@ -78,6 +81,7 @@ def aim(case, team, ids, plausible):
             name: "prompt" if name in ("part", "key") else value for name, value in case.path_parameters.items()
         }
         names = {"criterion", "category", "voter", "baseline", "since", "confirm", "encoding", "column", "judge"}
+        names |= {"without_voter", "without_prompt", "voter_cap"}
         case.query = {name: value for name, value in (case.query or {}).items() if name not in names}
         case.query |= {"source": "human"} if case.query.get("source") == "judge" else {}
         case.query |= {"candidate": "heron", "baseline": "plover"} if case.path.endswith("/compare") else {}

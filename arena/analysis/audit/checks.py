@@ -1,6 +1,9 @@
 """Run every check, and put what they say in order."""
 
+import math
 from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
 
 from arena.analysis.audit.benchmark_gap import check_arenas, check_benchmarks, check_categories
 from arena.analysis.audit.careless_voter import check_accord, check_speed
@@ -15,7 +18,7 @@ from arena.analysis.audit.side_bias import check_sides
 from arena.analysis.audit.stale_prompts import check_balance, check_separation, check_wear
 from arena.analysis.audit.style_reliance import check_style
 from arena.model.audit import Dossier, Thresholds
-from arena.model.findings import KINDS, SEVERITIES, Finding, Kind, Outcomes, Skipped
+from arena.model.findings import KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
 
 Check = Callable[[Case], Iterable[Finding]]
 
@@ -56,8 +59,24 @@ def check_votes(dossier: Dossier, thresholds: Thresholds, kinds: Iterable[Kind] 
 
 
 def _in_order(outcomes: Outcomes) -> Outcomes:
-    findings = [each for each in outcomes if isinstance(each, Finding)]
+    findings = [_storable(each) for each in outcomes if isinstance(each, Finding)]
     skipped = list(dict.fromkeys(each for each in outcomes if isinstance(each, Skipped)))
     findings.sort(key=lambda each: (-SEVERITIES.index(each.severity), KINDS.index(each.kind)))
     skipped.sort(key=lambda each: KINDS.index(each.kind))
     return [*findings, *skipped]
+
+
+def _storable(finding: Finding) -> Finding:
+    """JSON takes neither NumPy's numbers nor an infinite one."""
+
+    def number(value: float | None) -> float | None:
+        return float(value) if value is not None and math.isfinite(value) else None
+
+    evidence = finding.evidence
+    chart = [
+        Mark(mark.label, float(mark.value), number(mark.low), number(mark.high), bool(mark.stressed))
+        for mark in evidence.chart
+        if math.isfinite(mark.value)
+    ]
+    plain = replace(evidence, chart=chart, expected=number(evidence.expected), p_value=number(evidence.p_value))
+    return replace(finding, evidence=plain)

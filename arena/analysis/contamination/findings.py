@@ -1,13 +1,17 @@
 """A scan's result as findings: one for each way in which something matched."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from msgspec.structs import replace
 
 from arena.model.findings import Evidence, Example, Finding, Mark, Outcomes, Severity, Skipped, Subject
-from arena.model.scans import Hit, Match, Scan
+from arena.model.scans import MOST_HITS, Hit, Match, Scan
 from arena.model.wording import counted, listed
 
 _EXAMPLES = 10
+_MATCHES = get_args(Match)  # The surest first.
 _RETIRE = "Retire these prompts and write new ones, or take them out of the corpus and train again."
 
 
@@ -27,6 +31,27 @@ _SIGNS: dict[Match, _Sign] = {
         "Retire the prompts that they really repeat.",
     ),
 }
+
+
+def findings_of_scans(scans: Sequence[Scan]) -> Outcomes:
+    """Of several corpora as one. The first scan is the newest, and says what could not be looked for."""
+    if not scans:
+        return [Skipped("contamination", "No training text has been scanned. Run `arena scan` where it lies.")]
+    hits = [hit for scan in scans for hit in scan.hits]
+    surest = {
+        (hit.prompt_id or hit.file, hit.part): hit
+        for hit in sorted(hits, key=lambda hit: (-_MATCHES.index(hit.match), hit.share))
+    }
+    unlisted = sum(scan.hit_count > MOST_HITS for scan in scans)
+    return findings_of(
+        replace(
+            scans[0],
+            file_count=sum(scan.file_count for scan in scans),
+            prompts=max(scan.prompts for scan in scans),
+            hits=sorted(surest.values(), key=lambda hit: (_MATCHES.index(hit.match), -hit.share)),
+            hit_count=len(surest) + unlisted,
+        )
+    )
 
 
 def findings_of(scan: Scan) -> Outcomes:

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from arena.analysis import plain_words
 from arena.analysis.forecasts import track_record, with_predictions
+from arena.analysis.reports.findings import about_findings
 from arena.analysis.reports.movement import is_comparable, movements, voted_rows
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
 from arena.model.arenas import Arena
 from arena.model.evaluator import Card
 from arena.model.forecasts import Recorded
+from arena.model.health import KnownFinding
 from arena.model.reports import Movement, Report, Section, Turnout
 from arena.model.snapshot import NONE, Snapshot
 from arena.model.standings import Standing, Standings
@@ -40,6 +42,7 @@ class Facts:
     predictions: list[Recorded]
     current: list[Recorded]  # Those of the latest forecast.
     cautions: list[str]
+    findings: list[KnownFinding]
 
 
 def report_of(facts: Facts) -> Report:
@@ -49,6 +52,7 @@ def report_of(facts: Facts) -> Report:
     turnout = _turnout(facts)
     new_votes = sum(each.votes for each in turnout)
     sections = {
+        "The audit": about_findings(facts.findings, facts.since),
         "Style or substance": _style_or_substance(facts.before, human, moved),
         "Newcomers": _newcomers(facts, board),
         "Category leaders": _category_leaders(facts),

@@ -48,6 +48,9 @@ class Catalogue:
             self.amended |= await variants.fill_series(self.db, self._variants[name].id, series)
         return self._variants[name]
 
+    def present_name(self, name: str) -> str:
+        return self._variants[name].name if name in self._variants else name
+
     def known_variant(self, name: str) -> int | None:
         return self._variants[name].id if name in self._variants else None
 

@@ -27,6 +27,7 @@ from arena.model.paging import Page
 from arena.model.wording import listed
 from arena.ops import arenas as arena_ops
 from arena.ops.access import admit, reading, transaction
+from arena.ops.importing.benchmarks import add_scores
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.judges import add_results, judge_for
 from arena.ops.importing.outputs import OutputImport
@@ -38,7 +39,7 @@ from arena.ops.runtime import Caller
 from arena.ops.series import retire_older
 
 _LARGE_IMPORT_ROWS = 5000
-_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results")
+_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results", "benchmarks")
 
 _Batch = TypeVar("_Batch")
 
@@ -82,7 +83,7 @@ async def import_files(
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
                 raise _KeepNothing
-            added = summary.outputs + summary.votes + summary.verdicts + summary.prompts
+            added = summary.outputs + summary.votes + summary.verdicts + summary.prompts + summary.scores
             if not (added or summary.arena_created or catalogue.amended):
                 raise _KeepNothing
             summary.id = catalogue.import_id
@@ -107,13 +108,14 @@ async def progress(caller: Caller, name: str) -> Progress | None:
 
 
 def reading_for(limits: Limits, options: ImportOptions) -> Reading:
-    if options.judge and options.prompts:
-        raise InvalidInput(
-            "The files hold either prompts alone or a judge's verdicts. Import them one after the other."
-        )
-    expected: Kind | None = "results" if options.judge else "prompts" if options.prompts else None
+    flags: dict[Kind, object] = {"results": options.judge, "prompts": options.prompts, "benchmarks": options.benchmarks}
+    kinds = [kind for kind, given in flags.items() if given]
+    if len(kinds) > 1:
+        raise InvalidInput("Import prompts alone, a judge's verdicts and benchmark scores one after the other.")
     naming = Naming.checked(options.columns, options.variant_a, options.variant_b)
-    return Reading(limits, options.encoding, naming=naming._replace(expected=expected, variant=options.variant))
+    return Reading(
+        limits, options.encoding, naming=naming._replace(expected=next(iter(kinds), None), variant=options.variant)
+    )
 
 
 async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSummary, create: bool) -> Arena:
@@ -168,6 +170,8 @@ async def _load(
         await imports.announce(catalogue.db, catalogue.arena_id, now)
         on_progress(now)
 
+    if scores := [table for table in tables if table.kind == "benchmarks"]:
+        await add_scores(catalogue, scores, context)
     for source, table in enumerate(tables):
         renumbering = renumberings.get(table.numbering)
         if table.kind == "prompts":
@@ -182,7 +186,7 @@ async def _load(
             async for results, position in _in_thread(read_results(table, context)):
                 await add_results(catalogue, judge_id, table.label, results, context.remarks)
                 await report(source, len(results), position)
-        else:
+        elif table.kind == "votes":
             async for batch in _in_thread(read_votes(table, context, may_abstain=judge_id is not None)):
                 await votes.add(source, batch, renumbering)
                 await report(source, len(batch.rows), batch.position)

@@ -1,0 +1,1 @@
+"""The audit: running it, reading it, and acting on it."""

@@ -1,0 +1,65 @@
+"""Gather all that an audit reads, from one snapshot of the database."""
+
+import asyncio
+
+from arena.analysis.forecasts import track_record
+from arena.analysis.judging.rulings import votes_of
+from arena.analysis.standings import board_of
+from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, variants, voters
+from arena.db.connection import Connection
+from arena.model.audit import Dossier
+from arena.model.filters import Filters
+from arena.model.snapshot import Snapshot
+from arena.model.standings import Standings
+from arena.ops.access import admit
+from arena.ops.analyses import snapshot_of
+from arena.ops.judges.cards import all_rulings
+from arena.ops.runtime import Runtime
+
+
+async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> Dossier:
+    arena = await admit(db, runtime.operator, name, "owner")
+    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion))
+    criterion_id = await criteria.id_of(db, arena.id, criterion)
+    prompts, evaluator = await dossiers.prompts(db, arena.id), await evaluators.current(db, criterion_id)
+    rulings, recorded = (
+        await all_rulings(db, arena.id, criterion, feeding=False),
+        await forecasts.recorded(db, criterion_id),
+    )
+    outside: dict[str, dict[str, float]] = {}
+    for (benchmark, variant), score in (await benchmarks.of_arena(db, arena.id)).items():
+        outside.setdefault(benchmark, {})[variant] = score
+    return Dossier(
+        corpus=await corpora.read(db, arena.id, snapshot),
+        voter_names=_distinct(await voters.by_id(db, arena.id)),
+        seconds=await dossiers.seconds(db, criterion_id),
+        open_prompts=frozenset(each.id for each in prompts if each.is_open),
+        retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
+        categories={each.id: each.category for each in prompts if each.category},
+        dealt={each.id: each.dealt for each in prompts},
+        authors=await dossiers.authors(db, arena.id),
+        names={each.name: each.every_name for each in await variants.namings(db, arena.id)},
+        judges=await asyncio.to_thread(
+            lambda: {name: votes_of(each, snapshot.outputs) for name, each in rulings.items()}
+        ),
+        predictions=track_record(await _board(snapshot), recorded) if recorded else [],
+        card=evaluator.card if evaluator else None,
+        tries=await forecasts.tries(db, arena.id),
+        benchmarks=outside,
+        other_arenas={
+            other: await _board(
+                await snapshot_of(db, (await admit(db, runtime.operator, other, "owner")).id, Filters())
+            )
+            for other in await dossiers.related_arenas(db, arena.id)
+        },
+    )
+
+
+async def _board(snapshot: Snapshot) -> Standings:
+    return (await asyncio.to_thread(board_of, snapshot)).standings
+
+
+def _distinct(names: dict[int, str]) -> dict[int, str]:
+    """An imported voter may have a member's address for a name."""
+    first = {name: voter_id for voter_id, name in sorted(names.items(), reverse=True)}
+    return {voter_id: name if first[name] == voter_id else f"{name} (again)" for voter_id, name in names.items()}

@@ -1,0 +1,86 @@
+"""Run an arena's audit, when it is asked for or as a background job, and keep what it finds."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from msgspec.structs import replace
+
+from arena.analysis.audit import audit, cross_view
+from arena.analysis.contamination import findings_of_scans
+from arena.db import arenas, audits, corpora, dossiers, locks, scans
+from arena.db.connection import Connection
+from arena.model.audit import CrossView, Dossier, Thresholds
+from arena.model.findings import SEVERITIES, Finding, Outcomes, Skipped
+from arena.model.scans import Scan
+from arena.ops import features
+from arena.ops.analyses import criterion_of
+from arena.ops.apart import run_apart
+from arena.ops.audits.dossiers import dossier_of
+from arena.ops.runtime import Runtime
+
+_SHORTEST_REST = timedelta(minutes=1)
+_REST_AFTER_FAILURE = timedelta(minutes=10)
+_WORTH_A_PROCESS = 2000  # Outputs and votes. An audit of fewer is over before a process has started.
+_RESTS_PER_AUDIT = 30  # So that a large arena with steady voting spends little of a core on its audit.
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await audits.due(db)
+
+
+async def in_background(runtime: Runtime, arena_id: int) -> None:
+    began = time.monotonic()
+    async with runtime.database.connection() as db:
+        await audits.rest(db, arena_id, None, _REST_AFTER_FAILURE)
+        name, criterion = await arenas.name_of(db, arena_id), await criterion_of(db, arena_id, None)
+    if name:
+        revision = (await refresh(runtime, arena_id, name, criterion)).revision
+        rest = max(_SHORTEST_REST, _RESTS_PER_AUDIT * timedelta(seconds=time.monotonic() - began))
+        async with runtime.database.connection() as db:
+            await audits.rest(db, arena_id, revision, rest)
+
+
+async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) -> audits.Stamp:
+    """Until the stored audit holds all that the arena held when this was called."""
+    async with runtime.turn(f"audit of {name}"):
+        while True:
+            async with runtime.database.snapshot() as db:
+                stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
+                if last and last.stamp == stamp:
+                    return stamp
+                dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
+                work = partial(_audited, await audits.thresholds(db, arena_id), await scans.of_arena(db, arena_id))
+                purges = await arenas.purges(db, arena_id)
+            corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
+            job = partial(work, replace(dossier, corpus=corpus))
+            is_small = len(corpus.answers) + len(corpus.snapshot.votes) < _WORTH_A_PROCESS
+            outcomes, view = await (asyncio.to_thread(job, lambda _: None) if is_small else run_apart(job, _unreported))
+            skipped = [each for each in outcomes if isinstance(each, Skipped)]
+            async with runtime.database.transaction() as db:
+                await locks.audit(db, arena_id)
+                if await arenas.purges(db, arena_id) == purges:  # Or else it may quote what has been purged.
+                    found = [each for each in outcomes if isinstance(each, Finding)]
+                    await audits.save(
+                        db, arena_id, criterion, audits.Last(stamp, runtime.clock(), skipped, view), found
+                    )
+                    return stamp
+
+
+async def _stamp(db: Connection, arena_id: int) -> audits.Stamp:
+    return audits.Stamp(await arenas.revision(db, arena_id), await dossiers.related_arenas(db, arena_id))
+
+
+def _audited(
+    thresholds: Thresholds, scanned: list[Scan], dossier: Dossier, _on_progress: Callable[[float], None]
+) -> tuple[Outcomes, CrossView]:
+    outcomes = findings_of_scans(scanned) + audit(dossier, thresholds)
+    outcomes.sort(key=lambda each: -SEVERITIES.index(each.severity) if isinstance(each, Finding) else 1)
+    return outcomes, cross_view(dossier, [each for each in outcomes if isinstance(each, Finding)])
+
+
+async def _unreported(_done: float) -> None:
+    """An audit shows no progress."""

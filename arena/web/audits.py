@@ -1,0 +1,116 @@
+"""The health pages: findings, agreement, the view across benchmarks, and remedies."""
+
+from typing import Any
+
+import msgspec
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.doors import Calling, Filtering, Request, parsed
+from arena.model.arenas import ArenaChanges, PromptChanges
+from arena.model.audit import Thresholds
+from arena.model.filters import Filters
+from arena.model.health import NewExclusion
+from arena.model.wording import counted
+from arena.ops import arenas, prompts
+from arena.ops.access import arena_for
+from arena.ops.audits import reading, remedies
+from arena.ops.runtime import Caller
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+from arena.web.standings import filter_form
+
+_HEALTH = "/arenas/{name:str}/health"
+_THRESHOLDS = msgspec.json.schema(Thresholds)["$defs"]["Thresholds"]["properties"]
+
+
+@get(_HEALTH)
+async def findings(
+    caller: Calling, request: Request, name: FromPath[str], filters: Filtering, fresh: FromQuery[bool] = False
+) -> Html:
+    return page(
+        request,
+        "health/findings.html",
+        audit=await reading.audit(caller, name, filters.criterion, fresh=fresh),
+        thresholds=await reading.thresholds(caller, name),
+        threshold_fields=_THRESHOLDS,
+        **await _context(caller, name, filters),
+    )
+
+
+@post(f"{_HEALTH}/findings/{{id:int}}")
+async def act_on_finding(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    form = await Form.of(request)
+    if "retire" in form:
+        ids = await prompts.ids_of(caller, name, (await reading.finding(caller, name, id)).subject.prompts)
+        await prompts.change(caller, name, ids, PromptChanges(retired=True))
+        return _back(request, name, f"Retired {counted(len(ids), 'prompt')}. Their votes still count.")
+    await reading.dismiss(caller, name, id, None if "bring_back" in form else form["reason"])
+    return _back(request, name, "The finding is back." if "bring_back" in form else "Finding dismissed.")
+
+
+@post(f"{_HEALTH}/thresholds")
+async def set_thresholds(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    await reading.set_thresholds(caller, name, converted((await Form.of(request)).filled(*_THRESHOLDS), Thresholds))
+    return _back(request, name, "Thresholds saved.")
+
+
+@get(f"{_HEALTH}/agreement")
+async def agreement(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    context = await _context(caller, name, filters)
+    agreements = [await reading.agreement(caller, name, criterion) for criterion in context["criteria"]]
+    return page(request, "health/agreement.html", agreements=agreements, **context)
+
+
+@get(f"{_HEALTH}/across")
+async def across(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    view = await reading.cross_view(caller, name, filters.criterion)
+    return page(request, "health/across.html", view=view, **await _context(caller, name, filters))
+
+
+@get(f"{_HEALTH}/remedies")
+async def show_remedies(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    filters: Filtering,
+    without_voter: FromQuery[str] = "",
+    without_prompt: FromQuery[str] = "",
+    percent: FromQuery[str] = "",
+) -> Html:
+    context, share = await _context(caller, name, filters), parsed("The cap", percent, float)
+    asked = (without_voter or None, without_prompt.strip() or None, None if share is None else share / 100)
+    return page(
+        request,
+        "health/remedies.html",
+        asked=asked,
+        change=await remedies.what_if(caller, name, filters, *asked) if asked != (None, None, None) else None,
+        exclusions=await remedies.every(caller, name),
+        **context,
+    )
+
+
+@post(f"{_HEALTH}/remedies")
+async def take_remedy(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    if "lift" in form:
+        await remedies.lift(caller, name, converted(form["lift"], int))
+    elif "voter_cap" in form:
+        await arenas.change(caller, name, converted(form.filled("voter_cap"), ArenaChanges))
+    else:
+        await remedies.exclude(
+            caller, name, converted({**form.filled("voter", "prompt_id"), "reason": form["reason"]}, NewExclusion)
+        )
+    return redirect(request, f"/arenas/{name}/health/remedies", "Done, and entered in the log.")
+
+
+async def _context(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
+    await arena_for(caller, name, "owner")
+    return await filter_form(caller, name, filters)
+
+
+def _back(request: Request, name: str, notice: str) -> Html:
+    return redirect(request, f"/arenas/{name}/health?fresh=true", notice)
+
+
+ROUTES = [findings, act_on_finding, set_thresholds, agreement, across, show_remedies, take_remedy]
