@@ -1,7 +1,7 @@
 """Settings. Every field is read from the environment variable `ARENA_<FIELD>`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,6 +41,14 @@ class Settings(Limits, frozen=True, kw_only=True):
     home: str | None = None
     postgres_bin: str | None = None
     public_url: str = "http://127.0.0.1:8000"
+    trusted_proxies: str | None = None
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = None
+    oidc_domains: str | None = None
+    passwords: bool = True
+    log_json: bool | None = None
+    log_requests: bool = False
     embeddings: str | None = None
     vision: str | None = None
     background_fit_votes: int = 200_000
@@ -57,8 +65,18 @@ class Settings(Limits, frozen=True, kw_only=True):
         for field in msgspec.structs.fields(cls):
             name = variable_of(field.name)
             if text := environment.get(name, "").strip():
-                values[field.name] = _positive_integer(name, text) if field.type is int else text
+                values[field.name] = _READERS[field.type](name, text) if field.type in _READERS else text
         return cls(**values)
+
+    def __post_init__(self) -> None:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise InvalidInput("Single sign-on needs both ARENA_OIDC_ISSUER and ARENA_OIDC_CLIENT_ID")
+        if not (self.passwords or self.oidc_issuer):
+            raise InvalidInput("With ARENA_PASSWORDS off, nobody could sign in without ARENA_OIDC_ISSUER")
+
+    @property
+    def is_secure(self) -> bool:
+        return self.public_url.startswith("https:")
 
     def link(self, path: str) -> str:
         return self.public_url.rstrip("/") + path
@@ -104,3 +122,12 @@ def _positive_integer(name: str, text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise InvalidInput(f"{name} must be a whole number above zero, not {text!r}")
     return int(text)
+
+
+def _flag(name: str, text: str) -> bool:
+    if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise InvalidInput(f"{name} must be on or off, not {text!r}")
+    return text.lower() in ("on", "true", "yes", "1")
+
+
+_READERS: dict[object, Callable[[str, str], object]] = {int: _positive_integer, bool: _flag, bool | None: _flag}

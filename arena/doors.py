@@ -21,6 +21,7 @@ from litestar.response import Stream
 from arena import errors
 from arena.formats.table import File
 from arena.formats.writing import Format
+from arena.logs import log_failure
 from arena.model.filters import Filters
 from arena.model.wording import quoted
 from arena.ops import exports
@@ -115,7 +116,7 @@ def explain(request: Request, error: Exception) -> tuple[int, str]:
         return error.status_code, "\n".join(causes) or error.detail
     if isinstance(error, UnicodeDecodeError):
         return 400, "The request is not valid UTF-8."
-    errors.log_failure(error)
+    log_failure(error)
     return 500, "Something went wrong on the server. Its log says where."
 
 

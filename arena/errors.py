@@ -1,8 +1,5 @@
 """The few ways a request can fail. Each door maps them once, to a status or an exit code."""
 
-import logging
-import traceback
-
 
 class ArenaError(Exception):
     """A failure whose message is meant for the person who caused it."""
@@ -46,9 +43,3 @@ class CallFailed(ArenaError):
     def __init__(self, cause: str, *, passing: bool = False, fatal: bool = False) -> None:
         super().__init__(cause)
         self.passing, self.fatal = passing, fatal
-
-
-def log_failure(error: BaseException) -> None:
-    """Another library's message may quote a prompt or an output, so only its kind and its place are logged."""
-    place = str(error) if isinstance(error, Unavailable) else "\n" + "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger("arena").error("%s: %s", type(error).__name__, place)

@@ -2,19 +2,21 @@
 
 from importlib.metadata import version
 
-from litestar import Litestar, Response, get
+from litestar import Litestar, Response
 from litestar.datastructures import MutableScopeHeaders, State
 from litestar.static_files import create_static_files_router
 from litestar.types import Message, Scope
 
-from arena import api, web
+from arena import api, monitoring, web
 from arena.assets import asset_folder
-from arena.doors import Request, explain, runtime_of
-from arena.ops.runtime import Runtime, check_health
+from arena.doors import Request, explain
+from arena.ops.runtime import Runtime
 from arena.worker import working
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
@@ -23,8 +25,8 @@ _MOST_FILES = 20_000  # A folder of images comes as one part for each.
 
 def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
     static = create_static_files_router("/static", [asset_folder("static")], include_in_schema=False)
-    return Litestar(
-        [health, static, *web.routers(runtime.settings), api.router(runtime.settings)],
+    app = Litestar(
+        [*monitoring.ROUTES, static, *web.routers(runtime.settings), api.router(runtime.settings)],
         state=State({"runtime": runtime}),
         exception_handlers={Exception: _failure, 500: _failure},
         before_send=[_add_headers],
@@ -34,16 +36,12 @@ def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
         lifespan=[lambda _app: working(runtime)] if with_worker else [],
         logging_config=None,
     )
-
-
-@get("/healthz", include_in_schema=False)
-async def health(request: Request) -> dict[str, str]:
-    await check_health(runtime_of(request))
-    return {"status": "ok"}
+    app.asgi_handler = monitoring.observed(app.asgi_handler, runtime.settings)  # Outside all that makes a status.
+    return app
 
 
 def _failure(request: Request, error: Exception) -> Response[bytes]:
-    door = api if request.url.path.startswith(("/api/", "/healthz")) else web
+    door = api if request.url.path.startswith(("/api/", *monitoring.PATHS)) else web
     response: Response[bytes] = door.failure(request, *explain(request, error))
     return response
 
@@ -53,5 +51,7 @@ async def _add_headers(message: Message, scope: Scope) -> None:
         headers = MutableScopeHeaders.from_message(message)
         for name, value in _HEADERS.items():
             headers.setdefault(name, value)
+        if scope["litestar_app"].state.runtime.settings.is_secure:
+            headers["Strict-Transport-Security"] = "max-age=31536000"
         is_static = scope["raw_path"].startswith(b"/static/")
         headers["Cache-Control"] = "max-age=3600" if is_static else "no-store"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pgqueuer import Job, Queries, QueueManager
 
 from arena.db.queue import job_queue
-from arena.errors import log_failure
+from arena.logs import log_failure
 from arena.ops import deliveries, reports, training
 from arena.ops.audits import running as auditing
 from arena.ops.battles import answering

@@ -14,6 +14,8 @@ from tests.harness import Site, fresh_database
 from tests.model_server import ModelServer
 from tests.tiny_model import write_model
 
+pytest_plugins = ["tests.receivers"]
+
 SHARED = Path(os.environ.get("SHARED_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
 
@@ -91,7 +93,7 @@ def pytest_addoption(parser):
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

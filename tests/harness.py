@@ -113,8 +113,8 @@ class Site:
 
     @classmethod
     @contextmanager
-    def running(cls, database_url, with_worker=False, clock=lambda: datetime.now(UTC), **settings):
-        listener = socket.create_server(("127.0.0.1", 0))
+    def running(cls, database_url, with_worker=False, clock=lambda: datetime.now(UTC), listener=None, **settings):
+        listener = listener or socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         ready = queue.Queue()

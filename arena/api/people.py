@@ -2,12 +2,13 @@
 
 import msgspec
 from litestar import delete, get, patch, post
-from litestar.params import FromPath, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.doors import Calling, Cursor
+from arena.model.diagnoses import Diagnosis
 from arena.model.paging import Page
 from arena.model.people import Invitation, Member, NewLink, NewToken, Role, Token, User
-from arena.ops import members, tokens, users
+from arena.ops import doctor, members, tokens, users
 
 
 class RoleChange(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,8 +39,11 @@ async def change_member(caller: Calling, arena: FromPath[str], id: FromPath[int]
 
 
 @delete("/arenas/{arena:str}/members/{id:int}")
-async def remove_member(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> None:
-    await members.set_role(caller, arena, id, None)
+async def remove_member(
+    caller: Calling, arena: FromPath[str], id: FromPath[int], anonymous: FromQuery[bool] = False
+) -> None:
+    """If it was their last arena, their sign-ins and tokens end too."""
+    await members.set_role(caller, arena, id, None, anonymous=anonymous)
 
 
 @get("/arenas/{arena:str}/invitations")
@@ -67,6 +71,18 @@ async def change_user(caller: Calling, id: FromPath[int], data: JSONBody[AdminCh
     return await users.set_admin(caller, id, data.is_admin)
 
 
+@delete("/users/{id:int}")
+async def remove_user(caller: Calling, id: FromPath[int], anonymous: FromQuery[bool] = False) -> None:
+    """The account goes, with its sign-ins, tokens and roles. Its votes stay."""
+    await users.remove(caller, id, anonymous=anonymous)
+
+
+@get("/doctor", summary="Check the installation")
+async def examine(caller: Calling) -> list[Diagnosis]:
+    """For admins."""
+    return await doctor.examine(caller)
+
+
 @post("/users/{id:int}/reset-link", summary="Make a link that resets a password")
 async def reset_link(caller: Calling, id: FromPath[int]) -> NewLink:
     return await users.reset_link(caller, id)
@@ -89,5 +105,5 @@ async def revoke_token(caller: Calling, id: FromPath[int]) -> None:
 
 ROUTES = [
     *(list_members, change_member, remove_member, list_invitations, invite, withdraw_invitation),
-    *(list_users, change_user, reset_link, list_tokens, create_token, revoke_token),
+    *(list_users, change_user, remove_user, examine, reset_link, list_tokens, create_token, revoke_token),
 ]

@@ -90,6 +90,7 @@ SCHEMAS: dict[str, Json] = {
 
 # By name, since a parameter means the same on every route that takes it.
 PARAMETERS = {
+    "anonymous": "Their votes stay, and lose their name for good.",
     "arena": "The arena's name.",
     "baseline": "The variant to measure against. In standings, it is pinned at 1000.",
     "benchmarks": "The files hold scores on outside benchmarks.",

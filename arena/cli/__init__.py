@@ -7,14 +7,14 @@ import traceback
 import click
 from threadpoolctl import threadpool_limits
 
-from arena.cli import audits, data, people, reports, runs, serving, standings
+from arena.cli import audits, data, people, reports, runs, serving, standings, upkeep
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
 FAILURE = 4  # Never 1, which is the verdict "worse".
 
 
-_MODULES = (serving, data, runs, standings, audits, reports, people)
+_MODULES = (serving, data, runs, standings, audits, reports, people, upkeep)
 
 
 @click.group(commands=[command for module in _MODULES for command in module.COMMANDS])

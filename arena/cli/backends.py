@@ -11,6 +11,7 @@ from arena.errors import InvalidInput
 from arena.formats.table import File
 from arena.formats.writing import Format
 from arena.model.arenas import Variant
+from arena.model.diagnoses import Diagnosis
 from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
 from arena.model.health import Audit
@@ -22,7 +23,7 @@ from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan
 from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
-from arena.ops import evaluators, exports, recipes, reports, standings, variants
+from arena.ops import doctor, evaluators, exports, recipes, reports, standings, variants
 from arena.ops.audits import reading
 from arena.ops.importing import run
 from arena.ops.judges import cards, managing
@@ -128,6 +129,9 @@ class Local:
     async def add_scan(self, arena: str, scan: Scan) -> None:
         await reading.add_scan(self.caller, arena, scan)
 
+    async def examine(self) -> list[Diagnosis]:
+        return await doctor.examine(self.caller)
+
     async def help_with(self, run_id: int) -> None:
         """There may be no worker, so the command carries the run out unless someone else holds it."""
         await driving.carry_out(self.caller.runtime, run_id)
@@ -152,12 +156,17 @@ def on_backend(work: Callable[[Backend], Awaitable[_Result]]) -> _Result:
 
 def as_operator(work: Callable[[Caller], Awaitable[_Result]]) -> _Result:
     """For work that needs the database itself."""
-    settings = Settings.from_environment()
-    if settings.url:
-        raise InvalidInput("This command cannot work remotely. Run it beside the database, with ARENA_URL unset.")
+    settings = local_settings()
 
     async def connected() -> _Result:
         async with started(settings) as runtime:
             return await work(runtime.operator)
 
     return asyncio.run(connected())
+
+
+def local_settings() -> Settings:
+    settings = Settings.from_environment()
+    if settings.url:
+        raise InvalidInput("This command cannot work remotely. Run it beside the database, with ARENA_URL unset.")
+    return settings

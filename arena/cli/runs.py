@@ -11,7 +11,7 @@ from arena.cli.backends import Backend, on_backend
 from arena.cli.common import json_option, print_json, showing_progress, warn
 from arena.errors import InvalidInput, Unavailable
 from arena.model.endpoints import NewRecipe
-from arena.model.judges import JudgeCard, Share
+from arena.model.judges import JudgeCard, ModelRule, Share
 from arena.model.runs import GenerationOrder, JudgingOrder, Run
 from arena.model.wording import quoted
 from arena.ops.access import found
@@ -82,7 +82,7 @@ def judge(
     async def work(backend: Backend) -> tuple[JudgeCard, Run | None]:
         judges, run = {each.name: each for each in await backend.judges(arena)}, None
         check_known("judge", name, list(judges))
-        if (chosen := judges[name]).kind == "model":
+        if isinstance((chosen := judges[name]).rule, ModelRule):  # Only owners see rules, and start runs.
             plan = await backend.plan_judging(arena, chosen.id, order)
             click.echo(plan.in_words(), err=True)
             if plan.calls and not dry_run:

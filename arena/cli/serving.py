@@ -1,12 +1,8 @@
 """`arena serve`, `arena demo` and `arena worker`."""
 
-import asyncio
-import logging
 import os
-import signal
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 import click
 from msgspec.structs import replace
@@ -18,8 +14,6 @@ from arena.errors import Unavailable
 from arena.ops import links
 from arena.ops.runtime import Runtime, started
 
-_LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
-
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
 
@@ -27,8 +21,9 @@ _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show
 @click.command()
 @_host
 @_port
+@click.option("--processes", type=click.IntRange(1, 64), default=1, show_default=True, help="That answer requests.")
 @click.option("--no-worker", is_flag=True, help="Leave background jobs to `arena worker`.")
-def serve(host: str, port: int, no_worker: bool) -> None:
+def serve(host: str, port: int, processes: int, no_worker: bool) -> None:
     """Run the server."""
 
     async def greeting(runtime: Runtime) -> str:
@@ -36,7 +31,7 @@ def serve(host: str, port: int, no_worker: bool) -> None:
             return f"Open this one-time link to become the first admin:\n\n  {first.link}\n"
         return f"Arena is at {runtime.settings.link('/')}"
 
-    _run(host, port, greeting, with_worker=not no_worker)
+    _run(host, port, greeting, processes, with_worker=not no_worker)
 
 
 @click.command()
@@ -54,39 +49,35 @@ def demo(host: str, port: int) -> None:
 @click.command()
 def worker() -> None:
     """Run background jobs, and no server."""
+    from arena.cli.processes import until_stopped
     from arena.worker import work
 
-    async def running() -> None:
-        async with started(_local_settings()) as runtime:
+    async def running(settings: Settings) -> None:
+        async with started(settings) as runtime:
             await work(runtime)
 
-    logging.basicConfig(format=_LOG_FORMAT)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    with suppress(KeyboardInterrupt):
-        asyncio.run(running())
+    until_stopped(settings := _local_settings(), running(settings))
 
 
-def _run(host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]], *, with_worker: bool = True) -> None:
+def _run(
+    host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]], processes: int = 1, *, with_worker: bool = True
+) -> None:
     # The other commands start faster without the web framework and the queue.
-    import uvicorn
-
-    from arena.server import create_app
+    from arena.cli.processes import serve_apart, serve_here, until_stopped
 
     async def running(settings: Settings, listener: socket.socket) -> None:
         async with started(settings) as runtime:
-            # No access log: paths hold one-time links.
-            config = uvicorn.Config(
-                create_app(runtime, with_worker=with_worker), access_log=False, log_level="warning", server_header=False
-            )
             click.echo(await greeting(runtime))
-            await uvicorn.Server(config).serve([listener])
+            if processes == 1:
+                await serve_here(runtime, listener, with_worker=with_worker)
+            else:
+                await serve_apart(runtime, listener, processes, with_worker=with_worker)
 
-    logging.basicConfig(format=_LOG_FORMAT)
     settings = _local_settings()
-    with _listening(host, port) as listener, suppress(KeyboardInterrupt):
+    with _listening(host, port) as listener:
         if not os.environ.get(variable_of("public_url")):
             settings = replace(settings, public_url=_url(host, listener.getsockname()[1]))
-        asyncio.run(running(settings, listener))
+        until_stopped(settings, running(settings, listener))
 
 
 def _local_settings() -> Settings:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
+from arena.db import variants
 from arena.db.connection import Connection
 from arena.model.audit import CrossView, Thresholds
 from arena.model.findings import Finding, Skipped
@@ -84,6 +85,7 @@ async def save(db: Connection, arena_id: int, criterion: str, audit: Last, found
         *(arena_id, criterion, audit.stamp.revision),
         *(*map(_json, (audit.stamp.others, audit.skipped, audit.cross_view)), audit.made_at),
     )
+    ids = {name: each.id for each in await variants.namings(db, arena_id) for name in (each.name, *each.former_names)}
     await db.executemany(
         """
         INSERT INTO findings AS known (arena_id, criterion, key, position, body, first_seen, last_seen)
@@ -92,7 +94,7 @@ async def save(db: Connection, arena_id: int, criterion: str, audit: Last, found
             first_seen = CASE WHEN known.last_seen < $6 - $7::interval THEN $6 ELSE known.first_seen END
         """,
         [
-            (arena_id, criterion, _key(each), place, _json(each), audit.made_at, _NEW_FOR)
+            (arena_id, criterion, _key(each, ids), place, _json(each), audit.made_at, _NEW_FOR)
             for place, each in enumerate(found)
         ],
     )
@@ -140,9 +142,10 @@ async def forget(db: Connection, arena_id: int) -> None:
     )
 
 
-def _key(finding: Finding) -> bytes:
-    """Without its prompts, which shift from one audit to the next while the finding stays the same."""
-    about = (finding.subject.variants, finding.subject.voters, finding.subject.categories)
+def _key(finding: Finding, variant_ids: dict[str, int]) -> bytes:
+    """It outlasts a renaming, and has no prompts, which shift from one audit to the next."""
+    subject = finding.subject
+    about = ([str(variant_ids.get(name, name)) for name in subject.variants], subject.voters, subject.categories)
     return hashlib.blake2b(_json([finding.kind, finding.sign, *map(sorted, about)]).encode(), digest_size=16).digest()
 
 

@@ -97,3 +97,15 @@ async def void_page(db: Connection, arena_id: int, cursor: int) -> Page[VoidBatt
 
 def _stored(row: asyncpg.Record | None) -> Stored | None:
     return Stored._make([*row[:-1], msgspec.json.decode(row["turns"], type=list[Turn])]) if row else None
+
+
+async def twins_of(db: Connection, output_ids: list[int]) -> list[int]:
+    """These outputs, and all that say the same and are by the same variant."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT twin.id FROM outputs AS seen JOIN outputs AS twin USING (variant_id, answer_fingerprint)
+        WHERE seen.id = ANY($1)
+        """,
+        output_ids,
+    )
+    return [row[0] for row in rows]

@@ -20,6 +20,18 @@ async def named(db: Connection, name: str | None) -> NewEndpoint | None:
     return NewEndpoint(*row) if row else None
 
 
+async def of_run(db: Connection, run_id: int) -> NewEndpoint | None:
+    row = await db.fetchrow(
+        """
+        SELECT endpoints.name, url, key_variable FROM runs
+        LEFT JOIN recipes USING (variant_id) LEFT JOIN judges ON judges.id = judge_id
+        JOIN endpoints ON endpoints.id IN (recipes.endpoint_id, judges.endpoint_id) WHERE runs.id = $1
+        """,
+        run_id,
+    )
+    return NewEndpoint(*row) if row else None
+
+
 async def add(db: Connection, endpoint: NewEndpoint) -> int:
     endpoint_id: int = await db.fetchval(
         "INSERT INTO endpoints (name, url, key_variable) VALUES ($1, $2, $3) RETURNING id", *astuple(endpoint)

@@ -48,8 +48,23 @@ async def save(db: Connection, judge: Judge) -> None:
     )
 
 
+async def criteria_judged(db: Connection, arena_id: int) -> set[str]:
+    rows = await db.fetch(
+        """
+        SELECT rule ->> 'criterion' FROM judges WHERE arena_id = $1
+        UNION SELECT criterion FROM verdicts JOIN judges ON id = judge_id WHERE arena_id = $1
+        """,
+        arena_id,
+    )
+    return {row[0] for row in rows}
+
+
 async def arenas_with_pending_checks(db: Connection) -> list[int]:
     return [row[0] for row in await db.fetch(f"SELECT DISTINCT arena_id FROM judges WHERE {_PENDING}")]
+
+
+async def make_checks_due(db: Connection, arena_id: int) -> None:
+    await db.execute("UPDATE judges SET edits = NULL WHERE arena_id = $1 AND edits IS NOT NULL", arena_id)
 
 
 async def note_checked(db: Connection, judge_id: int, edits: int) -> None:

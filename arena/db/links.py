@@ -55,6 +55,19 @@ async def find(db: Connection, secret_hash: bytes) -> Link | None:
     return Link(*row) if row else None
 
 
+async def awaits(db: Connection, email: str) -> bool:
+    """Whether a link that still works was made for this address, or for whoever becomes the first admin."""
+    return bool(
+        await db.fetchval(
+            """
+            SELECT true FROM links WHERE expires_at > now()
+            AND (email = $1 OR (purpose = 'first_admin' AND NOT EXISTS (SELECT FROM users WHERE is_admin)))
+            """,
+            email,
+        )
+    )
+
+
 async def use_up(db: Connection, secret_hash: bytes) -> bool:
     return bool(await db.fetchval("DELETE FROM links WHERE secret_hash = $1 RETURNING true", secret_hash))
 

@@ -30,6 +30,10 @@ async def remove(db: Connection, arena_id: int, user_id: int) -> None:
     await db.execute("DELETE FROM members WHERE arena_id = $1 AND user_id = $2", arena_id, user_id)
 
 
+async def arenas_of(db: Connection, user_id: int) -> list[int]:
+    return [row[0] for row in await db.fetch("SELECT arena_id FROM members WHERE user_id = $1", user_id)]
+
+
 async def has_owner(db: Connection, arena_id: int) -> bool:
     return bool(await db.fetchval("SELECT true FROM members WHERE arena_id = $1 AND role = 'owner'", arena_id))
 

@@ -61,12 +61,27 @@ async def ids_of(db: Connection, arena_id: int, keys: list[str]) -> list[int]:
 
 
 async def set_retired(db: Connection, prompt_id: int, retired: bool) -> None:
-    await db.execute("UPDATE prompts SET retired = $2 WHERE id = $1", prompt_id, retired)
+    """Retiring it withdraws the pairs that are open on it."""
+    await db.execute(
+        """
+        WITH changed AS (UPDATE prompts SET retired = $2 WHERE id = $1)
+        UPDATE pairs SET state = 'skipped', acted_at = now()
+        WHERE $2 AND state = 'open' AND output_a IN (SELECT id FROM outputs WHERE prompt_id = $1)
+        """,
+        *(prompt_id, retired),
+    )
+
+
+async def is_resting(db: Connection, prompt_id: int) -> bool:
+    return bool(await db.fetchval("SELECT true FROM resting_prompts WHERE id = $1", prompt_id))
 
 
 async def task(db: Connection, prompt_id: int) -> tuple[Conversation, int | None] | None:
-    """Its messages, and the id of its image."""
-    row = await db.fetchrow("SELECT messages, image_id FROM prompts WHERE id = $1", prompt_id)
+    """Its messages and the id of its image, unless it has been retired, or a rollback has taken both."""
+    row = await db.fetchrow(
+        "SELECT messages, image_id FROM prompts WHERE id = $1 AND num_nonnulls(messages, image_id) > 0 AND NOT retired",
+        prompt_id,
+    )
     return (conversation_of(row[0]) or (), row[1]) if row else None
 
 
@@ -77,9 +92,12 @@ async def categories(db: Connection, arena_id: int) -> list[str]:
     return [row[0] for row in rows]
 
 
-async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, bytes | None]]:
-    rows = await db.fetch("SELECT id, key, fingerprint FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id)
-    return [(row[0], row[1], row[2]) for row in rows]
+async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, bytes | None, bool]]:
+    """Each prompt's id, key and fingerprint, and whether it is live."""
+    rows = await db.fetch(
+        "SELECT id, key, fingerprint, visibility = 'live' FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id
+    )
+    return [(row[0], row[1], row[2], row[3]) for row in rows]
 
 
 async def add_keys(db: Connection, arena_id: int, import_id: int, keys: list[str]) -> list[int]:
@@ -117,8 +135,13 @@ async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
 
 
 async def set_details(db: Connection, changed: dict[int, Details]) -> None:
+    """Verdicts that a language model gave against another reference are dropped, so that it is asked again."""
     await db.executemany(
         """
+        WITH outdated AS (
+            DELETE FROM verdicts WHERE prompt_id = $1 AND output_a IS NOT NULL
+            AND (SELECT reference IS DISTINCT FROM $3 FROM prompts WHERE id = $1)
+        )
         UPDATE prompts SET category = $2, reference = $3,
             visibility = CASE WHEN $4 THEN 'sealed' WHEN NOT $4 THEN 'open' ELSE visibility END
         WHERE id = $1
@@ -128,15 +151,17 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
 
 
 async def for_battle(db: Connection, arena_id: int, messages: Conversation, fingerprint: bytes) -> int:
-    """The prompt with this text, or a new live one. It is locked, so that two battles take different samples."""
+    """The live prompt with this text, never one of the sealed set. It is locked, so that two battles take
+    different samples."""
     prompt_id: int = await db.fetchval(
-        "SELECT id FROM prompts WHERE arena_id = $1 AND fingerprint = $2 AND image_id IS NULL"
-        " ORDER BY id LIMIT 1 FOR NO KEY UPDATE",
-        *(arena_id, fingerprint),
-    ) or await db.fetchval(
         """
-        INSERT INTO prompts (arena_id, key, messages, fingerprint, visibility) VALUES ($1, $2, $3, $4, 'live')
-        ON CONFLICT (arena_id, key) DO UPDATE SET key = $2 RETURNING id
+        INSERT INTO prompts (arena_id, key, messages, fingerprint, visibility)
+        SELECT $1, key, $3, $4, 'live' FROM (
+            SELECT $2 || '-' || number AS key
+            FROM generate_series(1, 1 + (SELECT count(*) FROM prompts WHERE arena_id = $1 AND key ^@ $2)) AS number
+        ) AS keys
+        WHERE key NOT IN (SELECT key FROM prompts WHERE arena_id = $1 AND visibility <> 'live') LIMIT 1
+        ON CONFLICT (arena_id, key) DO UPDATE SET key = excluded.key RETURNING id
         """,
         *(arena_id, f"live-{fingerprint.hex()[:16]}", msgspec.json.encode(messages).decode(), fingerprint),
     )

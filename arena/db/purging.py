@@ -53,7 +53,9 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
         for table in ("verdicts", "results"):
             await db.execute(f"DELETE FROM {table} WHERE {_OF_JUDGES} AND import_id = $2", arena_id, target_id)
         emptied = set(occupied) - set(await _occupied_variants(db, arena_id))
-        await db.execute("DELETE FROM variants WHERE id = ANY($1)", list(emptied))
+        await db.execute(
+            "DELETE FROM variants WHERE id = ANY($1) AND id NOT IN (SELECT variant_id FROM recipes)", list(emptied)
+        )
         await _tidy_after_import(db, arena_id, target_id)
     else:
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
@@ -89,6 +91,7 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         f"""
         DELETE FROM voters WHERE arena_id = $1 AND name IS NOT NULL
         AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND voter_id = voters.id)
+        AND NOT EXISTS (SELECT FROM exclusions WHERE voter_id = voters.id)
         """,
         arena_id,
     )
@@ -106,6 +109,7 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         ), dropped AS (
             DELETE FROM criteria WHERE arena_id = $1 AND import_id IS NOT NULL
             AND NOT EXISTS (SELECT FROM votes WHERE criterion_id = criteria.id)
+            AND NOT EXISTS (SELECT FROM judges WHERE (arena_id, rule ->> 'criterion') = ($1, criteria.name))
             AND NOT EXISTS (SELECT FROM verdicts JOIN judges ON id = judge_id
                             WHERE (arena_id, criterion) = ($1, criteria.name))
         ), silent AS (

@@ -6,22 +6,22 @@ import numpy as np
 
 from arena.db.arrays import columns
 from arena.db.connection import Connection
-from arena.model.arrays import Floats
+from arena.model.judges import Rulings
 
 
-async def read(db: Connection, arena_id: int, judge_id: int, category: str | None) -> Floats:
-    """In the order of a snapshot's outputs, with NaN where there is none."""
+async def read(db: Connection, arena_id: int, judge_id: int, category: str | None) -> Rulings:
+    """In the order of a snapshot's outputs."""
+    asked = "($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))"
     found = await columns(
         db,
-        {"result": "coalesce(result, 'NaN')::float8"},
-        """
-        FROM outputs LEFT JOIN results ON (judge_id, output_id) = ($2, outputs.id)
-        AND ($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))
+        {"result": "coalesce(result, 'NaN')::float8", "asked": f"{asked}::bool"},
+        f"""
+        FROM outputs LEFT JOIN results ON (judge_id, output_id) = ($2, outputs.id) AND {asked}
         WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id
         """,
         *(arena_id, judge_id, category),
     )
-    return np.asarray(found["result"], np.float64)
+    return Rulings(results=np.asarray(found["result"], np.float64), asked=np.asarray(found["asked"], np.bool_))
 
 
 async def to_check(

@@ -50,6 +50,13 @@ async def add(
     return run_id
 
 
+async def samples_under_way(db: Connection, variant_id: int) -> int | None:
+    samples: int | None = await db.fetchval(
+        "SELECT samples FROM runs WHERE state = 'running' AND variant_id = $1", variant_id
+    )
+    return samples
+
+
 async def find(db: Connection, arena_id: int, run_id: int) -> Run | None:
     row = await db.fetchrow(f"{_RUNS} AND id = $2", arena_id, run_id)
     return Run(*row) if row else None

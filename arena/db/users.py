@@ -37,6 +37,49 @@ async def reclaim(db: Connection, user_id: int) -> None:
     )
 
 
+async def bind_subject(db: Connection, user_id: int, subject: str) -> bool:
+    """False if the account belongs to another person at the same provider, which the subject begins with."""
+    return bool(
+        await db.fetchval(
+            """
+            UPDATE users SET sign_on_subject = $2
+            WHERE id = $1 AND (
+                sign_on_subject = $2 OR split_part(sign_on_subject, ' ', 1) IS DISTINCT FROM split_part($2, ' ', 1)
+            )
+            RETURNING true
+            """,
+            user_id,
+            subject,
+        )
+    )
+
+
+async def unbind_subject(db: Connection, user_id: int) -> None:
+    await db.execute("UPDATE users SET sign_on_subject = NULL WHERE id = $1", user_id)
+
+
+async def shut_out(db: Connection, user_id: int) -> None:
+    """Ends every sign-in and every token."""
+    await db.execute(
+        "WITH ended AS (DELETE FROM sign_ins WHERE user_id = $1) DELETE FROM tokens WHERE user_id = $1", user_id
+    )
+
+
+async def has_a_place(db: Connection, user_id: int) -> bool:
+    """As a member of any arena, or with a right that needs none."""
+    return bool(
+        await db.fetchval(
+            "SELECT is_admin OR creates_arenas OR id IN (SELECT user_id FROM members) FROM users WHERE id = $1", user_id
+        )
+    )
+
+
+async def remove(db: Connection, user: User) -> None:
+    await db.execute(
+        "WITH unsent AS (DELETE FROM links WHERE email = $2) DELETE FROM users WHERE id = $1", user.id, user.email
+    )
+
+
 async def by_email(db: Connection, email: str) -> User | None:
     row = await db.fetchrow(f"SELECT {USER_COLUMNS} FROM users WHERE email = $1", email)
     return User(*row) if row else None

@@ -11,6 +11,18 @@ async def of_user(db: Connection, arena_id: int, user_id: int) -> int:
     return voter_id
 
 
+async def part_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> list[int]:
+    """In one arena or in all. The voter keeps the address as a name, or has none. Returns the arenas' ids."""
+    rows = await db.fetch(
+        """
+        UPDATE voters SET user_id = NULL, name = CASE WHEN NOT $3 THEN format('%s (user %s)', email, users.id) END
+        FROM users WHERE users.id = user_id AND user_id = $1 AND (arena_id = $2 OR $2 IS NULL) RETURNING arena_id
+        """,
+        *(user_id, arena_id, anonymous),
+    )
+    return [row[0] for row in rows]
+
+
 async def ensure_named(db: Connection, arena_id: int, names: list[str]) -> dict[str, int]:
     rows = await db.fetch(
         """

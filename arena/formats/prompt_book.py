@@ -24,6 +24,7 @@ def conversation_fingerprint(conversation: Conversation) -> bytes:
 class Entry:
     key: str
     fingerprint: bytes | None = None  # None while only votes have mentioned the prompt.
+    live: bool = False  # Typed in a battle. Only its id finds it, since outputs on it would never be dealt.
 
 
 class PromptBook:
@@ -36,7 +37,7 @@ class PromptBook:
         self._by_key = {entry.key: number for number, entry in enumerate(self.entries)}
         self._by_text: dict[bytes, list[int]] = {}
         for number, entry in enumerate(self.entries):
-            if entry.fingerprint:
+            if entry.fingerprint and not entry.live:
                 self._by_text.setdefault(entry.fingerprint, []).append(number)
 
     def find(self, key: str | None, conversation: Conversation | None) -> int:

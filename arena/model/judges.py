@@ -6,7 +6,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from arena.model.arenas import Changes
-from arena.model.arrays import Floats
+from arena.model.arrays import Bools, Floats
 from arena.model.endpoints import Sampling
 from arena.model.records import DEFAULT_CRITERION
 from arena.model.snapshot import Votes
@@ -25,6 +25,7 @@ class ModelRule(_Rule, frozen=True, kw_only=True, tag="model"):
     model: str
     rubric: str = ""
     criterion: str = DEFAULT_CRITERION
+    question: str = ""  # If left out, the criterion's when the judge is added.
     sampling: Sampling = msgspec.field(default_factory=lambda: Sampling(temperature=0))
 
 
@@ -86,6 +87,7 @@ class Rulings(msgspec.Struct, frozen=True, kw_only=True):
     verdicts: Votes | None = None
     both_orders: bool = False  # Each pair was asked twice.
     results: Floats | None = None  # NaN where there is none.
+    asked: Bools | None = None  # The outputs that should have a result. None means all.
 
 
 class Share(msgspec.Struct, frozen=True):

@@ -22,6 +22,14 @@ class User(msgspec.Struct, frozen=True):
     creates_arenas: bool
 
 
+class Identity(msgspec.Struct, frozen=True):
+    """What a sign-on provider says of someone."""
+
+    subject: str
+    email: str
+    verified: bool
+
+
 class Member(msgspec.Struct, frozen=True):
     id: int  # The user's.
     email: str

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from arena.analysis.reports.calendar import next_after
-from arena.db import arenas, criteria, locks, log, members, pairs, reports, variants
+from arena.db import arenas, criteria, judges, locks, log, members, pairs, reports, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict, Forbidden, InvalidInput
 from arena.model.arenas import OVERALL, Arena, ArenaChanges, Criterion, LogEntry
@@ -74,7 +74,7 @@ async def criteria_of(caller: Caller, name: str) -> list[Criterion]:
 
 
 async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> list[Criterion]:
-    """A criterion that is left out is deleted. If it has votes, it is kept and no longer asked."""
+    """A criterion that is left out is deleted. If it has votes or a judge, it is kept and no longer asked."""
     async with managing(caller, name) as (db, arena):
         wanted = _checked(wanted)
         await locks.stop_voting(db, arena.id)
@@ -82,10 +82,11 @@ async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> li
         existing = await criteria.of_arena(db, arena.id)
         if [each for each in wanted if each.asked] != [each.criterion for each in existing if each.criterion.asked]:
             await pairs.withdraw_open(db, arena.id)  # Their answers would be to another question.
+        judged = await judges.criteria_judged(db, arena.id)
         for stored in existing:
             if stored.criterion.name in names:
                 continue
-            if stored.has_votes:
+            if stored.has_votes or stored.criterion.name in judged:
                 wanted.append(replace(stored.criterion, asked=False))
             else:
                 await criteria.remove(db, stored.id)

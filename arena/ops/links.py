@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from arena.db import links, locks, members, tokens, users
 from arena.db.connection import Connection
-from arena.errors import NotFound
+from arena.errors import Forbidden, NotFound
 from arena.model.people import Link, NewLink, Purpose, Role, includes
 from arena.ops import sign_in
 from arena.ops.credentials import checked_email, hashed, new_secret, password_hash
@@ -60,7 +60,10 @@ async def use(
     link = await describe(runtime, secret)
     email = link.email or checked_email(email)
     new_password = None
-    if link.purpose == "invitation" and link.has_account:
+    if not runtime.settings.passwords and link.purpose != "sign_in":
+        if user != email:
+            raise Forbidden(f"Sign in as {email} first, by single sign-on.")
+    elif link.purpose == "invitation" and link.has_account:
         if user != email:
             await sign_in.check_password(runtime, email, password, address)
     elif link.purpose != "sign_in":

@@ -1,7 +1,8 @@
 """Who belongs to an arena. Nobody joins without accepting an invitation."""
 
+from arena.db import arenas, audits, locks, log, members, users, voters
 from arena.db import links as stored_links
-from arena.db import locks, log, members
+from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.model.paging import Page
 from arena.model.people import Invitation, Member, NewLink, Role
@@ -16,8 +17,8 @@ async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Member]:
         return await members.page(db, arena.id, cursor)
 
 
-async def set_role(caller: Caller, name: str, user_id: int, role: Role | None) -> None:
-    """With no role, the member is removed. Their votes stay."""
+async def set_role(caller: Caller, name: str, user_id: int, role: Role | None, *, anonymous: bool = False) -> None:
+    """With no role, the member is removed, and their votes stay. If that leaves them no arena, they are shut out."""
     async with writing(caller, name, "owner") as (db, arena):
         await locks.roles(db)
         member = found(await members.find(db, arena.id, user_id), "such member")
@@ -25,9 +26,20 @@ async def set_role(caller: Caller, name: str, user_id: int, role: Role | None) -
             await members.set_role(db, arena.id, user_id, role)
         else:
             await members.remove(db, arena.id, user_id)
+            if not await users.has_a_place(db, user_id):
+                await users.shut_out(db, user_id)
         if not (caller.user.is_admin or await members.has_owner(db, arena.id)):
             raise Conflict("The arena needs an owner. Make someone else one first.")
         await log.add(db, arena.id, caller.user, f"gave the role {role} to" if role else "removed", member.email)
+        if anonymous and not role:
+            await part_votes_from_account(db, user_id, arena.id, anonymous=True)
+
+
+async def part_votes_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> None:
+    for changed in await voters.part_from_account(db, user_id, arena_id, anonymous=anonymous):
+        await locks.audit(db, changed)
+        await audits.forget(db, changed)  # Findings name voters.
+        await arenas.revise(db, changed)
 
 
 async def invite(caller: Caller, name: str, email: str, role: Role) -> NewLink:

@@ -15,6 +15,7 @@ from arena.ops.access import found, managing, reading
 from arena.ops.endpoints import checked_use
 from arena.ops.runtime import Caller
 from arena.ops.series import retire_older
+from arena.ops.variants import recount_self_naming
 
 
 async def add(caller: Caller, name: str, new: NewRecipe) -> Variant:
@@ -59,6 +60,10 @@ async def _variant(db: Connection, caller: Caller, arena_id: int, new: NewRecipe
     known = await variants.namings(db, arena_id)
     for each in known:
         if new.variant in (each.name, *each.former_names):
+            old = found(await variants.find(db, arena_id, each.id), "such variant")
+            if unknown := [alias for alias in _aliases(new.model) if alias not in each.every_name]:
+                await variants.save(db, named := replace(old, aliases=[*old.aliases, *unknown]))
+                await recount_self_naming(db, named)
             return each.id
     caller.settings.check("max_variants", len(known) + 1, "The number of variants")
     status: Status = "waiting" if new.waiting else "active"

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
 from arena.config import Settings
+from arena.db import migrate
 from arena.db.connection import Database, connect
-from arena.db.migrate import migrate
 from arena.errors import Unavailable
 from arena.model.people import User
 from arena.ops.keeper import Keeper
@@ -56,20 +56,18 @@ class Caller:
 
 @asynccontextmanager
 async def started(
-    settings: Settings, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    settings: Settings, clock: Callable[[], datetime] = lambda: datetime.now(UTC), *, migrating: bool = True
 ) -> AsyncIterator[Runtime]:
     """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
     async with AsyncExitStack() as stack:
         url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
         database = await stack.enter_async_context(connect(url))
-        await migrate(database)
+        if migrating:
+            async with database.transaction() as db:
+                await migrate.apply(db)
         keeper = Keeper()
         stack.push_async_callback(keeper.close)
         yield Runtime(settings, database, keeper, clock)
-
-
-async def check_health(runtime: Runtime) -> None:
-    await runtime.database.ping()
 
 
 def _start_embedded(settings: Settings, stack: AsyncExitStack) -> str:

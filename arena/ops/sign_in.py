@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from arena.db import users
 from arena.db.connection import Connection
-from arena.errors import InvalidInput, NotSignedIn, TooManyAttempts
+from arena.errors import Forbidden, InvalidInput, NotSignedIn, TooManyAttempts
 from arena.ops.access import transaction
 from arena.ops.credentials import checked_email, hashed, new_secret, password_hash, password_matches
 from arena.ops.runtime import Caller, Runtime
@@ -21,6 +21,8 @@ async def sign_in(runtime: Runtime, email: str, password: str, address: str) -> 
 
 
 async def check_password(runtime: Runtime, email: str, password: str, address: str) -> None:
+    if not runtime.settings.passwords:
+        raise Forbidden("Passwords are turned off on this server. Use single sign-on.")
     async with runtime.database.connection() as db:
         # Counted before the password is checked, so that guesses made in parallel count too.
         attempt, recent = await users.add_attempt(db, email, address)

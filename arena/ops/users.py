@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from arena.db import arenas, locks, members, users
+from arena.db import arenas, locks, log, members, users
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -12,7 +12,10 @@ from arena.model.wording import listed
 from arena.ops import links
 from arena.ops.access import admit, found, require_admin, transaction
 from arena.ops.credentials import checked_email
+from arena.ops.members import part_votes_from_account
 from arena.ops.runtime import Caller
+
+_LAST_ADMIN = "The server needs an admin. Make someone else one first."
 
 
 async def page(caller: Caller, cursor: int = 0) -> Page[User]:
@@ -43,7 +46,22 @@ async def reset_link(caller: Caller, user_id: int) -> NewLink:
     require_admin(caller)
     async with transaction(caller) as db:
         user = found(await users.by_id(db, user_id), "such user")
+        await users.unbind_subject(db, user.id)
         return await links.make(db, caller, "password", user.email)
+
+
+async def remove(caller: Caller, user_id: int, *, anonymous: bool) -> None:
+    """The account goes, with its sign-ins, tokens and roles. Its votes stay, under its address or under no name."""
+    require_admin(caller)
+    async with transaction(caller) as db:
+        await locks.roles(db)
+        user = found(await users.by_id(db, user_id), "such user")
+        for arena in await members.arenas_of(db, user.id):
+            await log.add(db, arena, caller.user, "removed the account of", user.email)
+        await part_votes_from_account(db, user.id, None, anonymous=anonymous)
+        await users.remove(db, user)
+        if user.is_admin and not await users.has_admin(db):
+            raise Conflict(_LAST_ADMIN)
 
 
 async def set_admin(caller: Caller, user_id: int, is_admin: bool) -> User:
@@ -52,7 +70,7 @@ async def set_admin(caller: Caller, user_id: int, is_admin: bool) -> User:
         await locks.roles(db)
         await users.set_admin(db, user_id, is_admin)
         if not await users.has_admin(db):
-            raise Conflict("The server needs an admin. Make someone else one first.")
+            raise Conflict(_LAST_ADMIN)
         return found(await users.by_id(db, user_id), "such user")
 
 

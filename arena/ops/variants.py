@@ -43,7 +43,7 @@ async def change(caller: Caller, name: str, variant_id: int, changes: VariantCha
                 raise Conflict(f"{quoted(min(taken))} is a present or former name of {quoted(other.name)}.")
         await variants.save(db, new)
         if (new.name, new.aliases, new.former_names) != (old.name, old.aliases, old.former_names):
-            await _recount_self_naming(db, new)
+            await recount_self_naming(db, new)
         if (new.status, new.series) != (old.status, old.series):
             await retire_older(db, caller, arena.id, spared={new.id})
         if new.name != old.name:
@@ -68,7 +68,7 @@ def _distinct(names: list[str], what: str) -> list[str]:
     return list(dict.fromkeys(checked_name(name, what) for name in names if name.strip()))
 
 
-async def _recount_self_naming(db: Connection, variant: Variant) -> None:
+async def recount_self_naming(db: Connection, variant: Variant) -> None:
     masker = Masker([variant.name, *variant.former_names, *variant.aliases])
 
     def self_naming(batch: list[tuple[int, str]]) -> list[int]:

@@ -1,6 +1,8 @@
 """Send one mail by SMTP."""
 
 import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
@@ -27,6 +29,18 @@ class Mail(NamedTuple):
 
 
 async def send_mail(settings: Settings, mail: Mail) -> None:
+    async with _session(settings) as (smtp, sender):
+        await smtp.sendmail(parseaddr(sender)[1], [mail.to], _message(sender, mail).as_bytes(policy=_LONG_LINES))
+
+
+async def try_server(settings: Settings) -> None:
+    """Connects and signs in, and sends nothing."""
+    async with _session(settings) as (smtp, _):
+        await smtp.noop()
+
+
+@asynccontextmanager
+async def _session(settings: Settings) -> AsyncIterator[tuple[aiosmtplib.SMTP, str]]:
     """`smtp://` insists on STARTTLS and `smtps://` on TLS from the start. Only `smtp+plain://` goes without."""
     try:
         server = urlsplit(settings.smtp_url or "")
@@ -36,10 +50,7 @@ async def send_mail(settings: Settings, mail: Mail) -> None:
     if not settings.mail_from:
         raise Unavailable("ARENA_MAIL_FROM is not set.")
     try:
-        await aiosmtplib.send(
-            _message(settings.mail_from, mail).as_bytes(policy=_LONG_LINES),
-            sender=parseaddr(settings.mail_from)[1],
-            recipients=[mail.to],
+        async with aiosmtplib.SMTP(
             hostname=server.hostname,
             port=port,
             username=unquote(server.username) if server.username else None,
@@ -48,7 +59,8 @@ async def send_mail(settings: Settings, mail: Mail) -> None:
             start_tls=server.scheme == "smtp",
             tls_context=ssl.create_default_context(),
             timeout=_TIMEOUT_SECONDS,
-        )
+        ) as smtp:
+            yield smtp, settings.mail_from
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
         raise Unavailable(f"The mail server did not take it: {getattr(error, 'message', error)}") from error
 

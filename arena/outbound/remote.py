@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 
 from arena import errors
 from arena.model.arenas import Variant
+from arena.model.diagnoses import Diagnosis
 from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
 from arena.model.health import Audit
@@ -148,6 +149,9 @@ class Remote:
     async def add_scan(self, arena: str, scan: Scan) -> None:
         async with self._response("POST", f"{_path_of(arena)}/scans", {}, json=msgspec.to_builtins(scan)):
             pass
+
+    async def examine(self) -> list[Diagnosis]:
+        return await self._get(list[Diagnosis], "/doctor", {})
 
     async def help_with(self, run_id: int) -> None:
         """The server's workers need no help."""

@@ -4,7 +4,7 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from arena.doors import Calling, Cursor, Request
-from arena.ops import sign_in, tokens, users
+from arena.ops import doctor, sign_in, tokens, users
 from arena.web.forms import Form
 from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, redirect, signed_in
 
@@ -59,4 +59,26 @@ async def reset_link(caller: Calling, request: Request, id: FromPath[int]) -> Ht
     return page(request, "parts/secret.html", what="Their reset link", secret=new.link, expires_at=new.expires_at)
 
 
-ROUTES = [account, change_password, create_token, revoke_token, sign_out, list_users, set_admin, reset_link]
+@post("/users/{id:int}/remove")
+async def remove_user(caller: Calling, request: Request, id: FromPath[int]) -> Html:
+    await users.remove(caller, id, anonymous="anonymous" in await Form.of(request))
+    return redirect(request, "/users", "Account removed. Its votes stay.")
+
+
+@get("/doctor")
+async def status(caller: Calling, request: Request) -> Html:
+    return page(request, "doctor.html", diagnoses=await doctor.examine(caller))
+
+
+ROUTES = [
+    account,
+    change_password,
+    create_token,
+    revoke_token,
+    sign_out,
+    list_users,
+    set_admin,
+    reset_link,
+    remove_user,
+    status,
+]

@@ -1,6 +1,7 @@
 """The pages that need no sign-in: the sign-in form, one-time links, and the link that unsubscribes."""
 
 import re
+from urllib.parse import quote, unquote
 from uuid import UUID
 
 from litestar import get, post
@@ -9,11 +10,13 @@ from litestar.params import FromPath, FromQuery
 from arena.doors import Request, runtime_of
 from arena.errors import NotSignedIn
 from arena.model.people import Link
-from arena.ops import deliveries, links, sign_in
+from arena.ops import deliveries, links, sign_in, sign_on
 from arena.web.forms import Form
-from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, signed_in
+from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, redirect, set_cookie, signed_in
 
 _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_SIGN_ON_COOKIE = "arena_sign_on"
+_SECONDS_TO_SIGN_ON = 600
 
 
 @get("/sign-in")
@@ -25,7 +28,24 @@ async def sign_in_form(request: Request, next: FromQuery[str] = "/") -> Html:
 async def enter(request: Request) -> Html:
     form = await Form.of(request)
     secret = await sign_in.sign_in(runtime_of(request), form["email"], form["password"], address_of(request))
-    return signed_in(request, secret, form["next"] if _LOCAL_PATH.fullmatch(form["next"]) else "/")
+    return signed_in(request, secret, _local(form["next"]))
+
+
+@get("/sign-on")
+async def begin_sign_on(request: Request, next: FromQuery[str] = "/") -> Html:
+    address, secret = await sign_on.begin(runtime_of(request))
+    response = redirect(request, address)
+    set_cookie(request, response, _SIGN_ON_COOKIE, f"{secret}:{quote(_local(next), safe='')}", _SECONDS_TO_SIGN_ON)
+    return response
+
+
+@get("/sign-on/return")
+async def finish_sign_on(request: Request) -> Html:
+    kept, _, next = request.cookies.get(_SIGN_ON_COOKIE, "").partition(":")
+    code, state = (request.query_params.get(name, "") for name in ("code", "state"))
+    response = signed_in(request, await sign_on.finish(runtime_of(request), code, state, kept), _local(unquote(next)))
+    response.delete_cookie(_SIGN_ON_COOKIE)
+    return response
 
 
 @get("/link/{secret:str}")
@@ -34,7 +54,7 @@ async def open_link(request: Request, secret: FromPath[str]) -> Html:
     link = await links.describe(runtime_of(request), secret)
     if link.purpose == "sign_in":
         return signed_in(request, await links.use(runtime_of(request), secret), _destination(link))
-    return page(request, "link.html", link=link, is_theirs=await _current_email(request) == link.email)
+    return page(request, "link.html", link=link, signed_in_as=await _current_email(request))
 
 
 @post("/link/{secret:str}")
@@ -71,8 +91,12 @@ async def _current_email(request: Request) -> str:
         return ""
 
 
+def _local(path: str) -> str:
+    return path if _LOCAL_PATH.fullmatch(path) else "/"
+
+
 def _destination(link: Link) -> str:
     return f"/arenas/{link.arena}" if link.arena else "/"
 
 
-ROUTES = [sign_in_form, enter, open_link, use_link, offer_to_unsubscribe, unsubscribe]
+ROUTES = [sign_in_form, enter, begin_sign_on, finish_sign_on, open_link, use_link, offer_to_unsubscribe, unsubscribe]

@@ -26,7 +26,7 @@ async def list_members(caller: Calling, request: Request, name: FromPath[str], c
 async def change_member(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
     role: Role | None = None if "remove" in form else converted(form["role"], Role)
-    await members.set_role(caller, name, id, role)
+    await members.set_role(caller, name, id, role, anonymous=form["remove"] == "anonymous")
     to = "/" if id == caller.user.id else f"/arenas/{name}/members"
     return redirect(request, to, "Role changed." if role else "Member removed. Their votes stay.")
 

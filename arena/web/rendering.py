@@ -38,6 +38,8 @@ def page(request: Request, template: str, *, status: int = 200, **context: Any) 
     caller = request.state.get("caller")
     notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
     shared = {"user": caller and caller.user, "path": request.url.path, "notice": notice, "arena": None}
+    settings = runtime_of(request).settings
+    shared["ways_in"] = {"passwords": settings.passwords, "sign_on": bool(settings.oidc_issuer)}
     html = _TEMPLATES.get_template(template).render(shared | context, with_query=with_query)
     response = Response(html.encode(), status_code=status, media_type="text/html")
     if notice:
@@ -50,15 +52,19 @@ def redirect(request: Request, to: str, notice: str | None = None) -> Html:
     header, status = ("HX-Redirect", 200) if from_htmx(request) else ("Location", 303)
     response = Response(b"", status_code=status, headers={header: to}, media_type="text/html")
     if notice:
-        response.set_cookie(_NOTICE_COOKIE, quote(notice), max_age=30, httponly=True)
+        set_cookie(request, response, _NOTICE_COOKIE, quote(notice), 30)
     return response
 
 
 def signed_in(request: Request, secret: str, to: str, notice: str | None = None) -> Html:
     response = redirect(request, to, notice)
-    secure = request.url.scheme == "https" or runtime_of(request).settings.public_url.startswith("https:")
-    response.set_cookie(SIGN_IN_COOKIE, secret, max_age=int(LIFETIME.total_seconds()), httponly=True, secure=secure)
+    set_cookie(request, response, SIGN_IN_COOKIE, secret, int(LIFETIME.total_seconds()))
     return response
+
+
+def set_cookie(request: Request, response: Html, name: str, value: str, seconds: int) -> None:
+    secure = request.url.scheme == "https" or runtime_of(request).settings.is_secure
+    response.set_cookie(name, value, max_age=seconds, httponly=True, secure=secure)
 
 
 def address_of(request: Request) -> str:

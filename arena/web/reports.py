@@ -13,7 +13,8 @@ from arena.web.rendering import Html, page, redirect
 
 # A report is the same document as its mail, and so has its styles inline. It may run no script at all.
 _REPORT_POLICY = (
-    "default-src 'self'; script-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    "default-src 'self'; script-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 

@@ -12,10 +12,10 @@ import httpx
 import pytest
 
 from arena.config import Settings
+from arena.db import migrate
 from arena.db.connection import connect
 from arena.db.embedded.server import embedded_postgres
 from arena.db.embedded.watchdog import running_server
-from arena.db.migrate import MIGRATIONS, migrate
 from arena.errors import Unavailable
 from tests.harness import fresh_database
 
@@ -80,15 +80,18 @@ def test_a_data_folder_of_another_major_version_is_named_in_the_error(tmp_path):
         pass
 
 
-def test_migrations_run_once_under_a_lock_and_an_older_program_refuses_a_newer_database(postgres, tmp_path):
-    for script in MIGRATIONS.iterdir():
-        (tmp_path / script.name).write_text(script.read_text())
-    (tmp_path / "9999_later.sql").write_text("CREATE TABLE later (id integer)")
+def test_migrations_run_once_under_a_lock_and_an_older_program_refuses_a_newer_database(postgres):
+    async def upgrade(database):
+        async with database.transaction() as db:
+            await migrate.apply(db)
 
     async def upgrade_then_go_back(url):
         async with connect(url) as database:
-            await asyncio.gather(*(migrate(database, tmp_path) for _ in range(3)))
-            await migrate(database)
+            await asyncio.gather(*(upgrade(database) for _ in range(3)))
+            async with database.connection() as db:
+                assert await db.fetchval("SELECT count(*) FROM migrations") == migrate.NEWEST
+                await db.execute("INSERT INTO migrations (version) VALUES (9999)")
+            await upgrade(database)
 
     with pytest.raises(Unavailable, match="schema version 9999"):
         asyncio.run(upgrade_then_go_back(fresh_database(postgres)))

@@ -142,3 +142,47 @@ def test_a_battle_needs_two_variants_with_endpoints(stocked, endpoint):
     assert "two active variants" in refused(
         stocked.voter.api.post(f"{stocked.path}/battles", json={"prompt": "Hi"}), 409
     )
+
+
+def test_a_battle_on_a_sealed_prompt_leaves_it_alone_and_withdraws_the_answers_that_it_unmasks(ring):
+    ok(ring.post("/prompts", [{"prompt_id": "sealed", "prompt": "Hello?"}]))
+    for name in ("heron", "plover"):
+        ring.finish(ring.post(f"/variants/{ring.variant(name)['id']}/runs", {}))
+    pair = ring.deal()
+    play(ring, "Hello?")
+    refused(ring.vote(pair, "a"), 409)
+    assert [(each["live"], each["outputs"]) for each in ring.get("/prompts")["items"]] == [(False, 2), (True, 2)]
+
+
+def test_an_import_never_joins_a_live_prompt_by_its_text(ring):
+    play(ring, "Hello?")
+    ok(ring.post("/outputs", [{"prompt": "Hello?", "variant": "heron", "output": "Something else"}]))
+    assert [(each["live"], each["outputs"]) for each in ring.get("/prompts")["items"]] == [(True, 2), (False, 1)]
+
+
+def test_identical_answers_are_a_tie_whatever_is_voted(ring, models):
+    models.answer = lambda request: says("Paris.")
+    battle = play(ring, "The capital?", winner="a")
+    assert (battle["winners"], "counts as a tie" in battle["message"]) == ({"overall": "tie"}, True)
+    assert ring.site.sql(
+        "SELECT automatic FROM votes JOIN battles USING (pair_id) WHERE battles.id::text = $1", battle["id"]
+    ) == [(True,)]
+    assert ok(ring.voter.api.post(f"/battles/{battle['id']}/vote", json={"winner": "a"})) == battle
+
+
+def test_skipping_drops_the_calls_under_way(ring, models):
+    models.answer = models.held
+    working = begin_answering(ring, path := start(ring))
+    eventually(lambda: models.busy == 2)
+    ok(ring.voter.api.post(f"{path}/skip"))
+    working.result(30)
+    assert (models.released.is_set(), ok(ring.voter.api.get(path))["state"]) == (False, "skipped")
+
+
+def test_checks_take_in_a_battle_s_answers(ring):
+    play(ring, "First?")
+    judge = ok(ring.post("/judges", {"name": "json", "rule": {"kind": "json"}}))["id"]
+    assert ring.get(f"/judges/{judge}/card")["verdicts"] == 2
+    play(ring, "Second?")
+    card = ring.get(f"/judges/{judge}/card")
+    assert (card["verdicts"], card["coverage"]) == (4, 1)

@@ -5,7 +5,7 @@ import pytest
 
 from arena.ops.runs import driving
 from tests.harness import eventually, ok, refused
-from tests.model_server import echo, fails, says
+from tests.model_server import ModelServer, echo, fails, says
 
 
 @pytest.fixture
@@ -144,3 +144,44 @@ def test_removing_an_endpoint_stops_its_runs(ready, endpoint):
     ok(admin.delete(f"/endpoints/{stored_endpoint['id']}"))
     assert ready.get(f"/runs/{run['id']}")["state"] == "failed"
     assert ready.get(f"/variants/{ready.variant('heron')['id']}/recipe")["endpoint"] is None
+
+
+def roll_back_first_import(team):
+    first = min(each["id"] for each in team.get("/imports")["items"])
+    ok(team.owner.api.delete(f"{team.path}/imports/{first}", params={"confirm": first}))
+
+
+def held_run(team, models):
+    models.answer = models.held
+    run = ok(order(team, concurrency=1))
+    working = in_background(team, run)
+    eventually(lambda: models.busy == 1)
+    return run, working
+
+
+def test_a_run_leaves_an_address_that_was_corrected(ready, models, endpoint, site):
+    run, working = held_run(ready, models)
+    refused(order(ready, samples=2), 409)
+    with ModelServer.running() as other:
+        [(endpoint_id,)] = site.sql("SELECT id FROM endpoints WHERE name = $1", endpoint)
+        ok(site.admin.api.put(f"/endpoints/{endpoint_id}", json={"name": endpoint, "url": other.url}))
+        working.result(30)
+        in_background(ready, run).result(30)
+        assert (len(models.requests), len(other.requests), len(stored(ready))) == (1, 6, 6)
+
+
+def test_prompts_that_are_rolled_back_meanwhile_are_not_asked(ready, models):
+    ok(ready.post("/votes", [{"prompt_id": "p1", "variant_a": "x", "variant_b": "y", "winner": "a"}]))
+    run, working = held_run(ready, models)
+    roll_back_first_import(ready)
+    models.released.set()
+    working.result(30)
+    assert (len(models.requests), stored(ready), ready.get(f"/runs/{run['id']}")["state"]) == (1, {}, "done")
+
+
+def test_a_variant_that_gets_an_endpoint_later_is_masked_and_outlasts_a_rollback(team, endpoint):
+    ok(team.post("/outputs", [{"prompt": "Who?", "variant": "heron", "output": "I am tern-7b"}]))
+    ok(team.post("/variants", {"variant": "heron", "endpoint": endpoint, "model": "acme/tern-7b"}))
+    assert team.variant("heron")["aliases"] == ["tern-7b"]
+    roll_back_first_import(team)
+    assert team.variant("heron")["outputs"] == 0

@@ -209,3 +209,25 @@ def test_gpt4_has_its_published_record(team, shared_data, name, measure, expecte
     found = card_of(team, "gpt-4")[measure]
     assert (found["share"] if measure == "agreement" else found) == pytest.approx(expected, abs=0.01)
     assert team.standings() == human
+
+
+def test_a_judge_keeps_its_question_and_criterion_and_is_asked_again_about_a_new_reference(judged, models):
+    run(judged)
+    ok(judged.owner.api.put(f"{judged.path}/criteria", json=[{"name": "overall", "question": "Which is ruder?"}]))
+    prompt = judged.get("/prompts")["items"][0]["id"]
+    ok(judged.owner.api.patch(f"{judged.path}/prompts/{prompt}", json={"reference": "Forty-two"}))
+    assert run(judged)["done"] == 6
+    assert all("Forty-two" in each["messages"][1]["content"] for each in models.requests[24:])
+    assert not any("ruder" in each["messages"][0]["content"] for each in models.requests)
+
+
+def test_a_check_s_coverage_is_of_the_category_that_is_asked_for(team):
+    rows = [
+        {"prompt": kind, "category": kind, "variant": name, "output": name}
+        for kind in ("code", "math")
+        for name in "xy"
+    ]
+    ok(team.post("/outputs", rows))
+    judge = ok(team.post("/judges", {"name": "json", "rule": {"kind": "json"}}))["id"]
+    card = team.get(f"/judges/{judge}/card", category="code")
+    assert (card["coverage"], card["verdicts"], card["warnings"]) == (1, 2, [])

@@ -1,37 +1,36 @@
-"""A database as each release left it. Before releasing a new schema, run `python -m tests.releases`."""
+"""A database as each release left it, and what it showed. Before releasing a schema, run `python -m tests.releases`.
+
+Schema 3 came before `arena backup`, and is kept as plain tables.
+"""
 
 import io
 import json
 import zipfile
 from pathlib import Path
 
-import asyncpg
+from arena.config import Settings
+from arena.db import migrate
+from arena.db.connection import connect
+from arena.ops import backups
 
 FOLDER = Path(__file__).parent
 ARENA = "released"
-_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^(pgqueuer|migrations)'"
-_SEQUENCES = "SELECT sequencename, last_value FROM pg_sequences WHERE sequencename !~ '^pgqueuer' AND last_value > 0"
+DUMPS = {
+    int(path.stem.partition("-")[2]): path for kind in ("zip", "backup") for path in FOLDER.glob(f"schema-*.{kind}")
+}
 
 
-async def dump(url, expected):
-    db = await asyncpg.connect(url)
-    version = await db.fetchval("SELECT max(version) FROM migrations")
-    with zipfile.ZipFile(FOLDER / f"schema-{version}.zip", "x", zipfile.ZIP_DEFLATED) as archive:
-        for [table] in await db.fetch(_TABLES):
-            await db.copy_from_table(table, output=(rows := io.BytesIO()))
-            archive.writestr(f"{table}.tsv", rows.getvalue())
-        archive.writestr("sequences.json", json.dumps(dict(map(tuple, await db.fetch(_SEQUENCES)))))
-        archive.writestr("expected.json", json.dumps(expected))
-    await db.close()
-
-
-async def load(url, path):
-    """Into a database of the dump's own schema. Returns what the release that made it showed."""
-    db = await asyncpg.connect(url)
-    await db.execute("SET session_replication_role = replica")  # The running totals are in the dump.
-    with zipfile.ZipFile(path) as archive:
-        for [table] in await db.fetch(_TABLES):
-            await db.copy_to_table(table, source=io.BytesIO(archive.read(f"{table}.tsv")))
-        await db.executemany("SELECT setval($1::text, $2)", json.loads(archive.read("sequences.json")).items())
-        await db.close()
-        return json.loads(archive.read("expected.json"))
+async def load(url, version):
+    """Returns what the release that made it showed."""
+    path = DUMPS[version]
+    if path.suffix == ".backup":
+        await backups.restore(Settings(database_url=url), path, overwrite=False)
+        return json.loads(path.with_suffix(".json").read_bytes())
+    async with connect(url) as database, database.transaction() as db:
+        await migrate.apply(db, until=version)
+        await db.execute("SET LOCAL session_replication_role = replica")  # The running totals are in the dump.
+        with zipfile.ZipFile(path) as archive:
+            for table in migrate.created("TABLE", version):
+                await db.copy_to_table(table, source=io.BytesIO(archive.read(f"{table}.tsv")))
+            await db.executemany("SELECT setval($1::text, $2)", json.loads(archive.read("sequences.json")).items())
+            return json.loads(archive.read("expected.json"))

@@ -283,3 +283,14 @@ def test_a_purge_leaves_no_quotation_behind(audited):
         audited.site.sql("SELECT FROM findings WHERE arena_id = $1 AND body IS NOT NULL", audited.get("")["id"]) == []
     )
     assert "wrapper" not in ok(audited.owner.web.get(f"{audited.path}/health"))
+
+
+def test_a_dismissal_outlasts_a_renaming(audited):
+    copy_heron(audited, waiting=True)
+    [clone] = found(audited, "clone")
+    ok(audited.owner.api.put(f"{audited.path}/findings/{clone['id']}/dismissal", json={"reason": "It is a wrapper"}))
+    ok(audited.change_variant("wrapper", name="proxy"))
+    assert (found(audited, "clone"), [each["id"] for each in found(audited, "clone", "dismissed")]) == (
+        [],
+        [clone["id"]],
+    )

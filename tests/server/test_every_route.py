@@ -13,7 +13,7 @@ LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member i
 
 _ROUTES = {
     "anyone": """
-        GET /unsubscribe/*; POST /unsubscribe/*
+        GET /readyz; GET /sign-on; GET /sign-on/return; GET /unsubscribe/*; POST /unsubscribe/*
         GET /healthz; GET /static/*; HEAD /static/*; GET /sign-in; POST /sign-in; GET /link/*; POST /link/*
     """,
     "member": """
@@ -88,6 +88,7 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/imports/*; GET /api/v1/arenas/*/exports/*
     """,
     "admin": """
+        POST /users/*/remove; DELETE /api/v1/users/*; GET /doctor; GET /api/v1/doctor; GET /metrics
         GET /endpoints; POST /endpoints; POST /endpoints/*; POST /endpoints/*/test; POST /endpoints/*/remove
         POST /api/v1/endpoints; PUT /api/v1/endpoints/*; DELETE /api/v1/endpoints/*; POST /api/v1/endpoints/*/test
         POST /arenas/*/webhooks; POST /api/v1/arenas/*/webhooks
@@ -109,8 +110,8 @@ JSON_BODIES = {
     "/subscription": {"subscribed": True},
     "/webhooks": {"kind": "json", "url": "http://127.0.0.1:9/never-called"},
     "/vote": {"winner": "a"},
-    "/endpoints": {"name": "made-by-the-walk", "url": "http://127.0.0.1:9/never-called"},
-    "/endpoints/*": {"name": "renamed", "url": "http://127.0.0.1:9/never-called"},
+    "/endpoints": {"name": "made-by-the-walk", "url": "not an address"},
+    "/endpoints/*": {"name": "renamed", "url": "not an address"},
     "/variants": {"variant": "heron", "endpoint": "walk", "model": "m"},
     "/judges": {"name": "json", "rule": {"kind": "json"}},
     "/dismissal": {"reason": "Known"},
@@ -155,7 +156,7 @@ class Walk:
         method, pattern = route.split()
         url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
         url += "?candidate=heron&baseline=plover" if pattern.endswith("/compare") else ""
-        if pattern.startswith("/api/"):
+        if pattern.startswith(("/api/", "/metrics")):
             body = next((body for end, body in JSON_BODIES.items() if pattern.endswith(end)), {})
             return self.api.request(method, url, json=None if method == "GET" else body)
         browser = self.team.site.client(cookies=self.person and self.person.cookies())
@@ -218,7 +219,7 @@ def is_personal(route):
 def expected(who, route):
     needed = LOWEST_ROLE[route]
     if needed == "anyone":
-        return "let in"
+        return "not found" if "/sign-on" in route else "let in"  # This server has no provider.
     if who == "stranger":
         return "asked to sign in"
     if route == "GET /api/v1/openapi.json/*":  # The framework's own answer to a path that is no route.

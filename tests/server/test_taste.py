@@ -26,7 +26,7 @@ def test_a_voter_sees_their_own_taste_and_owners_see_the_camps(team):
 
     assert own()["votes"] == 0
     assert all(row["personal"]["rating"] == row["team"]["rating"] for row in own()["ratings"])
-    for _ in range(30):
+    for _ in range(33):  # They count ten at a time, or each would give its pair away.
         pair = team.deal()
         ok(team.vote(pair, max("ab", key=lambda side: variant_of(pair[side]))))
     assert (own()["votes"], own()["ratings"][0]["variant"]) == (30, "stilt")

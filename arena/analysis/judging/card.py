@@ -26,7 +26,7 @@ def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, bas
     covered, theirs = decided.where(np.isfinite(theirs)), theirs[np.isfinite(theirs)]
     board = judges_board(snapshot, rulings, style=style, baseline=baseline)
     correlation, variants = _rank_correlation(board, board_of(snapshot, style=False).standings)
-    answered = np.isfinite(rulings.results) if rulings.results is not None else _answered(rulings, outputs)
+    answered = _answered(rulings, outputs)
 
     agreement, team_agreement = _share(1 - np.abs(theirs - covered.score), covered.prompt), _team_agreement(decided)
     longer_wins, team_longer_wins = _longer_wins(covered, theirs, outputs)
@@ -54,7 +54,9 @@ def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, bas
 
 
 def _answered(rulings: Rulings, outputs: Outputs | None) -> Bools:
-    return np.not_equal(verdicts_of(rulings, outputs).winner, ABSTAINED)
+    if rulings.results is None:
+        return np.not_equal(verdicts_of(rulings, outputs).winner, ABSTAINED)
+    return np.isfinite(rulings.results if rulings.asked is None else rulings.results[rulings.asked])
 
 
 def _share(values: Floats, prompt: Ints, weights: Floats | None = None) -> Share | None:

@@ -13,6 +13,8 @@ from arena.ops.runs import generating
 from arena.ops.runtime import Runtime
 from arena.outbound.chat import Chat
 
+_SECONDS_BETWEEN_LOOKS = 1
+
 
 async def due(runtime: Runtime) -> list[int]:
     async with runtime.database.connection() as db:
@@ -20,11 +22,30 @@ async def due(runtime: Runtime) -> list[int]:
 
 
 async def answer(runtime: Runtime, number: int) -> None:
-    """Both answers are stored together or not at all, so that neither speed nor failure marks a side."""
     async with runtime.database.connection() as db:
         battle = await battles.numbered(db, number)
     if battle is None or battle.state != "answering":
         return
+    answering, left = asyncio.create_task(_answer(runtime, battle)), asyncio.create_task(_until_left(runtime, number))
+    try:
+        await next(asyncio.as_completed([answering, left]))
+    finally:
+        answering.cancel()
+        left.cancel()
+        await asyncio.wait([answering, left])
+
+
+async def _until_left(runtime: Runtime, number: int) -> None:
+    """So that the calls of a skipped battle are dropped, and do not keep others waiting."""
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        async with runtime.database.connection() as db:
+            if (battle := await battles.numbered(db, number)) is None or battle.state == "skipped":
+                return
+
+
+async def _answer(runtime: Runtime, battle: battles.Stored) -> None:
+    """Both answers are stored together or not at all, so that neither speed nor failure marks a side."""
     new, cause = battle._replace(state="void"), None
     try:
         async with asyncio.TaskGroup() as sides:

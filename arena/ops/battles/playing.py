@@ -19,12 +19,13 @@ from arena.model.paging import Page
 from arena.model.voting import Answers, Names
 from arena.ops import voting
 from arena.ops.access import admit, found, reading, transaction, writing
-from arena.ops.battles.recording import record
+from arena.ops.battles.recording import is_identical, record
 from arena.ops.runtime import Caller
 from arena.ops.showing import masker_of, shown_output
 from arena.stats.pairing import Lottery
 
 _UNDER_WAY = ("answering", "open")
+_IDENTICAL = "Both sides have said the same, so any vote counts as a tie."
 _NOT_OPEN = {
     "answering": "The answers have not come yet.",
     "voted": "You have voted in this battle, so it is over.",
@@ -75,7 +76,7 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
         state=battle.state,
         turns=await asyncio.to_thread(lambda: [_shown(turn, masker) for turn in battle.turns]),
         criteria=asked,
-        message=VOID if battle.state == "void" else None,
+        message=VOID if battle.state == "void" else _IDENTICAL if is_identical(battle) else None,
         winners=winners,
         revealed=Names(pair.variant_a, pair.variant_b) if pair else None,
     )
@@ -94,11 +95,13 @@ async def go_on(caller: Caller, battle_id: UUID, prompt: str) -> Battle:
 async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
     """The names are then shown, so it cannot be undone. Repeating it changes nothing."""
     async with _holding(caller, battle_id) as (db, arena, battle):
+        if is_identical(battle):
+            answers = Answers(winners={each.criterion.name: "tie" for each in await criteria.asked(db, arena.id)})
         if (pair_id := battle.pair_id) is None:
             _require_open(battle)
             pair_id, output_ids = await record(db, arena.id, battle)
             await voting.cast(db, caller, arena.id, pair_id, answers)
-            await voters.add_sightings(db, battle.voter_id, output_ids)
+            await voters.add_sightings(db, battle.voter_id, await battles.twins_of(db, output_ids))
             await battles.move_on(db, battle, battle._replace(state="voted", pair_id=pair_id))
         elif not await voting.repeats(db, pair_id, answers):
             raise Conflict("You have already voted differently in this battle, and seen the names.")

@@ -3,8 +3,9 @@
 import asyncio
 from uuid import UUID
 
+from arena.content.answers import answer_of
 from arena.content.masking import Masker
-from arena.db import battles, outputs, pairs, prompts, variants
+from arena.db import battles, judges, outputs, pairs, prompts, variants
 from arena.db.connection import Connection
 from arena.formats.prompt_book import conversation_fingerprint
 from arena.model.battles import Turn
@@ -18,6 +19,7 @@ async def record(db: Connection, arena_id: int, battle: battles.Stored) -> tuple
     The pair holds each side's last answer. After several turns, the first answers are kept too: only they can
     be dealt to others, should the prompt be promoted.
     """
+    await judges.make_checks_due(db, arena_id)
     opening = conversation_of(battle.turns[:1], 0)
     prompt_id = await prompts.for_battle(db, arena_id, opening, conversation_fingerprint(opening))
     maskers = {each.id: Masker(each.every_name) for each in await variants.namings(db, arena_id)}
@@ -35,4 +37,12 @@ async def record(db: Connection, arena_id: int, battle: battles.Stored) -> tuple
     stages = [battle.turns[:1], battle.turns] if len(battle.turns) > 1 else [battle.turns]
     output_ids = [await store(turns, side) for turns in stages for side in range(2)]
     sides = output_ids[-2], output_ids[-1]
-    return await pairs.add(db, battle.voter_id, sides, "open", "live", battle.probability, 1), output_ids
+    state: pairs.State = "identical" if is_identical(battle) else "open"
+    return await pairs.add(db, battle.voter_id, sides, state, "live", battle.probability, 1), output_ids
+
+
+def is_identical(battle: battles.Stored) -> bool:
+    """Whether both sides have said the same in every turn."""
+    return all(
+        turn.answers and len({answer_of(side.text).text.strip() for side in turn.answers}) == 1 for turn in battle.turns
+    )

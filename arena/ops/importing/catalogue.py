@@ -24,8 +24,8 @@ class Catalogue:
     async def open(self, files: list[str], actor: str) -> Self:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)
         known = await prompts.fingerprints(self.db, self.arena_id)
-        self.prompt_ids = [prompt_id for prompt_id, _, _ in known]
-        self.book = PromptBook(Entry(key, fingerprint) for _, key, fingerprint in known)
+        self.prompt_ids = [prompt_id for prompt_id, *_ in known]
+        self.book = PromptBook(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)
         namings = await variants.namings(self.db, self.arena_id)
         self._variants = {name: each for each in namings for name in (each.name, *each.former_names)}
         self._variant_count = len(namings)

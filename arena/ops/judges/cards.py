@@ -45,7 +45,7 @@ async def rulings_of(db: Connection, arena_id: int, judge: Judge, criterion: str
     if judge.kind in ("model", "verdicts"):
         stored = await verdicts.read(db, arena_id, judge.id, criterion, category)
         return Rulings(verdicts=stored, both_orders=judge.kind == "model")
-    return Rulings(results=await results.read(db, arena_id, judge.id, category))
+    return await results.read(db, arena_id, judge.id, category)
 
 
 async def all_rulings(db: Connection, arena_id: int, criterion: str, *, feeding: bool) -> dict[str, Rulings]:

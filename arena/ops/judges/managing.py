@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from arena.content.checks import checker_of
-from arena.db import images, judges
+from arena.db import criteria, images, judges
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -38,8 +38,7 @@ async def add(caller: Caller, name: str, new: NewJudge) -> Judge:
         if isinstance(rule, ModelRule):
             caller.settings.check("max_text_bytes", len(rule.rubric.encode()), "The rubric")
             await checked_use(db, new.endpoint, rule.sampling)
-            criterion = await criterion_of(db, arena.id, rule.criterion)
-            rule = replace(rule, model=checked_name(rule.model, "The model"), criterion=criterion)
+            rule = await _settled(db, arena.id, rule)
         elif new.endpoint:
             raise InvalidInput(_ONLY_MODELS)
         elif await images.medium_of(db, arena.id) == "image":
@@ -58,6 +57,14 @@ async def change(caller: Caller, name: str, judge_id: int, changes: JudgeChanges
             await checked_use(db, judge.endpoint, judge.rule.sampling)
         await judges.save(db, judge)
         return judge
+
+
+async def _settled(db: Connection, arena_id: int, rule: ModelRule) -> ModelRule:
+    """The question is fixed now, so that all of a judge's verdicts answer the same one."""
+    name = await criterion_of(db, arena_id, rule.criterion)
+    asked = {each.criterion.name: each.criterion.question for each in await criteria.of_arena(db, arena_id)}
+    question = checked_name(rule.question or asked.get(name) or f"Which output is better for {name}?", "The question")
+    return replace(rule, model=checked_name(rule.model, "The model"), criterion=name, question=question)
 
 
 async def _judge(db: Connection, arena: Arena, judge_id: int) -> Judge:

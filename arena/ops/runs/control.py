@@ -17,6 +17,8 @@ async def generate(caller: Caller, name: str, variant_id: int, order: Generation
     async with managing(caller, name) as (db, arena):
         recipe = await recipe_of(db, arena.id, variant_id)
         await checked_use(db, recipe.endpoint, recipe.sampling)
+        if (await runs.samples_under_way(db, variant_id) or order.samples) < order.samples:
+            raise Conflict("A run for fewer samples is under way. Wait for it, or cancel it.")
         calls = len(await recipes.missing(db, variant_id, order.samples))
         if not (calls or await recipes.has_prompts(db, arena.id)):
             raise Conflict("This arena has no prompts yet. Import some, as with `arena import --prompts`.")

@@ -5,7 +5,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from arena.db import arenas, endpoints, evaluators, runs
-from arena.errors import CallFailed, Unavailable, log_failure
+from arena.errors import CallFailed, Unavailable
+from arena.logs import log_failure
+from arena.model.endpoints import NewEndpoint
 from arena.ops.runs import generating, judging
 from arena.ops.runs.work import Step
 from arena.ops.runtime import Runtime
@@ -26,7 +28,8 @@ async def carry_out(runtime: Runtime, run_id: int) -> None:
     async with runtime.database.connection() as db:
         if (run := await runs.claim(db, run_id, _LEASE)) is None:
             return
-    working, holding = asyncio.create_task(_work(runtime, run)), asyncio.create_task(_hold(runtime, run))
+        endpoint = await endpoints.of_run(db, run.id)
+    working, holding = (asyncio.create_task(part(runtime, run, endpoint)) for part in (_work, _hold))
     try:
         await asyncio.wait([working, holding], return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -37,22 +40,21 @@ async def carry_out(runtime: Runtime, run_id: int) -> None:
             await _leave(runtime, run, outcome)
 
 
-async def _hold(runtime: Runtime, run: runs.Held) -> None:
-    """Until the run is cancelled or taken over."""
+async def _hold(runtime: Runtime, run: runs.Held, endpoint: NewEndpoint | None) -> None:
+    """Until the run is cancelled or taken over, or its endpoint changes. It is then taken up with the new one."""
     while True:
         await asyncio.sleep(_SECONDS_BETWEEN_RENEWALS)
         async with runtime.database.connection() as db:
-            if not await runs.renew(db, run, _LEASE):
+            if not await runs.renew(db, run, _LEASE) or await endpoints.of_run(db, run.id) != endpoint:
                 return
 
 
-async def _work(runtime: Runtime, run: runs.Held) -> None:
+async def _work(runtime: Runtime, run: runs.Held, endpoint: NewEndpoint | None) -> None:
     async with runtime.database.connection() as db:
-        work = await (generating.work if run.variant_id else judging.work)(db, runtime, run)
-        await runs.set_calls_left(db, run.id, len(work.steps))
-        endpoint = await endpoints.named(db, work.endpoint)
+        steps = await (generating.steps if run.variant_id else judging.steps)(db, runtime, run)
+        await runs.set_calls_left(db, run.id, len(steps))
     async with Chat.at(endpoint, runtime.settings) as chat:
-        await _take(work.steps, chat, run.concurrency)
+        await _take(steps, chat, run.concurrency)
 
 
 async def _take(steps: list[Step], chat: Chat, concurrency: int) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from arena.content.masking import Masker
-from arena.db import outputs, prompts, recipes, runs, variants
+from arena.db import locks, outputs, prompts, recipes, runs, variants
 from arena.db.connection import Connection
 from arena.errors import CallFailed
 from arena.model.endpoints import Completion, Recipe
@@ -14,12 +14,12 @@ from arena.model.records import Conversation, Message
 from arena.ops.access import found
 from arena.ops.images import part_for_a_model
 from arena.ops.measuring import generated_output
-from arena.ops.runs.work import Work
+from arena.ops.runs.work import Step
 from arena.ops.runtime import Runtime
 from arena.outbound.chat import Chat
 
 
-async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
+async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     naming = next(each for each in await variants.namings(db, run.arena_id) if each.id == run.variant_id)
     recipe, masker = found(await recipes.find(db, naming.id), "such variant"), Masker(naming.every_name)
 
@@ -31,17 +31,19 @@ async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
         try:
             completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
         except CallFailed as failure:
-            async with runtime.database.connection() as db:
+            async with runtime.database.transaction() as db:
+                await locks.no_purge(db, run.arena_id)
                 await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
             return failure
         output = await asyncio.to_thread(generated_output, (naming.id, prompt_id, sample), completion, masker)
         async with runtime.database.transaction() as db:
-            if await outputs.add_one(db, output):
+            await locks.no_purge(db, run.arena_id)
+            if await prompts.task(db, prompt_id) and await outputs.add_one(db, output):
                 await runs.note_done(db, run.id)
         return None
 
     missing = await recipes.missing(db, naming.id, run.samples, run.id)
-    return Work(recipe.endpoint, [partial(generate, *place) for place in missing])
+    return [partial(generate, *place) for place in missing]
 
 
 async def answer(

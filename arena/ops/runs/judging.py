@@ -10,7 +10,7 @@ from arena.analysis.judging.pairings import Call, calls_wanted, ring_pairs
 from arena.content import judging
 from arena.content.answers import answer_of
 from arena.content.masking import Masker
-from arena.db import criteria, judges, outputs, runs, verdicts
+from arena.db import criteria, judges, locks, outputs, prompts, runs, verdicts
 from arena.db.connection import Connection
 from arena.errors import CallFailed, Conflict
 from arena.model.arrays import Ints
@@ -20,7 +20,7 @@ from arena.model.runs import JudgingPlan
 from arena.model.wording import quoted
 from arena.ops.access import found
 from arena.ops.images import part_for_a_model
-from arena.ops.runs.work import Work
+from arena.ops.runs.work import Step
 from arena.ops.runtime import Runtime
 from arena.ops.showing import masker_of
 from arena.outbound.chat import Chat, Messages
@@ -43,19 +43,18 @@ async def plan(db: Connection, arena_id: int, judge_id: int, cap: int) -> Judgin
     return JudgingPlan(calls, len(wanted) - calls, len(asked))
 
 
-async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
+async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     judge, rule = await model_judge(db, run.arena_id, run.judge_id or 0)
     masker = await masker_of(db, run.arena_id)
-    questions = {each.criterion.name: each.criterion.question for each in await criteria.of_arena(db, run.arena_id)}
-    question = questions.get(rule.criterion) or f"Which output is better for {rule.criterion}?"
 
     async def ask(call: Call, chat: Chat) -> CallFailed | None:
         async with runtime.database.connection() as db:
-            if (pair := await outputs.side_by_side(db, *call)) is None:
+            pair = await outputs.side_by_side(db, *call)
+            if pair is None or await prompts.is_resting(db, pair.prompt_id):
                 return None
             ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
             images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
-        messages = await asyncio.to_thread(_messages, rule, question, pair, images, masker)
+        messages = await asyncio.to_thread(_messages, rule, pair, images, masker)
         winner: Winner | None = None
         failure = None
         try:
@@ -63,12 +62,13 @@ async def work(db: Connection, runtime: Runtime, run: runs.Held) -> Work:
         except CallFailed as error:
             cause, failure = str(error), error
         async with runtime.database.transaction() as db:
+            await locks.no_purge(db, run.arena_id)
             await verdicts.save(db, judge.id, rule.criterion, call, winner, run.id if failure else None)
             await (runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, pair.prompt_id, 0, cause))
         return failure
 
     calls = await _calls(db, run.arena_id, rule, await verdicts.asked(db, judge.id, run.id))
-    return Work(judge.endpoint, [partial(ask, call) for call in calls[: run.calls_left]])
+    return [partial(ask, call) for call in calls[: run.calls_left]]
 
 
 async def _calls(db: Connection, arena_id: int, rule: ModelRule, asked: set[Call]) -> list[Call]:
@@ -95,9 +95,7 @@ async def _verdict(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Win
     return judging.verdict_in(answer_of(reply.text).text), "The reply does not end with a verdict."
 
 
-def _messages(
-    rule: ModelRule, question: str, pair: outputs.SideBySide, images: Mapping[str, object], masker: Masker
-) -> Messages:
+def _messages(rule: ModelRule, pair: outputs.SideBySide, images: Mapping[str, object], masker: Masker) -> Messages:
     """A judge sees what a voter would, and the reference too."""
     quoted = {"task": transcript(pair.conversation)} | ({"reference": pair.reference} if pair.reference else {})
     quoted |= {"output-A": answer_of(pair.a.text).text.strip(), "output-B": answer_of(pair.b.text).text.strip()}
@@ -109,6 +107,6 @@ def _messages(
     # Only a model that can see takes a list of parts.
     material = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
     return [
-        {"role": "system", "content": judging.instructions(question, rule.rubric, mark)},
+        {"role": "system", "content": judging.instructions(rule.question, rule.rubric, mark)},
         {"role": "user", "content": material if images else "".join(map(str, parts))},
     ]
