@@ -18,6 +18,12 @@ _SECONDS_FOR_A_SEARCH = 0.25
 _MOST_TIMEOUTS = 20
 _LONGEST_PATTERN = 1000
 _MOST_REPEATS = 100_000
+_MOST_COMPARED = 20_000_000  # Characters. A long, repetitive reference is found at every step of a like answer.
+_BEFORE = re.compile(r"(?<![a-z0-9])(?<!\d[.,])")
+_BEFORE_NUMBER = re.compile(rf"{_BEFORE.pattern}(?<!(?<!\w)[-−])")
+_AFTER = re.compile(r"(?![a-z0-9]|[.,]\d)")
+# Normalising takes the square of a run's length, so long ones are broken up, as in Unicode's stream-safe format.
+_RUN_OF_ACCENTS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -40,12 +46,19 @@ def _matches(answer: str, reference: str | None, *, whole: bool) -> bool | None:
     if whole:
         return said == wanted
     # 51 is not in 151, 51.5 or -51. The edges are Latin-only, as Chinese puts no space around a word.
-    before = r"(?<![a-z0-9])(?<!\d[.,])" + (r"(?<!(?<!\w)[-−])" if wanted[0].isdigit() else "")
-    return re.search(rf"{before}{re.escape(wanted)}(?![a-z0-9]|[.,]\d)", said) is not None
+    before = _BEFORE_NUMBER if wanted[0].isdigit() else _BEFORE
+    start = -1
+    for _ in range(_MOST_COMPARED // len(wanted)):
+        if (start := said.find(wanted, start + 1)) < 0:
+            return False
+        if before.match(said, start) and _AFTER.match(said, start + len(wanted)):
+            return True
+    return None
 
 
 def _normal(text: str) -> str:
     """Without letter case, runs of white space, outer emphasis and quotes, or a last full stop."""
+    text = _RUN_OF_ACCENTS.sub("\\g<0>\u034f", text)
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。").strip("*_`\"' ").rstrip(".。")
 
 

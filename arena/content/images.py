@@ -4,8 +4,9 @@ import hashlib
 import io
 import math
 import struct
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from arena.config import Limits
+from arena.config import MB, Limits
 from arena.errors import InvalidInput
 from arena.model.wording import quoted
 
@@ -39,6 +40,14 @@ _UPRIGHT = {
 }
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)  # As Pillow reports it.
 _MEASURED_SIDE = 256
+_STRIP_PIXELS, _LARGE_PIXELS = 2_000_000, 8_000_000
+_ONE_LARGE_IMAGE = threading.RLock()
+_LONGEST_SIDE = 65_535  # As in JPEG. Each row costs memory of its own, however narrow it is.
+# A scan of a few bytes is a pass over all pixels. Encoders write about ten, and metadata may hold the mark by chance.
+_START_OF_SCAN, _MOST_SCANS = b"\xff\xda", 500
+
+# glibc keeps freed blocks of up to 32 MB for their thread, so each thread would hold on to an image's worth.
+Image.core.set_block_size(64 * MB)
 
 
 class ImageInfo(NamedTuple):
@@ -61,6 +70,8 @@ def check(data: bytes, limits: Limits, claimed: str | None = None) -> ImageInfo:
     with _opened(data) as image:
         size, animated = image.size, getattr(image, "is_animated", False)
     _check_size(limits, *size)
+    if kind == "jpeg" and data.count(_START_OF_SCAN) > _MOST_SCANS:
+        raise InvalidInput(f"the JPEG image has more than {_MOST_SCANS} scans. Save it again")
     if animated:
         raise InvalidInput("the image is animated, and only still images can be compared")
     return ImageInfo(kind, *size)
@@ -71,16 +82,15 @@ def decoded(data: bytes) -> Image.Image:
     if _format_of(data) == "png":
         with _opened(data) as image:
             image.verify()  # Decoding alone overlooks wrong checksums and a missing end.
-    with _opened(data) as image:
-        image.load()
-        turn, flat = _turn_of(image), _flattened(_in_eight_bits(image), image.info.get("icc_profile"))
-    flat.info = {}
-    return flat if turn is None else flat.transpose(turn)
+    with _in_turn(data):
+        flat, turn = _flat(data)
+        return flat if turn is None else flat.transpose(turn)
 
 
 def served(data: bytes) -> bytes:
     """What a voter gets: a PNG of the pixels and nothing else, so that it tells neither a name nor a format."""
-    return encoded(decoded(data))
+    with _in_turn(data):
+        return encoded(decoded(data))
 
 
 def encoded(image: Image.Image) -> bytes:
@@ -93,7 +103,8 @@ def encoded(image: Image.Image) -> bytes:
 def pixel_fingerprint(image: Image.Image) -> bytes:
     """Equal for equal pixels, whatever files they came from."""
     digest = hashlib.sha256(struct.pack(">II", *image.size))
-    digest.update(image.tobytes())
+    for _, strip in _strips(image):
+        digest.update(strip.tobytes())
     return digest.digest()[:16]
 
 
@@ -147,6 +158,8 @@ def _format_of(data: bytes) -> Format:
 
 def _check_size(limits: Limits, width: int, height: int) -> None:
     limits.check("max_image_pixels", width * height, f"the image, of {width:,} × {height:,} pixels,")
+    if max(width, height) > _LONGEST_SIDE:
+        raise InvalidInput(f"the image, of {width:,} × {height:,} pixels, has a side of more than {_LONGEST_SIDE:,}")
 
 
 @contextmanager
@@ -157,6 +170,29 @@ def _opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
             yield image
     except _DAMAGE as error:
         raise InvalidInput(f"the {_NAMES[kind]} image is broken or cut short") from error
+
+
+def _in_turn(data: bytes) -> AbstractContextManager[object]:
+    """Large images wait for each other: a browser asks for both sides at once, and so may many voters."""
+    with _opened(data) as image:
+        return _ONE_LARGE_IMAGE if image.width * image.height > _LARGE_PIXELS else nullcontext()
+
+
+def _flat(data: bytes) -> tuple[Image.Image, Image.Transpose | None]:
+    """With the turn that sets it upright."""
+    with _opened(data) as image:
+        image.load()
+        flat = Image.new("RGB", image.size)
+        for top, strip in _strips(image):
+            flat.paste(_flattened(_in_eight_bits(strip), image.info.get("icc_profile")), (0, top))
+        return flat, _turn_of(image)
+
+
+def _strips(image: Image.Image) -> Iterator[tuple[int, Image.Image]]:
+    """Each with its first row. Every conversion makes a copy, which of the largest image would take 200 MB."""
+    rows = max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        yield top, image.crop((0, top, image.width, min(top + rows, image.height)))
 
 
 def _turn_of(image: Image.Image) -> Image.Transpose | None:

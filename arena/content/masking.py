@@ -31,13 +31,20 @@ def _compile(names: frozenset[str]) -> re.Pattern[str]:
     # One letter or a bare number cannot be told from ordinary text.
     usable = [name for name in names if len(name) > 1 and any(letter.isalpha() for letter in name)]
     longest_first = sorted(usable, key=lambda name: (-len(name), name))
-    return re.compile("|".join(map(_spellings, longest_first)) or "(?!)", re.IGNORECASE)
+    if not usable:
+        return re.compile("(?!)")
+    # Names come in families, so their few first words rule out most places without trying each name there.
+    first_words = "|".join(sorted({_parts(name)[0] for name in usable}))
+    return re.compile(f"(?={first_words})(?:{'|'.join(map(_spellings, longest_first))})", re.IGNORECASE)
+
+
+def _parts(name: str) -> list[str]:
+    words = _WORD.findall(name)
+    return list(map(_literal, words if len("".join(words)) > 2 else [name]))
 
 
 def _spellings(name: str) -> str:
-    words = _WORD.findall(name)
-    letters = "".join(words)
-    pattern = _BETWEEN_WORDS.join(map(_literal, words)) if len(letters) > 2 else _literal(name)
+    letters, pattern = "".join(_WORD.findall(name)), _BETWEEN_WORDS.join(_parts(name))
     if len(letters) >= _DISTINCTIVE_LENGTH and not letters.isalpha():
         return pattern
     # `base` must not hit `database`. The boundary is Latin-only, as Chinese puts no space around a name.

@@ -1,28 +1,27 @@
 """Markdown to HTML that runs nothing and fetches nothing."""
 
+import re
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_all_lexers, get_lexer_by_name
+from markdown_it.utils import OptionsDict, OptionsType
 
 from arena.content.answers import with_unix_line_ends
+from arena.content.highlighting import Highlighter
 from arena.content.masking import Masker
 from arena.content.maths import maths
 
-_LONGEST_HIGHLIGHT = 20_000  # Some lexers are quadratic; longer code is shown plain.
-# Asking Pygments for a language that it lacks makes it search every installed package.
-_LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 # The parser's time goes by these marks, not by words. A text with more of them is shown plain.
 _MARKS, _MOST_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
 _DEEPEST = 24
-_FORMATTER = HtmlFormatter(nowrap=True)
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
+_TABLE_RULE = re.compile(r"^[-|:> \t]++$", re.MULTILINE)
+_CELLS_FOR_ANY_TEXT = 1000
 _DIRECTED = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}
 _OTHER_TAGS = {"a", "br", "code", "em", "hr", "li", "pre", "s", "span", "strong"}
 _TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
@@ -40,7 +39,7 @@ _CLEANER = nh3.Cleaner(
 def render(text: str, masker: Masker | None = None) -> str:
     masker = masker or Masker(())
     text = masker.mask(text)
-    if sum(map(text.count, _MARKS)) > _MOST_MARKS:
+    if _is_too_much_work(text):
         return _plain(text)
     tokens = _MARKDOWN.parse(text)
     if any(token.level >= _DEEPEST - 1 for token in tokens):
@@ -52,18 +51,26 @@ def render(text: str, masker: Masker | None = None) -> str:
             # Parsing decodes entities and escapes, which can spell a name that the source did not.
             child.content = masker.mask(child.content)
             child.attrs = {name: masker.mask(str(value)) for name, value in child.attrs.items()}
-    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
+    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, options, {}))
+
+
+def _is_too_much_work(text: str) -> bool:
+    if sum(map(text.count, _MARKS)) > _MOST_MARKS:
+        return True
+    # A table's short rows are filled up with empty cells, so a few lines can stand for a great many.
+    blocks = _BLANK_LINE.split(with_unix_line_ends(text))
+    cells = sum(_widest_table(block) * block.count("\n") for block in blocks if "|" in block)
+    return cells > min(_CELLS_FOR_ANY_TEXT + len(text), _MOST_MARKS)
+
+
+def _widest_table(block: str) -> int:
+    return max((rule.count("|") for rule in _TABLE_RULE.findall(block) if "-" in rule), default=0)
 
 
 def _plain(text: str) -> str:
     lines = escape(with_unix_line_ends(text)).replace("\n", "<br>\n")
     return f'<p dir="auto">{lines}</p>\n'
-
-
-def _highlight(code: str, language: str, _attributes: str) -> str:
-    if language.lower() not in _LANGUAGES or len(code) > _LONGEST_HIGHLIGHT:
-        return ""
-    return highlight(code, get_lexer_by_name(language, stripnl=False), _FORMATTER)
 
 
 def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
@@ -75,7 +82,7 @@ def _image_as_text(_: RendererHTML, tokens: Sequence[Token], index: int, *_conte
     return f'<span class="aside">[image: {escape(image.content or str(image.attrs["src"]))}]</span>'
 
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "highlight": _highlight, "maxNesting": _DEEPEST}).use(maths)
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST}).use(maths)
 _MARKDOWN.disable("reference")  # It would hide lines such as `[1]: https://…`, which are part of the answer.
 _MARKDOWN.add_render_rule("formula", _formula)
 _MARKDOWN.add_render_rule("image", _image_as_text)

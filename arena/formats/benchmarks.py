@@ -1,13 +1,21 @@
 """Scores on outside benchmarks: a row for each score, or a row for each variant and a column for each benchmark."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from arena.formats import cells
 from arena.formats.columns import Columns
-from arena.formats.fields import SCORE_ON
+from arena.formats.fields import SCORE_ON, plain
 from arena.formats.table import Reading, Table
-from arena.model.names import checked_name
+from arena.model.names import LONGEST_NAME, checked_name
+from arena.model.wording import quoted
+
+_POSITION = re.compile(r"|rank|index|unnamed\d+")  # Of a row. The first is `#`, and the last is as pandas writes it.
+# Wider than what is accepted, so that a column of `71.5 ± 0.3` is refused and not passed over. Not a date, though.
+_NUMERIC = re.compile(r"(?!\d+[-/.]\d+[-/.]\d|\d{4}-\d\d)[\W_]*\d(?:[\W\d]|[eE](?=[-+\d]))*")
 
 
 class BenchmarkScore(NamedTuple):
@@ -19,22 +27,49 @@ class BenchmarkScore(NamedTuple):
 
 def read_scores(table: Table, reading: Reading) -> Iterator[BenchmarkScore]:
     """Bad rows are left out and reported to `reading.remarks`. An empty cell is no score."""
-    scored = {field for batch in table.batches() for field in batch.columns if field.startswith("score")}
-    number = cells.amounts(lambda: table.cells(*scored), doubt_points=table.separator == ";", signed=True)
-
-    def score(cell: Any) -> float | None:
-        return number(cell.strip().removesuffix("%") if isinstance(cell, str) else cell)
-
+    scored = _fields_with_scores(table, reading)
+    number = cells.amounts(
+        lambda: map(_without_per_cent, table.cells(*scored)), doubt_points=table.separator == ";", signed=True
+    )
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
         variants, named = columns.read("variant", cells.name), columns.read("benchmark", cells.name)
         columns.refuse(~variants.array(bool, bool), "variant is empty.")
         if "benchmark" in table.layout.headers:
             columns.refuse(~named.array(bool, bool), "benchmark is empty.")
-        for field, scores in {field: columns.read(field, score) for field in sorted(scored)}.items():
-            header = checked_name(cells.storable(field.removeprefix(SCORE_ON)), f"{table.label}: the column")
-            for place, (row, benchmark, variant, value) in enumerate(
-                zip(batch.rows, named, variants, scores, strict=True)
-            ):
-                if variant and value is not None and not columns.refused[place]:
-                    yield BenchmarkScore(row, benchmark or header, variant, value)
+        by_field = {field: columns.read(field, lambda cell: number(_without_per_cent(cell))) for field in scored}
+        for field, scores in by_field.items():
+            header = cells.name(cells.storable(field.removeprefix(SCORE_ON))) or ""
+            given = scores.array(lambda score: score is not None, bool) & ~columns.refused
+            for place in np.flatnonzero(given).tolist():
+                benchmark, variant, score = named.at(place) or header, variants.at(place), scores.at(place)
+                assert variant is not None and score is not None
+                yield BenchmarkScore(batch.rows[place], benchmark, variant, score)
+
+
+def _fields_with_scores(table: Table, reading: Reading) -> list[str]:
+    """A leaderboard also has columns of ranks and of words, such as a licence."""
+    if "benchmark" in table.layout.headers:
+        return ["score"]
+    with_numbers: dict[str, bool] = {}
+    for batch in table.batches():
+        for field, column in batch.columns.items():
+            if field.startswith(SCORE_ON) and not with_numbers.get(field):
+                with_numbers[field] = any(map(_looks_like_number, column))
+    scored = []
+    for field, has_numbers in with_numbers.items():
+        header = field.removeprefix(SCORE_ON)
+        if has_numbers and not _POSITION.fullmatch(plain(header[:100])):
+            checked_name(cells.storable(header[: 2 * LONGEST_NAME]), f"{table.label}: the column")
+            scored.append(field)
+        else:
+            reading.remarks.warn(table.label, [], f"the column {quoted(header)} is passed over, as it holds no scores.")
+    return sorted(scored)
+
+
+def _looks_like_number(cell: Any) -> bool:
+    return cells.is_filled(cell) and not isinstance(cell, bool) and bool(_NUMERIC.fullmatch(str(cell)[:100].strip()))
+
+
+def _without_per_cent(cell: Any) -> Any:
+    return cell.strip().removesuffix("%") if isinstance(cell, str) else cell

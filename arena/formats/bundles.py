@@ -1,95 +1,88 @@
 """Images that come as files: in a folder, in a zip archive, or several at once."""
 
 import os
-import shutil
-import stat
 import tempfile
-import unicodedata
 import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from arena.errors import InvalidInput
+from arena.formats import archives
 from arena.formats.cells import storable
-from arena.formats.fields import Layout
-from arena.formats.images import inside, read_file, within
-from arena.formats.remarks import UNNUMBERED
-from arena.formats.table import Batch, File, Reading, Table
+from arena.formats.images import ImageFile, composed, inside, is_image, naming, within
+from arena.formats.table import File, ReadImage, Reading
 from arena.model.wording import counted, listed, quoted
 
-# The last few are not accepted. They are taken for images so that each is refused by name, and not passed over.
-_IMAGES = {".png", ".jpg", ".jpeg", ".webp", ".svg", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".jxl"}
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+# Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
+_DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype", "Index/Document.iwa"}
 
 
 @dataclass
 class Bundle:
-    """Paths are within it. `tables` are the files at its top that may hold prompts, outputs or votes."""
+    """Paths are within it. `tables` may hold prompts, outputs or votes, and `others` are passed over."""
 
     label: str
     stem: str | None
-    images: dict[PurePosixPath, Callable[[], bytes]] = field(default_factory=dict)
+    images: dict[PurePosixPath, ReadImage] = field(default_factory=dict)
     tables: list[File] = field(default_factory=list)
+    others: list[PurePosixPath] = field(default_factory=list)
     _claims: dict[PurePosixPath, PurePosixPath] = field(default_factory=dict)
 
-    def locate(self, beside: PurePosixPath, path: str) -> Callable[[], bytes]:
+    def find(self, beside: PurePosixPath, wanted: PurePosixPath) -> ReadImage | None:
         """A browser sends chosen files without their folders, so a name that only one file has is enough."""
-        wanted = _normal(inside(path))
-        for candidate in (beside / wanted, wanted):
+        below_top = PurePosixPath(*wanted.parts[1:]) if wanted.parts[:1] == (self.stem,) else wanted
+        for candidate in (beside / wanted, wanted, below_top):
             if candidate in self.images:
                 return self.images[candidate]
-        if (bare := PurePosixPath(wanted.name)) in self.images and self._claims.setdefault(bare, wanted) == wanted:
-            return self.images[bare]
-        raise InvalidInput(f"{quoted(path, 200)} is not among the files")
-
-    def by_layout(self, variant: str | None) -> Table:
-        """As outputs at `variant/prompt_id.ext`. If all are in one folder, `variant` goes before its name."""
-        paths = sorted(self.images)
-        only = len({path.parent for path in paths}) == 1
-        columns: dict[str, list[str | None]] = {
-            "prompt_id": [path.stem for path in paths],
-            "variant": [(only and variant) or path.parent.name or (only and self.stem) or None for path in paths],
-            "image": [str(path) for path in paths],
-        }
-        batch = Batch([UNNUMBERED] * len(paths), columns, len(paths))
-        layout = Layout("outputs", {name: name for name in columns})
-        return Table(
-            self.label, layout, lambda: iter([batch]), len(paths), locate=lambda path: self.images[PurePosixPath(path)]
-        )
+        bare = PurePosixPath(wanted.name)
+        return self.images[bare] if bare in self.images and self._claims.setdefault(bare, wanted) == wanted else None
 
 
-def is_image(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in _IMAGES
+def bundles_of(files: list[File], reading: Reading) -> list[Bundle]:
+    """The first is of the files that are neither folders nor archives."""
+    packs = {file: _of_pack(file, reading) for file in files}
+    loose = _of_files([file for file, bundle in packs.items() if bundle is None], reading)
+    bundles = [loose, *filter(None, packs.values())]
+    for bundle in bundles:
+        if others := [quoted(path) for path in bundle.others]:
+            cause = f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}."
+            reading.remarks.warn(bundle.label, [], cause)
+    return bundles
+
+
+def locate_among(bundles: list[Bundle], beside: PurePosixPath, path: str) -> ReadImage:
+    wanted = composed(inside(path))
+    for bundle in bundles:
+        if image := bundle.find(beside, wanted):
+            return image
+    raise InvalidInput(f"{quoted(path, 200)} is not among the files")
 
 
 def is_archive(file: File) -> bool:
-    """A workbook is a zip archive too."""
-    with suppress(*_ZIP_DAMAGE), zipfile.ZipFile(file.path) as archive:
-        return "[Content_Types].xml" not in archive.namelist() and any(map(is_image, archive.namelist()))
+    with suppress(*archives.DAMAGE), file.path.open("rb") as binary:
+        if binary.read(2) == b"PK":
+            with zipfile.ZipFile(binary) as archive:
+                return _DOCUMENT_PARTS.isdisjoint(archive.namelist())
     return False
 
 
-def of_files(files: list[File], reading: Reading) -> Bundle:
-    bundle = Bundle("the images", None)
-    for file in files:
-        path = _normal(PurePosixPath(file.name.replace("\\", "/")))
-        if path in bundle.images:
-            raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
-        bundle.images[path] = partial(read_file, file.path, reading.limits)
-    return bundle
+def path_of(file: File) -> PurePosixPath:
+    return composed(PurePosixPath(file.name.replace("\\", "/")))
 
 
 def of_folder(folder: File, reading: Reading) -> Bundle:
-    found = {_normal(path): path for path in _walk(folder)}
     bundle, locate = Bundle(folder.name, storable(folder.path.resolve().name)), within(folder.path, reading.limits)
-    images, tables = _sorted_out(folder.name, found, reading)
-    with _naming(folder.name):
+    with naming(folder.name):
+        found: dict[PurePosixPath, PurePosixPath] = {}
+        for path in _walk(folder.path):
+            if found.setdefault(composed(path), path) != path:
+                raise InvalidInput(f"{quoted(composed(path), 200)} is in it twice, with its accents written two ways")
+        images, tables, bundle.others = _sorted_out(found, "a folder")
         bundle.images = {path: locate(str(found[path])) for path in images}
         for path in tables:
             locate(str(found[path]))
@@ -97,101 +90,87 @@ def of_folder(folder: File, reading: Reading) -> Bundle:
     return bundle
 
 
-def of_archive(file: File, reading: Reading) -> Bundle:
-    archive = reading.cleanup.enter_context(zipfile.ZipFile(file.path))
-    reading.limits.check(
-        file.size_limit, sum(each.file_size for each in archive.infolist()), f"{file.name}: unpacked, it"
-    )
-    entries = _entries(file.name, archive)
-    bundle = Bundle(file.name, PurePosixPath(file.name).stem)
-    images, tables = _sorted_out(file.name, entries, reading)
-    bundle.images = {path: partial(_unpacked, archive, entries[path], reading) for path in images}
-    folder = Path(reading.cleanup.enter_context(tempfile.TemporaryDirectory()))
-    for number, path in enumerate(tables):
-        copy = folder / str(number)
-        with (
-            _naming(f"{file.name}/{path}"),
-            _unpacking(),
-            archive.open(entries[path]) as packed,
-            copy.open("wb") as out,
-        ):
-            shutil.copyfileobj(packed, out)
-        bundle.tables.append(File(f"{file.name}/{path}", copy, file.size_limit))
+def _of_pack(file: File, reading: Reading) -> Bundle | None:
+    if file.is_local and os.path.isdir(file.path):  # noqa: PTH112 - pathlib raises for a name that is too long.
+        return of_folder(file, reading)
+    return _of_archive(file, reading) if os.path.isfile(file.path) and is_archive(file) else None  # noqa: PTH113
+
+
+def _of_files(files: list[File], reading: Reading) -> Bundle:
+    """The upload page sends a folder as its files, and so does a shell's `*`, with all that lies around in it."""
+    bundle = Bundle("the images", None)
+    if not any(is_image(file.name) for file in files):
+        bundle.tables = files
+        return bundle
+    sidecars = _sidecars(path_of(file) for file in files if is_image(file.name))
+    for file in files:
+        path = path_of(file)
+        if _is_litter(path.parts[-1:]) or "__MACOSX" in path.parts:
+            continue
+        if path in bundle.images:
+            raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
+        if is_image(path.name):
+            bundle.images[path] = ImageFile(Path(os.path.realpath(file.path)), reading.limits)
+        elif _is_table(path, sidecars):
+            bundle.tables.append(file)
+        else:
+            bundle.others.append(path)
     return bundle
 
 
-def _walk(folder: File) -> Iterator[PurePosixPath]:
-    def refuse(error: OSError) -> None:
-        raise InvalidInput(f"{storable(error.filename)}: cannot be read ({error.strerror}).")
+def _of_archive(file: File, reading: Reading) -> Bundle:
+    archive = reading.cleanup.enter_context(zipfile.ZipFile(file.path))
+    bundle = Bundle(file.name, path_of(file).stem)
+    with naming(file.name):
+        reading.limits.check(file.size_limit, archives.unpacked_size(archive), "unpacked, it")
+        entries = archives.files_in(archive)
+        images, tables, bundle.others = _sorted_out(entries, "a zip archive that is not an XLSX workbook")
+    bundle.images = {path: partial(_unpacked, archive, entries[path], reading) for path in images}
+    folder = Path(reading.cleanup.enter_context(tempfile.TemporaryDirectory()))
+    for number, path in enumerate(tables):
+        table = File(f"{file.name}/{path}", folder / str(number), file.size_limit)
+        with naming(table.name), table.path.open("wb") as copy:
+            copy.writelines(archives.blocks_of(archive, entries[path]))
+        bundle.tables.append(table)
+    return bundle
 
-    for place, folders, names in os.walk(folder.path, onerror=refuse):
+
+def _walk(folder: Path) -> Iterator[PurePosixPath]:
+    def refuse(error: OSError) -> None:
+        raise InvalidInput(f"{quoted(error.filename, 200)} cannot be read ({error.strerror})")
+
+    for place, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
         if linked := next((name for name in folders if Path(place, name).is_symlink()), None):
-            raise InvalidInput(f"{folder.name}: {quoted(linked)} is a link to a folder. Import that folder itself.")
-        yield from (PurePosixPath(Path(place, name).relative_to(folder.path).as_posix()) for name in names)
+            raise InvalidInput(f"{quoted(linked)} is a link to a folder. Import that folder itself")
+        yield from (PurePosixPath(Path(place, name).relative_to(folder).as_posix()) for name in names)
 
 
-def _entries(label: str, archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
-    entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
-    for entry in archive.infolist():
-        with _naming(label):
-            path = _normal(inside(_name_of(entry)))
-            if stat.S_ISLNK(entry.external_attr >> 16):
-                raise InvalidInput(f"{quoted(entry.filename, 200)} is a link, which could leave its folder")
-            if not entry.is_dir() and entries.setdefault(path, entry) is not entry:
-                raise InvalidInput(f"{quoted(entry.filename, 200)} is in it twice")
-    return entries
-
-
-def _name_of(entry: zipfile.ZipInfo) -> str:
-    """Many archivers write UTF-8 and do not say so."""
-    with suppress(UnicodeError):
-        return entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
-    return entry.filename
-
-
-def _sorted_out(
-    label: str, paths: Iterable[PurePosixPath], reading: Reading
-) -> tuple[list[PurePosixPath], list[PurePosixPath]]:
-    """The images and the tables. What generators write beside their images is neither."""
-    paths = sorted(path for path in paths if not any(part.startswith(".") or part in _LITTER for part in path.parts))
+def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePosixPath], ...]:
+    """The images, the tables at the top, and the rest."""
+    paths = sorted((path for path in paths if not _is_litter(path.parts)), key=str)
     images = [path for path in paths if is_image(path.name)]
     if not images:
-        raise InvalidInput(
-            f"{label}: a folder must hold images, as variant/prompt_id.png. Name other files one by one."
-        )
-    top, sidecars = min(len(path.parts) for path in paths), {path.with_suffix("") for path in images}
-    tables = [
-        path
-        for path in paths
-        if path.suffix.lower() in _TABLES and len(path.parts) == top and path.with_suffix("") not in sidecars
-    ]
-    if others := [quoted(path) for path in sorted(set(paths) - {*images, *tables})]:
-        reading.remarks.warn(label, [], f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}.")
-    return images, tables
+        raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
+    top, sidecars = min(len(path.parts) for path in paths), _sidecars(images)
+    tables = [path for path in paths if len(path.parts) == top and _is_table(path, sidecars)]
+    taken = {*images, *tables}
+    return images, tables, [path for path in paths if path not in taken]
+
+
+def _is_litter(parts: Iterable[str]) -> bool:
+    return any(part.startswith(".") or part in _LITTER for part in parts)
+
+
+def _sidecars(images: Iterable[PurePosixPath]) -> set[PurePosixPath]:
+    """Generators write `p0.json` or `p0.png.json` beside `p0.png`. These are such names without their ending."""
+    return {name for image in images for name in (image, image.parent / image.stem)}
+
+
+def _is_table(path: PurePosixPath, sidecars: set[PurePosixPath]) -> bool:
+    return path.suffix.lower() in _TABLES and path.parent / path.stem not in sidecars
 
 
 def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, reading: Reading) -> bytes:
     reading.limits.check("max_image_bytes", entry.file_size, "the image")
-    with _unpacking(), archive.open(entry) as packed:
-        return packed.read(entry.file_size + 1)
-
-
-def _normal(path: PurePosixPath) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", storable(str(path))))
-
-
-@contextmanager
-def _unpacking() -> Iterator[None]:
-    try:
-        yield
-    except _ZIP_DAMAGE:
-        raise InvalidInput("it cannot be unpacked, as it is damaged or has a password") from None
-
-
-@contextmanager
-def _naming(label: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        raise type(error)(f"{label}: {error}.") from None
+    return b"".join(archives.blocks_of(archive, entry))

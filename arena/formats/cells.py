@@ -24,8 +24,9 @@ _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
-_NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+_NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _PLAIN_NAME = re.compile(f"[!-~]{{1,{LONGEST_NAME}}}")
+_LONGEST_SHORT_CELL = 5 * LONGEST_NAME  # Composing a run of accents takes the square of its length.
 _LARGEST_SAMPLE = 2**31 - 1
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -47,6 +48,10 @@ def is_missing(cell: Any) -> bool:
     if isinstance(cell, float | np.floating):
         return math.isnan(cell)
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else not is_missing(cell)
 
 
 def text(cell: Any) -> str | None:
@@ -78,7 +83,7 @@ def long_text(limits: Limits, cell: Any) -> str | None:
 
 def name(cell: Any) -> str | None:
     content = (text(cell) or "").strip()
-    return checked_name(content) if content else None
+    return checked_name(content[:_LONGEST_SHORT_CELL]) if content else None
 
 
 def are_plain_names(column: Sequence[Any]) -> bool:
@@ -88,7 +93,10 @@ def are_plain_names(column: Sequence[Any]) -> bool:
 
 def value(cell: Any) -> str | None:
     """For flags, numbers and times only: in a name or a text, `None` and `NA` are words."""
-    content = unicodedata.normalize("NFKC", text(cell) or "").strip()
+    content = (text(cell) or "").strip()
+    if len(content) > _LONGEST_SHORT_CELL:
+        raise InvalidInput(f"{quoted(content)} is too long for a flag, a number or a time")
+    content = unicodedata.normalize("NFKC", content).strip()
     return None if content.lower() in _NO_VALUE else content
 
 
@@ -161,7 +169,7 @@ def _decimal_mark(digits: str) -> str | None:
 
 
 def prompt(limits: Limits, cell: Any) -> Conversation | None:
-    if _is_list(cell):
+    if is_list(cell):
         return messages(limits, cell)
     content = long_text(limits, cell)
     return (Message("user", content),) if content and content.strip() else None
@@ -171,7 +179,7 @@ def messages(limits: Limits, cell: Any) -> Conversation | None:
     malformed = InvalidInput('must be a list such as [{"role": "user", "content": "Hello"}]')
     if is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
         return None
-    if not _is_list(cell) or not all(isinstance(item, Mapping) for item in cell):
+    if not is_list(cell) or not all(isinstance(item, Mapping) for item in cell):
         raise malformed
     conversation = []
     for item in cell:
@@ -201,7 +209,7 @@ def storable(cell: Any) -> Any:
     """Postgres holds neither NUL nor half a surrogate pair, so they become U+FFFD."""
     if isinstance(cell, str):
         return UNSTORABLE.sub("\ufffd", cell)
-    if _is_list(cell):
+    if is_list(cell):
         return [storable(item) for item in cell]
     if isinstance(cell, Mapping):
         return {key: storable(item) for key, item in cell.items()}
@@ -211,10 +219,10 @@ def storable(cell: Any) -> Any:
 def is_storable(cell: Any) -> bool:
     if isinstance(cell, str):
         return not UNSTORABLE.search(cell)
-    if _is_list(cell):
+    if is_list(cell):
         return all(map(is_storable, cell))
     return not isinstance(cell, Mapping) or all(map(is_storable, cell.values()))
 
 
-def _is_list(cell: Any) -> bool:
+def is_list(cell: Any) -> bool:
     return isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim > 0)

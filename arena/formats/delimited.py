@@ -1,16 +1,18 @@
 """CSV and TSV, with any of the usual separators."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
+from arena.config import Limits
 from arena.errors import InvalidInput, LimitExceeded
 from arena.formats.encodings import open_text
 from arena.formats.fields import UnknownLayout
 from arena.formats.foreign.recognition import recogniser
-from arena.formats.table import Grid, Reading, Row, Table
+from arena.formats.table import Grid, Reading, Recogniser, Row, Table
 
 _SEPARATORS = ",;\t|"
 
@@ -21,7 +23,8 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
     def rows(separator: str, *, padded: bool = False, strict: bool = False) -> Iterator[Row]:
         number = 0
         with open_text(label, path, encoding) as file:
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=padded, strict=strict)
+            lines = _lines(label, file, reading.limits)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
             try:
                 position = 0
                 for number, cells in enumerate(reader, start=1):
@@ -31,22 +34,14 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
                 raise _explained(f"{label}, row {number + 1}", error, reading) from None
 
     recognise = recogniser(reading.naming)
-    for separator in _SEPARATORS:
-        with suppress(_BadQuotes):  # With the wrong separator, quotes fall in the wrong places.
-            if grid := Grid.find(label, rows(separator), recognise):
-                break
-    else:
-        first_rows = [cells for separator in _SEPARATORS for _, cells, _ in islice(rows(separator), 5)]
-        widest = max(first_rows, key=len)
-        raise UnknownLayout(label, widest)
-
+    separator, grid = _header(label, rows, recognise)
     if grid.layout.headers.keys() & {"image", "prompt_image"}:  # A cell may be a whole image, in base64.
         csv.field_size_limit(max(csv.field_size_limit(), 2 * reading.limits.max_image_bytes))
 
     # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.
-    padded = all(header.startswith(" ") for header in grid.header[1:])
+    padded = len(grid.header) > 1 and all(header.startswith(" ") for header in grid.header[1:])
     if padded:
-        if grid.layout.kind == "outputs":
+        if grid.layout.kind in ("outputs", "prompts"):
             reading.remarks.warn(label, [], "spaces that begin a cell are dropped, as in the header. Quotes keep them.")
         grid = Grid.find(label, rows(separator, padded=True), recognise) or grid
     return Table(
@@ -56,6 +51,31 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
         path.stat().st_size,
         separator=separator,
     )
+
+
+def _header(label: str, rows: Callable[[str], Iterator[Row]], recognise: Recogniser) -> tuple[str, Grid]:
+    """With its separator. Punctuation does not count in a header, so `;prompt` would pass for a lone column."""
+    lone = None
+    for separator in _SEPARATORS:
+        with suppress(_BadQuotes):  # With the wrong separator, quotes fall in the wrong places.
+            if grid := Grid.find(label, rows(separator), recognise):
+                if len(grid.header) > 1:
+                    return separator, grid
+                lone = lone or (separator, grid)
+    if lone:
+        return lone
+    first_rows = [cells for separator in _SEPARATORS for _, cells, _ in islice(rows(separator), 5)]
+    widest = max(first_rows, key=len)
+    raise UnknownLayout(label, widest)
+
+
+def _lines(label: str, file: TextIO, limits: Limits) -> Iterator[str]:
+    """`csv` would take in a line of any length before it looked at its cells."""
+    longest = limits.max_upload_bytes
+    while line := file.readline(longest + 1):
+        if len(line) > longest:
+            limits.check("max_upload_bytes", len(line), f"{label}: one line")
+        yield line
 
 
 class _BadQuotes(InvalidInput):

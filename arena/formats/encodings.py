@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +20,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_LONGEST_CHARACTER = 4
 _CLOSE_CALL = 0.1  # Half of the disorder at which charset-normalizer gives a code page up.
 _ADVICE = "Save it as UTF-8, or give its encoding."
 
@@ -56,7 +58,7 @@ def open_text(label: str, path: Path, encoding: str) -> Iterator[TextIO]:
 def _first_lines_that_are_not_utf8(label: str, path: Path) -> bytes | None:
     with path.open("rb") as file:
         lines_before, has_utf8 = 0, False
-        while block := file.read(MB) + file.readline():
+        while block := file.read(MB) + _rest_of_line(file):
             try:
                 has_utf8 |= not block.decode().isascii()
             except UnicodeDecodeError as error:
@@ -68,6 +70,16 @@ def _first_lines_that_are_not_utf8(label: str, path: Path) -> bytes | None:
                 return block
             lines_before += block.count(b"\n")
     return None
+
+
+def _rest_of_line(file: BufferedReader) -> bytes:
+    """A whole file may be one line. Then a block ends with a character of UTF-8."""
+    rest = file.readline(MB)
+    for _ in range(_LONGEST_CHARACTER):
+        if rest[-1:].isascii() or not 0x80 <= ord(file.peek(1)[:1] or b" ") < 0xC0:
+            break
+        rest += file.read(1)
+    return rest
 
 
 def _guess(label: str, sample: bytes) -> str:

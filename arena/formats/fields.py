@@ -38,7 +38,10 @@ MAPPABLE = [
 
 SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
 
-_MARKS = {"prompts": {"prompt", "messages", "prompt_image"}, "results": {"result"}}
+_MOST_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
+_PROMPT = {"prompt_id", "prompt", "messages", "prompt_image"}
+# For each kind that is looked for on request, it takes a field out of each of these sets.
+_MARKS = {"prompts": [_PROMPT - {"prompt_id"}], "results": [{"result"}, {"prompt_id", "prompt"}]}
 _NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
@@ -88,7 +91,8 @@ class ColumnsWanted(InvalidInput):
     def __init__(self, cause: str, headers: Iterable[str], advice: str = "") -> None:
         self.headers = [header for header in dict.fromkeys(headers) if header.strip()]
         found = listed([quoted(header, 30) for header in self.headers], 20) or "none"
-        super().__init__(f"{cause} Columns found: {found}. {advice}".rstrip())
+        self.found = f"Columns found: {found}."
+        super().__init__(f"{cause} {self.found} {advice}".rstrip())
 
 
 class UnknownLayout(ColumnsWanted):
@@ -98,8 +102,8 @@ class UnknownLayout(ColumnsWanted):
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "For votes that name no variants, give --variant-a and --variant-b. "
-            "For prompts alone give --prompts, for a 'result' of each output --judge, and for a table of "
-            "scores with a column 'variant', --benchmarks."
+            "For prompts alone give --prompts, and for a 'result' of each output --judge. "
+            "With --benchmarks, scores need 'variant', and 'benchmark' and 'score' or a column for each benchmark."
         )
         super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
 
@@ -120,18 +124,26 @@ def layout_of(
     headers = list(headers)
     if expected == "benchmarks":
         found = _of_benchmarks(label, headers, mapped)
-        return Layout(expected, found, mapped, headers) if "variant" in found and len(found) > 1 else None
+        has_scores = any(field.startswith("score") for field in found)
+        return Layout(expected, found, mapped, headers) if "variant" in found and has_scores else None
     votes, outputs = _candidates("votes", headers, mapped), _candidates("outputs", headers, mapped)
     sides = votes.keys() & {"variant_a", "variant_b"}
     if "winner" in votes and len(sides) == 2:
         return Layout("votes", _only_one_each(label, votes), mapped, headers)
-    if expected and (asked_for := _candidates(expected, headers, mapped)).keys() & _MARKS[expected]:
+    asked_for = _candidates(expected, headers, mapped) if expected else {}
+    if expected and all(asked_for.keys() & marks for marks in _MARKS[expected]):
         return Layout(expected, _only_one_each(label, asked_for), mapped, headers)
-    if outputs.keys() & {"output", "image"} and outputs.keys() & {"prompt_id", "prompt", "messages", "prompt_image"}:
+    # Beside a winner, an image is what was voted about.
+    are_votes = "winner" in votes and sides_given and not sides
+    if outputs.keys() & _PROMPT and ("output" in outputs or ("image" in outputs and not are_votes)):
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
-    if "winner" in votes and sides_given and not sides:
-        return Layout("votes", _only_one_each(label, votes), mapped, headers)
-    return None
+    return Layout("votes", _only_one_each(label, votes), mapped, headers) if are_votes else None
+
+
+def check_width(label: str, columns: int) -> None:
+    if columns > _MOST_COLUMNS:
+        advice = "Give a row for each score, with the columns variant, benchmark and score."
+        raise InvalidInput(f"{label}: there are more than {_MOST_COLUMNS} columns to read. {advice}")
 
 
 def headers_of(label: str, layout: Layout, headers: Iterable[str]) -> dict[str, str]:
@@ -153,11 +165,13 @@ def _of_benchmarks(label: str, headers: list[str], mapped: Mapping[str, str]) ->
     found = _only_one_each(label, _candidates("benchmarks", headers, mapped))
     if "benchmark" in found:
         return found
-    own = {f"{SCORE_ON}{header}": [each for each in headers if each == header] for header in headers if header.strip()}
-    named = {"variant": found["variant"]} if "variant" in found else {}
-    return named | {
-        field: header for field, header in _only_one_each(label, own).items() if header != found.get("variant")
-    }
+    variant = found.get("variant")
+    check_width(label, len(headers) if variant else 0)
+    own: dict[str, list[str]] = {}
+    for header in headers:
+        if header.strip() and header != variant:
+            own.setdefault(f"{SCORE_ON}{header}", []).append(header)
+    return {"variant": variant} | _only_one_each(label, own) if variant else {}
 
 
 def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, list[str]]:

@@ -3,12 +3,15 @@
 import base64
 import binascii
 import hashlib
+import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from PIL import Image
 
@@ -21,7 +24,29 @@ from arena.model.records import ImageSource
 from arena.model.wording import quoted
 
 _DATA_URL = re.compile(r"data:([^,;]{0,100})[^,]{0,200};base64,", re.IGNORECASE)
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LONGEST_PATH = 1000
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+_ACCEPTED = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp"}
+# These are taken for images so that each is refused by name, and not passed over.
+_REFUSED = {".svg", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".jxl"}
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    """Reads an image when it is called. Two are equal if they are the same file."""
+
+    path: Path
+    limits: Limits = field(compare=False)
+
+    def __call__(self) -> bytes:
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise InvalidInput("it is not a file")
+            self.limits.check("max_image_bytes", self.path.stat().st_size, "the image")
+            return self.path.read_bytes()
+        except OSError as error:
+            raise InvalidInput(f"it cannot be read ({error.strerror})") from None
 
 
 class Loaded(NamedTuple):
@@ -32,6 +57,18 @@ class Loaded(NamedTuple):
     pixels: Image.Image
 
 
+def is_image(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in _ACCEPTED | _REFUSED
+
+
+def is_data_url(text: str) -> bool:
+    return bool(_DATA_URL.match(text.lstrip()))
+
+
+def is_address(text: str) -> bool:
+    return bool(_ADDRESS.match(text))
+
+
 def source_in(limits: Limits, locate: Locate | None, cell: Any) -> ImageSource | None:
     """It is not read yet, so that a batch of rows holds no images."""
     if not (text := (cells.text(cell) or "").strip()):
@@ -39,7 +76,7 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> ImageSource |
     if head := _DATA_URL.match(text):
         limits.check("max_image_bytes", (len(text) - head.end()) * 3 // 4 - 2, "data")
         return ImageSource("the data: URL", head[1], partial(_from_base64, text, head.end()))
-    if re.match(r"(?i)[a-z][a-z0-9+.-]+:", text) or len(text) > _LONGEST_PATH:
+    if is_address(text) or len(text) > _LONGEST_PATH:
         raise InvalidInput(f"{quoted(text)} is neither a path nor a data: URL in base64. Arena fetches nothing")
     if locate is None:
         raise InvalidInput(f"{quoted(text)} was not sent. Send it with this file, or give it as a data: URL")
@@ -47,12 +84,12 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> ImageSource |
 
 
 def content_of(source: ImageSource) -> bytes:
-    with _naming(source):
+    with naming(source.name):
         return source.read()
 
 
 def loaded(source: ImageSource, content: bytes, limits: Limits) -> Loaded:
-    with _naming(source):
+    with naming(source.name):
         return Loaded(images.check(content, limits, source.claimed).format, content, images.decoded(content))
 
 
@@ -66,33 +103,32 @@ def data_url(format: str, content: bytes) -> str:
 
 def inside(path: str) -> PurePosixPath:
     """A path that stays in its folder, with either kind of slash."""
+    if len(path) > _LONGEST_PATH:
+        raise InvalidInput(f"{quoted(path)} is too long for a path")
     parts = PurePosixPath(path.replace("\\", "/"))
     if parts.is_absolute() or ".." in parts.parts or re.match("[A-Za-z]:", path):
         raise InvalidInput(f"{quoted(path, 200)} leaves its folder")
     return parts
 
 
-def within(folder: Path, limits: Limits) -> Locate:
-    def locate(path: str) -> Callable[[], bytes]:
+def composed(path: PurePosixPath) -> PurePosixPath:
+    """macOS writes an accent apart from its letter."""
+    return PurePosixPath(unicodedata.normalize("NFC", cells.storable(str(path))))
+
+
+def within(folder: Path, limits: Limits) -> Callable[[str], ImageFile]:
+    def locate(path: str) -> ImageFile:
+        written = str(inside(path))
+        spellings = [folder / each for each in (written, *(unicodedata.normalize(form, written) for form in _FORMS))]
         try:
-            found = (folder / inside(path)).resolve()
-        except (OSError, RuntimeError, UnicodeError):
+            found = next(filter(os.path.lexists, spellings), spellings[0]).resolve()
+        except (OSError, RuntimeError, ValueError):
             raise InvalidInput(f"{quoted(path, 200)} cannot be found") from None
         if not found.is_relative_to(folder.resolve()):
             raise InvalidInput(f"{quoted(path, 200)} is a link that leaves its folder")
-        return partial(read_file, found, limits)
+        return ImageFile(found, limits)
 
     return locate
-
-
-def read_file(path: Path, limits: Limits) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
-            raise InvalidInput("it is not a file")
-        limits.check("max_image_bytes", path.stat().st_size, "the image")
-        return path.read_bytes()
-    except OSError as error:
-        raise InvalidInput(f"it cannot be read ({error.strerror})") from None
 
 
 def _from_base64(text: str, start: int) -> bytes:
@@ -103,8 +139,9 @@ def _from_base64(text: str, start: int) -> bytes:
 
 
 @contextmanager
-def _naming(source: ImageSource) -> Iterator[None]:
+def naming(label: str) -> Iterator[None]:
+    """Makes a sentence of a cause, with the file that it is about."""
     try:
         yield
     except InvalidInput as error:
-        raise type(error)(f"{source.name}: {error}.") from None
+        raise type(error)(f"{label}: {error}.") from None

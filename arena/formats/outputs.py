@@ -9,6 +9,7 @@ import numpy as np
 from arena.formats import cells
 from arena.formats.columns import Coded, Columns
 from arena.formats.images import source_in
+from arena.formats.namesakes import without_namesakes
 from arena.formats.prompts import tasks_in
 from arena.formats.table import Batch, Reading, Table
 from arena.model.names import checked_name
@@ -25,7 +26,7 @@ class OutputBatch(NamedTuple):
 def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
     """Bad rows are left out and reported to `reading.remarks`."""
     variant, image = reading.naming.variant, partial(source_in, reading.limits, table.locate)
-    has_text = cache(lambda: any(cell and not cells.is_missing(cell) for cell in table.cells("output")))
+    has_text = cache(lambda: any(map(cells.is_filled, table.cells("output"))))
     position = 0
     amount = cells.amounts(lambda: table.cells("cost", "latency_ms"), doubt_points=table.separator == ";")
     long_text = partial(cells.long_text, reading.limits)
@@ -34,7 +35,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
         # A data frame holds an empty cell as NaN. A null is a failure, which must not count as an answer.
         return None if cell is None else long_text(cell) or ""
 
-    for batch in table.batches():
+    for batch in without_namesakes(table, reading.remarks):
         columns = Columns(table.label, batch, reading.remarks)
         tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
@@ -95,7 +96,8 @@ def _images(
     if not beside_text:
         return columns.read("image", read)
     texts = batch.columns.get("output", [None] * len(batch.rows))
-    both = np.array([bool(cell) and text is not None for cell, text in zip(batch.columns["image"], texts, strict=True)])
+    pictured = np.array(list(map(cells.is_filled, batch.columns["image"])))
+    both = pictured & np.array([text is not None for text in texts])
     columns.warn(both, "the output is text, so its image is passed over. A prompt's image goes in prompt_image.")
     return columns.read("image", read, skip=both)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.errors import InvalidInput
 from arena.formats import bundles, cells
-from arena.formats.images import inside, within
+from arena.formats.images import inside, is_image, within
 from arena.formats.sources import tables_of_file
 from arena.formats.table import File, Reading
 
@@ -31,17 +31,19 @@ def _contents(file: File, reading: Reading) -> _Contents:
     if file.path.is_dir():
         bundle = bundles.of_folder(file, reading)
         beside = {str(table.path.relative_to(file.path)): table.path.read_bytes for table in bundle.tables}
-        return {str(path): read for path, read in bundle.images.items()} | beside
+        others = dict.fromkeys(map(str, bundle.others), bytes)  # Their names alone, for the server to warn of.
+        return {str(path): read for path, read in bundle.images.items()} | beside | others
     named: list[str] = []
     with suppress(InvalidInput):  # The server will say what is wrong with it.
-        if not (bundles.is_image(file.name) or bundles.is_archive(file)):
+        if not (is_image(file.name) or bundles.is_archive(file)):
             tables = [table for table in tables_of_file(file, reading) if table.kind in ("outputs", "prompts")]
             named = [cells.text(cell) or "" for table in tables for cell in table.cells("image", "prompt_image")]
-    locate, contents = within(file.path.parent, reading.limits), {}
+    locate = within(file.path.parent, reading.limits)
+    contents: _Contents = {}
     for path in dict.fromkeys(map(str.strip, named)):
         with suppress(InvalidInput, OSError):
-            if bundles.is_image(path) and (file.path.parent / inside(path)).is_file():
-                contents[str(inside(path))] = locate(path)
+            if is_image(path) and (image := locate(path)).path.is_file():
+                contents[str(inside(path))] = image
     return {**contents, file.path.name: file.path.read_bytes} if contents else {}
 
 

@@ -20,6 +20,7 @@ class Survey:
 
     last_row: int = 0
     last_column: int = 0
+    shared_bytes: int = 0  # The file holds a repeated text once, and calamine copies it for each cell.
     unreadable: dict[int, dict[int, Unreadable]] = field(default_factory=dict)
 
     @property
@@ -39,8 +40,20 @@ def sheet_parts(archive: ZipFile) -> dict[str, str]:
     }
 
 
-def survey_of(archive: ZipFile, part: str) -> Survey:
-    surveyor = _Surveyor()
+def shared_text_sizes(archive: ZipFile) -> list[int]:
+    sizes = []
+    for part in archive.namelist():
+        if part.lower().replace("\\", "/") == "xl/sharedstrings.xml":
+            with archive.open(part) as file:
+                for _, element in ElementTree.iterparse(file):
+                    if element.tag.rpartition("}")[2] == "si":
+                        sizes.append(sum(len(text.encode()) for text in element.itertext()))
+                        element.clear()
+    return sizes
+
+
+def survey_of(archive: ZipFile, part: str, shared_sizes: list[int]) -> Survey:
+    surveyor = _Surveyor(shared_sizes)
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = surveyor.start, surveyor.end
     parser.CharacterDataHandler = surveyor.text
@@ -50,8 +63,8 @@ def survey_of(archive: ZipFile, part: str) -> Survey:
 
 
 class _Surveyor:
-    def __init__(self) -> None:
-        self.survey = Survey()
+    def __init__(self, shared_sizes: list[int]) -> None:
+        self.survey, self._shared_sizes = Survey(), shared_sizes
         self._row = self._column = 0
         self._element = self._type = self._value = ""
         self._is_formula = False
@@ -78,7 +91,9 @@ class _Surveyor:
             return
         survey = self.survey
         survey.last_row, survey.last_column = max(survey.last_row, self._row), max(survey.last_column, self._column)
-        if self._type == "e":
+        if self._type == "s" and self._value.isdecimal():
+            survey.shared_bytes += self._shared_sizes[int(self._value)]
+        elif self._type == "e":
             error = self._value[:20]
             self._note(Unreadable(f"is the spreadsheet error {error}. Mend the cell, or format it as text", error))
         elif self._is_formula and not self._value and self._type != "str":

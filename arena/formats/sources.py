@@ -2,17 +2,18 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
 from arena.errors import InvalidInput
-from arena.formats import bundles
+from arena.formats.bundles import Bundle, bundles_of, locate_among, path_of
 from arena.formats.delimited import read_delimited
 from arena.formats.encodings import encoding_of, open_text
 from arena.formats.fields import UnknownLayout, layout_of
@@ -20,11 +21,12 @@ from arena.formats.foreign import promptfoo
 from arena.formats.foreign.chats import is_chat
 from arena.formats.foreign.recognition import recogniser
 from arena.formats.foreign.translation import translated
-from arena.formats.images import read_file, within
+from arena.formats.images import ImageFile, within
 from arena.formats.json_stream import DECODER, TYPED_DECODER, JsonStream
 from arena.formats.naming import check_mapped_columns, with_sides
 from arena.formats.parquet import read_parquet
 from arena.formats.table import Batch, File, Locate, Reading, Recogniser, Record, Table, table_of_records
+from arena.formats.unnamed_images import tables_of_unnamed
 from arena.formats.workbook import read_workbook
 
 _UNREAD_FORMATS = {
@@ -41,16 +43,11 @@ def tables_of_file(file: File, reading: Reading) -> list[Table]:
 
 def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
     """Files that belong together, such as questions and their answers, are joined in whichever order they come."""
-    files = list(files)
-    loose = bundles.of_files(
-        [file for file in files if bundles.is_image(file.name) and not file.path.is_dir()], reading
-    )
-    packs = {file: _bundle(file, reading) for file in files if file.path.is_dir() or not bundles.is_image(file.name)}
-    with_images = bool(loose.images or any(packs.values()))
-    loose.tables = [file for file, bundle in packs.items() if bundle is None]
+    bundles = bundles_of(list(files), reading)
     tables = [
-        table for bundle in (loose, *packs.values()) if bundle for table in _tables_in(bundle, reading, with_images)
+        table for bundle in bundles for file in bundle.tables for table in _tables_in(file, bundle, bundles, reading)
     ]
+    tables += tables_of_unnamed(bundles, tables, reading)
     check_mapped_columns(tables, reading.naming)
     own = [with_sides(table, reading) for table in tables if not table.layout.tool]
     foreign = [table for table in tables if table.layout.tool]
@@ -63,38 +60,34 @@ def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
     They are the calling program's own, so a path in them may lead anywhere.
     """
 
-    def locate(path: str) -> Callable[[], bytes]:
-        return partial(read_file, Path(path), reading.limits)
-
-    return [replace(table, locate=locate) for table in _tables_of_data(label, data)]
-
-
-def _bundle(file: File, reading: Reading) -> bundles.Bundle | None:
-    if file.is_local and file.path.is_dir():
-        return bundles.of_folder(file, reading)
-    return bundles.of_archive(file, reading) if file.path.is_file() and bundles.is_archive(file) else None
+    return [
+        replace(table, locate=lambda path: ImageFile(Path(path), reading.limits))
+        for table in _tables_of_data(label, data)
+    ]
 
 
-def _tables_in(bundle: bundles.Bundle, reading: Reading, with_images: bool) -> list[Table]:
-    """Unless a table names images, their own paths say what they are."""
-    tables = []
-    for file in bundle.tables:
-        beside = PurePosixPath(file.name.removeprefix(f"{bundle.label}/")).parent
-        locate: Locate | None = partial(bundle.locate, beside) if bundle.images else None
-        locate = within(file.path.parent, reading.limits) if file.is_local else locate
-        tables += [replace(table, locate=locate) for table in _opened_or_prompts(file, reading, with_images)]
-    if bundle.images and not any(table.layout.headers.keys() & {"image", "prompt_image"} for table in tables):
-        tables.append(bundle.by_layout(reading.naming.variant))
-    return tables
-
-
-def _opened_or_prompts(file: File, reading: Reading, with_images: bool) -> list[Table]:
-    """Beside images, a table with no outputs is taken for their prompts."""
+def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading) -> list[Table]:
+    """The images that a table names are beside it on this machine, or else among the files that came with it."""
+    with_images = [bundle for bundle in (own, *bundles) if bundle.images]
+    beside = path_of(file._replace(name=file.name.removeprefix(f"{own.label}/"))).parent
+    locate: Locate | None = partial(locate_among, with_images, beside) if with_images else None
+    if file.is_local:
+        locate = within(file.path.parent, reading.limits)
     try:
-        return _opened(file, reading)
-    except UnknownLayout:
-        if not with_images:
+        tables = _opened_or_prompts(file, reading) if with_images else _opened(file, reading)
+    except UnknownLayout as unknown:
+        came_in_a_folder = own.stem is not None or (own.images and beside.name and not file.is_local)
+        if not came_in_a_folder:
             raise
+        reading.remarks.warn(file.name, [], f"passed over, as it holds no prompts, outputs or votes. {unknown.found}")
+        return []
+    return [replace(table, locate=locate) for table in tables]
+
+
+def _opened_or_prompts(file: File, reading: Reading) -> list[Table]:
+    """Beside images, a table with no outputs is taken for their prompts."""
+    with suppress(UnknownLayout):
+        return _opened(file, reading)
     return _opened(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
 
 
@@ -120,10 +113,23 @@ def _opened(file: File, reading: Reading) -> list[Table]:
         if file.path.exists() and not file.path.is_file():
             raise InvalidInput(f"{file.name}: not a file. A pipe cannot be read.")
         reading.limits.check(file.size_limit, file.path.stat().st_size, f"{file.name}: the file")
-        tables = _tables(file, reading)
+        tables = _without_illustrations(_tables(file, reading), reading)
     except OSError as error:
         raise InvalidInput(f"{file.name}: cannot be read ({error.strerror}).") from None
     return [replace(table, stem=PurePath(file.name).stem if file.names_variant else None) for table in tables]
+
+
+def _without_illustrations(tables: list[Table], reading: Reading) -> list[Table]:
+    """In a file with text outputs, another sheet or list of prompts and images cannot be outputs too."""
+    if not any("output" in table.layout.headers for table in tables):
+        return tables
+    kept = []
+    for table in tables:
+        if "image" in table.layout.headers and "output" not in table.layout.headers:
+            reading.remarks.warn(table.label, [], "skipped, as it holds images and the file's outputs are text.")
+        else:
+            kept.append(table)
+    return kept
 
 
 def _tables(file: File, reading: Reading) -> list[Table]:
@@ -164,10 +170,11 @@ def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSON
 
 def _tables_within(label: str, document: dict[str, Any], recognise: Recogniser) -> list[Table]:
     """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
-    if recognise(label, document):
+    if layout := recognise(label, document):
         if all(isinstance(value, dict) for value in document.values()):  # As pandas writes: {column: {row: cell}}.
             rows = dict.fromkeys(row for column in document.values() for row in column)
-            document = {header: [column.get(row) for row in rows] for header, column in document.items()}
+            read = set(layout.headers.values())
+            document = {key: list(map(column.get, rows)) if key in read else [] for key, column in document.items()}
         # Lists of messages are the fields of one record.
         is_columns = all(isinstance(value, list) and not is_chat(value) for value in document.values())
         return [_table_of_columns(label, document, recognise)] if is_columns else []

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from arena.config import MB, Limits
 from arena.errors import InvalidInput
-from arena.formats.fields import Kind, Layout, Naming, UnknownLayout, headers_of, layout_of
+from arena.formats.fields import Kind, Layout, Naming, UnknownLayout, check_width, headers_of, layout_of
 from arena.formats.remarks import Remarks
 
 _BATCH_ROWS = 20_000
@@ -20,7 +20,8 @@ _ROWS_ABOVE_HEADER = 50
 _Item = TypeVar("_Item")
 
 Recogniser = Callable[[str, Iterable[str]], Layout | None]  # From a label and headers.
-Locate = Callable[[str], Callable[[], bytes]]  # From the path of an image, to a function that reads it.
+ReadImage = Callable[[], bytes]
+Locate = Callable[[str], ReadImage]  # From the path that a row gives.
 
 
 class File(NamedTuple):
@@ -94,9 +95,11 @@ class Grid(NamedTuple):
         return None
 
     def batches(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Batch]:
-        places = {field: self.header.index(header) for field, header in self.layout.headers.items()}
+        first_places = {header: place for place, header in reversed(list(enumerate(self.header)))}
+        places = {field: first_places[header] for field, header in self.layout.headers.items()}
         for chunk in chunks(self._body(label, rows, remarks)):
-            columns = {field: [cells[place] for _, cells, _ in chunk] for field, place in places.items()}
+            shortest = min(len(cells) for _, cells, _ in chunk)
+            columns = {field: _cells_at(place, chunk, shortest) for field, place in places.items()}
             yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
 
     def _body(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Row]:
@@ -105,13 +108,17 @@ class Grid(NamedTuple):
             # Files that were joined together repeat their header.
             if number <= self.row or is_empty(cells) or cells == self.header:
                 continue
-            if len(cells) < width:
-                cells = [*cells, *[None] * (width - len(cells))]
-            elif len(cells) > width and not is_empty(cells[width:]):
+            if len(cells) > width and not is_empty(cells[width:]):
                 cause = "there are more cells than headers. Put quotes around text that holds the separator."
                 remarks.refuse(label, [number], cause)
                 continue
             yield number, cells, position
+
+
+def _cells_at(place: int, rows: list[Row], shortest: int) -> list[Any]:
+    if place < shortest:
+        return [cells[place] for _, cells, _ in rows]
+    return [cells[place] if place < len(cells) else None for _, cells, _ in rows]
 
 
 def is_empty(cells: Iterable[Any]) -> bool:
@@ -156,20 +163,16 @@ def _mapped_among(label: str, keys: list[str], layout: Layout, recognise: Recogn
 
 def _record_batches(label: str, layout: Layout, records: Iterator[Record]) -> Iterator[Batch]:
     for chunk in chunks(records):
-        spellings: dict[str, set[str]] = {}
-        for keys in {tuple(record) for _, record, _ in chunk}:
-            for name, header in headers_of(label, layout, (key for key in keys if isinstance(key, str))).items():
-                spellings.setdefault(name, set()).add(header)
-        columns = {name: _column(chunk, name, headers) for name, headers in spellings.items()}
+        shapes = [tuple(record) for _, record, _ in chunk]
+        headers = {
+            keys: headers_of(label, layout, (key for key in keys if isinstance(key, str)))
+            for keys in dict.fromkeys(shapes)
+        }
+        fields = dict.fromkeys(chain(*headers.values()))
+        check_width(label, len(fields))
+        spelled = [(record, headers[keys]) for (_, record, _), keys in zip(chunk, shapes, strict=True)]
+        columns = {name: [record[own[name]] if name in own else None for record, own in spelled] for name in fields}
         yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
-
-
-def _column(chunk: list[Record], name: str, headers: set[str]) -> list[Any]:
-    best, *others = sorted(headers, key=lambda header: (header != name, header))
-    column = [record.get(best) for _, record, _ in chunk]
-    for header in others:
-        column = [row[1].get(header) if cell is None else cell for cell, row in zip(column, chunk, strict=True)]
-    return column
 
 
 def chunks(rows: Iterable[tuple[int, _Item, int]]) -> Iterator[list[tuple[int, _Item, int]]]:

@@ -1,8 +1,7 @@
 """XLSX. Each sheet that holds outputs or votes is a table."""
 
 import zipfile
-import zlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,27 +12,17 @@ from xml.parsers.expat import ExpatError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from arena.errors import InvalidInput
+from arena.formats import archives
 from arena.formats.cells import Unreadable
 from arena.formats.fields import UnknownLayout
 from arena.formats.foreign.recognition import recogniser
-from arena.formats.sheet_survey import Survey, sheet_parts, survey_of
+from arena.formats.images import naming
+from arena.formats.sheet_survey import Survey, shared_text_sizes, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
 
 _LONGEST_CELL = 32_767
-_VALUES = {
-    "sample",
-    "sample_a",
-    "sample_b",
-    "time",
-    "sealed",
-    "automatic_tie",
-    "cost",
-    "latency_ms",
-    "cut_off",
-    "result",
-}
-# RuntimeError is zipfile's word for a password or an unknown compression.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, ExpatError, CalamineError, ValueError)
+_VALUES = ("sample", "time", "sealed", "automatic_tie", "cost", "latency_ms", "cut_off", "result", "score")  # Prefixes.
+_DAMAGE = (*archives.DAMAGE, ParseError, ExpatError, CalamineError)
 
 
 class _Sheet(NamedTuple):
@@ -66,17 +55,26 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
 
 def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[_Sheet]:
     with zipfile.ZipFile(path) as archive, path.open("rb") as file:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        reading.limits.check(size_limit, unpacked, f"{label}: the unpacked workbook")
-        parts = sheet_parts(archive)
+        reading.limits.check(size_limit, archives.unpacked_size(archive), f"{label}: the unpacked workbook")
+        _check_entries(label, archive)
+        parts, shared = sheet_parts(archive), shared_text_sizes(archive)
         with CalamineWorkbook.from_filelike(file) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            surveys = {name: survey_of(archive, parts[name]) for name in visible}
+            surveys = {name: survey_of(archive, parts[name], shared) for name in visible}
             # One stray cell in a far corner makes a small file billions of cells large.
             area = sum(survey.bytes_in_memory for survey in surveys.values())
             reading.limits.check(size_limit, area, f"{label}: the area from A1 to the last filled row and column")
+            texts = sum(survey.shared_bytes for survey in surveys.values())
+            reading.limits.check(size_limit, texts, f"{label}: the text of all its cells")
             sheets = [_Sheet(book.get_sheet_by_name(name), survey) for name, survey in surveys.items()]
     return [sheet for sheet in sheets if sheet.cells.height]
+
+
+def _check_entries(label: str, archive: zipfile.ZipFile) -> None:
+    """Calamine would unpack an entry that understates its size to the end."""
+    with naming(f"{label}: not a readable XLSX workbook"):
+        for entry in archive.infolist():
+            deque(archives.blocks_of(archive, entry), maxlen=0)
 
 
 def _rows(sheet: _Sheet) -> Iterator[Row]:
@@ -106,7 +104,9 @@ def _batches(label: str, grid: Grid, sheet: _Sheet, reading: Reading) -> Iterato
         if full := [row for row, cell in outputs if isinstance(cell, str) and len(cell) == _LONGEST_CELL]:
             reading.remarks.warn(label, full, "output is as long as a cell can be, so it was probably cut short.")
         # For these, an error reads as it would in a CSV file: `#N/A` is no value, and any other is refused.
-        values = {field: list(map(_as_shown, batch.columns[field])) for field in _VALUES & batch.columns.keys()}
+        values = {
+            field: list(map(_as_shown, each)) for field, each in batch.columns.items() if field.startswith(_VALUES)
+        }
         yield batch._replace(columns={**batch.columns, **values})
 
 

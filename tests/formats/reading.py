@@ -1,6 +1,5 @@
 """Read a file or data to the end, as an import does."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,12 +7,16 @@ import pytest
 
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.formats.fields import Naming
+from arena.formats.benchmarks import BenchmarkScore, read_scores
+from arena.formats.fields import FIELDS, Naming
+from arena.formats.images import content_of
 from arena.formats.outputs import read_outputs
 from arena.formats.prompts import PromptRecord, read_prompts
+from arena.formats.results import ResultRecord, read_results
 from arena.formats.sources import tables_of_data, tables_of_files
 from arena.formats.table import File, Reading, Table
 from arena.formats.votes import read_votes
+from arena.model.judges import ABSTAINED
 from arena.model.records import WINNERS, OutputRecord
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -29,28 +32,38 @@ class Result(NamedTuple):
     warnings: list[str]
     tables: list[Table]
     prompts: list[PromptRecord]
+    results: list[ResultRecord]
+    benchmarks: list[BenchmarkScore]
+    images: list[bytes]
 
 
-def read(source, *, encoding=None, variant=None, beside=(), columns=None, sides=(None, None), **limits) -> Result:
-    reading = Reading(Limits(**limits), encoding, naming=Naming.checked(columns or {}, *sides))
-    if isinstance(source, Path):
-        tables = tables_of_files([File(path.name, path) for path in (source, *beside)], reading)
-    else:
-        tables = tables_of_data("data", source, reading)
-    outputs, votes, prompts = [], [], []
-    for table in tables:
-        if table.kind == "prompts":
-            prompts += [record for batch in read_prompts(table, reading) for record in batch.records]
-        elif table.kind == "outputs":
-            outputs += [
-                record
-                for batch in read_outputs(table, replace(reading, naming=reading.naming._replace(variant=variant)))
-                for record in batch.records
-            ]
+def read(
+    source,
+    *,
+    encoding=None,
+    variant=None,
+    beside=(),
+    columns=None,
+    sides=(None, None),
+    expected=None,
+    local=False,
+    **limits,
+) -> Result:
+    """Files come as uploads do, under their bare names, unless they are `local`."""
+    naming = Naming.checked(columns or {}, *sides)._replace(variant=variant, expected=expected)
+    reading = Reading(Limits(**limits), encoding, naming=naming)
+    with reading.cleanup:
+        if isinstance(source, Path):
+            files = [File(path.name, path, is_local=local) for path in (source, *beside)]
+            tables = tables_of_files(files, reading)
         else:
-            votes += [vote for batch in read_votes(table, reading) for vote in _votes(batch)]
+            tables = tables_of_data("data", source, reading)
+        records, images = {kind: [] for kind in FIELDS}, []
+        for table in tables:
+            records[table.kind] += (found := _records(table, reading))
+            images += _images(table, found, reading) if table.kind == "outputs" else []
     reading.remarks.raise_errors()
-    return Result(outputs, votes, reading.remarks.warnings, tables, prompts)
+    return Result(**records, images=images, warnings=reading.remarks.warnings, tables=tables)
 
 
 def refusal(source, kind=InvalidInput, **options) -> str:
@@ -59,10 +72,28 @@ def refusal(source, kind=InvalidInput, **options) -> str:
     return str(caught.value)
 
 
+def _records(table, reading):
+    if table.kind == "votes":
+        batches = read_votes(table, reading, may_abstain=reading.naming.expected == "results")
+        return [vote for batch in batches for vote in _votes(batch)]
+    if table.kind == "benchmarks":
+        return list(read_scores(table, reading))
+    reader = {"prompts": read_prompts, "outputs": read_outputs, "results": read_results}[table.kind]
+    return [record for batch in reader(table, reading) for record in batch.records]
+
+
+def _images(table, outputs, reading):
+    for record in filter(lambda record: record.image, outputs):
+        try:
+            yield content_of(record.image)
+        except InvalidInput as error:
+            reading.remarks.refuse(table.label, [record.row], error)
+
+
 def _votes(batch):
     for place, row in enumerate(batch.rows):
         yield {field: getattr(batch, field).at(place) for field in (*_CODED, "vote_id")} | {
             "row": row,
-            "winner": WINNERS[batch.winner[place]],
+            "winner": None if batch.winner[place] == ABSTAINED else WINNERS[batch.winner[place]],
             "automatic_tie": bool(batch.automatic[place]),
         }

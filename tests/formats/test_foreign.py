@@ -53,7 +53,7 @@ def test_each_turn_of_mt_bench_is_a_prompt_whichever_file_comes_first(lines, ord
     first, second = order([lines(layouts.QUESTION, name="q.jsonl"), lines(layouts.ANSWER)])
     result = read(first, beside=[second])
     assert answers(result) == [("2+2?", "heron", 0, "Four."), ("user: 2+2?\n\nuser: Doubled?", "heron", 0, "Eight.")]
-    assert [(each.prompt_id, each.category, each.reference) for each in result.prompts] == [
+    assert [(each.task.prompt_id, each.category, each.reference) for each in result.prompts] == [
         ("q7-t1", "math", "4"),
         ("q7-t2", "math", None),
     ]

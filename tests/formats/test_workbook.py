@@ -112,4 +112,4 @@ def test_a_damaged_workbook_is_refused(workbook, saved):
 def test_another_kind_of_archive_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "f.zip", "w") as archive:
         archive.writestr("votes.csv", "")
-    assert "a zip archive, but not an XLSX workbook" in refusal(tmp_path / "f.zip")
+    assert "a zip archive that is not an XLSX workbook must hold images" in refusal(tmp_path / "f.zip")

@@ -67,7 +67,8 @@ def battle(
         t.content.strip() for t in b if t.role == "user"
     ]:
         raise Skipped("the two sides were asked different things.")
-    shared = tuple(turn for turn in a[:-1] if turn.role == "user" or turn in b[:-1])
+    in_b = set(b[:-1])
+    shared = tuple(turn for turn in a[:-1] if turn.role == "user" or turn in in_b)
     if not shared:
         raise InvalidInput("there is no prompt.")
     if len(shared) < max(len(a), len(b)) - 1:

@@ -10,6 +10,7 @@ from arena.formats.foreign import chats, values
 from arena.formats.foreign.tool import Answer, Fields, Finding, Note, Question, Tool
 
 _FAILED = ("$ERROR$", "ERROR")  # What FastChat writes in place of an answer.
+_MOST_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
 _LONGEST_NUMBER = 9  # A longer id is a hash that happens to have no letters.
 
 
@@ -17,6 +18,8 @@ def _questions(record: Fields) -> Iterator[Question]:
     turns = [chats.content(turn, "turns") for turn in values.items(record["turns"], "turns")]
     if not turns or len(chats.asked(*turns)) < len(turns):
         raise InvalidInput("a turn is empty.")
+    if len(turns) > _MOST_TURNS:
+        raise InvalidInput(f"there are more than {_MOST_TURNS} turns.")
     references = values.decoded(record.get("reference"))
     for turn in range(len(turns)):
         reference = values.at(references if isinstance(references, list) else [references], turn)

@@ -47,16 +47,19 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     headers = list(headers)
     mapped = naming.among(headers)
     present = {plain(header[:100]) for header in (*headers, *mapped)}
-    # Someone who says where the output is wants the table read as it stands.
-    if not mapped.keys() & {"output", "image", "result", *(["prompt"] if naming.expected else [])} and (
-        tool := _tool(present)
-    ):
+    if not _is_to_be_read_as_it_stands(naming, mapped) and (tool := _tool(present)):
         wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
         columns = headers_named(label, wanted.values(), headers) | mapped
         return Layout("outputs", columns, columns, headers, tool.name)
     usual = Naming(_usual_spellings(present)).among(headers)
     mapped = {field: header for field, header in usual.items() if header not in mapped.values()} | mapped
     return layout_of(label, headers, mapped, sides_given=naming.sides is not None, expected=naming.expected)
+
+
+def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
+    """Someone who says where the content is, or that it is scores, means no other tool's layout."""
+    contents = {"output", "image", "result", *(["prompt"] if naming.expected else [])}
+    return naming.expected == "benchmarks" or not contents.isdisjoint(mapped)
 
 
 def _tool(present: set[str]) -> Tool | None:

@@ -13,6 +13,7 @@ from arena.model.records import Medium, OutputRecord
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.images import add_prompt_images, image_output, read
+from arena.ops.importing.prompts import CONTRADICTED, filled_in
 from arena.ops.importing.samples import Keyed, Renumbering
 from arena.ops.measuring import text_output
 
@@ -145,13 +146,10 @@ class OutputImport:
     def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: OutputRecord) -> prompts.Details:
         """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set."""
         if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
-            self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
+            self._remarks.refuse(label, [record.row], CONTRADICTED)
         asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
         given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
-        for field, old, new in zip(known._fields, known, given, strict=True):
-            if None not in (old, new) and old != new:
-                self._remarks.warn(label, [record.row], f"the prompt keeps the value of {field} that it has.")
-        return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
+        return filled_in(known, given, label, record.row, self._remarks)
 
     def _measured(self, label: str, key: outputs.Key, record: OutputRecord, masker: Masker) -> outputs.NewOutput:
         output = text_output(key, record.output, masker, record.later_turns, cut_off=bool(record.cut_off))
