@@ -16,6 +16,7 @@ def test_no_byte_header_or_address_names_the_variant(open_page, team, tmp_path):
     assert all(name.partition("/")[0].encode() in content for name, content in layout().items())
     ok(team.upload(write_zip(tmp_path / "run.zip", layout())))
     page, seen = open_page(team.voter, "/account"), []
+    page.wait_for_load_state("networkidle")  # A late response of this page could not be read after leaving it.
     page.on("response", lambda response: seen.append(response))
     page.goto(f"{team.path}/vote")
     for cast in range(1, 7):

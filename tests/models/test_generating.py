@@ -164,7 +164,7 @@ def test_a_run_leaves_an_address_that_was_corrected(ready, models, endpoint, sit
     refused(order(ready, samples=2), 409)
     with ModelServer.running() as other:
         [(endpoint_id,)] = site.sql("SELECT id FROM endpoints WHERE name = $1", endpoint)
-        ok(site.admin.api.put(f"/endpoints/{endpoint_id}", json={"name": endpoint, "url": other.url}))
+        ok(site.person("admin").api.put(f"/endpoints/{endpoint_id}", json={"name": endpoint, "url": other.url}))
         working.result(30)
         in_background(ready, run).result(30)
         assert (len(models.requests), len(other.requests), len(stored(ready))) == (1, 6, 6)

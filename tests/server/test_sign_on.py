@@ -13,11 +13,20 @@ import pytest
 from authlib.oauth2 import OAuth2Request
 from flask import request
 from oidc_provider_mock import run_server_in_thread
+from oidc_provider_mock._app import OpenIDCode
 
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.ops import links, users
 from tests.harness import ok, refused
+
+
+def bridge_to_newer_authlib(patch):
+    """The provider was written for an Authlib that named these otherwise."""
+    for name in ("redirect_uri", "data"):
+        patch.setattr(OAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+    patch.setattr(OpenIDCode, "get_client_claims", lambda code, _: {"iss": code.get_jwt_config(None)["iss"]})
+    patch.setattr(OpenIDCode, "resolve_client_private_key", lambda code, _: code.get_jwt_config(None)["key"])
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +36,7 @@ def provider():
         run_server_in_thread(require_nonce=True, require_client_registration=True) as server,
     ):
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        # The provider reads three properties of a request that Authlib has since moved to its payload.
-        for name in ("redirect_uri", "scope", "data"):
-            patch.setattr(OAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+        bridge_to_newer_authlib(patch)
         verifiers = []
         server.app.before_request(lambda: verifiers.extend(request.form.getlist("code_verifier")))
         with httpx.Client(base_url=f"http://127.0.0.1:{server.server_port}") as client:
@@ -178,3 +185,11 @@ def test_one_arenas_owner_cannot_shut_someone_out_of_another(stocked, site):
     ok(stocked.owner.api.delete(f"{stocked.path}/members/{stocked.voter.caller.user.id}"))
     refused(stocked.voter.api.get(stocked.path), 404)
     ok(stocked.voter.api.get(other.path))
+
+
+def test_a_provider_that_is_away_is_named_as_the_cause(own_site):
+    with listening() as (_, closed_again):
+        pass
+    with own_site(oidc_issuer=closed_again, oidc_client_id="arena") as site:
+        response = site.client().get("/sign-on")
+    assert (response.status_code, "provider did not answer" in response.text) == (503, True)

@@ -41,7 +41,7 @@ _OF_PATTERN = {
 
 def of_taste(votes: int, ratings: list[PersonalRating], style: list[PersonalStyle]) -> list[str]:
     if not votes:
-        return ["You have not voted here yet, so these are the team's ratings."] if ratings else ["No votes yet."]
+        return ["No vote of yours counts yet, so these are the team's ratings."] if ratings else ["No votes yet."]
     voted = [row for row in ratings if row.source != "predicted"]
     differences = _rating_differences(voted) + [_style_difference(each) for each in style if each.differs]
     agreement = [f"No clear difference from the team shows in your {counted(votes, 'vote')}."]
