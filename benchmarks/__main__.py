@@ -14,6 +14,7 @@ from benchmarks.figures import Options, Skipped
 NAMES = (
     *("coverage", "halves", "equals", "looks", "power", "padding", "newcomer"),
     *("fit_speed", "rank_speed", "million", "busy_server", "generation", "image_import", "taste"),
+    *("voting_load", "standings_load", "import_speed", "kills", "outage", "workers", "limits", "fuzzing"),
 )
 
 _MARKS = {True: "met", False: "MISSED", None: ""}

@@ -60,6 +60,29 @@ desk.addEventListener("click", (event) => {
   if (event.target.closest("#plain")) showPlain(!desk.classList.contains("as-plain"));
 });
 
+// A vote that the server could not confirm stays on the page, and can be sent again. It counts only once.
+function offerRetry(ballot, choice) {
+  const answer = choice?.name ? `Your vote, “${choice.firstChild.textContent.trim()}”,` : "Your vote";
+  const message = Object.assign(document.createElement("p"), {
+    textContent: `${answer} is not confirmed, as the server has a problem. It is kept here, with any comment.`,
+  });
+  const retry = Object.assign(document.createElement("button"), { className: "primary", textContent: "Send it again" });
+  retry.addEventListener("click", () => (choice ? choice.click() : ballot.requestSubmit()));
+  const problem = Object.assign(document.createElement("div"), { className: "problem" });
+  problem.append(message, retry);
+  document.getElementById("problem").replaceChildren(problem);
+  retry.focus();
+}
+
+for (const failure of ["htmx:afterRequest", "htmx:sendError"]) {
+  // On the window, so that it comes after the shared script's own words.
+  window.addEventListener(failure, ({ detail: { xhr, requestConfig } }) => {
+    const isPassing = xhr.status === 0 || xhr.status >= 502;
+    const { elt, triggeringEvent } = requestConfig;
+    if (isPassing && elt.id === "ballot") offerRetry(elt, triggeringEvent.submitter);
+  });
+}
+
 desk.addEventListener("htmx:afterSwap", () => {
   showPlain(desk.classList.contains("as-plain"));
   document.getElementById("announcer").textContent = desk.querySelector(".toolbar > span").textContent;

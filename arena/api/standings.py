@@ -12,11 +12,11 @@ from arena.model.taste import Camps, Taste
 from arena.model.verdict import Verdict
 from arena.model.views import Expenses, History, Matrix, Profile, Series, SeriesRule
 from arena.ops import evaluators, questions, series, standings, taste, views
+from arena.ops.runtime import Caller
 
 
 @get("/arenas/{arena:str}/standings")
 async def get_standings(
-    caller: Calling,
     request: Request,
     arena: FromPath[str],
     filters: Filtering,
@@ -28,6 +28,7 @@ async def get_standings(
     fresh: FromQuery[bool] = False,
 ) -> Response[Standings]:
     """Variants with no votes have predicted rows, unless `source` is `human`. `wait` waits for pending ones."""
+    caller: Caller = request.state.caller  # As a second dependency, it would cost each read a group of tasks.
     if wait:
         await evaluators.wait(caller, arena, filters.criterion)
     board = await standings.standings(

@@ -1,5 +1,6 @@
-"""Rows straight into numpy, by binary COPY."""
+"""Arrays in and out of queries: rows straight into numpy by binary COPY, and lists of keys as rows."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,16 @@ from arena.db.connection import Connection
 _HEADER_BYTES, _TRAILER_BYTES = 19, 2
 _WIRE_TYPES = {"int": ">i4", "bool": "?", "float8": ">f8", "real": ">f4"}
 _WIDEST = {"i": np.int64, "f": np.float64, "b": np.bool_}
+
+
+def each(**types: str) -> str:
+    """The first arguments, which are arrays of these types, as the rows of `wanted`, numbered by `place`.
+
+    The subqueries hide the arrays' lengths from the planner. It would otherwise plan each call anew, which takes
+    longer than the call.
+    """
+    arrays = ", ".join(f"(SELECT ${number}::{kind}[])" for number, kind in enumerate(types.values(), start=1))
+    return f"unnest({arrays}) WITH ORDINALITY AS wanted ({', '.join(types)}, place)"
 
 
 async def columns(db: Connection, expressions: dict[str, str], source: str, *arguments: Any) -> dict[str, Any]:
@@ -24,4 +35,6 @@ async def columns(db: Connection, expressions: dict[str, str], source: str, *arg
     query = f"SELECT {', '.join(expressions.values())} {source}"
     await db.copy_from_query(query, *arguments, output=receive, format="binary")
     rows = np.frombuffer(memoryview(received)[_HEADER_BYTES:-_TRAILER_BYTES], layout)
-    return {name: rows[name].astype(_WIDEST[rows[name].dtype.kind]) for name in expressions}
+    return await asyncio.to_thread(
+        lambda: {name: rows[name].astype(_WIDEST[rows[name].dtype.kind]) for name in expressions}
+    )

@@ -1,36 +1,32 @@
-"""The pool, and the one place where the driver's errors become ours."""
+"""Connections and transactions, and the one place where the driver's errors become ours."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
 
 import asyncpg
 
+from arena.db.batches import Batches
+from arena.db.pool import Connection as Connection
+from arena.db.pool import Pool
 from arena.errors import Conflict, InvalidInput, Unavailable
 
-if TYPE_CHECKING:
-    from asyncpg.pool import PoolConnectionProxy
+_LOST = "The connection to the database was lost. Try again."
 
-Connection: TypeAlias = "PoolConnectionProxy[asyncpg.Record]"
-
-_CONNECT_SECONDS = 10
-_LOST = (
-    asyncpg.PostgresConnectionError,
-    asyncpg.OperatorInterventionError,
-    asyncpg.TooManyConnectionsError,
-    ConnectionError,
-)
+_Key = TypeVar("_Key")
+_Found = TypeVar("_Found")
 
 
 class Database:
-    def __init__(self, url: str, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
-        self._url, self._pool = url, pool
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._batches: dict[object, Batches[Any, Any]] = {}
 
     @asynccontextmanager
-    async def own_connection(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+    async def own_connection(self) -> AsyncIterator[Connection]:
         """One outside the pool, for listening."""
-        with _connecting():
-            db = await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS)
+        db = await _connected(self._pool.open())
         try:
             yield db
         finally:
@@ -38,12 +34,15 @@ class Database:
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
-        with _connecting():
-            db = await self._pool.acquire(timeout=_CONNECT_SECONDS)
+        db = await _connected(self._pool.borrow())
         try:
             yield db
-        except _LOST as error:
-            raise Unavailable("The connection to the database was lost. Try again.") from error
+        except (asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError, ConnectionError) as error:
+            raise Unavailable(_LOST) from error
+        except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+            if db.is_closed():
+                raise Unavailable(_LOST) from error
+            raise
         except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
             raise InvalidInput("Text may not hold the NUL character.") from None
         except (asyncpg.UniqueViolationError, asyncpg.ForeignKeyViolationError):
@@ -52,8 +51,11 @@ class Database:
             if isinstance(error.__cause__, OverflowError | UnicodeError):
                 raise InvalidInput("A number is too large, or a text is not valid Unicode.") from None
             raise
+        except asyncio.CancelledError:
+            db.terminate()  # A query may still be under way.
+            raise
         finally:
-            await self._pool.release(db)
+            self._pool.give_back(db)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
@@ -66,6 +68,20 @@ class Database:
         async with self.connection() as db, db.transaction(isolation="repeatable_read", readonly=True):
             yield db
 
+    async def look_up(
+        self, query: Callable[[Connection, list[_Key]], Awaitable[Sequence[_Found]]], key: _Key
+    ) -> _Found:
+        """`query` answers many keys, in their order. Call with no connection held, or the pool could run dry."""
+
+        async def run(keys: list[_Key]) -> Sequence[_Found]:
+            async with self.connection() as db:
+                return await query(db, keys)
+
+        if query not in self._batches:
+            self._batches[query] = Batches(run)
+        found: _Found = await self._batches[query].get(key)
+        return found
+
     async def ping(self) -> None:
         async with self.connection() as db:
             await db.execute("SELECT 1")
@@ -73,27 +89,19 @@ class Database:
 
 @asynccontextmanager
 async def connect(url: str) -> AsyncIterator[Database]:
-    with _connecting():
-        pool = await asyncpg.create_pool(
-            url, min_size=1, max_size=12, timeout=_CONNECT_SECONDS, init=_without_jit, reset=_leave_as_is
-        )
+    pool = Pool(url)
+    pool.give_back(await _connected(pool.borrow()))
+    watching = asyncio.create_task(pool.watch())
     try:
-        yield Database(url, pool)
+        yield Database(pool)
     finally:
-        await pool.close()
+        watching.cancel()
+        pool.cut()
+        await asyncio.wait([watching])
 
 
-async def _without_jit(db: "asyncpg.Connection[asyncpg.Record]") -> None:
-    await db.execute("SET jit = off")  # Compiling takes longer than any query here gains from it.
-
-
-async def _leave_as_is(_db: "asyncpg.Connection[asyncpg.Record]") -> None:
-    """Locks and settings last for a transaction only, so there is nothing to reset."""
-
-
-@contextmanager
-def _connecting() -> Iterator[None]:
+async def _connected(connecting: Awaitable[Connection]) -> Connection:
     try:
-        yield
+        return await connecting
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise Unavailable(f"Cannot connect to the database: {str(error) or 'it is away or too busy'}") from error

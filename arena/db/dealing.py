@@ -16,12 +16,22 @@ class Field(NamedTuple):
     wins: Floats
 
 
+class Exposure(NamedTuple):
+    """For each prompt that a variant can be dealt on, in the order of ids, the votes on its least seen output."""
+
+    prompt_ids: Ints
+    votes: Ints
+
+
 class Candidate(NamedTuple):
     first: int
     second: int
+    prompt_id: int
     identical: bool
     alternatives: int
 
+
+_MOST_CHECKED = 24
 
 # $1 is the voter, and $2 whether identical outputs may be drawn.
 _FRESH = """
@@ -32,7 +42,18 @@ _FRESH = """
     AND NOT EXISTS (
         SELECT FROM pairs WHERE voter_id = $1
         AND least(output_a, output_b) = least(x.id, y.id) AND greatest(output_a, output_b) = greatest(x.id, y.id)
+        OFFSET 0  -- One look-up for each pair, and never a scan of all that the voter was dealt.
     )
+"""
+# To be filled with a source of outputs x and y, up to and with its WHERE.
+_LEAST_SEEN = f"""
+    SELECT first, second, prompt_id, identical, count(*) OVER (PARTITION BY seen) FROM (
+        SELECT x.id AS first, y.id AS second, x.prompt_id, x.answer_fingerprint = y.answer_fingerprint AS identical,
+               coalesce((SELECT votes FROM exposures WHERE output_id = x.id), 0)
+               + coalesce((SELECT votes FROM exposures WHERE output_id = y.id), 0) AS seen
+        FROM {{}} AND {_FRESH}
+    ) AS fresh
+    ORDER BY seen, random() LIMIT 1
 """
 
 
@@ -61,40 +82,69 @@ async def field(db: Connection, arena_id: int, criterion_id: int) -> Field:
     return Field(ids, dealable.astype(bool), wins)
 
 
+async def exposure(db: Connection, variant_id: int) -> Exposure:
+    [row] = await db.fetch(
+        """
+        SELECT array_agg(prompt_id), array_agg(seen) FROM (
+            SELECT prompt_id, min(coalesce((SELECT votes FROM exposures WHERE output_id = outputs.id), 0)) AS seen
+            FROM outputs
+            WHERE variant_id = $1 AND later_turns IS NULL AND prompt_id NOT IN (SELECT id FROM resting_prompts)
+            GROUP BY prompt_id ORDER BY prompt_id
+        ) AS by_prompt
+        """,
+        variant_id,
+    )
+    return Exposure(*(np.array(column or [], np.int64) for column in row.values()))
+
+
 async def least_seen(
     db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None = None
 ) -> Candidate | None:
     """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes."""
-    row = await db.fetchrow(
-        f"""
-        SELECT first, second, identical, count(*) OVER (PARTITION BY seen) FROM (
-            SELECT x.id AS first, y.id AS second, x.answer_fingerprint = y.answer_fingerprint AS identical,
-                   coalesce((SELECT votes FROM exposures WHERE output_id = x.id), 0)
-                   + coalesce((SELECT votes FROM exposures WHERE output_id = y.id), 0) AS seen
-            FROM outputs AS x JOIN outputs AS y USING (prompt_id)
-            WHERE x.variant_id = $4 AND y.variant_id = $5 AND {_FRESH}
-            AND ($3::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $3))
-        ) AS fresh
-        ORDER BY seen, random() LIMIT 1
-        """,
-        *(voter_id, ties, category, *variants),
-    )
+    shared = """
+        outputs AS x JOIN outputs AS y USING (prompt_id) WHERE x.variant_id = $3 AND y.variant_id = $4
+        AND ($5::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $5))
+    """
+    row = await db.fetchrow(_LEAST_SEEN.format(shared), voter_id, ties, *variants, category)
+    return Candidate(*row) if row else None
+
+
+async def least_seen_among(
+    db: Connection, voter_id: int, variants: tuple[int, int], prompt_ids: list[int], *, ties: bool
+) -> Candidate | None:
+    """The same on a few prompts, at a cost that does not grow with the arena."""
+    # OFFSET keeps the planner from reading all of a variant's outputs, and the subquery from planning each call anew.
+    listed = """
+        unnest((SELECT $5::int[])) AS listed (id),
+        LATERAL (SELECT * FROM outputs WHERE variant_id = $3 AND prompt_id = listed.id OFFSET 0) AS x,
+        LATERAL (SELECT * FROM outputs WHERE variant_id = $4 AND prompt_id = listed.id OFFSET 0) AS y
+        WHERE true
+    """
+    row = await db.fetchrow(_LEAST_SEEN.format(listed), voter_id, ties, *variants, prompt_ids)
     return Candidate(*row) if row else None
 
 
 async def voted_once(db: Connection, voter_id: int, variant_ids: list[int]) -> Candidate | None:
-    """One of the pairs that a colleague has lately voted on, and that nobody else was dealt."""
+    """One of the pairs that a colleague has lately voted on, and that nobody else was dealt.
+
+    A large team has too many to check them all, so a few are taken by lot, and stand for the rest in the count.
+    """
     row = await db.fetchrow(
         f"""
-        SELECT x.id, y.id, false, count(*) OVER ()
-        FROM voters AS colleague, LATERAL (
-            SELECT * FROM pairs WHERE voter_id = colleague.id AND state = 'voted' ORDER BY acted_at DESC LIMIT 20
-        ) AS first
-        JOIN outputs AS x ON x.id = first.output_a JOIN outputs AS y ON y.id = first.output_b
-        WHERE colleague.arena_id = (SELECT arena_id FROM voters WHERE id = $1) AND colleague.user_id IS NOT NULL
-        AND x.variant_id = ANY($3) AND y.variant_id = ANY($3) AND {_FRESH}
+        SELECT x.id, y.id, x.prompt_id, false, count(*) OVER () * lately / least(lately, {_MOST_CHECKED}) FROM (
+            SELECT latest.*, count(*) OVER () AS lately FROM voters AS colleague, LATERAL (
+                SELECT id, output_a, output_b FROM pairs
+                WHERE voter_id = colleague.id AND state = 'voted' ORDER BY acted_at DESC LIMIT 20
+            ) AS latest
+            WHERE colleague.arena_id = (SELECT arena_id FROM voters WHERE id = $1)
+            AND colleague.user_id IS NOT NULL AND colleague.id <> $1
+            ORDER BY random() LIMIT {_MOST_CHECKED}
+        ) AS first,
+        LATERAL (SELECT * FROM outputs WHERE id = first.output_a OFFSET 0) AS x,
+        LATERAL (SELECT * FROM outputs WHERE id = first.output_b OFFSET 0) AS y
+        WHERE ARRAY[x.variant_id, y.variant_id] <@ (SELECT $3::int[]) AND {_FRESH}
         AND NOT EXISTS (
-            SELECT FROM pairs WHERE output_a IN (x.id, y.id) AND output_b IN (x.id, y.id) AND id <> first.id
+            SELECT FROM pairs WHERE output_a IN (x.id, y.id) AND output_b IN (x.id, y.id) AND id <> first.id OFFSET 0
         )
         ORDER BY random() LIMIT 1
         """,
@@ -108,7 +158,7 @@ async def leftover(db: Connection, voter_id: int, variant_ids: list[int], *, tie
     row = await db.fetchrow(
         f"""
         SELECT *, count(*) OVER () FROM (
-            SELECT x.id, y.id, x.answer_fingerprint = y.answer_fingerprint
+            SELECT x.id, y.id, x.prompt_id, x.answer_fingerprint = y.answer_fingerprint
             FROM outputs AS x JOIN outputs AS y ON y.prompt_id = x.prompt_id AND y.variant_id > x.variant_id
             WHERE x.variant_id = ANY($3) AND y.variant_id = ANY($3) AND {_FRESH}
             LIMIT 200

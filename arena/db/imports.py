@@ -14,14 +14,16 @@ _IMPORTS = (
 
 # A vote with no id is known by its content and by how many equal rows came before it in its file.
 # That recipe is part of the stored format: with another, old files would import a second time.
+# The hash and `place` only make the sorts quick, which they are when their first key is a number that rarely ties.
 _IDENTIFIED = """(
-    SELECT *, coalesce(key, md5(content || row_number() OVER (PARTITION BY content, source, key ORDER BY line))::uuid)
-              AS identity
+    SELECT *, (source::bigint << 40) + line AS place,
+           coalesce(key, md5(content || row_number() OVER equals)::uuid) AS identity
     FROM (
         SELECT *, ROW(criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner,
                       automatic, extract(epoch FROM at), md5(comment))::text COLLATE "C" AS content
-        FROM staged
+        FROM staged OFFSET 0
     ) AS described
+    WINDOW equals AS (PARTITION BY hashtext(content), content, source, key ORDER BY line)
 ) AS identified"""
 
 
@@ -85,15 +87,22 @@ async def stage(db: Connection, columns: Mapping[str, Iterable[Any]]) -> None:
 
 
 async def store_staged(db: Connection, import_id: int) -> int:
-    """Add the votes that are new, and return their number."""
+    """Add the votes that are new, and return their number.
+
+    Call with the lock on the arena's contents. Nobody else can then add these keys, which spares the far slower
+    ON CONFLICT.
+    """
     status = await db.execute(
         f"""
         INSERT INTO votes (key, at, import_id, criterion_id, prompt_id, variant_a, variant_b,
                            sample_a, sample_b, voter_id, winner, automatic, comment)
         SELECT identity, coalesce(at, now()), $1, criterion_id, prompt_id,
                variant_a, variant_b, sample_a, sample_b, voter_id, winner, automatic, comment
-        FROM {_IDENTIFIED} ORDER BY source, line
-        ON CONFLICT DO NOTHING
+        FROM (
+            SELECT DISTINCT ON (identity, criterion_id) * FROM {_IDENTIFIED} ORDER BY identity, criterion_id, place
+        ) AS firsts
+        WHERE NOT EXISTS (SELECT FROM votes WHERE criterion_id = firsts.criterion_id AND key = identity)
+        ORDER BY place
         """,
         import_id,
     )

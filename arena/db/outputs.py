@@ -2,14 +2,22 @@
 
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import msgspec
 
+from arena.db.arrays import each
 from arena.db.connection import Connection
 from arena.db.prompts import conversation_of
 from arena.model.records import Conversation, Message
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
+
+_SIDE_BY_SIDE = """
+    SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
+           (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
+    FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b
+"""
 
 
 class NewOutput(NamedTuple):
@@ -90,11 +98,12 @@ async def ids(db: Connection, keys: list[Key]) -> dict[Key, int]:
 
 
 async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str]]) -> list[int]:
-    """Of all the samples of each variant, by its name, on each prompt, by its key."""
+    """Of all the samples of each variant, by a present or former name, on each prompt, by its key."""
     rows = await db.fetch(
         """
         SELECT outputs.id FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
-        WHERE variants.arena_id = $1 AND (name, key) IN (SELECT * FROM unnest($2::text[], $3::text[]))
+        CROSS JOIN unnest(name || former_names) AS called
+        WHERE variants.arena_id = $1 AND (called, key) IN (SELECT * FROM unnest($2::text[], $3::text[]))
         """,
         *(arena_id, *map(list, zip(*names, strict=True))),
     )
@@ -102,20 +111,19 @@ async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str
 
 
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
-    row = await db.fetchrow(
-        """
-        SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
-               (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
-        FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
+    return _side_by_side(await db.fetchrow(f"{_SIDE_BY_SIDE} WHERE a.id = $1 AND b.id = $2", first, second))
+
+
+async def of_pairs(db: Connection, pair_ids: list[UUID]) -> list[SideBySide | None]:
+    rows = await db.fetch(
+        f"""
+        SELECT found.* FROM {each(pair_id="uuid")} LEFT JOIN LATERAL (
+            {_SIDE_BY_SIDE}, pairs WHERE pairs.id = pair_id AND a.id = output_a AND b.id = output_b LIMIT 1
+        ) AS found ON true ORDER BY place
         """,
-        first,
-        second,
+        pair_ids,
     )
-    if row is None:
-        return None
-    # A folder of images brings only the ids of its prompts.
-    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
-    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]))
+    return [_side_by_side(row) for row in rows]
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
@@ -172,6 +180,14 @@ async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any
         *([key[part] for key in keys] for part in range(3)),
     )
     return {(row[0], row[1], row[2]): row[3] for row in rows}
+
+
+def _side_by_side(row: Any) -> SideBySide | None:
+    if row is None or row[0] is None:
+        return None
+    # A folder of images brings only the ids of its prompts.
+    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
+    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]))
 
 
 def _row(output: NewOutput) -> tuple[Any, ...]:

@@ -4,6 +4,8 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 from uuid import UUID
 
+from arena.db import locks
+from arena.db.arrays import each
 from arena.db.connection import Connection
 from arena.model.records import WINNERS, Winner
 
@@ -13,6 +15,29 @@ _NAMES_SEEN = """
     EXISTS (SELECT FROM sightings WHERE voter_id = pairs.voter_id AND output_id IN (output_a, output_b))
 """
 _SIDES = "pairs JOIN outputs AS a ON a.id = output_a JOIN outputs AS b ON b.id = output_b"
+# A vote on each of `pairs` for each criterion's id in $1, with its winner in $2 and the comment $3.
+_ADD_VOTES = f"""
+    INSERT INTO votes (at, criterion_id, winner, comment, pair_id, automatic, voter_id,
+                       prompt_id, variant_a, sample_a, variant_b, sample_b)
+    SELECT now(), wanted.criterion_id, wanted.winner, $3, pairs.id, state = 'identical',
+           CASE WHEN state <> 'identical' THEN voter_id END,
+           a.prompt_id, a.variant_id, a.sample, b.variant_id, b.sample
+    FROM {_SIDES}, {each(criterion_id="int", winner="int")}
+"""
+
+
+class Seat(NamedTuple):
+    """A voter in an arena that has had this many edits."""
+
+    arena_id: int
+    edits: int
+    user_id: int
+    voter_id: int
+
+
+class Ballot(NamedTuple):
+    arena: str
+    asked: dict[str, int]  # The criteria's ids, by their names.
 
 
 class Dealt(NamedTuple):
@@ -43,6 +68,40 @@ async def add(
         *(voter_id, *sides, state, reason, probability, alternatives),
     )
     return pair_id
+
+
+async def add_drawn(
+    db: Connection,
+    seat: Seat,
+    sides: tuple[int, int],
+    state: State,
+    reason: str,
+    probability: float | None,
+    alternatives: int,
+) -> UUID | None:
+    """Takes the voter's lock. None if the arena has been edited, or the voter can no longer be dealt this pair."""
+    pair_id: UUID | None = await db.fetchval(
+        f"SELECT add_drawn_pair($1, $2, $4, $5, $6, $7, $8, $9, $10) FROM {locks.voter_within('$1', '$3')}",
+        *(*seat, *sides, state, reason, probability, alternatives),
+    )
+    return pair_id
+
+
+async def open_ballots(db: Connection, wanted: list[tuple[UUID, int]]) -> list[Ballot | None]:
+    """For each pair's and user's id, what is asked of that pair, if it is theirs and open."""
+    rows = await db.fetch(
+        f"""
+        SELECT ballot.* FROM {each(pair_id="uuid", user_id="int")} LEFT JOIN LATERAL (
+            SELECT arenas.name, ARRAY(
+                SELECT (name, id) FROM criteria WHERE arena_id = arenas.id AND asked ORDER BY position, id
+            )
+            FROM pairs JOIN voters ON voters.id = voter_id JOIN arenas ON arenas.id = arena_id
+            WHERE pairs.id = pair_id AND voters.user_id = wanted.user_id AND state = 'open' LIMIT 1
+        ) AS ballot ON true ORDER BY place
+        """,
+        *zip(*wanted, strict=True),
+    )
+    return [Ballot(arena, dict(asked)) if asked else None for arena, asked in rows]
 
 
 async def arena_of(db: Connection, pair_id: UUID, user_id: int) -> str | None:
@@ -114,21 +173,26 @@ async def set_state(db: Connection, pair_id: UUID, state: State) -> None:
 
 
 async def add_votes(
-    db: Connection, pair_ids: list[UUID], winners: dict[int, Winner], comment: str | None = None
-) -> None:
-    """A vote on each pair for each criterion's id. A tie of identical outputs has no voter."""
-    await db.execute(
+    db: Connection, arena_id: int, user_id: int, pair_id: UUID, winners: dict[int, Winner], comment: str | None
+) -> bool:
+    """Takes the voter's lock, and closes the pair with a vote for each criterion's id. False if it is not open."""
+    status = await db.execute(
         f"""
-        INSERT INTO votes (at, criterion_id, winner, comment, pair_id, automatic, voter_id,
-                           prompt_id, variant_a, sample_a, variant_b, sample_b)
-        SELECT now(), answer.criterion_id, answer.winner, $4, pairs.id, state = 'identical',
-               CASE WHEN state <> 'identical' THEN voter_id END,
-               a.prompt_id, a.variant_id, a.sample, b.variant_id, b.sample
-        FROM {_SIDES}, unnest($2::int[], $3::int[]) AS answer (criterion_id, winner)
-        WHERE pairs.id = ANY($1)
+        WITH pairs AS (
+            UPDATE pairs SET state = 'voted', acted_at = clock_timestamp()
+            WHERE id = (SELECT $4::uuid FROM {locks.voter_within("$5", "$6")}) AND state = 'open' RETURNING *
+        )
+        {_ADD_VOTES}
         """,
-        *(pair_ids, list(winners), [WINNERS.index(winner) for winner in winners.values()], comment),
+        *(list(winners), [WINNERS.index(winner) for winner in winners.values()], comment, pair_id, arena_id, user_id),
     )
+    return status != "INSERT 0 0"
+
+
+async def add_ties(db: Connection, pair_id: UUID, criterion_ids: list[int]) -> None:
+    """For identical outputs. Such a tie has no voter."""
+    ties = [WINNERS.index("tie")] * len(criterion_ids)
+    await db.execute(f"{_ADD_VOTES} WHERE pairs.id = $4", criterion_ids, ties, None, pair_id)
 
 
 async def winners(db: Connection, pair_id: UUID) -> dict[str, Winner]:

@@ -1,5 +1,6 @@
 """An arena's votes and outputs as arrays. Call within one `Database.snapshot`."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
@@ -42,11 +43,11 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         """,
         *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until),
     )
-    order = np.argsort(votes.pop("id"), kind="stable")
+    order = await asyncio.to_thread(np.argsort, votes.pop("id"), kind="stable")
     return Snapshot(
         criterion=criterion,
         variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
-        votes=(await votes_from(db, arena_id, votes)).where(order),
+        votes=await asyncio.to_thread((await votes_from(db, arena_id, votes)).where, order),
         outputs=await _outputs(db, arena_id),
         voter_cap=None if filters.voter else await db.fetchval("SELECT voter_cap FROM arenas WHERE id = $1", arena_id),
     )
@@ -55,7 +56,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
 async def votes_from(db: Connection, arena_id: int, found: dict[str, Any]) -> Votes:
     """From `VOTE_COLUMNS`, with the variants' ids turned into their positions."""
     ids = await _variant_ids(db, arena_id)
-    return Votes(**found | {side: np.searchsorted(ids, found[side]) for side in "ab"})
+    return await asyncio.to_thread(lambda: Votes(**found | {side: np.searchsorted(ids, found[side]) for side in "ab"}))
 
 
 async def _outputs(db: Connection, arena_id: int) -> Outputs:

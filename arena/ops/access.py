@@ -38,8 +38,7 @@ async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection,
 
 @asynccontextmanager
 async def transaction(caller: Caller) -> AsyncIterator[Connection]:
-    if caller.read_only:
-        raise Forbidden("This token is read-only.")
+    require_writing(caller)
     async with caller.database.transaction() as db:
         yield db
 
@@ -47,14 +46,24 @@ async def transaction(caller: Caller) -> AsyncIterator[Connection]:
 async def admit(db: Connection, caller: Caller, name: str, role: Role) -> Arena:
     """To someone who is not a member, an arena does not exist."""
     arena = found(await arenas.find(db, caller.user, name), f"arena named {quoted(name)}")
-    if not includes(arena.role, role):
-        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")
+    _require_role(arena, role)
     return arena
 
 
+async def visit(caller: Caller, name: str, role: Role) -> arenas.Visit:
+    """Like `admit`, for the busiest paths: it shares its query with other requests. Call with no connection held."""
+    now = found(await caller.database.look_up(arenas.visits, (caller.user, name)), f"arena named {quoted(name)}")
+    _require_role(now.arena, role)
+    return now
+
+
 async def arena_for(caller: Caller, name: str, role: Role) -> Arena:
-    async with reading(caller, name, role) as (_, arena):
-        return arena
+    return (await visit(caller, name, role)).arena
+
+
+def require_writing(caller: Caller) -> None:
+    if caller.read_only:
+        raise Forbidden("This token is read-only.")
 
 
 def require_admin(caller: Caller) -> None:
@@ -76,3 +85,8 @@ def found(thing: _Thing | None, what: str) -> _Thing:
     if not thing:
         raise NotFound(f"There is no {what}.")
     return thing
+
+
+def _require_role(arena: Arena, role: Role) -> None:
+    if not includes(arena.role, role):
+        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")

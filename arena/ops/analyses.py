@@ -14,7 +14,7 @@ from arena.model.filters import Filters
 from arena.model.records import DEFAULT_CRITERION
 from arena.model.snapshot import Snapshot
 from arena.model.wording import listed, quoted
-from arena.ops.access import admit, reading, require_live_standings
+from arena.ops.access import admit, require_live_standings, visit
 from arena.ops.runtime import Caller
 
 _Value = TypeVar("_Value")
@@ -52,9 +52,8 @@ async def planned(
 ) -> Analysed[_Value]:
     """`plan` reads what else it needs and returns the computation. `key` tells it from all others."""
     # One voter's board would show what they voted, and the first vote on it would unmask its pair.
-    async with reading(caller, name, "owner" if filters.voter else "viewer") as (db, arena):
-        require_live_standings(arena)
-        revision = await arenas.revision(db, arena.id)
+    arena, revision, *_ = await visit(caller, name, "owner" if filters.voter else "viewer")
+    require_live_standings(arena)
 
     async def compute() -> tuple[tuple[_Value, int], int]:
         async with caller.database.snapshot() as db:

@@ -45,7 +45,7 @@ def _child(work: Callable[[Callable[[float], None]], Any], sender: Connection) -
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     threadpool_limits(1)
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(15)
     try:
         sender.send(("result", work(lambda done: sender.send(("progress", done)))))
     except BrokenPipeError:

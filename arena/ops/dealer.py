@@ -1,21 +1,24 @@
 """Choose the next pair for a voter: two variants by lot, then their least seen outputs."""
 
-import asyncio
 import secrets
 from collections.abc import AsyncIterator
-from functools import partial
+from copy import copy
 from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 
-from arena.db import criteria, dealing, pairs, questions
+from arena.db import dealing, pairs
 from arena.db.connection import Connection
-from arena.stats.pairing import Lottery
+from arena.ops.decks import Deck
+from arena.stats.pairing import shortlist
 
 _MOST_MISSES = 20  # Draws of variants that have nothing left for this voter, before any pair will do.
 _SECOND_OPINIONS = 0.08  # The share of pairs that go to a second voter, so that agreement can be measured.
 _MOST_TIES = 50  # Bounds the work of one deal where two variants are copies of each other.
+_SHORTLIST = 8  # Prompts that the database looks at first. It looks at all only if the voter has had these.
+
+_generator = np.random.default_rng()
 
 
 class _Drawn(NamedTuple):
@@ -24,64 +27,74 @@ class _Drawn(NamedTuple):
     probability: float | None
 
 
-async def deal(db: Connection, arena_id: int, voter_id: int) -> UUID | None:
-    """Call with the voter's lock held. None if the voter has had every pair.
+class Overtaken(Exception):
+    """An edit, a look at names or another deal came between the choice of a pair and its storing. Deal again."""
+
+
+async def deal(db: Connection, deck: Deck, seat: pairs.Seat) -> UUID | None:
+    """None if the voter has had every pair.
 
     Identical outputs are not shown. They count as a tie, since leaving them out would stretch the gap
     between close variants.
     """
-    asked = await criteria.asked(db, arena_id)
-    field = await dealing.field(db, arena_id, asked[0].id)
-    if field.dealable.sum() < 2:
+    if len(deck.dealable) < 2:
         return None
-
-    question = await questions.find(db, arena_id)
     ties: list[UUID] = []
-    shown = None
-    async for candidate, reason, probability in _draws(db, voter_id, field, question, ties):
-        sides = (candidate.first, candidate.second)
-        sides = sides[::-1] if secrets.randbits(1) else sides
-        state: pairs.State = "identical" if candidate.identical else "open"
-        pair_id = await pairs.add(db, voter_id, sides, state, reason, probability, candidate.alternatives)
-        if not candidate.identical:
-            shown = pair_id
-            break
-        ties.append(pair_id)
-    if ties:
-        await pairs.add_votes(db, ties, {criterion.id: "tie" for criterion in asked})
-    return shown
+    async for drawn in _draws(db, deck, seat.voter_id, ties):
+        if not drawn.candidate.identical:
+            return await _store(db, seat, drawn, "open")
+        async with db.transaction():
+            ties.append(await _store(db, seat, drawn, "identical"))
+            await pairs.add_ties(db, ties[-1], [criterion.id for criterion in deck.asked])
+    return None
 
 
-async def _draws(
-    db: Connection, voter_id: int, field: dealing.Field, question: questions.Asked | None, ties: list[UUID]
-) -> AsyncIterator[_Drawn]:
-    focus = _positions(field, question.variant_ids) if question and question.variant_ids else None
-    category = question.question.category if question else None
-    generator, dealable = np.random.default_rng(), field.ids[field.dealable].tolist()
-    wants_second = question is None and generator.random() < _SECOND_OPINIONS
-    if wants_second and (candidate := await dealing.voted_once(db, voter_id, dealable)):
+async def _store(db: Connection, seat: pairs.Seat, drawn: _Drawn, state: pairs.State) -> UUID:
+    candidate, reason, probability = drawn
+    sides = (candidate.first, candidate.second) if secrets.randbits(1) else (candidate.second, candidate.first)
+    if pair_id := await pairs.add_drawn(db, seat, sides, state, reason, probability, candidate.alternatives):
+        return pair_id
+    raise Overtaken
+
+
+async def _draws(db: Connection, deck: Deck, voter_id: int, ties: list[UUID]) -> AsyncIterator[_Drawn]:
+    category = deck.question.category if deck.question else None
+    wants_second = deck.question is None and _generator.random() < _SECOND_OPINIONS
+    if wants_second and (candidate := await dealing.voted_once(db, voter_id, deck.dealable)):
         yield _Drawn(candidate, "second", None)
-    lottery = await asyncio.to_thread(Lottery, field.wins, field.dealable, focus)
-    misses = 0
+    lottery, misses = copy(deck.lottery), 0
     while misses < _MOST_MISSES:
-        if (draw := lottery.draw(generator)) is None:
+        if (draw := lottery.draw(_generator)) is None:
             return
-        variants = (int(field.ids[draw.first]), int(field.ids[draw.second]))
-        least_seen = partial(dealing.least_seen, db, voter_id, variants, ties=len(ties) < _MOST_TIES)
-        if draw.informative and category and (candidate := await least_seen(category=category)):
+        variants, may_tie = (deck.variant_ids[draw.first], deck.variant_ids[draw.second]), len(ties) < _MOST_TIES
+        in_category = category if draw.informative else None
+        if in_category and (
+            candidate := await dealing.least_seen(db, voter_id, variants, ties=may_tie, category=in_category)
+        ):
             yield _Drawn(candidate, "question", draw.probability)
-        elif candidate := await least_seen():
-            purpose = "question" if focus and not category else "informative"
+        elif candidate := await _least_seen(db, deck, voter_id, variants, ties=may_tie):
+            purpose = "question" if deck.is_focused and not category else "informative"
             yield _Drawn(candidate, purpose if draw.informative else "random", draw.probability)
         else:
             lottery.strike_out(draw)
             misses += 1
 
-    while candidate := await dealing.leftover(db, voter_id, dealable, ties=len(ties) < _MOST_TIES):
+    while candidate := await dealing.leftover(db, voter_id, deck.dealable, ties=len(ties) < _MOST_TIES):
         yield _Drawn(candidate, "leftover", None)
 
 
-def _positions(field: dealing.Field, variant_ids: tuple[int, int]) -> tuple[int, int] | None:
-    """None if either variant can no longer be dealt."""
-    first, second = np.searchsorted(field.ids, variant_ids).tolist()
-    return (first, second) if field.dealable[first] and field.dealable[second] else None
+async def _least_seen(
+    db: Connection, deck: Deck, voter_id: int, variants: tuple[int, int], *, ties: bool
+) -> dealing.Candidate | None:
+    """The deck only proposes prompts. The database decides what this voter may be dealt."""
+    first, second = await deck.exposure(db, variants[0]), await deck.exposure(db, variants[1])
+    shared, in_first, in_second = np.intersect1d(
+        first.prompt_ids, second.prompt_ids, assume_unique=True, return_indices=True
+    )
+    places, thinning = shortlist(first.votes[in_first] + second.votes[in_second], _SHORTLIST, _generator)
+    candidate = await dealing.least_seen_among(db, voter_id, variants, shared[places].tolist(), ties=ties)
+    if candidate is None:
+        return await dealing.least_seen(db, voter_id, variants, ties=ties)
+    for exposure in (first, second):  # Its vote is expected, so that the next voter gets another prompt.
+        exposure.votes[exposure.prompt_ids.searchsorted(candidate.prompt_id)] += 1
+    return candidate._replace(alternatives=round(candidate.alternatives * thinning))

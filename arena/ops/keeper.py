@@ -1,11 +1,13 @@
 """Keeps results that are costly to compute, for as long as their arena does not change."""
 
 import asyncio
+import time
 from collections import OrderedDict
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 _MOST_KEPT = 256
 
@@ -19,6 +21,12 @@ class Kept(Generic[_Value]):
     at: datetime
 
 
+class _Brief(NamedTuple):
+    value: Any
+    version: int
+    until: float
+
+
 Compute = Callable[[], Coroutine[Any, Any, tuple[_Value, int]]]  # Gives a value, and the revision it read.
 
 
@@ -26,6 +34,8 @@ class Keeper:
     def __init__(self) -> None:
         self._kept: OrderedDict[Hashable, Kept[Any]] = OrderedDict()
         self._running: dict[Hashable, asyncio.Task[Kept[Any]]] = {}
+        self._brief: dict[Hashable, _Brief] = {}
+        self._making: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def get(
         self,
@@ -46,6 +56,18 @@ class Keeper:
         if key in self._kept:
             self._kept.move_to_end(key)
         return kept
+
+    async def briefly(
+        self, key: Hashable, version: int, seconds: float, make: Callable[[], Awaitable[_Value]]
+    ) -> _Value:
+        """For what changes all the time, and may be a little out of date as long as it is of this version or later."""
+        async with self._making.setdefault(key, asyncio.Lock()):
+            kept, now = self._brief.get(key), time.monotonic()
+            if kept is None or kept.version < version or kept.until <= now:
+                kept = _Brief(await make(), version, now + seconds)
+                self._brief = {other: each for other, each in self._brief.items() if each.until > now} | {key: kept}
+        value: _Value = kept.value
+        return value
 
     async def close(self) -> None:
         running = list(self._running.values())

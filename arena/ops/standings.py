@@ -87,7 +87,7 @@ async def standings(
             if (last := await reports.last(db, arena.id)) is None:
                 raise
         board, stale_since = last[0].standings, last[0].until
-    return replace(board, stale_since=stale_since)
+    return board if board.stale_since == stale_since else replace(board, stale_since=stale_since)
 
 
 async def compare(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -14,29 +14,39 @@ from arena.model.records import Winner, transcript
 from arena.model.voting import Answers, Desk, Names, Pair, Receipt
 from arena.model.wording import listed
 from arena.ops import dealer
-from arena.ops.access import admit, found, transaction, writing
+from arena.ops.access import admit, arena_for, found, require_writing, transaction, visit
+from arena.ops.decks import Deck, deck_of
 from arena.ops.runtime import Caller
-from arena.ops.showing import masker_of, shown_messages, shown_output
+from arena.ops.showing import shown_messages, shown_output
+
+_WORTH_A_THREAD = 5000  # Characters. Fewer are rendered before a thread would give way to anyone else.
 
 
 async def deal(caller: Caller, name: str) -> Pair | None:
     """A pair that this voter has never had."""
-    async with _at_the_table(caller, name) as (db, arena, voter_id):
-        pair_id = await dealer.deal(db, arena.id, voter_id)
-    return await _shown(caller, arena, pair_id)
+    while True:
+        deck, seat = await _sit_down(caller, name)
+        with suppress(dealer.Overtaken):
+            async with caller.database.connection() as db:
+                pair_id = await dealer.deal(db, deck, seat)
+            return await _shown(caller, deck, pair_id) if pair_id else None
 
 
 async def desk(caller: Caller, name: str, today: datetime) -> Desk:
     """Like `deal`, but an open pair comes back, so that reloading the page loses nothing."""
-    async with _at_the_table(caller, name) as (db, arena, voter_id):
-        pair_id = await pairs.still_open(db, voter_id) or await dealer.deal(db, arena.id, voter_id)
-        votes_today = await pairs.voted_since(db, voter_id, today)
-        undoable = await pairs.last_undoable(db, voter_id)
-        comment = await pairs.undone_comment(db, pair_id) if pair_id else ""
-    return Desk(await _shown(caller, arena, pair_id), votes_today, undoable, comment)
+    deck, seat = await _sit_down(caller, name)
+    async with caller.database.connection() as db:
+        open_id = await pairs.still_open(db, seat.voter_id)
+        votes_today = await pairs.voted_since(db, seat.voter_id, today)
+        undoable = await pairs.last_undoable(db, seat.voter_id)
+        comment = await pairs.undone_comment(db, open_id) if open_id else ""
+    pair = await (_shown(caller, deck, open_id) if open_id else deal(caller, name))
+    return Desk(pair, votes_today, undoable, comment)
 
 
 async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
+    if receipt := await _plain_vote(caller, pair_id, answers):
+        return receipt
     async with _holding(caller, pair_id) as (db, arena, pair):
         if pair.state == "skipped":
             raise Conflict("This pair was skipped, or withdrawn because its names were seen or the criteria changed.")
@@ -52,12 +62,8 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """Call with the voter's lock held, on an open pair."""
-    ids = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
-    winners, comment = _by_criterion(answers, list(ids)), (answers.comment or "").strip()
-    caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
-    await pairs.set_state(db, pair_id, "voted")
-    await pairs.add_votes(db, [pair_id], {ids[name]: winners[name] for name in ids}, comment or None)
-    return winners
+    asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
+    return await _cast(db, caller, arena_id, pair_id, answers, asked)
 
 
 async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
@@ -85,11 +91,36 @@ async def undo(caller: Caller, pair_id: UUID) -> None:
         await arenas.revise(db, arena.id)
 
 
-@asynccontextmanager
-async def _at_the_table(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena, int]]:
-    async with writing(caller, name, "voter") as (db, arena):
-        await locks.voter(db, arena.id, caller.user.id)
-        yield db, arena, await voters.of_user(db, arena.id, caller.user.id)
+async def _sit_down(caller: Caller, name: str) -> tuple[Deck, pairs.Seat]:
+    require_writing(caller)
+    arena, _, edits, voter_id = await visit(caller, name, "voter")
+    if voter_id is None:
+        async with transaction(caller) as db:
+            await locks.voter(db, arena.id, caller.user.id)
+            voter_id = await voters.of_user(db, arena.id, caller.user.id)
+    return await deck_of(caller, arena.id, edits), pairs.Seat(arena.id, edits, caller.user.id, voter_id)
+
+
+async def _plain_vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt | None:
+    """The usual vote, on an open pair and with no reveal, is one statement. None for any other."""
+    require_writing(caller)
+    if (ballot := await caller.database.look_up(pairs.open_ballots, (pair_id, caller.user.id))) is None:
+        return None
+    if (arena := await arena_for(caller, ballot.arena, "voter")).reveal:
+        return None
+    async with caller.database.connection() as db:
+        winners = await _cast(db, caller, arena.id, pair_id, answers, ballot.asked)
+    return Receipt(pair_id, arena.name, winners) if winners else None
+
+
+async def _cast(
+    db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]
+) -> dict[str, Winner]:
+    """Nothing if the pair is no longer open."""
+    winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
+    caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
+    by_id = {asked[name]: winners[name] for name in asked}
+    return winners if await pairs.add_votes(db, arena_id, caller.user.id, pair_id, by_id, comment or None) else {}
 
 
 @asynccontextmanager
@@ -101,14 +132,9 @@ async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connect
         yield db, arena, found(await pairs.find(db, pair_id), "such pair of yours")
 
 
-async def _shown(caller: Caller, arena: Arena, pair_id: UUID | None) -> Pair | None:
-    if pair_id is None:
-        return None
-    async with caller.database.connection() as db:
-        sides = found(await pairs.sides(db, pair_id), "such pair any more")
-        pair = found(await outputs.side_by_side(db, *sides), "such pair any more")
-        asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
-        masker = await masker_of(db, arena.id)
+async def _shown(caller: Caller, deck: Deck, pair_id: UUID) -> Pair:
+    pair = found(await caller.database.look_up(outputs.of_pairs, pair_id), "such pair any more")
+    masker, asked = deck.masker, [stored.criterion for stored in deck.asked]
 
     def address(part: str, image_id: int | None) -> str | None:
         return f"/api/v1/pairs/{pair_id}/images/{part}" if image_id else None
@@ -122,7 +148,8 @@ async def _shown(caller: Caller, arena: Arena, pair_id: UUID | None) -> Pair | N
         prompt_image = address("prompt", pair.prompt_image_id)
         return Pair(pair_id, transcript(tuple(messages)), messages, a, b, asked, prompt_image)
 
-    return await asyncio.to_thread(render)
+    length = len(pair.a.text) + len(pair.b.text) + sum(len(message.content) for message in pair.conversation)
+    return await asyncio.to_thread(render) if length >= _WORTH_A_THREAD else render()
 
 
 def _by_criterion(answers: Answers, asked: list[str]) -> dict[str, Winner]:

@@ -1,10 +1,10 @@
-"""Which two variants to show next: those whose vote would most shrink the variance of the ratings."""
+"""What to show next: the two variants whose vote would most shrink the variance of the ratings, and on which prompt."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.model.arrays import Bools, Floats
+from arena.model.arrays import Bools, Floats, Ints
 
 RANDOM_SHARE = 0.15
 
@@ -17,6 +17,11 @@ class Draw(NamedTuple):
     second: int
     probability: float
     informative: bool  # False for the random share.
+
+
+class Shortlist(NamedTuple):
+    places: Ints
+    thinning: float  # The least seen of all, for each one of them that is listed.
 
 
 class Lottery:
@@ -34,18 +39,28 @@ class Lottery:
             gain = _gains(wins, active, question)[self._first, self._second]
             favour = (np.maximum(gain, 1e-30) / max(gain.max(), 1e-30)) ** _SHARPNESS
             self._chances += (1 - RANDOM_SHARE) * favour / favour.sum()
+        self._running = self._chances.cumsum()
 
     def draw(self, generator: np.random.Generator) -> Draw | None:
-        if not self._chances.any():
+        if not (total := float(self._running[-1:].sum())):
             return None
-        running = self._chances.cumsum()
-        pair = running.searchsorted(generator.random() * running[-1], side="right")
+        pair = self._running.searchsorted(generator.random() * total, side="right")
         chance = float(self._chances[pair])
         informative = generator.random() * chance > self._random
-        return Draw(int(self._first[pair]), int(self._second[pair]), chance / float(running[-1]), informative)
+        return Draw(int(self._first[pair]), int(self._second[pair]), chance / total, informative)
 
     def strike_out(self, draw: Draw) -> None:
-        self._chances[(self._first == draw.first) & (self._second == draw.second)] = 0
+        """Leaves the lottery's copies as they are."""
+        self._chances = np.where((self._first == draw.first) & (self._second == draw.second), 0, self._chances)
+        self._running = self._chances.cumsum()
+
+
+def shortlist(seen: Ints, most: int, generator: np.random.Generator) -> Shortlist:
+    """The places of the `most` smallest counts, with ties decided by lot."""
+    if len(seen) <= most:
+        return Shortlist(np.arange(len(seen)), 1)
+    places = (seen + generator.random(len(seen))).argpartition(most)[:most]
+    return Shortlist(places, max(1, int((seen == seen.min()).sum()) / most))
 
 
 def _gains(wins: Floats, active: Bools, question: tuple[int, int] | None) -> Floats:

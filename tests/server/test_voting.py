@@ -1,8 +1,10 @@
+import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from arena.db import dealing
 from tests.harness import CASES, VARIANTS, ok, refused, variant_of
 
 
@@ -48,7 +50,7 @@ def test_nothing_that_reaches_a_voter_names_a_variant(stocked):
     everything = "".join(f"{response.url} {response.headers.raw} {response.text}" for response in responses)
     assert dealt.json()["a"]["output"] in page.text
     assert not any(name in everything.lower() for name in VARIANTS)
-    assert dealt.json()["a"].keys() == dealt.json()["b"].keys() == {"output", "html", "cut_off"}
+    assert dealt.json()["a"].keys() == dealt.json()["b"].keys() == {"output", "html", "cut_off", "image"}
 
 
 def test_names_aliases_and_reasoning_are_hidden_from_voters(team):
@@ -168,6 +170,52 @@ def test_dealing_spreads_over_the_prompts_before_it_repeats_one(site, team):
         ok(team.vote(pair, person=person))
         prompts.append(pair["prompt"])
     assert len(set(prompts)) == 6
+
+
+def test_many_prompts_are_spread_over_as_evenly_as_few_and_all_count_as_alternatives(site, team, monkeypatch):
+    monkeypatch.setattr("arena.ops.dealer._SECOND_OPINIONS", 0)
+    team.stock(["heron", "plover"], 30)
+    pairs = []
+    for person in (team.voter, team.owner) * 15:
+        pairs.append(team.deal(person))
+        ok(team.vote(pairs[-1], person=person))
+    assert len({pair["prompt"] for pair in pairs}) == 30
+    recorded = "SELECT alternatives FROM pairs WHERE id = ANY($1) ORDER BY dealt_at"
+    assert site.sql(recorded, [pair["id"] for pair in pairs]) == [(left,) for left in range(30, 0, -1)]
+
+
+@pytest.mark.parametrize("change", ["names seen", "criteria"])
+def test_a_change_between_choosing_a_pair_and_storing_it_is_heeded(stocked, monkeypatch, change):
+    choose, overtaken = dealing.least_seen_among, []
+    names = {each["id"]: each["messages"][0]["content"] for each in stocked.get("/prompts")["items"]}
+
+    def interfere(prompt_id):
+        if change == "criteria":
+            return ok(stocked.owner.api.put(f"{stocked.path}/criteria", json=[{"name": "tone"}]))
+        return ok(stocked.post(f"/prompts/{prompt_id}/names", None))
+
+    async def choose_and_be_overtaken(*arguments, **options):
+        candidate = await choose(*arguments, **options)
+        if not overtaken:
+            overtaken.append(names[candidate.prompt_id])
+            await asyncio.to_thread(interfere, candidate.prompt_id)
+        return candidate
+
+    monkeypatch.setattr(dealing, "least_seen_among", choose_and_be_overtaken)
+    monkeypatch.setattr("arena.ops.dealer._SECOND_OPINIONS", 0)
+    pair = stocked.deal(stocked.owner)
+    if change == "criteria":
+        assert [criterion["name"] for criterion in pair["criteria"]] == ["tone"]
+    else:
+        assert pair["prompt"] != overtaken[0]
+
+
+def test_a_vote_and_a_skip_at_the_same_moment_never_both_succeed(team):
+    team.stock(["heron", "plover"], 20)
+    with ThreadPoolExecutor(2) as pool:
+        for pair in team.every_pair():
+            acts = [pool.submit(team.vote, pair), pool.submit(team.voter.api.post, f"/pairs/{pair['id']}/skip")]
+            assert sum(act.result().is_success for act in acts) == 1
 
 
 def test_a_newcomer_gets_most_of_the_attention(team):

@@ -1,14 +1,16 @@
-"""Start the embedded server, or join the one that another command has started."""
+"""Start the embedded server, or join the one that another command has started, and keep it running."""
 
 import fcntl
 import os
 import pwd
 import shutil
 import socket
+import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,25 +20,65 @@ from arena.config import Settings, running_as_root
 from arena.db.embedded import watchdog
 from arena.db.embedded.binaries import find_binaries
 from arena.errors import Unavailable
+from arena.logs import log_failure
 
 _SOCKET = ".s.PGSQL.5432"
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 @contextmanager
 def embedded_postgres(settings: Settings, *, durable: bool = True) -> Iterator[str]:
     """Yields the database's URL. `durable=False` skips every flush to disk, and is for tests."""
     home = settings.home_folder
+
+    def running() -> Path:
+        """Call with the start lock held."""
+        return _answering_server(home / "data") or _start(settings, home / "data", durable)
+
+    def revive() -> None:
+        if not watchdog.running_server(home / "data"):
+            with _start_lock(home):
+                running()
+
     with ExitStack() as stack:
         try:
             home.mkdir(parents=True, exist_ok=True)
-            with (home / "start.lock").open("a") as start:
-                fcntl.flock(start, fcntl.LOCK_EX)
+            with _start_lock(home):
                 stack.enter_context(_watchdog(home))
-                sockets = _answering_server(home / "data") or _start(settings, home / "data", durable)
+                sockets = running()
         except OSError as error:
             advice = "Set ARENA_HOME to a folder that you can write to, or set DATABASE_URL."
             raise Unavailable(f"Cannot run Postgres in {home}: {error}. {advice}") from error
+        stack.enter_context(_repeating(revive))
         yield f"postgresql://arena@/postgres?host={quote(str(sockets))}&port=5432"
+
+
+@contextmanager
+def _start_lock(home: Path) -> Iterator[None]:
+    with (home / "start.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
+def _repeating(chore: Callable[[], None]) -> Iterator[None]:
+    """A failure is only logged: Postgres does not start until the last process of a killed server has ended."""
+    leaving = threading.Event()
+
+    def repeat() -> None:
+        while not leaving.wait(_SECONDS_BETWEEN_LOOKS):
+            try:
+                chore()
+            except (OSError, Unavailable) as error:
+                log_failure(error)
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        thread.join()
 
 
 def _watchdog(home: Path) -> "subprocess.Popen[bytes]":
@@ -74,20 +116,38 @@ def _start(settings: Settings, data: Path, durable: bool) -> Path:
         _run(binaries / "initdb", draft, *options, *([] if durable else ["--no-sync"]))
         draft.rename(data)
 
-    # There is no TCP port and no password: whoever can enter this private folder is trusted.
-    # A socket's path has a short limit, which rules out ARENA_HOME and a deep TMPDIR.
-    sockets = Path(tempfile.mkdtemp(prefix="arena-", dir="/tmp"))
-    _hand_over(sockets)
+    sockets = _socket_folder(data)
     options = [
         *("-h ''", f"-k {sockets}", "-p 5432", f"-c fsync={'on' if durable else 'off'}"),
+        # Room for the indexes of a million votes. Only as much of it as is used takes memory.
+        *("-c shared_buffers=384MB", "-c max_wal_size=2GB"),
         # By default the log quotes failed statements and the rows in them, which are private.
         *("-c log_min_error_statement=panic", "-c log_error_verbosity=terse"),
     ]
     try:
         _run(binaries / "pg_ctl", data, "start", "--wait", "--log={data}/server.log", "-o", " ".join(options))
     except Unavailable:
-        shutil.rmtree(sockets)
+        if not (data / "postmaster.pid").exists():  # Else a server was killed, and its users know the folder.
+            shutil.rmtree(sockets)
         raise
+    return sockets
+
+
+def _socket_folder(data: Path) -> Path:
+    """There is no TCP port and no password: whoever can enter this private folder is trusted.
+
+    A server that is started again takes the folder of the last, since running programs have it in their URL.
+    """
+    note = data.with_name("sockets")
+    with suppress(OSError):
+        last = Path(note.read_text())
+        found = last.lstat()
+        if last.is_absolute() and (found.st_mode, found.st_uid) == (stat.S_IFDIR | 0o700, data.stat().st_uid):
+            return last
+    # A socket's path has a short limit, which rules out ARENA_HOME and a deep TMPDIR.
+    sockets = Path(tempfile.mkdtemp(prefix="arena-", dir="/tmp"))
+    _hand_over(sockets)
+    note.write_text(str(sockets))
     return sockets
 
 

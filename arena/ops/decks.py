@@ -1,0 +1,76 @@
+"""What all of an arena's voters are dealt from. A process keeps it for a short while, and never past an edit.
+
+Only the counts of votes can be out of date, and they decide no more than how useful a pair is. The probability that is
+recorded is that of the lottery which drew it.
+"""
+
+import asyncio
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.content.masking import Masker
+from arena.db import criteria, dealing, locks, questions
+from arena.db.connection import Connection
+from arena.model.questions import Question
+from arena.ops.runtime import Caller
+from arena.ops.showing import masker_of
+from arena.stats.pairing import Lottery
+
+_SECONDS_KEPT = 10
+_SECONDS_FOR_EXPOSURES = 120  # They cost more to read, and each process adds its own deals to them meanwhile.
+
+
+@dataclass(frozen=True)
+class Deck:
+    asked: list[criteria.Stored]
+    masker: Masker
+    question: Question | None
+    is_focused: bool  # Whether the lottery serves the question's two variants.
+    variant_ids: list[int]  # By their places in the lottery.
+    dealable: list[int]
+    lottery: Lottery
+    exposures: dict[int, dealing.Exposure]  # Of the variants that have been drawn.
+
+    async def exposure(self, db: Connection, variant_id: int) -> dealing.Exposure:
+        if variant_id not in self.exposures:
+            self.exposures[variant_id] = await dealing.exposure(db, variant_id)
+        return self.exposures[variant_id]
+
+
+async def deck_of(caller: Caller, arena_id: int, edits: int) -> Deck:
+    keeper = caller.runtime.keeper
+
+    async def none_yet() -> dict[int, dealing.Exposure]:
+        return {}
+
+    async def read() -> Deck:
+        exposures = await keeper.briefly(("exposures", arena_id), edits, _SECONDS_FOR_EXPOSURES, none_yet)
+        async with caller.database.transaction() as db:
+            await locks.voter(db, arena_id, caller.user.id)  # An arena's first deal may store its criterion.
+            return await _read(db, arena_id, exposures)
+
+    return await keeper.briefly(("deck", arena_id), edits, _SECONDS_KEPT, read)
+
+
+async def _read(db: Connection, arena_id: int, exposures: dict[int, dealing.Exposure]) -> Deck:
+    asked = await criteria.asked(db, arena_id)
+    variants = await dealing.field(db, arena_id, asked[0].id)
+    question = await questions.find(db, arena_id)
+    focus = _places(variants, question.variant_ids) if question and question.variant_ids else None
+    return Deck(
+        asked=asked,
+        masker=await masker_of(db, arena_id),  # Read after the variants, so that it knows them all.
+        question=question.question if question else None,
+        is_focused=focus is not None,
+        variant_ids=variants.ids.tolist(),
+        dealable=variants.ids[variants.dealable].tolist(),
+        lottery=await asyncio.to_thread(Lottery, variants.wins, variants.dealable, focus),
+        exposures=exposures,
+    )
+
+
+def _places(variants: dealing.Field, variant_ids: tuple[int, int]) -> tuple[int, int] | None:
+    """None if either variant can no longer be dealt."""
+    first, second = np.searchsorted(variants.ids, variant_ids).tolist()
+    return (first, second) if variants.dealable[first] and variants.dealable[second] else None
