@@ -78,6 +78,7 @@ def test_a_table_may_be_uploaded_beside_an_archive_of_its_images(tmp_path):
         (["heron/images/p0.png", "plover/images/p0.png"], "are both the output of 'images'"),
         (["heron/p0.png", "heron/p0.jpg"], "are both the output of 'heron'"),
         (["outputs.csv"], "must hold images"),
+        (["p0.png", *(f"{n}.csv" for n in range(101))], "more than 100 tables"),
     ],
 )
 def test_an_unclear_layout_is_refused(packed, names, cause):
