@@ -47,7 +47,7 @@ _LONGEST_SIDE = 65_535  # As in JPEG. Each row costs memory of its own, however 
 _START_OF_SCAN, _MOST_SCANS = b"\xff\xda", 500
 
 # glibc keeps freed blocks of up to 32 MB for their thread, so each thread would hold on to an image's worth.
-Image.core.set_block_size(64 * MB)
+Image.core.set_block_size(64 * MB)  # type: ignore[attr-defined]
 
 
 class ImageInfo(NamedTuple):
