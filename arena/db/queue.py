@@ -8,11 +8,14 @@ from pgqueuer import Queries
 from arena.db import locks
 from arena.db.connection import Database
 
+WORKER = "arena worker"  # What its connection is called, so that the doctor can see it.
+
 
 @asynccontextmanager
 async def job_queue(database: Database) -> AsyncIterator[Queries]:
     """PgQueuer keeps its own tables, and brings them up to its own version."""
     async with database.own_connection() as connection:
+        await connection.execute("SELECT set_config('application_name', $1, false)", WORKER)
         queries = Queries.from_asyncpg_connection(connection)
         async with database.transaction() as db:
             await locks.schema(db)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from arena.db.connection import Connection
+from arena.db.queue import WORKER
 
 
 class Server(NamedTuple):
@@ -21,12 +22,9 @@ async def server(db: Connection) -> Server:
                current_setting('max_connections')::int - (SELECT count(datname) FROM pg_stat_activity),
                current_setting('log_min_error_statement') NOT IN ('fatal', 'panic'),
                current_setting('fsync')::bool AND current_setting('synchronous_commit') <> 'off',
-               EXISTS (
-                   SELECT FROM pg_stat_activity
-                   WHERE datname = current_database() AND pid <> pg_backend_pid() AND query ~ 'pgqueuer'
-                   AND query !~ 'to_regclass|status::text'  -- The queries of this file.
-               )
-        """
+               EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1)
+        """,
+        WORKER,
     )
     return Server(*row)
 
