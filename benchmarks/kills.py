@@ -15,6 +15,7 @@ from typing import Any, Literal
 
 import httpx
 
+from arena.db.embedded.watchdog import running_server
 from benchmarks.figures import Figure, Options, figure
 from benchmarks.rig import ARENA, Rig, free_port, is_healthy, postgres_processes, send, until
 
@@ -90,8 +91,7 @@ def trial(victims: Sequence[Victim], rows_per_import: int, seed: int = 0) -> Led
                     server.wait()
                     server = rig.arena(*serve)
                 else:
-                    send(signal.SIGKILL, postgres_processes(rig)[: None if victim == "all of Postgres" else 1])
-                    until(lambda: not is_healthy(port))
+                    _kill_postgres(rig, children_too=victim == "all of Postgres")
                 until(lambda: is_healthy(port))
                 wait_for_votes()
                 ledger.recoveries.append((victim, time.perf_counter() - began))
@@ -102,6 +102,13 @@ def trial(victims: Sequence[Victim], rows_per_import: int, seed: int = 0) -> Led
         export = owner.get(f"/arenas/{ARENA}/exports/votes").raise_for_status()
     ledger.stored = [json.loads(line) for line in export.iter_lines()]
     return ledger
+
+
+def _kill_postgres(rig: Rig, *, children_too: bool) -> None:
+    """Returns once another has started."""
+    parent, *children = postgres_processes(rig)
+    send(signal.SIGKILL, [parent, *children] if children_too else [parent])
+    until(lambda: (running := running_server(rig.settings.home_folder / "data")) and running[0] != parent)
 
 
 def _vote(api: httpx.Client, ledger: Ledger, is_over: threading.Event) -> None:
