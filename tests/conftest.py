@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from arena import cli
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
+from arena.ops import dealer
 from tests.harness import Site, fresh_database
 from tests.model_server import ModelServer
 from tests.tiny_model import write_model
@@ -81,6 +82,12 @@ def _no_settings_from_outside(monkeypatch):
     for name in list(os.environ):
         if name == "DATABASE_URL" or (name.startswith("ARENA_") and name != "ARENA_POSTGRES_BIN"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _no_second_opinions(monkeypatch):
+    """They come by chance, and would now and then upset a test of what is dealt. Their own test turns them on."""
+    monkeypatch.setattr(dealer, "_SECOND_OPINIONS", 0)
 
 
 def pytest_configure():

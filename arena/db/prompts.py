@@ -121,12 +121,12 @@ async def set_texts(db: Connection, import_id: int, texts: Iterable[tuple[int, C
 
 
 async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
-    """A prompt's `sealed` is not settled, and so is None, until it has an output or has been opened."""
+    """A prompt's `sealed` is not settled, and so is None, until it has an output or someone has said which."""
     rows = await db.fetch(
         """
         SELECT id, category, reference,
                CASE WHEN visibility = 'open' THEN false
-                    WHEN EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id) THEN true END
+                    WHEN said_sealed OR EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id) THEN true END
         FROM prompts WHERE id = ANY($1)
         """,
         prompt_ids,
@@ -142,7 +142,7 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
             DELETE FROM verdicts WHERE prompt_id = $1 AND output_a IS NOT NULL
             AND (SELECT reference IS DISTINCT FROM $3 FROM prompts WHERE id = $1)
         )
-        UPDATE prompts SET category = $2, reference = $3,
+        UPDATE prompts SET category = $2, reference = $3, said_sealed = coalesce($4, said_sealed),
             visibility = CASE WHEN $4 THEN 'sealed' WHEN NOT $4 THEN 'open' ELSE visibility END
         WHERE id = $1
         """,

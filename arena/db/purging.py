@@ -100,7 +100,7 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         WITH blanked AS (
             UPDATE prompts
             SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, image_id = NULL,
-                visibility = 'sealed'
+                visibility = 'sealed', said_sealed = false
             WHERE arena_id = $1 AND import_id = $2
             AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
         ), restored AS (

@@ -31,10 +31,6 @@ class Remarks:
         self._kind: type[InvalidInput] = InvalidInput
 
     @property
-    def has_errors(self) -> bool:
-        return bool(self._errors)
-
-    @property
     def warnings(self) -> list[str]:
         return _lines(self._warnings)
 

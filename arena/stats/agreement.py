@@ -56,3 +56,17 @@ def _wilson(share: float, count: int) -> Floats:
     pull = Z_95**2 / count
     reach = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
     return np.array([(share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1)], np.float64)
+
+
+def couples_of(pair: Ints, choice: Ints, voter: Ints) -> tuple[Floats, Floats]:
+    """For each pair, the couples of its votes that agree, and all its couples, unless one voter cast both.
+
+    Pairs are numbered from 0. A negative voter is nameless, and differs from every other.
+    """
+    voter = np.where(voter < 0, -1 - np.arange(len(voter)), voter)
+
+    def sharing(*columns: Ints) -> Floats:
+        groups, counts = np.unique(np.column_stack([pair, *columns]), axis=0, return_counts=True)
+        return np.bincount(groups[:, 0], counts * (counts - 1)) / 2
+
+    return sharing(choice) - sharing(choice, voter), sharing() - sharing(voter)

@@ -16,21 +16,26 @@ def test_no_byte_header_or_address_names_the_variant(open_page, team, tmp_path):
     assert all(name.partition("/")[0].encode() in content for name, content in layout().items())
     ok(team.upload(write_zip(tmp_path / "run.zip", layout())))
     page, seen = open_page(team.voter, "/account"), []
-    page.wait_for_load_state("networkidle")  # A late response of this page could not be read after leaving it.
-    page.on("response", lambda response: seen.append(response))
+
+    def keep(route):
+        seen.append(response := route.fetch())
+        route.fulfill(response=response)
+
+    page.route("**", keep)
     page.goto(f"{team.path}/vote")
     for cast in range(1, 7):
         expect(page.get_by_role("button", name="A is better")).to_be_enabled()
         page.keyboard.press("a")
         expect(page.locator(".toolbar strong")).to_contain_text(f"{cast} vote")
+    page.unroute_all(behavior="wait")
     assert team.standings()["votes"] == 6
 
-    everything = b"".join(f"{each.url}{each.all_headers()}".encode() + each.body() for each in seen).lower()
+    everything = b"".join(f"{each.url}{each.headers}".encode() + each.body() for each in seen).lower()
     assert [name for name in FORMATS if name.encode() in everything] == []
     images = [each for each in seen if "/images/" in each.url]
     assert len({each.url for each in images}) == 12
     assert {frozenset(chunks_of(each.body())) for each in images} == {frozenset({b"IHDR", b"IDAT", b"IEND"})}
-    telling = [{k: v for k, v in each.all_headers().items() if k not in ("date", "content-length")} for each in images]
+    telling = [{k: v for k, v in each.headers.items() if k not in ("date", "content-length")} for each in images]
     assert telling == [telling[0]] * 12
 
 

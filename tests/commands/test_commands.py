@@ -71,11 +71,9 @@ def test_a_new_users_token_works_at_once_and_the_link_sets_a_password(arena_comm
 
 
 def test_export_writes_records_to_standard_output(arena_command, stocked):
-    assert json.loads(arena_command("export", stocked.name, "outputs").out.splitlines()[0]) == {
-        **outputs()[0],
-        "sample": 0,
-        "sealed": True,
-    }
+    record = json.loads(arena_command("export", stocked.name, "outputs").out.splitlines()[0])
+    assert record.pop("canary").startswith("arena-canary-")
+    assert record == {**outputs()[0], "sample": 0, "sealed": True}
 
 
 @pytest.mark.parametrize(

@@ -185,3 +185,13 @@ def test_a_variant_that_gets_an_endpoint_later_is_masked_and_outlasts_a_rollback
     assert team.variant("heron")["aliases"] == ["tern-7b"]
     roll_back_first_import(team)
     assert team.variant("heron")["outputs"] == 0
+
+
+def test_a_prompt_that_a_file_sealed_is_not_opened_by_a_later_import(team):
+    ok(team.post("/prompts", [{"prompt": "Secret", "sealed": True}, {"prompt": "Unsaid"}]))
+    ok(
+        team.post(
+            "/outputs", [{"prompt": each, "variant": "x", "output": "y"} for each in ("Secret", "Unsaid")], open=True
+        )
+    )
+    assert [each["sealed"] for each in team.get("/prompts")["items"]] == [True, False]

@@ -121,7 +121,7 @@ def test_a_role_changes_at_once_and_a_leaver_keeps_nothing_but_their_votes(stock
     ok(stocked.owner.api.patch(member, json={"role": "viewer"}))
     refused(stocked.vote(held), 403)
     ok(stocked.owner.api.delete(member))
-    refused(stocked.voter.api.get(f"{stocked.path}/standings"), 404)
+    refused(stocked.voter.api.get(f"{stocked.path}/standings"), 401)
     assert stocked.standings()["votes"] == 1
 
 

@@ -12,6 +12,7 @@ from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
 from arena.model.snapshot import Outputs
+from arena.stats.agreement import couples_of
 
 _FEWEST_REPEATS = 20  # Of two people voting on the same pair, before their agreement is worth stating.
 
@@ -94,14 +95,7 @@ def _learning_curve(trials: list[Trial], share: Floats) -> list[LearningPoint]:
 
 def _agreement(decided: Lessons) -> float | None:
     """How often two decided votes on the same two outputs agree, unless one voter cast both."""
-    pair = [np.minimum(decided.a, decided.b), np.maximum(decided.a, decided.b)]
+    pair = np.unique(np.sort(np.column_stack([decided.a, decided.b])), axis=0, return_inverse=True)[1].ravel()
     winner = np.where(decided.share == 1, decided.a, decided.b)
-    voter = np.where(decided.voter < 0, -1 - np.arange(len(decided)), decided.voter)  # The nameless all differ.
-
-    def couples(*columns: Ints) -> int:
-        counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)[1]
-        return int((counts * (counts - 1) // 2).sum())
-
-    repeats = couples(*pair) - couples(*pair, voter)
-    agreeing = couples(*pair, winner) - couples(*pair, winner, voter)
+    agreeing, repeats = (float(each.sum()) for each in couples_of(pair, winner, decided.voter))
     return round(agreeing / repeats, 4) if repeats >= _FEWEST_REPEATS else None

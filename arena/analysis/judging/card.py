@@ -11,6 +11,7 @@ from arena.model.judges import ABSTAINED, JudgeCard, Rulings, Share
 from arena.model.records import A_WINS, B_WINS
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.model.standings import Standings
+from arena.stats.agreement import couples_of
 from arena.stats.forecasts import rank_correlation
 
 _FEWEST_VOTES = 20
@@ -81,13 +82,7 @@ def _team_agreement(decided: Votes) -> Share | None:
         return None
     pair, sign = pairs_in(decided)
     side = (sign * (decided.score - 0.5) > 0).astype(np.int64)
-    voter = np.where(decided.voter == NONE, -1 - np.arange(len(decided)), decided.voter)
-
-    def couples(*columns: Ints) -> Floats:
-        groups, counts = np.unique(np.column_stack([pair, *columns]), axis=0, return_counts=True)
-        return np.bincount(groups[:, 0], counts * (counts - 1)) / 2
-
-    repeats, agreeing = couples() - couples(voter), couples(side) - couples(side, voter)
+    agreeing, repeats = couples_of(pair, side, decided.voter)
     prompt, twice = decided.prompt[np.unique(pair, return_index=True)[1]], repeats > 0
     return _share(agreeing[twice] / repeats[twice], prompt[twice], repeats[twice])
 

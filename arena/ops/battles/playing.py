@@ -95,15 +95,16 @@ async def go_on(caller: Caller, battle_id: UUID, prompt: str) -> Battle:
 async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
     """The names are then shown, so it cannot be undone. Repeating it changes nothing."""
     async with _holding(caller, battle_id) as (db, arena, battle):
-        if is_identical(battle):
-            answers = Answers(winners={each.criterion.name: "tie" for each in await criteria.asked(db, arena.id)})
         if (pair_id := battle.pair_id) is None:
             _require_open(battle)
             pair_id, output_ids = await record(db, arena.id, battle)
-            await voting.cast(db, caller, arena.id, pair_id, answers)
+            if is_identical(battle):
+                await pairs.add_ties(db, pair_id, [each.id for each in await criteria.asked(db, arena.id)])
+            else:
+                await voting.cast(db, caller, arena.id, pair_id, answers)
             await voters.add_sightings(db, battle.voter_id, await battles.twins_of(db, output_ids))
             await battles.move_on(db, battle, battle._replace(state="voted", pair_id=pair_id))
-        elif not await voting.repeats(db, pair_id, answers):
+        elif not (is_identical(battle) or await voting.repeats(db, pair_id, answers)):
             raise Conflict("You have already voted differently in this battle, and seen the names.")
     return await get(caller, battle_id)
 

@@ -34,11 +34,7 @@ async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptReco
         merged[prompt_id] = filled_in(merged[prompt_id], given, label, record.row, remarks)
     if catalogue.options.open:
         merged |= {prompt_id: each._replace(sealed=False) for prompt_id, each in merged.items() if each.sealed is None}
-    changed = {
-        prompt_id: each
-        for prompt_id, each in merged.items()
-        if _as_stored(each, stored[prompt_id]) != stored[prompt_id]
-    }
+    changed = {prompt_id: each for prompt_id, each in merged.items() if each != stored[prompt_id]}
     await prompts.set_details(catalogue.db, changed)
     catalogue.amended |= bool(changed)
 
@@ -51,8 +47,3 @@ def filled_in(
         if None not in (old, new) and old != new:
             remarks.warn(label, [row], f"the prompt keeps the value of {field} that it has.")
     return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
-
-
-def _as_stored(details: prompts.Details, before: prompts.Details) -> prompts.Details:
-    """A prompt with no output is sealed as it is, so sealing it changes nothing."""
-    return details._replace(sealed=before.sealed) if details.sealed else details
