@@ -49,11 +49,11 @@ def measure(options: Options) -> Iterator[Figure]:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             folder.chmod(0o755)  # Under root, Postgres runs as another account.
-            for_outputs = asyncio.run(_import(folder, _outputs_file(folder, team)))
-            for_votes = asyncio.run(_import(folder, _votes_file(folder, team, size)))
+            for_outputs = asyncio.run(_import(folder, outputs_file(folder, team)))
+            for_votes = asyncio.run(_import(folder, votes_file(folder, team, size)))
             # In a new process, so that the peak is not the simulation's or the import's.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                reading = process.submit(_read, folder, _votes_file(folder, team, 10)).result()
+                reading = process.submit(_read, folder, votes_file(folder, team, 10)).result()
         seconds_per_vote.append(reading.seconds / size)
         yield figure(f"{size:,} votes: import, after {for_outputs:.0f} s for 100,000 outputs", for_votes, "{:.1f} s")
         yield figure(f"{size:,} votes: fresh standings", reading.seconds, "{:.2f} s", most=3)
@@ -100,7 +100,7 @@ def _peak_megabytes() -> float:
     return int(kilobytes) * 1024 / MB
 
 
-def _outputs_file(folder: Path, team: Team) -> File:
+def outputs_file(folder: Path, team: Team) -> File:
     def text(length: float) -> str:
         headers, items, bold = map(int, team.generator.poisson(2, 3))
         return ("# Title\n" * headers + "- item\n" * items + "**bold** " * bold).ljust(int(length), "x")
@@ -112,7 +112,7 @@ def _outputs_file(folder: Path, team: Team) -> File:
     return _csv(folder / "outputs.csv", ("prompt_id", "prompt", "variant", "output"), rows)
 
 
-def _votes_file(folder: Path, team: Team, count: int) -> File:
+def votes_file(folder: Path, team: Team, count: int) -> File:
     votes, voters = team.uniform(count), team.generator.integers(50, size=count)
     rows = (
         (f"q{prompt}", name(a), name(b), WINNERS[winner], f"voter{voter}")

@@ -21,7 +21,7 @@ from arena.db.embedded.server import embedded_postgres
 from arena.ops import tokens, users
 from arena.ops.runtime import started
 from benchmarks.figures import Skipped
-from benchmarks.million import _outputs_file, _votes_file
+from benchmarks.million import outputs_file, votes_file
 from benchmarks.team import Team, evenly_spaced
 
 ARENA = "benchmark"
@@ -99,7 +99,7 @@ class Rig:
     def files(self, votes: int, seed: int, variants: int = 100, prompts: int = 1000) -> tuple[Path, Path]:
         """Outputs and votes of a simulated team."""
         team = Team.of(evenly_spaced(variants), prompts, np.random.default_rng(seed), length_effect=2)
-        return _outputs_file(self.folder, team).path, _votes_file(self.folder, team, votes).path
+        return outputs_file(self.folder, team).path, votes_file(self.folder, team, votes).path
 
     def load(self, *files: Path) -> None:
         if self.arena("import", ARENA, *files).wait():

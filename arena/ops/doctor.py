@@ -16,7 +16,7 @@ from arena.outbound import mail, sign_on
 from arena.outbound.embedders import embedder
 
 _OLDEST_POSTGRES = 14
-_CONNECTIONS_OF_A_PROCESS = 13
+_CONNECTIONS_OF_A_PROCESS = 14
 
 
 async def examine_from_outside(settings: Settings) -> list[Diagnosis]:

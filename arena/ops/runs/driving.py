@@ -59,11 +59,12 @@ async def _work(runtime: Runtime, run: runs.Held, endpoint: NewEndpoint | None) 
 
 async def _take(steps: list[Step], chat: Chat, concurrency: int) -> None:
     queue, failures_in_a_row = iter(steps), 0
+    calling = asyncio.Semaphore(concurrency)
 
     async def one_after_another() -> None:
         nonlocal failures_in_a_row
         for step in queue:
-            failure = await step(chat)
+            failure = await step(chat, calling)
             failures_in_a_row = failures_in_a_row + 1 if failure else 0
             if failure and failure.fatal:
                 raise failure
@@ -72,7 +73,7 @@ async def _take(steps: list[Step], chat: Chat, concurrency: int) -> None:
 
     try:
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(concurrency):
+            for _ in range(2 * concurrency):  # While one stores its answer, another calls.
                 lanes.create_task(one_after_another())
     except ExceptionGroup as group:
         raise group.exceptions[0] from None

@@ -23,18 +23,19 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     naming = next(each for each in await variants.namings(db, run.arena_id) if each.id == run.variant_id)
     recipe, masker = found(await recipes.find(db, naming.id), "such variant"), Masker(naming.every_name)
 
-    async def generate(prompt_id: int, sample: int, chat: Chat) -> CallFailed | None:
-        async with runtime.database.connection() as db:
-            if (task := await prompts.task(db, prompt_id)) is None:
-                return None
-            image = await part_for_a_model(db, task[1])
-        try:
-            completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
-        except CallFailed as failure:
-            async with runtime.database.transaction() as db:
-                await locks.no_purge(db, run.arena_id)
-                await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
-            return failure
+    async def generate(prompt_id: int, sample: int, chat: Chat, calling: asyncio.Semaphore) -> CallFailed | None:
+        async with calling:
+            async with runtime.database.connection() as db:
+                if (task := await prompts.task(db, prompt_id)) is None:
+                    return None
+                image = await part_for_a_model(db, task[1])
+            try:
+                completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
+            except CallFailed as failure:
+                async with runtime.database.transaction() as db:
+                    await locks.no_purge(db, run.arena_id)
+                    await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
+                return failure
         output = await asyncio.to_thread(generated_output, (naming.id, prompt_id, sample), completion, masker)
         async with runtime.database.transaction() as db:
             await locks.no_purge(db, run.arena_id)

@@ -47,25 +47,28 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     judge, rule = await model_judge(db, run.arena_id, run.judge_id or 0)
     masker = await masker_of(db, run.arena_id)
 
-    async def ask(call: Call, chat: Chat) -> CallFailed | None:
-        async with runtime.database.connection() as db:
-            pair = await outputs.side_by_side(db, *call)
-            if pair is None or await prompts.is_resting(db, pair.prompt_id):
-                return None
-            ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
-            images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
-        messages = await asyncio.to_thread(_messages, rule, pair, images, masker)
-        winner: Winner | None = None
-        failure = None
-        try:
-            winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
-        except CallFailed as error:
-            cause, failure = str(error), error
-        async with runtime.database.transaction() as db:
-            await locks.no_purge(db, run.arena_id)
-            await verdicts.save(db, judge.id, rule.criterion, call, winner, run.id if failure else None)
-            await (runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, pair.prompt_id, 0, cause))
-        return failure
+    async def ask(call: Call, chat: Chat, calling: asyncio.Semaphore) -> CallFailed | None:
+        async with calling:
+            async with runtime.database.connection() as db:
+                pair = await outputs.side_by_side(db, *call)
+                if pair is None or await prompts.is_resting(db, pair.prompt_id):
+                    return None
+                ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
+                images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
+            messages = await asyncio.to_thread(_messages, rule, pair, images, masker)
+            winner: Winner | None = None
+            failure = None
+            try:
+                winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
+            except CallFailed as error:
+                cause, failure = str(error), error
+            async with runtime.database.transaction() as db:
+                await locks.no_purge(db, run.arena_id)
+                await verdicts.save(db, judge.id, rule.criterion, call, winner, run.id if failure else None)
+                await (
+                    runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, pair.prompt_id, 0, cause)
+                )
+            return failure
 
     calls = await _calls(db, run.arena_id, rule, await verdicts.asked(db, judge.id, run.id))
     return [partial(ask, call) for call in calls[: run.calls_left]]
