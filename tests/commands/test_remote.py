@@ -165,7 +165,7 @@ def test_a_bad_file_gets_the_same_message_remotely(arena_command, remotely, team
 
 
 def test_a_file_over_the_servers_limit_exits_with_2_and_names_the_limit(remotely, own_site, file):
-    file.write_text("prompt,output\n" + "Q,A\n" * 2_000_000)
+    file.write_text("prompt,output\n" + f"Q,{'A' * 4000}\n" * 2000)
     with own_site(max_upload_bytes=1000) as small:
         code, _, err = remotely("import", "large", file, url=small.url, token=token_of(small.person("admin")))
     assert code == 2
