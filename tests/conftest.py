@@ -11,6 +11,7 @@ from arena import cli
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from arena.ops import dealer
+from benchmarks.relay import Relay
 from tests.harness import Site, fresh_database
 from tests.model_server import ModelServer
 from tests.tiny_model import write_model
@@ -38,6 +39,13 @@ def postgres(tmp_path_factory):
 def site(postgres):
     with Site.running(fresh_database(postgres)) as site:
         yield site
+
+
+@pytest.fixture(scope="module")
+def relay(postgres):
+    """Stands before a database of its own, and can cut it off."""
+    with Relay.before(fresh_database(postgres)) as relay:
+        yield relay
 
 
 @pytest.fixture

@@ -2,8 +2,7 @@
 
 from arena.db.connection import Connection
 
-_SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER = range(0x4152_0000, 0x4152_0008)
-_AUDIT = 0x4152_0008
+_SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER, _AUDIT = range(0x4152_0000, 0x4152_0009)
 
 
 async def schema(db: Connection) -> None:

@@ -1,14 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.relay import Relay
-from tests.harness import Site, fresh_database, ok
-
-
-@pytest.fixture(scope="module")
-def relay(postgres):
-    with Relay.before(fresh_database(postgres)) as relay:
-        yield relay
+from tests.harness import Site, ok
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,7 @@ from arena.db import pool
 from arena.db.batches import Batches
 from arena.errors import InvalidInput
 from benchmarks.relay import Relay
-from tests.harness import Site, eventually, fresh_database, ok, refused
-
-
-@pytest.fixture(scope="module")
-def relay(postgres):
-    with Relay.before(fresh_database(postgres)) as relay:
-        yield relay
+from tests.harness import Site, eventually, ok, refused
 
 
 @pytest.fixture(scope="module")
