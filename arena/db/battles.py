@@ -70,15 +70,8 @@ async def move_on(db: Connection, old: Stored, new: Stored, cause: str | None = 
             UPDATE battles SET state = $4, turns = $5, pair_id = $6, cause = $7
             WHERE id = $1 AND state = $2 AND jsonb_array_length(turns) = $3 RETURNING true
             """,
-            *(
-                old.id,
-                old.state,
-                len(old.turns),
-                new.state,
-                msgspec.json.encode(new.turns).decode(),
-                new.pair_id,
-                cause,
-            ),
+            *(old.id, old.state, len(old.turns)),
+            *(new.state, msgspec.json.encode(new.turns).decode(), new.pair_id, cause),
         )
     )
 
@@ -95,10 +88,6 @@ async def void_page(db: Connection, arena_id: int, cursor: int) -> Page[VoidBatt
     return page_of([VoidBattle(*row) for row in rows])
 
 
-def _stored(row: asyncpg.Record | None) -> Stored | None:
-    return Stored._make([*row[:-1], msgspec.json.decode(row["turns"], type=list[Turn])]) if row else None
-
-
 async def twins_of(db: Connection, output_ids: list[int]) -> list[int]:
     """These outputs, and all that say the same and are by the same variant."""
     rows = await db.fetch(
@@ -109,3 +98,7 @@ async def twins_of(db: Connection, output_ids: list[int]) -> list[int]:
         output_ids,
     )
     return [row[0] for row in rows]
+
+
+def _stored(row: asyncpg.Record | None) -> Stored | None:
+    return Stored._make([*row[:-1], msgspec.json.decode(row["turns"], type=list[Turn])]) if row else None

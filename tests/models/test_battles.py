@@ -161,7 +161,7 @@ def test_an_import_never_joins_a_live_prompt_by_its_text(ring):
 
 
 def test_identical_answers_are_a_tie_whatever_is_voted(ring, models):
-    models.answer = lambda request: says("Paris.")
+    models.answer = lambda request: says("Paris.\nSurely." if request["model"] == "alpha" else "Paris.\r\nSurely.")
     battle = play(ring, "The capital?", winner="a")
     assert (battle["winners"], "counts as a tie" in battle["message"]) == ({"overall": "tie"}, True)
     assert ring.site.sql(

@@ -3,7 +3,7 @@
 import asyncio
 from uuid import UUID
 
-from arena.content.answers import answer_of
+from arena.content.answers import answer_of, fingerprint
 from arena.content.masking import Masker
 from arena.db import battles, judges, outputs, pairs, prompts, variants
 from arena.db.connection import Connection
@@ -43,7 +43,8 @@ async def record(db: Connection, arena_id: int, battle: battles.Stored) -> tuple
 
 
 def is_identical(battle: battles.Stored) -> bool:
-    """Whether both sides have said the same in every turn."""
+    """Whether both sides have said the same in every turn, by the fingerprints that tell stored answers apart."""
     return all(
-        turn.answers and len({answer_of(side.text).text.strip() for side in turn.answers}) == 1 for turn in battle.turns
+        turn.answers and len({fingerprint(answer_of(side.text).text.strip()) for side in turn.answers}) == 1
+        for turn in battle.turns
     )
