@@ -16,6 +16,11 @@ _RUNS = """
 _FREE = "state = 'running' AND (held_until IS NULL OR held_until < now())"
 
 
+class UnderWay(NamedTuple):
+    id: int
+    samples: int
+
+
 class Held(NamedTuple):
     id: int
     holder: UUID
@@ -37,10 +42,7 @@ async def add(
     judge_id: int | None = None,
     samples: int = 1,
 ) -> int:
-    """If one is running for the same variant or judge, that one's id."""
     run_id: int = await db.fetchval(
-        "SELECT id FROM runs WHERE state = 'running' AND (variant_id = $1 OR judge_id = $2)", variant_id, judge_id
-    ) or await db.fetchval(
         """
         INSERT INTO runs (arena_id, variant_id, judge_id, samples, concurrency, calls)
         VALUES ($1, $2, $3, $4, $5, $6) RETURNING id
@@ -50,11 +52,12 @@ async def add(
     return run_id
 
 
-async def samples_under_way(db: Connection, variant_id: int) -> int | None:
-    samples: int | None = await db.fetchval(
-        "SELECT samples FROM runs WHERE state = 'running' AND variant_id = $1", variant_id
+async def under_way(db: Connection, *, variant_id: int | None = None, judge_id: int | None = None) -> UnderWay | None:
+    row = await db.fetchrow(
+        "SELECT id, samples FROM runs WHERE state = 'running' AND (variant_id = $1 OR judge_id = $2)",
+        *(variant_id, judge_id),
     )
-    return samples
+    return UnderWay(*row) if row else None
 
 
 async def find(db: Connection, arena_id: int, run_id: int) -> Run | None:

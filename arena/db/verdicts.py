@@ -9,7 +9,7 @@ from arena.db.connection import Connection
 from arena.db.snapshots import VOTE_COLUMNS, votes_from
 from arena.model.arrays import Ints
 from arena.model.judges import ABSTAINED
-from arena.model.records import WINNERS, Winner
+from arena.model.records import A_WINS, B_WINS, WINNERS, Winner
 from arena.model.snapshot import NONE, Votes
 
 
@@ -64,12 +64,12 @@ async def voted_pairs(db: Connection, criterion_id: int) -> Ints:
     found = await columns(
         db,
         {"first": "first::int", "second": "second::int"},
-        """
+        f"""
         FROM (
             SELECT DISTINCT least(a.id, b.id) AS first, greatest(a.id, b.id) AS second FROM included_votes AS votes
             JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, votes.prompt_id, sample_a)
             JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, votes.prompt_id, sample_b)
-            WHERE criterion_id = $1 AND winner < 2
+            WHERE criterion_id = $1 AND winner IN ({A_WINS}, {B_WINS})
         ) AS pairs
         ORDER BY md5(first || ' ' || second)
         """,

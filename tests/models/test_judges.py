@@ -1,8 +1,11 @@
+import asyncio
 import re
 
 import pytest
 
 from arena.content.judging import verdict_in
+from arena.db import arenas, locks, purging
+from arena.ops.runs import driving
 from tests.harness import MARKS, ok, outputs, refused, votes
 from tests.model_server import fails, says
 
@@ -92,6 +95,31 @@ def test_a_judge_that_times_out_abstains(own_site, models):
         judge = ok(team.post("/judges", {"name": "slow", "endpoint": "slow", "rule": {"kind": "model", "model": "m"}}))
         assert team.finish(team.post(f"/judges/{judge['id']}/runs", {}))["failed"] == 2
         assert (card_of(team, "slow")["coverage"], team.standings(judge="slow")["votes"]) == (0, 0)
+
+
+def test_a_run_that_is_ordered_again_is_the_same_run(judged):
+    assert ok(judged.post(f"{judged.judge}/runs", {})) == ok(judged.post(f"{judged.judge}/runs", {"max_calls": 2}))
+
+
+def test_a_verdict_that_comes_in_the_middle_of_a_purge_waits_for_it(judged, models):
+    runtime, run_id = judged.site.runtime, ok(judged.post(f"{judged.judge}/runs", {"max_calls": 24}))["id"]
+    prompt_id = judged.get("/prompts")["items"][0]["id"]
+
+    async def purge_during_the_run():
+        async with runtime.database.transaction() as db:
+            arena = await arenas.find(db, runtime.operator.user, judged.name)
+            await locks.stop_voting(db, arena.id)
+            await db.execute("DELETE FROM outputs WHERE prompt_id = $1", prompt_id)
+            working = asyncio.create_task(driving.carry_out(runtime, run_id))
+            while not await db.fetchval(
+                "SELECT true FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            ):
+                await asyncio.sleep(0.01)
+            await purging.purge(db, arena.id, "prompt", prompt_id)
+        await working
+
+    judged.site.run(purge_during_the_run())
+    assert (judged.get(f"/runs/{run_id}")["state"], card_of(judged, "big")["verdicts"]) == ("done", 9)
 
 
 def test_a_judge_sees_what_a_voter_would_quoted_as_data(judged, models):

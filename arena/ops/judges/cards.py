@@ -10,7 +10,7 @@ from arena.model.arenas import Arena
 from arena.model.filters import Filters
 from arena.model.judges import Judge, JudgeCard, Rulings
 from arena.model.snapshot import Snapshot
-from arena.ops.access import arena_for, found
+from arena.ops.access import arena_for, found, reading
 from arena.ops.analyses import check_known, planned
 from arena.ops.judges import checking
 from arena.ops.runtime import Caller
@@ -32,8 +32,7 @@ async def card(caller: Caller, name: str, judge_id: int, filters: Filters, basel
 
 async def id_of(caller: Caller, name: str, judge: str | None) -> int:
     """With no name, the only judge's."""
-    arena = await arena_for(caller, name, "viewer")
-    async with caller.database.connection() as db:
+    async with reading(caller, name, "viewer") as (db, arena):
         ids = {each.name: each.id for each in await judges.of_arena(db, arena.id)}
     if judge is None and len(ids) > 1:
         raise InvalidInput("This arena has several judges. Say which one.")

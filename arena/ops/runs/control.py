@@ -17,8 +17,10 @@ async def generate(caller: Caller, name: str, variant_id: int, order: Generation
     async with managing(caller, name) as (db, arena):
         recipe = await recipe_of(db, arena.id, variant_id)
         await checked_use(db, recipe.endpoint, recipe.sampling)
-        if (await runs.samples_under_way(db, variant_id) or order.samples) < order.samples:
-            raise Conflict("A run for fewer samples is under way. Wait for it, or cancel it.")
+        if running := await runs.under_way(db, variant_id=variant_id):
+            if running.samples < order.samples:
+                raise Conflict("A run for fewer samples is under way. Wait for it, or cancel it.")
+            return await _run(db, arena.id, running.id)
         calls = len(await recipes.missing(db, variant_id, order.samples))
         if not (calls or await recipes.has_prompts(db, arena.id)):
             raise Conflict("This arena has no prompts yet. Import some, as with `arena import --prompts`.")
@@ -32,9 +34,12 @@ async def plan_judging(caller: Caller, name: str, judge_id: int, order: JudgingO
 
 
 async def judge(caller: Caller, name: str, judge_id: int, order: JudgingOrder) -> Run:
+    """While the judge has a run going, that one is returned."""
     async with managing(caller, name) as (db, arena):
         stored, rule = await judging.model_judge(db, arena.id, judge_id)
         await checked_use(db, stored.endpoint, rule.sampling)
+        if running := await runs.under_way(db, judge_id=judge_id):
+            return await _run(db, arena.id, running.id)
         calls = (await judging.plan(db, arena.id, judge_id, order.max_calls)).calls
         return await _run(db, arena.id, await runs.add(db, arena.id, calls, order.concurrency, judge_id=judge_id))
 

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from arena.content.masking import Masker
-from arena.db import locks, outputs, prompts, recipes, runs, variants
+from arena.db import outputs, prompts, recipes, runs, variants
 from arena.db.connection import Connection
 from arena.errors import CallFailed
 from arena.model.endpoints import Completion, Recipe
@@ -14,7 +14,7 @@ from arena.model.records import Conversation, Message
 from arena.ops.access import found
 from arena.ops.images import part_for_a_model
 from arena.ops.measuring import generated_output
-from arena.ops.runs.work import Step
+from arena.ops.runs.work import Step, storing
 from arena.ops.runtime import Runtime
 from arena.outbound.chat import Chat
 
@@ -32,13 +32,11 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
             try:
                 completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
             except CallFailed as failure:
-                async with runtime.database.transaction() as db:
-                    await locks.no_purge(db, run.arena_id)
+                async with storing(runtime, run) as db:
                     await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
                 return failure
         output = await asyncio.to_thread(generated_output, (naming.id, prompt_id, sample), completion, masker)
-        async with runtime.database.transaction() as db:
-            await locks.no_purge(db, run.arena_id)
+        async with storing(runtime, run) as db:
             if await prompts.task(db, prompt_id) and await outputs.add_one(db, output):
                 await runs.note_done(db, run.id)
         return None

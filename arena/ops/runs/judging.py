@@ -10,7 +10,7 @@ from arena.analysis.judging.pairings import Call, calls_wanted, ring_pairs
 from arena.content import judging
 from arena.content.answers import answer_of
 from arena.content.masking import Masker
-from arena.db import criteria, judges, locks, outputs, prompts, runs, verdicts
+from arena.db import criteria, judges, outputs, prompts, runs, verdicts
 from arena.db.connection import Connection
 from arena.errors import CallFailed, Conflict
 from arena.model.arrays import Ints
@@ -20,7 +20,7 @@ from arena.model.runs import JudgingPlan
 from arena.model.wording import quoted
 from arena.ops.access import found
 from arena.ops.images import part_for_a_model
-from arena.ops.runs.work import Step
+from arena.ops.runs.work import Step, storing
 from arena.ops.runtime import Runtime
 from arena.ops.showing import masker_of
 from arena.outbound.chat import Chat, Messages
@@ -47,6 +47,11 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     judge, rule = await model_judge(db, run.arena_id, run.judge_id or 0)
     masker = await masker_of(db, run.arena_id)
 
+    async def store(call: Call, prompt_id: int, winner: Winner | None, cause: str, failed_in: int | None) -> None:
+        async with storing(runtime, run) as db:
+            await verdicts.save(db, judge.id, rule.criterion, call, winner, failed_in)
+            await (runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, prompt_id, 0, cause))
+
     async def ask(call: Call, chat: Chat, calling: asyncio.Semaphore) -> CallFailed | None:
         async with calling:
             async with runtime.database.connection() as db:
@@ -56,19 +61,14 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
                 ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
                 images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
             messages = await asyncio.to_thread(_messages, rule, pair, images, masker)
-            winner: Winner | None = None
-            failure = None
+            winner: Winner | None
             try:
                 winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
-            except CallFailed as error:
-                cause, failure = str(error), error
-            async with runtime.database.transaction() as db:
-                await locks.no_purge(db, run.arena_id)
-                await verdicts.save(db, judge.id, rule.criterion, call, winner, run.id if failure else None)
-                await (
-                    runs.note_done(db, run.id) if winner else runs.note_failure(db, run.id, pair.prompt_id, 0, cause)
-                )
-            return failure
+            except CallFailed as failure:
+                await store(call, pair.prompt_id, None, str(failure), failed_in=run.id)
+                return failure
+        await store(call, pair.prompt_id, winner, cause, failed_in=None)
+        return None
 
     calls = await _calls(db, run.arena_id, rule, await verdicts.asked(db, judge.id, run.id))
     return [partial(ask, call) for call in calls[: run.calls_left]]
