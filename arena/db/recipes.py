@@ -5,6 +5,8 @@ import msgspec
 from arena.db.connection import Connection
 from arena.model.endpoints import Recipe
 
+_ASKABLE = "num_nonnulls(messages, image_id) > 0"  # Of a prompt that only votes mention, just the id is known.
+
 
 async def find(db: Connection, variant_id: int) -> Recipe | None:
     row = await db.fetchrow(
@@ -43,9 +45,9 @@ async def in_battles(db: Connection, arena_id: int) -> list[int]:
 async def missing(db: Connection, variant_id: int, samples: int, run_id: int = 0) -> list[tuple[int, int]]:
     """The prompts and samples that the variant lacks, unless they have failed in this run."""
     rows = await db.fetch(
-        """
+        f"""
         SELECT prompts.id, wanted FROM prompts, generate_series(0, $2 - 1) AS wanted
-        WHERE arena_id = (SELECT arena_id FROM variants WHERE id = $1) AND num_nonnulls(messages, image_id) > 0
+        WHERE arena_id = (SELECT arena_id FROM variants WHERE id = $1) AND {_ASKABLE}
         AND prompts.id NOT IN (SELECT id FROM resting_prompts)
         AND NOT EXISTS (SELECT FROM outputs WHERE (variant_id, prompt_id, sample) = ($1, prompts.id, wanted))
         AND NOT EXISTS (SELECT FROM failures WHERE (run_id, prompt_id, sample) = ($3, prompts.id, wanted))
@@ -57,4 +59,4 @@ async def missing(db: Connection, variant_id: int, samples: int, run_id: int = 0
 
 
 async def has_prompts(db: Connection, arena_id: int) -> bool:
-    return bool(await db.fetchval("SELECT true FROM prompts WHERE arena_id = $1 AND messages IS NOT NULL", arena_id))
+    return bool(await db.fetchval(f"SELECT true FROM prompts WHERE arena_id = $1 AND {_ASKABLE}", arena_id))

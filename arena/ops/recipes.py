@@ -44,7 +44,8 @@ async def get(caller: Caller, name: str, variant_id: int) -> Recipe | None:
 async def change(caller: Caller, name: str, variant_id: int, changes: RecipeChanges) -> Recipe:
     async with managing(caller, name) as (db, arena):
         recipe = replace(await recipe_of(db, arena.id, variant_id), **changes.given())
-        await checked_use(db, recipe.endpoint, recipe.sampling)
+        if "endpoint" in changes.given():
+            await checked_use(db, recipe.endpoint, recipe.sampling)
         await recipes.save(db, variant_id, recipe)
         return recipe
 

@@ -75,3 +75,10 @@ def test_a_prompts_image_goes_to_the_model_that_generates(team, endpoint, models
     team.finish(team.post(f"/variants/{team.variant('heron')['id']}/runs", {}))
     image, text = models.requests[0]["messages"][0]["content"]
     assert (image["image_url"]["url"][:15], text["text"]) == ("data:image/png;", "Describe this")
+
+
+def test_a_prompt_that_is_only_an_image_is_generated_for_once(team, endpoint):
+    ok(team.post("/prompts", [{"prompt_image": data_url(encoded(picture()))}]))
+    team.connect(endpoint, "heron")
+    runs = f"/variants/{team.variant('heron')['id']}/runs"
+    assert [team.finish(team.post(runs, {}))["done"] for _ in range(2)] == [1, 0]

@@ -143,7 +143,10 @@ def test_removing_an_endpoint_stops_its_runs(ready, endpoint):
     [stored_endpoint] = [each for each in ok(admin.get("/endpoints")) if each["name"] == endpoint]
     ok(admin.delete(f"/endpoints/{stored_endpoint['id']}"))
     assert ready.get(f"/runs/{run['id']}")["state"] == "failed"
-    assert ready.get(f"/variants/{ready.variant('heron')['id']}/recipe")["endpoint"] is None
+    recipe = ok(
+        ready.owner.api.patch(f"{ready.path}/variants/{ready.variant('heron')['id']}/recipe", json={"live": False})
+    )
+    assert (recipe["endpoint"], recipe["live"]) == (None, False)
 
 
 def roll_back_first_import(team):
