@@ -19,6 +19,7 @@ import msgspec
 from arena.config import Settings, variable_of
 from arena.errors import CallFailed, InvalidInput
 from arena.model.endpoints import Completion, NewEndpoint, Sampling
+from arena.outbound.addresses import web_address
 from arena.outbound.chat_stream import body_of, complaint_in, read_answer
 
 Messages = Sequence[Mapping[str, Any]]
@@ -30,6 +31,7 @@ _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 900
 _LONGEST_CAUSE = 300
 _SECONDS_TO_CONNECT = 10
+_JSON = {"Content-Type": "application/json"}
 
 
 def checked_endpoint(endpoint: NewEndpoint) -> NewEndpoint:
@@ -38,13 +40,11 @@ def checked_endpoint(endpoint: NewEndpoint) -> NewEndpoint:
     if variable and not _KEY_VARIABLE.fullmatch(variable):
         raise InvalidInput("Give the name of an environment variable that begins with ARENA_KEY_, and not the key.")
     url = endpoint.url.strip().rstrip("/").removesuffix("/chat/completions")
-    with suppress(httpx.InvalidURL, UnicodeError):
-        parts = httpx.URL(url)
-        if parts.userinfo or "?" in url or "#" in url:
-            raise InvalidInput("The address may hold no password and no query. Put a key into an ARENA_KEY_ variable.")
-        if parts.scheme in ("http", "https") and parts.host and (parts.port or 0) < 2**16:
-            return NewEndpoint(endpoint.name, url, variable)
-    raise InvalidInput("An endpoint needs an address such as http://localhost:11434/v1.")
+    if (address := web_address(url)) is None:
+        raise InvalidInput("An endpoint needs an address such as http://localhost:11434/v1.")
+    if address.userinfo or "?" in url or "#" in url:
+        raise InvalidInput("The address may hold no password and no query. Put a key into an ARENA_KEY_ variable.")
+    return NewEndpoint(endpoint.name, url, variable)
 
 
 class Chat:
@@ -145,9 +145,6 @@ class _Model(msgspec.Struct):
 
 class _Listing(msgspec.Struct):
     data: list[_Model] | None
-
-
-_JSON = {"Content-Type": "application/json"}
 
 
 @cache

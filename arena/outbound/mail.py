@@ -44,7 +44,8 @@ async def _session(settings: Settings) -> AsyncIterator[tuple[aiosmtplib.SMTP, s
     """`smtp://` insists on STARTTLS and `smtps://` on TLS from the start. Only `smtp+plain://` goes without."""
     try:
         server = urlsplit(settings.smtp_url or "")
-        port = server.port or _PORTS[server.scheme]
+        usual_port = _PORTS[server.scheme]  # Also beside a port: a misspelt scheme must not turn TLS off.
+        port = server.port or usual_port
     except (KeyError, ValueError):
         raise Unavailable("ARENA_SMTP_URL must look like smtp://user:password@host:587.") from None
     if not settings.mail_from:

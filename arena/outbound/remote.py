@@ -25,6 +25,7 @@ from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.wording import quoted
+from arena.outbound.addresses import web_address
 
 ShowProgress = Callable[[str, int], None]  # Takes words and a percentage.
 
@@ -217,10 +218,8 @@ class Remote:
 
 
 def _api_url(url: str) -> str:
-    with suppress(httpx.InvalidURL):
-        parts = httpx.URL(url)
-        if parts.scheme in ("http", "https") and parts.host and not (parts.userinfo or parts.query or parts.fragment):
-            return url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
+    if (address := web_address(url)) and not (address.userinfo or address.query or address.fragment):
+        return url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
     raise errors.InvalidInput("ARENA_URL must be the server's address alone, such as https://arena.example.org.")
 
 

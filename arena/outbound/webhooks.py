@@ -9,6 +9,7 @@ import time
 import httpx
 
 from arena.errors import InvalidInput, Unavailable
+from arena.outbound.addresses import web_address
 
 _TIMEOUT_SECONDS = 15
 _SECRET_PREFIX = "whsec_"
@@ -19,12 +20,8 @@ def new_secret() -> str:
 
 
 def host_of(url: str) -> str:
-    try:
-        parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 2**16:
-            return parsed.host
-    except (httpx.InvalidURL, UnicodeError):
-        pass
+    if address := web_address(url):
+        return address.host
     raise InvalidInput("A webhook needs an address such as https://example.org/hook.")
 
 

@@ -220,10 +220,11 @@ def test_waiting_goes_on_when_a_proxy_gives_up(remotely, team):
         assert remotely("standings", "any", "--wait", url=url).code == 0
 
 
-def test_an_address_that_is_no_url_exits_with_2(remotely):
-    code, _, err = remotely("standings", "any", url="not a url")
-    assert code == 2
-    assert "ARENA_URL must be" in err
+def test_an_address_that_is_no_url_exits_with_2(remotely, site):
+    host, _, port = site.url.rpartition(":")
+    for url in ("not a url", f"{host}:{int(port) + 2**16}"):
+        code, _, err = remotely("standings", "any", url=url)
+        assert (code, "ARENA_URL must be" in err) == (2, True)
 
 
 @pytest.mark.parametrize("line", ["token create a@example.org", "user add a@example.org --role admin"])

@@ -6,7 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from arena.config import Settings
+from arena.errors import Unavailable
 from arena.ops import deliveries, reports
+from arena.outbound.mail import try_server
 from tests.harness import Site, Team, fresh_database, ok, refused
 
 
@@ -183,3 +186,9 @@ def test_a_new_arena_reports_on_the_next_monday_without_being_asked(own_site):
         clock.set("2027-03-09 12:00")
         do_what_is_due(site)
         assert [report["until"] for report in team.get("/reports")["items"]] == ["2027-03-08T09:00:00Z"]
+
+
+def test_a_misspelt_scheme_is_refused_and_not_taken_for_no_tls(site, mailbox):
+    misspelt = mailbox.settings["smtp_url"].replace("smtp:", "smtp+tls:")
+    with pytest.raises(Unavailable, match="must look like"):
+        site.run(try_server(Settings(**mailbox.settings | {"smtp_url": misspelt})))
