@@ -198,3 +198,9 @@ def test_a_prompt_that_a_file_sealed_is_not_opened_by_a_later_import(team):
         )
     )
     assert [each["sealed"] for each in team.get("/prompts")["items"]] == [True, False]
+
+
+def test_prompts_alone_that_stay_sealed_against_the_flag_get_a_warning(team):
+    ok(team.post("/prompts", [{"prompt": "Secret", "sealed": True}]))
+    [warning] = ok(team.post("/prompts", [{"prompt": "Secret"}], open=True))["warnings"]
+    assert "keeps the value of sealed" in warning

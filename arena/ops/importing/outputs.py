@@ -4,7 +4,7 @@ import asyncio
 
 from arena.content.answers import fingerprint
 from arena.content.masking import Masker
-from arena.db import images, outputs, prompts
+from arena.db import images, outputs
 from arena.db.variants import Naming
 from arena.errors import InvalidInput
 from arena.formats.identity import changed_output, mixed_media
@@ -13,7 +13,7 @@ from arena.model.records import Medium, OutputRecord
 from arena.model.wording import quoted
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.images import add_prompt_images, image_output, read
-from arena.ops.importing.prompts import CONTRADICTED, filled_in
+from arena.ops.importing.prompts import PromptDetails
 from arena.ops.importing.samples import Keyed, Renumbering
 from arena.ops.measuring import text_output
 
@@ -25,7 +25,7 @@ class OutputImport:
         """`advice` says, for the tables whose prompts belong in another file, what to do about an unknown one."""
         self._catalogue, self._remarks, self._advice = catalogue, remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
-        self._sealed_as_given: dict[int, bool] = {}
+        self._details = PromptDetails(catalogue, remarks, sealed_by_default=True)
         self._medium: Medium | None = None
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
@@ -43,11 +43,11 @@ class OutputImport:
         ]
         if renumbering:
             keyed = await renumbering.place(catalogue.db, keyed)
-        await self._store_details(label, keyed)
+        await self._details.add(label, [(prompt_id, record) for (_, prompt_id, _), record in keyed])
 
         known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
         if self._medium == "image":
-            new = await self._new_images(label, keyed, known, namings)
+            new = await self._new_images(label, keyed, known)
         else:
             new = await asyncio.to_thread(self._new_texts, label, keyed, known, namings)
         await outputs.add(catalogue.db, new)
@@ -91,65 +91,32 @@ class OutputImport:
         return [
             self._measured(label, key, record, maskers[record.variant])
             for key, record in keyed
-            if self._is_new(label, key, record, fingerprint(record.output), known, namings)
+            if self._is_new(label, key, record, fingerprint(record.output), known)
         ]
 
-    async def _new_images(
-        self, label: str, keyed: Keyed, known: _Known, namings: dict[str, Naming]
-    ) -> list[outputs.NewOutput]:
+    async def _new_images(self, label: str, keyed: Keyed, known: _Known) -> list[outputs.NewOutput]:
         new = []
         for key, record in keyed:
             assert record.image
             try:
                 content, digest = await read(record.image)
-                if self._is_new(label, key, record, digest, known, namings):
-                    new.append(
-                        self._detailed(await image_output(self._catalogue, key, record.image, content, digest), record)
-                    )
+                if self._is_new(label, key, record, digest, known):
+                    output = await image_output(self._catalogue, key, record.image, content, digest)
+                    new.append(self._detailed(output, record))
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
         return new
 
-    def _is_new(
-        self,
-        label: str,
-        key: outputs.Key,
-        record: OutputRecord,
-        content: bytes,
-        known: _Known,
-        namings: dict[str, Naming],
-    ) -> bool:
+    def _is_new(self, label: str, key: outputs.Key, record: OutputRecord, content: bytes, known: _Known) -> bool:
         if key not in known:
             known[key] = content
             return True
         if known[key] == content:
             self._catalogue.summary.known_outputs += 1
         else:
-            cause = changed_output(record.variant, namings[record.variant].name)
+            cause = changed_output(record.variant, self._catalogue.present_name(record.variant))
             self._remarks.refuse(label, [record.row], f"{record.image.name}: {cause}" if record.image else cause)
         return False
-
-    async def _store_details(self, label: str, keyed: Keyed) -> None:
-        stored = await prompts.details(self._catalogue.db, list({prompt_id for (_, prompt_id, _), _ in keyed}))
-        merged = dict(stored)
-        for (_, prompt_id, _), record in keyed:
-            merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
-        by_default = not self._catalogue.options.open
-        changed = {
-            prompt_id: details._replace(sealed=by_default) if details.sealed is None else details
-            for prompt_id, details in merged.items()
-            if details != stored[prompt_id] or details.sealed is None
-        }
-        await prompts.set_details(self._catalogue.db, changed)
-        self._catalogue.amended |= bool(changed)
-
-    def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: OutputRecord) -> prompts.Details:
-        """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set."""
-        if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
-            self._remarks.refuse(label, [record.row], CONTRADICTED)
-        asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
-        given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
-        return filled_in(known, given, label, record.row, self._remarks)
 
     def _measured(self, label: str, key: outputs.Key, record: OutputRecord, masker: Masker) -> outputs.NewOutput:
         output = text_output(key, record.output, masker, record.later_turns, cut_off=bool(record.cut_off))

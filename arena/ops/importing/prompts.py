@@ -1,17 +1,17 @@
-"""Store batches of prompts that come without outputs."""
+"""Store batches of prompts that come without outputs, and what any row says about its prompt."""
+
+from collections.abc import Sequence
 
 from arena.db import prompts
 from arena.errors import InvalidInput
 from arena.formats.prompts import PromptRecord
 from arena.formats.remarks import Remarks
+from arena.model.records import OutputRecord
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.images import add_prompt_images
 
-CONTRADICTED = "sealed contradicts an earlier row of the same prompt."
-
 
 async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptRecord], remarks: Remarks) -> None:
-    """A file fills in what a prompt lacks, and never overrules what is stored."""
     placed = []
     for record in records:
         try:
@@ -22,28 +22,40 @@ async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptReco
     pictured = [(record.row, number, record.task.prompt_image) for number, record in placed if record.task.prompt_image]
     await add_prompt_images(catalogue, label, pictured, remarks)
 
-    stored = await prompts.details(catalogue.db, list({catalogue.prompt_ids[number] for number, _ in placed}))
-    merged = dict(stored)
-    for number, record in placed:
-        prompt_id, given = (
-            catalogue.prompt_ids[number],
-            prompts.Details(record.category, record.reference, record.sealed),
-        )
-        if stored[prompt_id].sealed is None and {merged[prompt_id].sealed, record.sealed} == {True, False}:
-            remarks.refuse(label, [record.row], CONTRADICTED)
-        merged[prompt_id] = filled_in(merged[prompt_id], given, label, record.row, remarks)
-    if catalogue.options.open:
-        merged |= {prompt_id: each._replace(sealed=False) for prompt_id, each in merged.items() if each.sealed is None}
-    changed = {prompt_id: each for prompt_id, each in merged.items() if each != stored[prompt_id]}
-    await prompts.set_details(catalogue.db, changed)
-    catalogue.amended |= bool(changed)
+    rows = [(catalogue.prompt_ids[number], record) for number, record in placed]
+    await PromptDetails(catalogue, remarks, sealed_by_default=None).add(label, rows)
 
 
-def filled_in(
-    known: prompts.Details, given: prompts.Details, label: str, row: int, remarks: Remarks
-) -> prompts.Details:
-    """What is known stays, as an owner may have set it. A row that says otherwise gets a warning."""
-    for field, old, new in zip(known._fields, known, given, strict=True):
-        if None not in (old, new) and old != new:
-            remarks.warn(label, [row], f"the prompt keeps the value of {field} that it has.")
-    return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
+class PromptDetails:
+    """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set."""
+
+    def __init__(self, catalogue: Catalogue, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
+        """With no default, it is left to the import of a prompt's first outputs."""
+        self._catalogue, self._remarks = catalogue, remarks
+        self._sealed_by_default = False if catalogue.options.open else sealed_by_default
+        self._sealed_as_given: dict[int, bool] = {}
+
+    async def add(self, label: str, rows: Sequence[tuple[int, PromptRecord | OutputRecord]]) -> None:
+        """Each row comes with the id of its prompt."""
+        stored = await prompts.details(self._catalogue.db, list({prompt_id for prompt_id, _ in rows}))
+        merged = dict(stored)
+        for prompt_id, record in rows:
+            merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
+        for prompt_id, details in merged.items():
+            if details.sealed is None:
+                merged[prompt_id] = details._replace(sealed=self._sealed_by_default)
+        changed = {prompt_id: details for prompt_id, details in merged.items() if details != stored[prompt_id]}
+        await prompts.set_details(self._catalogue.db, changed)
+        self._catalogue.amended |= bool(changed)
+
+    def _merged(
+        self, label: str, prompt_id: int, known: prompts.Details, record: PromptRecord | OutputRecord
+    ) -> prompts.Details:
+        if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
+            self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
+        asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
+        given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
+        for field, old, new in zip(known._fields, known, given, strict=True):
+            if None not in (old, new) and old != new:
+                self._remarks.warn(label, [record.row], f"the prompt keeps the value of {field} that it has.")
+        return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
