@@ -72,6 +72,11 @@ def test_a_dry_run_counts_and_previews_but_stores_nothing(site, team):
     assert counts(site) == before
 
 
+def test_a_dry_run_takes_what_the_import_would_pass_over(team):
+    summary = ok(team.post("/outputs", outputs(cutoff={"year": "2025"}), dry_run=True))
+    assert (summary["outputs"], "passed over" in summary["warnings"][0]) == (12, True)
+
+
 def test_a_different_text_for_an_output_is_refused_with_advice(stocked):
     detail = refused(stocked.post("/outputs", outputs(["heron"], output="Changed")), 400)
     assert "rows 1, 2, 3 and 4" in detail

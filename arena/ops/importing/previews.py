@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from arena.errors import InvalidInput
 from arena.formats import cells
-from arena.formats.table import Table
+from arena.formats.table import Batch, Table
 from arena.model.imports import Preview
 from arena.model.wording import counted
 
@@ -13,20 +14,19 @@ _WIDEST_CELL = 80
 
 def preview_of(table: Table) -> Preview:
     headers = {field: header for field, header in table.layout.headers.items() if field != "escaped"}
-    batch = next(table.batches(), None)
-    rows = (
-        [
-            [_shown(field, batch.columns.get(field, [None] * _ROWS)[place]) for field in headers]
-            for place in range(min(_ROWS, len(batch.rows)))
-        ]
-        if batch
-        else []
-    )
+    batch = next(table.batches(), Batch([], {}))
+    rows = [
+        [_shown(field, batch.columns.get(field, [None] * _ROWS)[place]) for field in headers]
+        for place in range(min(_ROWS, len(batch.rows)))
+    ]
     return Preview(table.label, table.kind, cells.storable(headers), rows, table.layout.tool)
 
 
 def _shown(field: str, cell: Any) -> str:
-    text: str = cells.storable(str(cell) if isinstance(cell, list) else cells.text(cell) or "")
+    try:
+        text: str = cells.storable(cells.text(cell) or "")
+    except InvalidInput:  # A list of messages, or anything at all in a column that is passed over.
+        text = cells.storable(cell.shown if isinstance(cell, cells.Unreadable) else str(cell))
     if field == "output":  # Beside its variant's name, the text would spoil the owner's own voting.
         return counted(len(text), "character")
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
