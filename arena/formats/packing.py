@@ -7,12 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import InvalidInput
-from arena.formats import bundles, cells
+from arena.formats import bundles
 from arena.formats.images import inside, is_image, within
-from arena.formats.sources import tables_of_file
-from arena.formats.table import File, Reading
+from arena.formats.sources import tables_as_written
+from arena.formats.table import File, Reading, Table
 
 _Contents = dict[str, Callable[[], bytes]]
+
+_IMAGE_FIELDS = ("image", "prompt_image")
 
 
 @contextmanager
@@ -36,8 +38,8 @@ def _contents(file: File, reading: Reading) -> _Contents:
     named: list[str] = []
     with suppress(InvalidInput):  # The server will say what is wrong with it.
         if not (is_image(file.name) or bundles.is_archive(file)):
-            tables = [table for table in tables_of_file(file, reading) if table.kind in ("outputs", "prompts")]
-            named = [cells.text(cell) or "" for table in tables for cell in table.cells("image", "prompt_image")]
+            tables = filter(_may_name_images, tables_as_written(file, reading))
+            named = [cell for table in tables for cell in table.cells(*_IMAGE_FIELDS) if isinstance(cell, str)]
     locate = within(file.path.parent, reading.limits)
     contents: _Contents = {}
     for path in dict.fromkeys(map(str.strip, named)):
@@ -45,6 +47,13 @@ def _contents(file: File, reading: Reading) -> _Contents:
             if is_image(path) and (image := locate(path)).path.is_file():
                 contents[str(inside(path))] = image
     return {**contents, file.path.name: file.path.read_bytes} if contents else {}
+
+
+def _may_name_images(table: Table) -> bool:
+    """The header of a CSV file settles it, and spares reading the rest. A JSON record may bring a field at any row."""
+    if table.layout.tool or table.kind not in ("outputs", "prompts"):
+        return False
+    return table.separator is None or not table.layout.headers.keys().isdisjoint(_IMAGE_FIELDS)
 
 
 def _write(path: Path, label: str, contents: _Contents) -> None:

@@ -74,7 +74,7 @@ def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading)
     if file.is_local:
         locate = within(file.path.parent, reading.limits)
     try:
-        tables = _opened_or_prompts(file, reading) if with_images else _opened(file, reading)
+        tables = _tables_or_prompts(file, reading) if with_images else tables_as_written(file, reading)
     except UnknownLayout as unknown:
         came_in_a_folder = own.stem is not None or (own.images and beside.name and not file.is_local)
         if not came_in_a_folder:
@@ -84,11 +84,11 @@ def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading)
     return [replace(table, locate=locate) for table in tables]
 
 
-def _opened_or_prompts(file: File, reading: Reading) -> list[Table]:
+def _tables_or_prompts(file: File, reading: Reading) -> list[Table]:
     """Beside images, a table with no outputs is taken for their prompts."""
     with suppress(UnknownLayout):
-        return _opened(file, reading)
-    return _opened(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
+        return tables_as_written(file, reading)
+    return tables_as_written(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
 
 
 def _tables_of_data(label: str, data: Any) -> list[Table]:
@@ -108,7 +108,8 @@ def _tables_of_list(label: str, items: Sequence[Any], recognise: Recogniser) -> 
     return [table] if table else []
 
 
-def _opened(file: File, reading: Reading) -> list[Table]:
+def tables_as_written(file: File, reading: Reading) -> list[Table]:
+    """Before they are joined with other files, or translated from another tool's layout."""
     try:
         if file.path.exists() and not file.path.is_file():
             raise InvalidInput(f"{file.name}: not a file. A pipe cannot be read.")

@@ -62,6 +62,15 @@ def test_images_come_in_any_of_these_ways_and_only_once(arena_command, team, tmp
     assert (team.deal()["prompt"] in ("p0", "p1")) == has_no_texts
 
 
+def test_a_table_s_images_are_sent_though_a_mapping_is_for_another_file(arena_command, team, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_URL", team.site.url)
+    monkeypatch.setenv("ARENA_TOKEN", team.owner.api.headers["Authorization"].split()[1])
+    tables = {"outputs.csv": table_of(layout(1)), "votes.csv": b"variant_a,variant_b,pick\nheron,plover,a\n"}
+    folder = write_folder(tmp_path, layout(1) | tables)
+    ran = arena_command("import", team.name, *(folder / name for name in tables), "--column", "winner=pick")
+    assert ran.out.startswith("Added 3 outputs, 1 vote"), ran.err
+
+
 def test_a_flat_folder_is_one_variant(arena_command, team, tmp_path):
     folder = write_folder(tmp_path / "tern", {"p0.png": PNG})
     assert [arena_command("import", team.name, folder, *flags).code for flags in ([], ["--variant", "gull"])] == [0, 0]
