@@ -62,15 +62,8 @@ def scan(arena: str, files: tuple[str, ...], embeddings: str | None, as_json: bo
 
 def _in_words(finding: KnownFinding) -> str:
     head = f"{finding.severity.upper()}  {finding.kind}{'  (new)' if finding.new else ''}"
-    return "\n".join(
-        [
-            head,
-            *(
-                textwrap.indent(textwrap.fill(text, 98), "  ")
-                for text in (finding.summary, f"Next: {finding.next_step}")
-            ),
-        ]
-    )
+    paragraphs = (textwrap.fill(text, 98) for text in (finding.summary, f"Next: {finding.next_step}"))
+    return "\n".join([head, *(textwrap.indent(each, "  ") for each in paragraphs)])
 
 
 def _scan_in_words(result: Scan) -> str:

@@ -11,7 +11,6 @@ from arena.errors import InvalidInput
 from arena.formats.table import File
 from arena.formats.writing import Format
 from arena.model.arenas import Variant
-from arena.model.diagnoses import Diagnosis
 from arena.model.endpoints import NewRecipe
 from arena.model.filters import Filters, Method
 from arena.model.health import Audit
@@ -23,7 +22,7 @@ from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan
 from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
-from arena.ops import doctor, evaluators, exports, recipes, reports, standings, variants
+from arena.ops import evaluators, exports, recipes, reports, standings, variants
 from arena.ops.audits import reading
 from arena.ops.importing import run
 from arena.ops.judges import cards, managing
@@ -129,9 +128,6 @@ class Local:
     async def add_scan(self, arena: str, scan: Scan) -> None:
         await reading.add_scan(self.caller, arena, scan)
 
-    async def examine(self) -> list[Diagnosis]:
-        return await doctor.examine(self.caller)
-
     async def help_with(self, run_id: int) -> None:
         """There may be no worker, so the command carries the run out unless someone else holds it."""
         await driving.carry_out(self.caller.runtime, run_id)
@@ -142,16 +138,19 @@ Backend: TypeAlias = Local | Remote
 
 def on_backend(work: Callable[[Backend], Awaitable[_Result]]) -> _Result:
     settings = Settings.from_environment()
-
-    async def remotely(url: str) -> _Result:
-        async with Remote.at(url, settings.token) as remote:
-            return await work(remote)
-
     if settings.url:
-        return asyncio.run(remotely(settings.url))
+        return on_server(settings.url, settings.token, work)
     if settings.token:
         warn(["ARENA_TOKEN is set, and ARENA_URL is not, so this uses the local database."])
     return as_operator(lambda caller: work(Local(caller)))
+
+
+def on_server(url: str, token: str | None, work: Callable[[Remote], Awaitable[_Result]]) -> _Result:
+    async def connected() -> _Result:
+        async with Remote.at(url, token) as remote:
+            return await work(remote)
+
+    return asyncio.run(connected())
 
 
 def as_operator(work: Callable[[Caller], Awaitable[_Result]]) -> _Result:

@@ -98,11 +98,8 @@ def compare(
     if as_json:
         print_json(verdict)
     else:
-        click.echo(
-            "\n".join(
-                filter(None, (say(verdict) for say in (plain_words.answer, plain_words.lead, plain_words.outlook)))
-            )
-        )
+        lines = plain_words.answer(verdict), plain_words.lead(verdict), plain_words.outlook(verdict)
+        click.echo("\n".join(filter(None, lines)))
     return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from arena.cli.backends import local_settings, on_backend
+from arena.cli.backends import local_settings, on_server
 from arena.cli.common import json_option, print_json
 from arena.config import Settings
 from arena.errors import Unavailable
@@ -38,9 +38,10 @@ def restore(file: Path, overwrite: bool) -> None:
 def doctor(as_json: bool) -> None:
     """Check the database, mail, sign-on, models and endpoints, and say how to mend what is wrong."""
     settings = Settings.from_environment()
-    found = (
-        on_backend(lambda backend: backend.examine()) if settings.url else asyncio.run(examine_from_outside(settings))
-    )
+    if settings.url:
+        found = on_server(settings.url, settings.token, lambda remote: remote.examine())
+    else:
+        found = asyncio.run(examine_from_outside(settings))
     if as_json:
         print_json(found)
     else:

@@ -2,7 +2,6 @@
 
 import hashlib
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -13,11 +12,11 @@ import msgspec
 
 from arena.config import MB
 from arena.errors import InvalidInput
+from arena.formats.archives import DAMAGE
 
 FORMAT = 1
 
 _MANIFEST = "manifest.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, OSError)
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -91,5 +90,5 @@ class Reader:
 def _undamaged(name: str) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, msgspec.DecodeError):
+    except (*DAMAGE, KeyError, msgspec.DecodeError):
         raise InvalidInput(f"{name}: this is not an Arena backup, or it is damaged. Nothing was changed.") from None

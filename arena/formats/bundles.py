@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 from arena.errors import InvalidInput
 from arena.formats import archives
 from arena.formats.cells import storable
-from arena.formats.images import ImageFile, composed, inside, is_image, naming, within
+from arena.formats.images import ImageFile, composed, inside, is_image, within
+from arena.formats.remarks import labelled
 from arena.formats.table import File, ReadImage, Reading
 from arena.model.wording import counted, listed, quoted
 
@@ -78,7 +79,7 @@ def path_of(file: File) -> PurePosixPath:
 
 def of_folder(folder: File, reading: Reading) -> Bundle:
     bundle, locate = Bundle(folder.name, storable(folder.path.resolve().name)), within(folder.path, reading.limits)
-    with naming(folder.name):
+    with labelled(folder.name):
         found: dict[PurePosixPath, PurePosixPath] = {}
         for path in _walk(folder.path):
             if found.setdefault(composed(path), path) != path:
@@ -122,7 +123,7 @@ def _of_files(files: list[File], reading: Reading) -> Bundle:
 def _of_archive(file: File, reading: Reading) -> Bundle:
     archive = reading.cleanup.enter_context(zipfile.ZipFile(file.path))
     bundle = Bundle(file.name, path_of(file).stem)
-    with naming(file.name):
+    with labelled(file.name):
         reading.limits.check(file.size_limit, archives.unpacked_size(archive), "unpacked, it")
         entries = archives.files_in(archive)
         images, tables, bundle.others = _sorted_out(entries, "a zip archive that is not an XLSX workbook")
@@ -130,7 +131,7 @@ def _of_archive(file: File, reading: Reading) -> Bundle:
     folder = Path(reading.cleanup.enter_context(tempfile.TemporaryDirectory()))
     for number, path in enumerate(tables):
         table = File(f"{file.name}/{path}", folder / str(number), file.size_limit)
-        with naming(table.name), table.path.open("wb") as copy:
+        with labelled(table.name), table.path.open("wb") as copy:
             copy.writelines(archives.blocks_of(archive, entries[path]))
         bundle.tables.append(table)
     return bundle

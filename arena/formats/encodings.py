@@ -28,9 +28,8 @@ _ADVICE = "Save it as UTF-8, or give its encoding."
 def encoding_of(label: str, path: Path, reading: Reading) -> str:
     with path.open("rb") as file:
         start = file.read(4096)
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
+    if encoding := marked_encoding(start):
+        return encoding
     if reading.encoding:
         try:
             "".encode(reading.encoding)
@@ -44,6 +43,10 @@ def encoding_of(label: str, path: Path, reading: Reading) -> str:
     encoding = _guess(label, sample)
     reading.remarks.warn(label, [], f"not UTF-8, so it was read as {encoding}. If that is wrong, give its encoding.")
     return encoding
+
+
+def marked_encoding(start: bytes) -> str | None:
+    return next((encoding for mark, encoding in _MARKS if start.startswith(mark)), None)
 
 
 @contextmanager

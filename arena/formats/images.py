@@ -6,8 +6,7 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -19,6 +18,7 @@ from arena.config import Limits
 from arena.content import images
 from arena.errors import InvalidInput
 from arena.formats import cells
+from arena.formats.remarks import labelled
 from arena.formats.table import Locate
 from arena.model.records import ImageSource
 from arena.model.wording import quoted
@@ -53,7 +53,6 @@ class Loaded(NamedTuple):
     """An image that has been checked and decoded in full."""
 
     format: images.Format
-    content: bytes
     pixels: Image.Image
 
 
@@ -84,13 +83,13 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> ImageSource |
 
 
 def content_of(source: ImageSource) -> bytes:
-    with naming(source.name):
+    with labelled(source.name):
         return source.read()
 
 
 def loaded(source: ImageSource, content: bytes, limits: Limits) -> Loaded:
-    with naming(source.name):
-        return Loaded(images.check(content, limits, source.claimed).format, content, images.decoded(content))
+    with labelled(source.name):
+        return Loaded(images.check(content, limits, source.claimed).format, images.decoded(content))
 
 
 def digest_of(content: bytes) -> bytes:
@@ -136,12 +135,3 @@ def _from_base64(text: str, start: int) -> bytes:
         return base64.b64decode("".join(text[start:].split()), validate=True)
     except (binascii.Error, ValueError):
         raise InvalidInput("its base64 is damaged") from None
-
-
-@contextmanager
-def naming(label: str) -> Iterator[None]:
-    """Makes a sentence of a cause, with the file that it is about."""
-    try:
-        yield
-    except InvalidInput as error:
-        raise type(error)(f"{label}: {error}.") from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.errors import InvalidInput
 from arena.formats import bundles
 from arena.formats.images import inside, is_image, within
+from arena.formats.remarks import labelled
 from arena.formats.sources import tables_as_written
 from arena.formats.table import File, Reading, Table
 
@@ -59,7 +60,5 @@ def _may_name_images(table: Table) -> bool:
 def _write(path: Path, label: str, contents: _Contents) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, read in contents.items():
-            try:
+            with labelled(f"{label}: {name}"):
                 archive.writestr(name, read())
-            except InvalidInput as error:
-                raise type(error)(f"{label}: {name}: {error}.") from None

@@ -1,6 +1,7 @@
 """Errors and warnings about rows, gathered so that one message can name them all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from arena.errors import InvalidInput, LimitExceeded
@@ -58,6 +59,15 @@ class Unheard(Remarks):
 
     def refuse(self, label: str, rows: Iterable[int], cause: str | InvalidInput) -> None:
         pass
+
+
+@contextmanager
+def labelled(label: str) -> Iterator[None]:
+    """Makes a sentence of a cause that is raised, with the file that it is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{label}: {error}.") from None
 
 
 def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int], cause: str) -> None:

@@ -18,15 +18,10 @@ from pathlib import Path
 
 from arena.content.passages import FIELD_BREAK
 from arena.errors import InvalidInput
+from arena.formats.encodings import marked_encoding
 
 BLOCK_BYTES = 256 * 1024
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _UNREAD_FORMATS = {
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
     b"PK\x03\x04": "a ZIP archive or a workbook",
@@ -81,7 +76,7 @@ class TrainingText:
 
     def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         start = next(blocks, b"")
-        encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8-sig")
+        encoding = marked_encoding(start) or "utf-8"
         self._check_start(start, encoding)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
         for block in chain([start], blocks, [b""]):

@@ -16,7 +16,7 @@ from arena.formats import archives
 from arena.formats.cells import Unreadable
 from arena.formats.fields import UnknownLayout
 from arena.formats.foreign.recognition import recogniser
-from arena.formats.images import naming
+from arena.formats.remarks import labelled
 from arena.formats.sheet_survey import Survey, shared_text_sizes, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
 
@@ -72,7 +72,7 @@ def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -
 
 def _check_entries(label: str, archive: zipfile.ZipFile) -> None:
     """Calamine would unpack an entry that understates its size to the end."""
-    with naming(f"{label}: not a readable XLSX workbook"):
+    with labelled(f"{label}: not a readable XLSX workbook"):
         for entry in archive.infolist():
             deque(archives.blocks_of(archive, entry), maxlen=0)
 

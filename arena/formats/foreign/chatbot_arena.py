@@ -10,25 +10,25 @@ from typing import Any
 from arena.errors import InvalidInput
 from arena.formats import cells
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Fields, Finding, Note, Skipped, Tool
+from arena.formats.foreign.tool import Fields, Item, Note, Skipped, Tool
 from arena.model.records import Conversation, Message
 
 _ONE_HOT = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
 
 
-def _conversations(record: Fields) -> Iterator[Finding]:
+def _conversations(record: Fields) -> Iterator[Item]:
     a, b = (_up_to_turn(record, side) for side in ("conversation_a", "conversation_b"))
     return _battle(record, a, b)
 
 
-def _responses(record: Fields) -> Iterator[Finding]:
+def _responses(record: Fields) -> Iterator[Item]:
     prompt, *replies = (values.decoded(record[key]) for key in ("prompt", "response_a", "response_b"))
     if not _is_turns(prompt) and all(map(_is_turns, replies)):
         yield Note("the responses look like lists of turns and the prompt does not, so all are kept as they stand.")
     yield from _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
 
 
-def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Finding]:
+def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Item]:
     variants = values.first(record, "variant_a", "model_a"), values.first(record, "variant_b", "model_b")
     time = values.first(record, "tstamp", "timestamp")
     return chats.battle(a, b, variants, _winner(record), voter=record.get("judge"), time=time)

@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.errors import InvalidInput
 from arena.formats.foreign import values
-from arena.formats.foreign.tool import Battle, Fields, Finding, Note, Skipped
+from arena.formats.foreign.tool import Battle, Fields, Item, Note, Skipped
 from arena.model.records import Conversation, Message
 
 _ROLES = {"human": "user", "gpt": "assistant"}
@@ -57,15 +57,12 @@ def prompt(value: Any, what: str) -> Conversation:
     return conversation(value, what) if is_chat(values.decoded(value)) else asked(content(value, what))
 
 
-def battle(
-    a: Conversation, b: Conversation, variants: tuple[Any, Any], winner: Any, **details: Any
-) -> Iterator[Finding]:
+def battle(a: Conversation, b: Conversation, variants: tuple[Any, Any], winner: Any, **details: Any) -> Iterator[Item]:
     """The answers are the last replies. The prompt is what both sides have in common before them."""
     if not (a and b and a[-1].role == b[-1].role == "assistant"):
         raise Skipped("one side has no answer.")
-    if [turn.content.strip() for turn in a if turn.role == "user"] != [
-        t.content.strip() for t in b if t.role == "user"
-    ]:
+    of_a, of_b = ([turn.content.strip() for turn in side if turn.role == "user"] for side in (a, b))
+    if of_a != of_b:
         raise Skipped("the two sides were asked different things.")
     in_b = set(b[:-1])
     shared = tuple(turn for turn in a[:-1] if turn.role == "user" or turn in in_b)

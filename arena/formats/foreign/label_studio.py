@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.errors import InvalidInput
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Battle, Fields, Finding, Note, Tool
+from arena.formats.foreign.tool import Battle, Fields, Item, Note, Tool
 
 # The export leaves out the labelling set-up, so the task's data is known only by its usual names.
 _PROMPT = ("prompt", "question", "instruction", "messages", "input")
@@ -14,7 +14,7 @@ _VARIANT = ("variant", "model")
 _SIDES = (("_a", "_b"), ("1", "2"), ("_1", "_2"), ("A", "B"), ("_left", "_right"))
 
 
-def _read(record: Fields) -> Iterator[Finding]:
+def _read(record: Fields) -> Iterator[Item]:
     data = values.decoded(record["data"])
     if not isinstance(data, Mapping):
         raise InvalidInput("data must be an object.")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from arena.errors import InvalidInput
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Answer, Fields, Finding, Note, Tool
+from arena.formats.foreign.tool import Answer, Fields, Item, Note, Tool
 
 
-def _read(record: Fields) -> Iterator[Finding]:
+def _read(record: Fields) -> Iterator[Item]:
     arguments = values.decoded(record["arguments"])
     context = values.at(arguments, "gen_args_0", "arg_0") or values.at(arguments, 0, 0)
     if isinstance(context, list) and len(context) == 1 and isinstance(context[0], str):

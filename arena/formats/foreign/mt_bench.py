@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from arena.errors import InvalidInput
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Answer, Fields, Finding, Note, Question, Tool
+from arena.formats.foreign.tool import Answer, Fields, Item, Note, Question, Tool
 
 _FAILED = ("$ERROR$", "ERROR")  # What FastChat writes in place of an answer.
 _MOST_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
@@ -27,7 +27,7 @@ def _questions(record: Fields) -> Iterator[Question]:
         yield Question(_prompt_id(record, turn), chats.asked(*turns[: turn + 1]), details)
 
 
-def _answers(record: Fields) -> Iterator[Finding]:
+def _answers(record: Fields) -> Iterator[Item]:
     variant = values.first(record, "model_id", "model")
     for sample, choice in enumerate(values.items(record["choices"], "choices")):
         for turn, reply in enumerate(values.items(values.at(choice, "turns"), "a choice's turns")):

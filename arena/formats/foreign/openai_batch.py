@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.errors import InvalidInput
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Answer, Fields, Finding, Note, Question, Skipped, Tool
+from arena.formats.foreign.tool import Answer, Fields, Item, Note, Question, Skipped, Tool
 from arena.model.records import Message
 from arena.model.wording import quoted
 
@@ -20,7 +20,7 @@ def _requests(record: Fields) -> Iterator[Question]:
     yield Question(values.identifier(record, "custom_id"), prompt)
 
 
-def _responses(record: Fields) -> Iterator[Finding]:
+def _responses(record: Fields) -> Iterator[Item]:
     response = values.decoded(record["response"])
     body = values.at(response, "body")
     error = values.decoded(record.get("error")) or values.at(body, "error")

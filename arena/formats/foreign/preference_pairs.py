@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Fields, Finding, Skipped, Tool
+from arena.formats.foreign.tool import Fields, Item, Skipped, Tool
 from arena.model.records import Conversation, Message
 
 _PROMPT = ("prompt", "question", "conversations", "messages")
 _SPEAKER = re.compile(r"(?:^|\n\n)(Human|Assistant): ?")
 
 
-def _read(record: Fields) -> Iterator[Finding]:
+def _read(record: Fields) -> Iterator[Item]:
     chosen, rejected = (_conversation(record, side) for side in ("chosen", "rejected"))
     variants = (
         values.first(record, "variant_a", "chosen_variant", "chosen_model"),

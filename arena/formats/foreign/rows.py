@@ -1,4 +1,4 @@
-"""Findings as rows of Arena's own fields."""
+"""Items as rows of Arena's own fields."""
 
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -18,13 +18,13 @@ class Rows:
     def __init__(self) -> None:
         self._samples: dict[bytes, dict[bytes, int]] = {}
 
-    def of(self, finding: Question | Answer | Battle) -> Iterator[Row]:
-        if isinstance(finding, Question):
-            yield _row("prompts", finding, prompt_id=finding.prompt_id)
-        elif isinstance(finding, Answer):
-            yield from self._output(finding)
+    def of(self, item: Question | Answer | Battle) -> Iterator[Row]:
+        if isinstance(item, Question):
+            yield _row("prompts", item, prompt_id=item.prompt_id)
+        elif isinstance(item, Answer):
+            yield from self._output(item)
         else:
-            yield from self._battle(finding)
+            yield from self._battle(item)
 
     def _battle(self, battle: Battle) -> Iterator[Row]:
         vote = {"variant_a": battle.variants[0], "variant_b": battle.variants[1], "winner": battle.winner}
@@ -48,10 +48,8 @@ class Rows:
         return int(cells["sample"])
 
 
-def _row(kind: Kind, finding: Question | Answer | Battle, **cells: Any) -> Row:
-    cells |= {"prompt": _prompt(finding.prompt)} | {
-        key: cell for key, cell in finding.details.items() if cell is not None
-    }
+def _row(kind: Kind, item: Question | Answer | Battle, **cells: Any) -> Row:
+    cells |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
     return kind, {field: cells[field] for field in FIELDS[kind] if cells.get(field) is not None}
 
 

@@ -48,8 +48,8 @@ class Battle:
     details: Fields = field(default_factory=dict)
 
 
-Finding = Question | Answer | Battle | Note
-Reader = Callable[[Fields], Iterable[Finding]]
+Item = Question | Answer | Battle | Note
+Reader = Callable[[Fields], Iterable[Item]]
 
 
 @dataclass(frozen=True)

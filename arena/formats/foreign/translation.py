@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from arena.formats.fields import FIELDS, Kind, Layout
-from arena.formats.foreign.findings import Findings
+from arena.formats.foreign.items import Items
 from arena.formats.foreign.rows import Row, Rows
 from arena.formats.foreign.tool import Answer, Question, Tool
 from arena.formats.remarks import Remarks, Unheard
@@ -16,7 +16,7 @@ from arena.model.wording import quoted
 
 def translated(tables: list[Table], reading: Reading) -> list[Table]:
     """Answers find their questions in any of the tables."""
-    sources = [Findings(table, reading.naming.sides) for table in tables]
+    sources = [Items(table, reading.naming.sides) for table in tables]
     tools = {source.tool for source in sources}
     questions = {tool: _questions(tool.questions, sources, reading.remarks) for tool in tools if tool.questions}
     # Once they are joined, requests have served their purpose, and their ids should not outlive them.
@@ -32,7 +32,7 @@ def translated(tables: list[Table], reading: Reading) -> list[Table]:
     return found
 
 
-def _questions(tool: Tool, sources: list[Findings], remarks: Remarks) -> dict[str, Question]:
+def _questions(tool: Tool, sources: list[Items], remarks: Remarks) -> dict[str, Question]:
     questions: dict[str, Question] = {}
     for source in (source for source in sources if source.tool is tool):
         for row, found, _ in source.read(Unheard()):
@@ -42,7 +42,7 @@ def _questions(tool: Tool, sources: list[Findings], remarks: Remarks) -> dict[st
     return questions
 
 
-def _report_unanswered(requests: Findings, sources: list[Findings], remarks: Remarks) -> None:
+def _report_unanswered(requests: Items, sources: list[Items], remarks: Remarks) -> None:
     answers = (source.table for source in sources if source.tool.questions is requests.tool)
     answered = {str(cell).strip() for table in answers for cell in table.cells(requests.tool.needs[0])}
     for row, found, _ in requests.read(remarks):
@@ -51,7 +51,7 @@ def _report_unanswered(requests: Findings, sources: list[Findings], remarks: Rem
 
 
 class _Translation:
-    def __init__(self, source: Findings, questions: dict[str, Question]) -> None:
+    def __init__(self, source: Items, questions: dict[str, Question]) -> None:
         self._source, self._questions = source, questions
 
     def tables(self, remarks: Remarks) -> list[Table]:

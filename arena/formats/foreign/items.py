@@ -16,18 +16,18 @@ from arena.formats.table import Table
 Found = Question | Answer | Battle
 
 
-class Findings:
+class Items:
     def __init__(self, table: Table, sides: tuple[str, str] | None) -> None:
         self.table, self.tool, self._sides = table, TOOLS[table.layout.tool or ""], sides
         own = set(map(plain, self.tool.headers))
         self._details = [field for field in DETAILS if plain(field) not in own and field != "escaped"]
 
     def read(self, remarks: Remarks) -> Iterator[tuple[int, Found, int]]:
-        """Each finding with its row and its position. Records that give none are reported to `remarks`."""
+        """Each item with its row and its position. Records that give none are reported to `remarks`."""
         label = self.table.label
         for row, record, position in self._records():
             try:
-                findings = list(self._of_record({**record, **self._facts}))
+                items = list(self._of_record({**record, **self._facts}))
             except Skipped as cause:
                 remarks.warn(label, [row], f"left out, as {cause}")
             except InvalidInput as error:
@@ -35,11 +35,11 @@ class Findings:
             except RecursionError:
                 remarks.refuse(label, [row], "a value is nested too deeply.")
             else:
-                for finding in findings:
-                    if isinstance(finding, Note):
-                        remarks.warn(label, [row], finding.cause)
+                for item in items:
+                    if isinstance(item, Note):
+                        remarks.warn(label, [row], item.cause)
                     else:
-                        yield row, finding, position
+                        yield row, item, position
 
     @cached_property
     def _facts(self) -> Fields:
@@ -54,11 +54,11 @@ class Findings:
 
     def _of_record(self, record: Fields) -> Iterator[Found | Note]:
         given = {field: record[field] for field in self._details if record.get(field) not in (None, "")}
-        for finding in self.tool.read(record):
-            if isinstance(finding, Battle):
-                yield from self._with_sides(replace(finding, details={**finding.details, **given}))
+        for item in self.tool.read(record):
+            if isinstance(item, Battle):
+                yield from self._with_sides(replace(item, details={**item.details, **given}))
             else:
-                yield finding if isinstance(finding, Note) else replace(finding, details={**finding.details, **given})
+                yield item if isinstance(item, Note) else replace(item, details={**item.details, **given})
 
     def _with_sides(self, battle: Battle) -> Iterator[Battle | Note]:
         a, b = (values.name(variant, "the variant") for variant in battle.variants)
