@@ -26,7 +26,6 @@ class State(NamedTuple):
 class Current(NamedTuple):
     id: int
     version: int
-    votes: int
     card: Card
 
 
@@ -58,6 +57,21 @@ async def state(db: Connection, criterion_id: int, embeddings: str | None) -> St
     return State(*row) if row else None
 
 
+async def begin(db: Connection, criterion_id: int, embeddings: str | None) -> None:
+    """Call before reading, so that a request for training that comes later outlasts `set_done`.
+
+    Until then, `retry_at` keeps the training due, so that a crash does not lose it.
+    """
+    await db.execute(
+        f"""
+        INSERT INTO evaluator_states (criterion_id, votes, retry_at)
+        SELECT id, votes, now() FROM ({_STATES}) AS states WHERE id = $2 AND due AND training_due
+        ON CONFLICT (criterion_id) DO UPDATE SET votes = excluded.votes, retry_at = excluded.retry_at
+        """,
+        *(embeddings, criterion_id),
+    )
+
+
 async def set_progress(db: Connection, criterion_id: int, progress: float) -> None:
     await db.execute(
         """
@@ -78,11 +92,10 @@ async def set_done(
 ) -> None:
     await db.execute(
         """
-        UPDATE evaluator_states SET edits = $2, votes = CASE WHEN $3 THEN $4 ELSE votes END, embeddings = $5,
-            progress = NULL, obstacle = $6, retry_at = now() + $7
+        UPDATE evaluator_states SET edits = $2, embeddings = $3, progress = NULL, obstacle = $4, retry_at = now() + $5
         WHERE criterion_id = $1
         """,
-        *(seen.criterion_id, seen.edits, seen.training_due, seen.votes, embeddings, obstacle, retry_after),
+        *(seen.criterion_id, seen.edits, embeddings, obstacle, retry_after),
     )
 
 
@@ -113,12 +126,12 @@ async def note_new_rulings(db: Connection, judge_id: int) -> None:
 async def current(db: Connection, criterion_id: int) -> Current | None:
     row = await db.fetchrow(
         """
-        SELECT id, version, votes, card FROM evaluators
+        SELECT id, version, card FROM evaluators
         WHERE criterion_id = $1 AND model IS NOT NULL ORDER BY version DESC LIMIT 1
         """,
         criterion_id,
     )
-    return Current(row[0], row[1], row[2], msgspec.json.decode(row[3], type=Card)) if row else None
+    return Current(row[0], row[1], msgspec.json.decode(row[2], type=Card)) if row else None
 
 
 async def model(db: Connection, evaluator_id: int) -> bytes | None:
@@ -126,14 +139,14 @@ async def model(db: Connection, evaluator_id: int) -> bytes | None:
     return stored
 
 
-async def add(db: Connection, criterion_id: int, model: bytes, card: Card, votes: int, embeddings: str | None) -> int:
+async def add(db: Connection, criterion_id: int, model: bytes, card: Card, embeddings: str | None) -> int:
     evaluator_id: int = await db.fetchval(
         """
         INSERT INTO evaluators (criterion_id, version, model, card, votes, embeddings)
         SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5 FROM evaluators WHERE criterion_id = $1
         RETURNING id
         """,
-        *(criterion_id, model, msgspec.json.encode(card).decode(), votes, embeddings),
+        *(criterion_id, model, msgspec.json.encode(card).decode(), card.votes, embeddings),
     )
     return evaluator_id
 

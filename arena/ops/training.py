@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.analysis.comparisons import output_rows
-from arena.analysis.evaluator import probed_images, votes_needed, with_probes
+from arena.analysis.evaluator import probed_images, usable_votes, votes_needed, with_probes
 from arena.analysis.forecasts import Forecast, forecast, usable
 from arena.analysis.judging.rulings import opinions_of
 from arena.db import arenas, corpora, evaluators, forecasts, locks, snapshots, variants
 from arena.errors import InvalidInput, NotFound
 from arena.model.evaluator import Corpus
 from arena.model.filters import Filters
-from arena.model.snapshot import NONE, Snapshot
 from arena.ops import features
 from arena.ops.apart import run_apart
 from arena.ops.judges import cards, checking
@@ -34,7 +32,6 @@ class _Material(NamedTuple):
     corpus: Corpus
     output_ids: list[int]
     variant_ids: dict[str, int]
-    usable_votes: int
     evaluator_id: int | None  # None if one has to be trained.
     model: bytes | None
 
@@ -58,20 +55,21 @@ async def refresh(runtime: Runtime, criterion_id: int) -> bool:
 async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
     async with runtime.database.connection() as db:
         state = await evaluators.state(db, criterion_id, runtime.settings.models)
-    if state and state.due:
-        await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
+    if state is None or not state.due:
+        return None
+    await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
+    async with runtime.database.connection() as db:
+        await evaluators.begin(db, criterion_id, runtime.settings.models)
     async with runtime.database.snapshot() as db:
         state = await evaluators.state(db, criterion_id, runtime.settings.models)
         if state is None or not state.due:
             return None
         snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters())
-        usable_votes, current = (
-            await asyncio.to_thread(_usable_votes, snapshot),
-            await evaluators.current(db, criterion_id),
-        )
+        current = None if state.training_due else await evaluators.current(db, criterion_id)
         # Outputs that arrive after their votes make those votes usable, with no new vote.
-        if state.training_due or current is None or abs(usable_votes - current.votes) > current.votes // 10:
-            state, current = state._replace(training_due=True), None
+        votes = await asyncio.to_thread(usable_votes, snapshot)
+        if current and abs(votes - current.card.votes) > current.card.votes // 10:
+            current = None
         rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
         opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
         return _Material(
@@ -79,7 +77,6 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
             corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),
             output_ids=(await corpora.output_ids(db, state.arena_id)).tolist(),
             variant_ids={each.name: each.id for each in await variants.namings(db, state.arena_id)},
-            usable_votes=usable_votes,
             evaluator_id=current.id if current else None,
             model=await evaluators.model(db, current.id) if current else None,
         )
@@ -130,13 +127,8 @@ async def _store(runtime: Runtime, material: _Material, result: Forecast) -> Non
             return  # It learnt from what has since been purged. The work is still due, and starts afresh.
         evaluator_id = material.evaluator_id
         if result.trained:
-            evaluator_id = await evaluators.add(
-                db,
-                state.criterion_id,
-                *result.trained,
-                material.usable_votes,
-                features.model_for(runtime.settings, material.corpus),
-            )
+            model = features.model_for(runtime.settings, material.corpus)
+            evaluator_id = await evaluators.add(db, state.criterion_id, *result.trained, model)
         assert evaluator_id is not None
         await forecasts.add(
             db,
@@ -148,10 +140,3 @@ async def _store(runtime: Runtime, material: _Material, result: Forecast) -> Non
         )
         await evaluators.set_done(db, state, embeddings)
         await arenas.revise(db, state.arena_id)
-
-
-def _usable_votes(snapshot: Snapshot) -> int:
-    if not (snapshot.votes and snapshot.outputs):
-        return 0
-    a, b = output_rows(snapshot.votes, snapshot.outputs)
-    return int(((a != NONE) & (b != NONE)).sum())

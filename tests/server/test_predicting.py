@@ -1,5 +1,6 @@
 """The evaluator inside the server: its job, its versions, and where its numbers appear."""
 
+import asyncio
 import json
 import math
 import random
@@ -9,6 +10,8 @@ import pytest
 
 import arena
 from arena import cli
+from arena.db import evaluators
+from arena.ops import training
 from tests.harness import ok, refused
 
 PROMPTS = 30
@@ -180,6 +183,24 @@ def test_a_failure_is_shown_and_not_repeated_at_once(own_site, tmp_path):
         assert "The last attempt failed" in status["obstacle"]
         assert "embedding" in status["obstacle"].lower()
         assert ok(team.post("/evaluator/train", None))["pending"] is True
+
+
+def test_an_exclusion_made_during_training_starts_it_again(team, monkeypatch):
+    training_due, work_on = [], training._work_on
+
+    async def exclude_meanwhile(runtime, material):
+        if not training_due:
+            ok(await asyncio.to_thread(team.post, "/exclusions", {"prompt_id": "p0", "reason": "Broken"}))
+        await work_on(runtime, material)
+        async with runtime.database.connection() as db:
+            state = await evaluators.state(db, material.state.criterion_id, runtime.settings.models)
+        training_due.append(state.training_due)
+
+    monkeypatch.setattr(training, "_work_on", exclude_meanwhile)
+    fill(team, 20)
+    for _ in range(3):
+        team.standings(wait=True)
+    assert training_due == [True, False]
 
 
 def test_each_output_is_embedded_once(own_site, model):

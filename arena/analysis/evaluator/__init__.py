@@ -6,7 +6,7 @@ from arena.analysis.evaluator.judged import combined_with_judges
 from arena.analysis.evaluator.opinions import opinion_of
 from arena.analysis.evaluator.prediction import predict, predicted_verdict
 from arena.analysis.evaluator.probes import probed_images, with_probes
-from arena.analysis.evaluator.training import FEWEST_VOTES, train, votes_needed
+from arena.analysis.evaluator.training import FEWEST_VOTES, train, usable_votes, votes_needed
 
 __all__ = [
     "FEWEST_VOTES",
@@ -19,6 +19,7 @@ __all__ = [
     "probed_images",
     "score",
     "train",
+    "usable_votes",
     "votes_needed",
     "with_probes",
 ]

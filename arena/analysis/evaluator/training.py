@@ -15,15 +15,19 @@ from arena.analysis.evaluator.scorer import Lessons, learn
 from arena.analysis.evaluator.trials import folds, series_labels, trial
 from arena.errors import InvalidInput
 from arena.model.evaluator import Corpus
+from arena.model.snapshot import Snapshot
 from arena.model.wording import counted
 
 FEWEST_VOTES = 100
 
 
+def usable_votes(snapshot: Snapshot) -> int:
+    return len(Lessons.of(snapshot.votes, snapshot.outputs))
+
+
 def votes_needed(corpus: Corpus) -> str | None:
     """None if an evaluator can be trained, else what is missing."""
-    votes = corpus.snapshot.votes
-    usable = len(Lessons.of(votes, corpus.snapshot.outputs))
+    votes, usable = corpus.snapshot.votes, usable_votes(corpus.snapshot)
     if usable >= FEWEST_VOTES:
         return None
     message = (
