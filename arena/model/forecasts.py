@@ -57,13 +57,16 @@ class Version(msgspec.Struct, frozen=True):
     accuracy: float | None
 
 
-class EvaluatorStatus(msgspec.Struct, frozen=True, kw_only=True):
+class TrainingStatus(msgspec.Struct, frozen=True, kw_only=True):
     criterion: str
     pending: bool  # Training or predicting is due, or under way.
     progress: float | None  # From 0 to 1 while it is under way.
     obstacle: str | None
     version: int | None
     card: Card | None
+
+
+class EvaluatorStatus(TrainingStatus, frozen=True, kw_only=True):
     tries: int  # Variants that were ever predicted in this arena.
     track_record: list[Outcome]
     versions: list[Version]

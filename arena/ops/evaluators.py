@@ -2,15 +2,17 @@
 
 import asyncio
 
+from msgspec.structs import asdict
+
 from arena.analysis.evaluator import FEWEST_VOTES
 from arena.analysis.forecasts import track_record
 from arena.db import criteria, evaluators, forecasts
 from arena.db.connection import Connection
 from arena.model.filters import Filters
-from arena.model.forecasts import EvaluatorStatus, OutputScore
+from arena.model.forecasts import EvaluatorStatus, OutputScore, TrainingStatus
 from arena.model.paging import Page
 from arena.ops import training
-from arena.ops.access import managing, reading
+from arena.ops.access import managing, reading, require_live_standings
 from arena.ops.analyses import criterion_of
 from arena.ops.runtime import Caller
 from arena.ops.standings import standings
@@ -18,25 +20,33 @@ from arena.ops.standings import standings
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 
-async def status(caller: Caller, name: str, criterion: str | None = None, *, style: bool = True) -> EvaluatorStatus:
+async def training_status(caller: Caller, name: str, criterion: str | None = None) -> TrainingStatus:
+    """The part of `status` that needs no fit."""
     async with reading(caller, name, "viewer") as (db, arena):
+        require_live_standings(arena)  # A card holds people's ratings.
         criterion, criterion_id = await _criterion(db, arena.id, criterion)
         state = await evaluators.state(db, criterion_id, caller.settings.models)
-        current, versions = await evaluators.current(db, criterion_id), await evaluators.versions(db, criterion_id)
-        recorded, tries = await forecasts.recorded(db, criterion_id), await forecasts.tries(db, arena.id)
-    filters = Filters(criterion=criterion, style=style)
+        current = await evaluators.current(db, criterion_id)
     no_votes = f"The evaluator needs {FEWEST_VOTES} votes to learn from, and has none yet."
-    return EvaluatorStatus(
+    return TrainingStatus(
         criterion=criterion,
         pending=bool(state and state.due),
         progress=state.progress if state and state.due else None,
         obstacle=state.obstacle if state and state.votes else no_votes,
         version=current.version if current else None,
         card=current.card if current else None,
-        tries=tries,
-        track_record=track_record(await standings(caller, name, filters, source="human"), recorded) if recorded else [],
-        versions=versions,
     )
+
+
+async def status(caller: Caller, name: str, criterion: str | None = None, *, style: bool = True) -> EvaluatorStatus:
+    now = await training_status(caller, name, criterion)
+    async with reading(caller, name, "viewer") as (db, arena):
+        criterion_id = await criteria.id_of(db, arena.id, now.criterion)
+        recorded, versions = await forecasts.recorded(db, criterion_id), await evaluators.versions(db, criterion_id)
+        tries = await forecasts.tries(db, arena.id)
+    filters = Filters(criterion=now.criterion, style=style)
+    record = track_record(await standings(caller, name, filters, source="human"), recorded) if recorded else []
+    return EvaluatorStatus(**asdict(now), tries=tries, track_record=record, versions=versions)
 
 
 async def wait(caller: Caller, name: str, criterion: str | None = None) -> None:

@@ -48,6 +48,7 @@ async def standings(
         if source not in (None, "judge") or method != "bradley_terry":
             raise InvalidInput("A judge's board has no other source, and no other method.")
         return (await cards.card(caller, name, await cards.id_of(caller, name, judge), filters, baseline)).board
+    shown = (source or "predicted") if filters.counts_every_vote and method != "elo" else "human"
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
         if baseline:
@@ -55,15 +56,13 @@ async def standings(
         pinned = baseline or arena.baseline
         if method == "elo":
             return lambda: elo_standings(snapshot, baseline=pinned)
-        if source == "human" or not filters.counts_every_vote:
+        if shown == "human":
             return lambda: board_of(snapshot, style=filters.style, baseline=pinned).standings
 
         criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
         recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
-        priors = await _prior_scores(db, arena.id, recorded) if source == "combined" else {}
-        rulings = (
-            await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if source == "combined" else {}
-        )
+        priors = await _prior_scores(db, arena.id, recorded) if shown == "combined" else {}
+        rulings = await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
 
         def fit() -> Standings:
             if opinions := opinions_of(rulings, snapshot.outputs):
@@ -79,7 +78,7 @@ async def standings(
         return fit
 
     try:
-        board, stale_since = await planned(caller, name, filters, (method, baseline, source), plan, may_be_stale)
+        board, stale_since = await planned(caller, name, filters, (method, baseline, shown), plan, may_be_stale)
     except Forbidden:
         if (filters, method, baseline, source) != (Filters(), "bradley_terry", None, None):
             raise

@@ -21,7 +21,7 @@ async def card(caller: Calling, request: Request, name: FromPath[str], filters: 
 @get("/arenas/{name:str}/evaluator/progress")
 async def progress(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
     """Polled by a page that was drawn while work was pending, which reloads when it is done."""
-    evaluator = await evaluators.status(caller, name, filters.criterion)
+    evaluator = await evaluators.training_status(caller, name, filters.criterion)
     context = await filter_form(caller, name, filters)
     response = page(request, "parts/training.html", evaluator=evaluator, **context)
     if not evaluator.pending:
@@ -49,7 +49,7 @@ async def scores(
         request,
         "scores.html",
         scores=await evaluators.scores(caller, name, filters.criterion, variant or None, cursor),
-        evaluator=await evaluators.status(caller, name, filters.criterion),
+        evaluator=await evaluators.training_status(caller, name, filters.criterion),
         variant=variant,
         variants=await variants.names(caller, name),
         **await filter_form(caller, name, filters),

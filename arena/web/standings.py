@@ -31,7 +31,7 @@ async def show_standings(
     return page(
         request,
         "standings.html",
-        evaluator=await evaluators.status(caller, name, filters.criterion),
+        evaluator=await evaluators.training_status(caller, name, filters.criterion),
         board=await standings.standings(caller, name, filters, method=method, source=source),
         method=method,
         source=source,

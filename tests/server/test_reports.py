@@ -102,6 +102,7 @@ def test_an_arena_can_show_voters_the_last_reports_standings_only(stocked):
     assert (shown["votes"], bool(shown["stale_since"]), stocked.standings()["votes"]) == (12, True, 13)
     for path in ("/standings?style=false", "/views/matrix", "/report", "/compare?candidate=heron&baseline=plover"):
         refused(stocked.voter.api.get(stocked.path + path), 403)
+    refused(stocked.voter.api.get(f"{stocked.path}/evaluator"), 403)
     assert stocked.voter.web.get(stocked.path).headers["Location"] == f"{stocked.path}/reports"
 
 
