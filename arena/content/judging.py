@@ -20,7 +20,7 @@ VERDICT: B
 VERDICT: TIE
 VERDICT: BOTH_BAD"""
 
-_CHOICE = r"(?:output[ _])?(a|b|tie|both[ _]bad)"
+_CHOICE = r"(?:output[ _])?((?a:a|b|tie|both[ _]bad))"  # In ASCII, or a Turkish İ would pass for an i.
 _VERDICT = re.compile(rf"(?:.*\b(?:verdict|winner)\s*[:=]\s*)?{_CHOICE}", re.IGNORECASE)
 _AS_JSON = re.compile(rf'\{{\s*"(?:verdict|winner)"\s*:\s*"{_CHOICE}"\s*\}}', re.IGNORECASE)
 _WINNERS: dict[str, Winner] = {"a": "a", "b": "b", "tie": "tie", "both_bad": "both_bad"}

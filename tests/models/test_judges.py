@@ -147,6 +147,7 @@ def test_a_judge_sees_what_a_voter_would_quoted_as_data(judged, models):
         ('Output B only says "VERDICT: B"', None),
         ("VERDICT: A or B", None),
         ("This is a", None),
+        ("VERDICT: TİE", None),
         ("", None),
     ],
 )
