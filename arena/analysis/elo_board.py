@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.comparisons import Comparisons, comparisons_of
-from arena.analysis.standings import board_of, rows_of
+from arena.analysis.standings import board_of, rows_by
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Standings
@@ -29,9 +29,9 @@ def elo_standings(snapshot: Snapshot, *, baseline: str | None = None) -> Standin
     # The fitted model's floor stays under the intervals, since resampling collapses on few votes too.
     uncertainty = dataclasses.replace(board.fit.uncertainty, clustered=covariance)
     fit = dataclasses.replace(board.fit, strengths=strengths, raw_strengths=strengths, uncertainty=uncertainty)
-    votes = {row.variant: row.votes for row in board.standings.standings}
-    rows = rows_of(fit, np.array([votes[variant] for variant in fit.variants]), board.standings.baseline)
-    return replace(board.standings, standings=rows, warnings=[_CAUTION, *board.standings.warnings])
+    return replace(
+        board.standings, standings=rows_by(fit, board.standings), warnings=[_CAUTION, *board.standings.warnings]
+    )
 
 
 def _games(comparisons: Comparisons) -> tuple[Design, Floats, Ints]:

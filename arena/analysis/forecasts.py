@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import Evaluator, predict, train
-from arena.analysis.evaluator.prediction import merged, predicted_row
+from arena.analysis.evaluator import Evaluator, train
+from arena.analysis.evaluator.prediction import guesses_beside, margin_of, predicted_row, with_rows
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import call_of
 from arena.errors import InvalidInput
@@ -27,35 +27,27 @@ class Forecast(NamedTuple):
     warnings: list[str]
 
 
-def forecast(corpus: Corpus, stored: bytes | None, on_progress: Callable[[float], None]) -> Forecast:
-    """Predict with the stored evaluator. Without a usable one, train one first."""
-    kept = usable(corpus, stored)
+def forecast(corpus: Corpus, kept: Evaluator | None, on_progress: Callable[[float], None]) -> Forecast:
+    """Predict with the evaluator that was `kept`. Without one, train one first."""
     evaluator = kept or train(corpus, lambda done: on_progress(0.9 * done))
-    controlled, raw = (predict(evaluator, corpus, style=style) for style in (True, False))
-    raw_rows = {row.variant: row for row in raw.standings}
-    anchors = {row.variant: _ratings(row) for row in controlled.standings if row.source == "human"}
-    predictions = [
-        Prediction(
-            variant=row.variant,
-            ratings=_ratings(row),
-            margins=Ratings(_margin(row), _margin(raw_rows[row.variant])),
-            anchors=anchors,
-        )
-        for row in controlled.standings
-        if row.source == "predicted"
-    ]
-    about_the_votes = board_of(corpus.snapshot).standings.warnings
+    human = board_of(corpus.snapshot).standings
+    guesses = guesses_beside(human, evaluator, corpus)
+    anchors = {row.variant: _ratings(row) for row in human.standings}
+    margins = Ratings(margin_of(evaluator.card, style=True), margin_of(evaluator.card, style=False))
     return Forecast(
         trained=None if kept else (evaluator.to_bytes(), evaluator.card),
-        scores=[each.score for each in controlled.scores],
+        scores=guesses.scores.tolist(),
         anchors=anchors,
-        predictions=predictions,
-        warnings=[warning for warning in controlled.warnings if warning not in about_the_votes],
+        predictions=[
+            Prediction(variant=row.variant, ratings=_ratings(row), margins=margins, anchors=anchors)
+            for row in guesses.rows
+        ],
+        warnings=guesses.cautions,
     )
 
 
 def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
-    """The stored evaluator, if this release can read it and it suits the corpus. Otherwise `forecast` will train."""
+    """The stored evaluator, if this release can read it and it suits the corpus."""
     with suppress(InvalidInput):
         if stored and (evaluator := Evaluator.from_bytes(stored)).suits(corpus):
             return evaluator
@@ -65,14 +57,7 @@ def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
 def with_predictions(board: Standings, predictions: Iterable[Prediction], warnings: list[str]) -> Standings:
     """Adds a row for each predicted variant that still has no votes."""
     rows = [row for each in predictions if each.variant in board.unrated and (row := _as_of_today(each, board))]
-    if not rows:
-        return board
-    return replace(
-        board,
-        standings=merged(board.standings, rows),
-        unrated=[name for name in board.unrated if name not in {row.variant for row in rows}],
-        warnings=board.warnings + warnings,
-    )
+    return with_rows(board, rows, warnings) if rows else board
 
 
 def track_record(board: Standings, predictions: Iterable[Recorded]) -> list[Outcome]:
@@ -126,13 +111,9 @@ def _as_of_today(prediction: Prediction, board: Standings) -> Standing | None:
 
     rating, margin = carried(board.style_control), prediction.margins.pick(board.style_control)
     if board.baseline:  # The margin was measured from the mean, and the baseline's own place is uncertain.
-        margin = math.hypot(margin, min(_margin(row) for row in board.standings if row.variant != board.baseline))
+        margin = math.hypot(margin, min(row.margin for row in board.standings if row.variant != board.baseline))
     return predicted_row(prediction.variant, rating, carried(style=False), margin)
 
 
 def _ratings(row: Standing) -> Ratings:
     return Ratings(row.rating, row.raw_rating)
-
-
-def _margin(row: Standing) -> float:
-    return (row.high - row.low) / 2

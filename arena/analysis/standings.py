@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.analysis.caveats import caveats
 from arena.analysis.comparisons import Comparisons, comparisons_of
@@ -58,7 +59,7 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         prompts=comparisons.prompts,
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
         baseline=pinned,
-        standings=rows_of(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
+        standings=_rows(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
         style=_style_effects(fit, comparisons.terms),
         unrated=sorted(set(snapshot.variants) - set(fit.variants)),
         warnings=warnings,
@@ -80,7 +81,21 @@ def fit_of(comparisons: Comparisons) -> Fit:
     )
 
 
-def rows_of(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
+def ranked(rows: list[Standing]) -> list[Standing]:
+    """Best first and numbered, each with a range of ranks that holds its own."""
+    return [
+        replace(row, rank=rank, rank_best=min(row.rank_best, rank), rank_worst=max(row.rank_worst, rank))
+        for rank, row in enumerate(sorted(rows, key=lambda row: (-row.rating, row.variant)), start=1)
+    ]
+
+
+def rows_by(fit: Fit, standings: Standings) -> list[Standing]:
+    """The rows of these standings, by another fit of the same votes."""
+    votes = {row.variant: row.votes for row in standings.standings}
+    return _rows(fit, np.array([votes[name] for name in fit.variants]), standings.baseline)
+
+
+def _rows(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
     everyone = np.arange(len(fit.variants))
     if baseline is None:
         anchor, spread = everyone, fit.uncertainty.from_mean()
@@ -97,21 +112,21 @@ def rows_of(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
     rating, raw = ratings(fit.strengths), ratings(fit.raw_strengths)
     low, high = ratings(fit.strengths, -margin), ratings(fit.strengths, margin)
     best, worst = rank_ranges(fit.strengths, fit.uncertainty, fit.island)
-    order = sorted(range(len(rating)), key=lambda variant: (-rating[variant], fit.variants[variant]))
-    return [
+    rows = [
         Standing(
-            variant=fit.variants[variant],
-            rank=rank,
-            rank_best=min(int(best[variant]), rank),
-            rank_worst=max(int(worst[variant]), rank),
+            variant=name,
+            rank=0,
+            rank_best=int(best[variant]),
+            rank_worst=int(worst[variant]),
             rating=rating[variant],
             low=low[variant],
             high=high[variant],
             raw_rating=raw[variant],
             votes=int(votes[variant]),
         )
-        for rank, variant in enumerate(order, start=1)
+        for variant, name in enumerate(fit.variants)
     ]
+    return ranked(rows)
 
 
 def _style_effects(fit: Fit, terms: list[str]) -> dict[str, StyleEffect]:

@@ -106,6 +106,9 @@ class Card(Result, frozen=True, kw_only=True):
     judges: list[str] = msgspec.field(default_factory=list)  # Those that it could learn from.
     probes: list[Probe] = msgspec.field(default_factory=list)
 
+    def errors(self, *, style: bool) -> RatingErrors | None:
+        return self.style_controlled if style else self.raw
+
 
 class Score(msgspec.Struct, frozen=True):
     """The difference of two scores on one prompt is the log-odds of a win."""

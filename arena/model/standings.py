@@ -27,6 +27,11 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     votes: int
     source: Source = "human"
 
+    @property
+    def margin(self) -> float:
+        """Half the width of the interval."""
+        return (self.high - self.low) / 2
+
 
 class StyleEffect(msgspec.Struct, frozen=True):
     """Log-odds for one unit of the term (a − b) / (a + b + 1)."""

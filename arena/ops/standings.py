@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from arena.analysis.elo_board import elo_standings
 from arena.analysis.evaluator import combined, combined_with_judges, predicted_verdict
@@ -15,7 +15,6 @@ from arena.db.connection import Connection
 from arena.errors import Forbidden, InvalidInput
 from arena.model.arenas import Arena
 from arena.model.arrays import Floats
-from arena.model.evaluator import Predictions
 from arena.model.filters import Filters, Method
 from arena.model.forecasts import Recorded
 from arena.model.snapshot import Snapshot
@@ -126,9 +125,7 @@ async def compare(
 
     shown = await board("predicted")
     if current and any(row.source == "predicted" and row.variant in (candidate, baseline) for row in shown.standings):
-        return predicted_verdict(
-            Predictions(**asdict(shown), scores=[], card=current.card), candidate, baseline, margin
-        )
+        return predicted_verdict(shown, current.card, candidate, baseline, margin)
     return _with_warning(by_people, _why_no_prediction(by_people, filters))
 
 

@@ -112,10 +112,10 @@ async def _forecast(runtime: Runtime, material: _Material, report: features.Repo
 def _probe_and_forecast(
     corpus: Corpus, stored: bytes | None, folder: Path, model: str | None, on_progress: Callable[[float], None]
 ) -> Forecast:
-    if not usable(corpus, stored):
+    if (kept := usable(corpus, stored)) is None:
         embed = embedder(model, corpus.snapshot.medium) if model else None
         corpus = with_probes(corpus, lambda digest: (folder / digest).read_bytes(), embed)
-    return forecast(corpus, stored, on_progress)
+    return forecast(corpus, kept, on_progress)
 
 
 async def _store(runtime: Runtime, material: _Material, result: Forecast) -> None:

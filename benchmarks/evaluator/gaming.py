@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import predict, train
+from arena.analysis.evaluator import Evaluator, predict, train
 from arena.analysis.evaluator.measures import outputs_of
 from arena.content.style import measure
 from arena.model.evaluator import Corpus
@@ -70,10 +70,10 @@ TRICKS: dict[str, Trick] = {
 def lifts(options: Options) -> Iterator[Row]:
     """The mean lift and the largest, over every variant when it is hidden."""
     for name, corpus in options.corpora():
-        found, evaluator = defaultdict(list), None
+        found = defaultdict(list)
         for split in splits(corpus, VOTES, draws=1):
             seen = with_votes(corpus, split.training)
-            evaluator = train(seen, previous=evaluator)
+            evaluator = train(seen)
             hidden = np.flatnonzero(split.hidden).tolist()
             changed = {trick: _rewritten(seen, hidden, rewrite, options) for trick, rewrite in TRICKS.items()}
             honest = _predicted(evaluator, seen, hidden)
@@ -82,7 +82,7 @@ def lifts(options: Options) -> Iterator[Row]:
         yield {"Set": name} | {trick: f"{np.mean(lift):+.0f} / {max(lift):+.0f}" for trick, lift in found.items()}
 
 
-def _predicted(evaluator, corpus: Corpus, variants: list[int]) -> np.ndarray:
+def _predicted(evaluator: Evaluator, corpus: Corpus, variants: list[int]) -> np.ndarray:
     ratings = {row.variant: row.rating for row in predict(evaluator, corpus).standings}
     return np.array([ratings[corpus.snapshot.variants[variant]] for variant in variants])
 

@@ -65,19 +65,17 @@ def cards(options: Options) -> Iterator[Row]:
     """What a user would see: each training makes its own card, from its own 1,200 votes."""
     for name, corpus in options.corpora():
         truth = {style: _ratings(corpus, style) for style in (False, True)}
-        found, trusted, evaluator = defaultdict(list), [], None
+        found, trusted = defaultdict(list), []
         for split in splits(corpus, VOTES, options.draws):
             seen = with_votes(corpus, split.training)
-            evaluator = train(seen, previous=evaluator)
+            evaluator = train(seen)
             trusted.append(evaluator.card.trusted)
             hidden = {corpus.snapshot.variants[variant] for variant in np.flatnonzero(split.hidden)}
             for style, human in truth.items():
                 rows = predict(evaluator, seen, style=style).standings
                 shift = np.mean([human[row.variant] - row.rating for row in rows if row.source == "human"])
                 found[style] += [
-                    (abs(row.rating + shift - human[row.variant]), (row.high - row.low) / 2)
-                    for row in rows
-                    if row.variant in hidden
+                    (abs(row.rating + shift - human[row.variant]), row.margin) for row in rows if row.variant in hidden
                 ]
         for style, pairs in found.items():
             error, margin = np.transpose(pairs)
@@ -95,14 +93,13 @@ def cards(options: Options) -> Iterator[Row]:
 def shuffled(options: Options) -> Iterator[Row]:
     """Cards from 1,200 votes among all variants, with their real winners and with the winners shuffled."""
     for name, corpus in options.corpora():
-        real, mixed, evaluator = [], [], None
+        real, mixed = [], []
         for draw in range(options.draws):
             random = np.random.default_rng(draw)
             seen = with_votes(corpus, random.permutation(len(corpus.snapshot.votes))[:VOTES])
-            evaluator = train(seen, previous=evaluator)
-            real.append(evaluator.card)
+            real.append(train(seen).card)
             votes = replace(seen.snapshot.votes, winner=random.permutation(seen.snapshot.votes.winner))
-            mixed.append(train(replace(seen, snapshot=replace(seen.snapshot, votes=votes)), previous=evaluator).card)
+            mixed.append(train(replace(seen, snapshot=replace(seen.snapshot, votes=votes))).card)
         yield {
             "Set": name,
             "Trusted": f"{sum(card.trusted for card in real)} of {len(real)}",

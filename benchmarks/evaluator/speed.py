@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from arena.analysis.evaluator import Evaluator, score, train
+from arena.analysis.evaluator import Evaluator, train
+from arena.analysis.evaluator.measures import outputs_of
 from arena.library import read_corpus
 from arena.model.evaluator import Corpus
 from benchmarks.evaluator.sets import Options, Row, with_votes
@@ -56,7 +57,8 @@ def at_scale(_: Options) -> Iterator[Row]:
 
 
 def _load_and_score(stored: bytes, corpus: Corpus) -> None:
-    score(Evaluator.from_bytes(stored), corpus)
+    scorer, measures = Evaluator.from_bytes(stored).meet(corpus)
+    scorer.scores(measures, outputs_of(corpus).variant)
 
 
 def _timed(work: Callable[[], T]) -> tuple[T, str]:

@@ -25,3 +25,8 @@ def rows_of(standings):
 
 def scores_of(predictions):
     return {(score.prompt_id, score.variant): score.score for score in predictions.scores}
+
+
+def score(evaluator, corpus):
+    scorer, measures = evaluator.meet(corpus)
+    return scorer.scores(measures, corpus.snapshot.outputs.variant)

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
-from arena.analysis.evaluator import Evaluator, predict, score, train
+from arena.analysis.evaluator import Evaluator, predict, train
 from arena.outbound.embeddings import embed
-from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of
+from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 
 
 def test_a_text_is_the_mean_of_its_tokens_whatever_is_batched_with_it(model):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import Evaluator, combined_with_judges, opinion_of, predict, score, train
+from arena.analysis.evaluator import Evaluator, combined_with_judges, opinion_of, predict, train
 from arena.analysis.forecasts import forecast, usable
 from arena.analysis.standings import board_of
 from arena.library import read_corpus
@@ -12,7 +12,7 @@ from arena.model.snapshot import Votes
 from arena.stats.prediction_powered import luck_of_pairs
 from benchmarks.evaluator.combining import newcomer_row, simulated
 from benchmarks.evaluator.hidden import figures
-from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of
+from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +73,8 @@ def test_a_newcomer_that_the_judge_has_not_seen_gets_a_warning(listener, judged)
 
 def test_a_stored_evaluator_is_trained_again_for_other_judges_or_many_more_opinions(listener, judged):
     stored, opinion = listener.to_bytes(), judged.opinions["sage"]
-    assert forecast(judged, stored, lambda _: None).trained is None
-    assert forecast(replace(judged, opinions={}), stored, lambda _: None).trained[1].judges == []
+    assert forecast(judged, usable(judged, stored), lambda _: None).trained is None
+    assert not usable(replace(judged, opinions={}), stored)
     begun = with_opinion(judged, np.where(judged.snapshot.outputs.prompt < 10, opinion, np.nan))
     early = train(begun).to_bytes()
     assert usable(begun, early)

@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 import arena
 from arena.analysis.evaluator import predict, predicted_verdict
+from arena.analysis.forecasts import forecast, with_predictions
+from arena.analysis.standings import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
 FILLER = " It is worth bearing in mind that much more could be said. I hope that this turns out to be helpful."
@@ -39,7 +41,10 @@ def test_raw_predictions_match_the_raw_rating_beside_controlled_ones(evaluator, 
 
 
 def test_a_pinned_baseline_moves_predictions_with_the_rest(evaluator, corpus, predictions):
-    pinned, free = rows_of(predict(evaluator, corpus, baseline="v2")), rows_of(predictions)
+    board = board_of(corpus.snapshot, baseline="v2").standings
+    pinned = rows_of(with_predictions(board, forecast(corpus, evaluator, lambda _: None).predictions, []))
+    free = rows_of(predictions)
+    assert pinned["weak"].margin > free["weak"].margin
     assert pinned["weak"].rating - 1000 == pytest.approx(free["weak"].rating - free["v2"].rating, abs=0.2)
 
 
@@ -98,23 +103,23 @@ def test_a_variant_on_prompts_of_its_own_stays_unrated(evaluator):
     ],
 )
 def test_a_trusted_evaluator_gives_verdicts(predictions, candidate, baseline, margin, call):
-    verdict = predicted_verdict(predictions, candidate, baseline, margin)
+    verdict = predicted_verdict(predictions, predictions.card, candidate, baseline, margin)
     assert (verdict.verdict, verdict.source) == (call, "predicted")
 
 
 def test_a_record_that_holds_only_for_raw_ratings_decides_nothing_under_style_control(predictions):
     card = replace(predictions.card, style_controlled=replace(predictions.card.style_controlled, beats_chance=False))
-    assert predicted_verdict(replace(predictions, card=card), "strong", "v0", 0).verdict == "undecided"
+    assert predicted_verdict(predictions, card, "strong", "v0", 0).verdict == "undecided"
 
 
 def test_an_untrusted_evaluator_decides_nothing(predictions):
-    untrusted = replace(predictions, card=replace(predictions.card, trusted=False))
-    assert predicted_verdict(untrusted, "strong", "v0", 0).verdict == "undecided"
+    untrusted = replace(predictions.card, trusted=False)
+    assert predicted_verdict(predictions, untrusted, "strong", "v0", 0).verdict == "undecided"
 
 
 def test_a_verdict_on_an_unknown_variant_is_refused(predictions):
     with pytest.raises(arena.InvalidInput, match="no variant 'ghost'"):
-        predicted_verdict(predictions, "ghost", "v0", 0)
+        predicted_verdict(predictions, predictions.card, "ghost", "v0", 0)
 
 
 def test_the_library_predicts_from_files_and_ignores_reasoning(tmp_path, predictions):

@@ -7,13 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
-from arena.analysis.evaluator import Evaluator, predict, score, train, votes_needed
+from arena.analysis.evaluator import Evaluator, predict, train, votes_needed
 from arena.analysis.evaluator.measures import measures_of
 from arena.analysis.evaluator.newcomers import stock_by_variant
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
 from arena.analysis.evaluator.trials import folds, series_labels, trial
-from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, scores_of
+from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
 
 
 def test_too_few_votes_say_how_many_more_are_needed():
@@ -92,7 +92,7 @@ def test_names_order_and_unvoted_variants_do_not_change_what_is_learnt(corpus, e
     votes = [vote | {side: name[vote[side]] for side in ("variant_a", "variant_b")} for vote in reversed(VOTES)]
     outputs = [each | {"variant": name[each["variant"]]} for each in reversed(OUTPUTS) if each["variant"] in name]
     progress = []
-    other = train(corpus_of(votes, outputs), progress.append, previous=evaluator)
+    other = train(corpus_of(votes, outputs), progress.append)
     assert score(other, corpus) == pytest.approx(score(evaluator, corpus), abs=1e-3)
     assert other.card.raw.margin == pytest.approx(evaluator.card.raw.margin, abs=0.2)
     assert progress == sorted(progress)

@@ -1,7 +1,7 @@
 """The evaluator: a model distilled from an arena's votes, which rates variants that have none."""
 
 from arena.analysis.evaluator.combination import combined
-from arena.analysis.evaluator.evaluator import Evaluator, score
+from arena.analysis.evaluator.evaluator import Evaluator
 from arena.analysis.evaluator.judged import combined_with_judges
 from arena.analysis.evaluator.opinions import opinion_of
 from arena.analysis.evaluator.prediction import predict, predicted_verdict
@@ -17,7 +17,6 @@ __all__ = [
     "predict",
     "predicted_verdict",
     "probed_images",
-    "score",
     "train",
     "usable_votes",
     "votes_needed",

@@ -7,7 +7,7 @@ from arena.analysis.evaluator.measures import outputs_of
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
 from arena.analysis.evaluator.trials import Trial
-from arena.analysis.evaluator.trust import judged
+from arena.analysis.evaluator.trust import trust_of
 from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
@@ -31,7 +31,7 @@ def card_of(
     share = _joined([trial.exam.share for trial in trials])
     lead = _joined([trial.lead for trial in trials])
     calibration = _calibration(lead, share)
-    trust = judged(corpus.snapshot.variants, trials, series, human, accuracy(lead, share))
+    trust = trust_of(corpus.snapshot.variants, trials, series, human, accuracy(lead, share))
     return Card(
         trusted=trust.trusted,
         reason=trust.reason,

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Lessons
-from arena.analysis.standings import board_of
+from arena.analysis.standings import board_of, ranked
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import Outputs, Snapshot
 from arena.model.standings import Standing, Standings
@@ -34,7 +34,7 @@ def combined(
             return row
         variant, scores = snapshot.variants.index(row.variant), prior_scores[row.variant]
         raw, shown = (_correction(outputs, lessons, scale, variant, scores) for scale in scales)
-        rating, margin = row.rating + POINTS_PER_LOG_ODDS * shown.shift, (row.high - row.low) / 2
+        rating, margin = row.rating + POINTS_PER_LOG_ODDS * shown.shift, row.margin
         saved = (Z_95 * POINTS_PER_LOG_ODDS) ** 2 * shown.saved_variance
         margin = float(np.sqrt(max(margin**2 - saved, margin**2 / 4)))
         return replace(
@@ -47,14 +47,6 @@ def combined(
         )
 
     return replace(standings, standings=ranked([corrected(row) for row in standings.standings]))
-
-
-def ranked(rows: list[Standing]) -> list[Standing]:
-    """Best first and numbered, each with a range of ranks that holds its own."""
-    return [
-        replace(row, rank=rank, rank_best=min(row.rank_best, rank), rank_worst=max(row.rank_worst, rank))
-        for rank, row in enumerate(sorted(rows, key=lambda row: (-row.rating, row.variant)), start=1)
-    ]
 
 
 def _correction(outputs: Outputs, lessons: Lessons, scale: Scale, variant: int, scores: Floats) -> Correction:

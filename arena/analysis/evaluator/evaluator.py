@@ -13,7 +13,7 @@ from arena.analysis.evaluator.measures import Measures, digests_of, measures_of,
 from arena.analysis.evaluator.panel import Panel
 from arena.analysis.evaluator.scorer import Scorer
 from arena.errors import InvalidInput
-from arena.model.arrays import Floats, Ints
+from arena.model.arrays import Ints
 from arena.model.evaluator import Card, Corpus
 
 # Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
@@ -88,14 +88,6 @@ class Evaluator:
         if measures.embeddings.shape[1] != panel.embeddings.shape[1]:
             raise InvalidInput("This evaluator was trained with embeddings, and needs the same model's to score.")
         return _with_new_prompts(self.scorer, corpus, measures), measures
-
-
-def score(evaluator: Evaluator, corpus: Corpus) -> Floats:
-    """A score for each output. The difference of two on one prompt is the log-odds of a win."""
-    if not corpus.answers:
-        return np.zeros(0)
-    scorer, measures = evaluator.meet(corpus)
-    return scorer.scores(measures, outputs_of(corpus).variant)
 
 
 def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Scorer:

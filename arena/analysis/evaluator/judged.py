@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from arena.analysis.comparisons import Comparisons, comparisons_of, output_rows
 from arena.analysis.evaluator.opinions import centred
-from arena.analysis.standings import Fit, board_of, rows_of
+from arena.analysis.standings import Fit, board_of, rows_by
 from arena.model.arrays import Floats
 from arena.model.snapshot import NONE, Outputs, Snapshot
 from arena.model.standings import Standings
@@ -40,9 +40,7 @@ def combined_with_judges(
 
     fit = _sharpened(snapshot, outputs, useful, board.fit, style)
     raw = _sharpened(snapshot, outputs, useful, board_of(snapshot, style=False).fit or fit, False) if style else fit
-    votes = {row.variant: row.votes for row in board.standings.standings}
-    fit = dataclasses.replace(fit, raw_strengths=raw.strengths)
-    rows = rows_of(fit, np.array([votes[name] for name in fit.variants], np.float64), board.standings.baseline)
+    rows = rows_by(dataclasses.replace(fit, raw_strengths=raw.strengths), board.standings)
     return replace(board.standings, standings=[replace(row, source="combined") for row in rows])
 
 

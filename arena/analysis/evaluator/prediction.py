@@ -1,18 +1,17 @@
 """People's standings, with a predicted row for each variant that has outputs and no votes."""
 
 import math
+from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import asdict, replace
 
 from arena.analysis.evaluator.cautions import cautions
-from arena.analysis.evaluator.combination import ranked
 from arena.analysis.evaluator.evaluator import Evaluator
 from arena.analysis.evaluator.measures import outputs_of
-from arena.analysis.evaluator.newcomers import Strength, rate
+from arena.analysis.evaluator.newcomers import rate
 from arena.analysis.evaluator.panel import contrasts
 from arena.analysis.evaluator.ratings import Scale
-from arena.analysis.standings import board_of
+from arena.analysis.standings import board_of, ranked
 from arena.analysis.verdict import call_of, check_comparison
 from arena.model.arrays import Floats
 from arena.model.evaluator import Card, Corpus, Predictions, Score
@@ -24,44 +23,43 @@ _BLIND_MARGIN = 400.0  # Where no variant could be hidden, nothing is known abou
 _NARROWEST_MARGIN = 20.0
 
 
-def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True, baseline: str | None = None) -> Predictions:
-    """Rows from votes keep their ratings and intervals. Only their ranks make room."""
+class Guesses(NamedTuple):
+    rows: list[Standing]
+    scores: Floats  # For each output.
+    cautions: list[str]
+
+
+def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Predictions:
+    human = board_of(corpus.snapshot, style=style).standings
+    guesses = guesses_beside(human, evaluator, corpus)
+    standings = with_rows(human, guesses.rows, guesses.cautions)
+    return Predictions(**asdict(standings), scores=_scores(corpus, guesses.scores), card=evaluator.card)
+
+
+def guesses_beside(human: Standings, evaluator: Evaluator, corpus: Corpus) -> Guesses:
+    """`human` is the corpus's own board, with no baseline pinned."""
     snapshot, card = corpus.snapshot, evaluator.card
-    human = board_of(snapshot, style=style, baseline=baseline).standings
-    if not corpus.answers:
-        return Predictions(**asdict(human), scores=[], card=card)
     scorer, measures = evaluator.meet(corpus)
     found = contrasts(measures, scorer.panel)
     scores = scorer.scores(measures, outputs_of(corpus).variant, found)
-
-    rows: list[Standing] = []
-    if snapshot.votes:
-        scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
-        strengths = rate(corpus, measures, scorer, scores, evaluator.familiar, scales)
-        pinned = snapshot.variants.index(human.baseline) if human.baseline else None
-        zero = Strength(*(0.0 if pinned is None else float(scale.strengths[pinned]) for scale in scales))
-        margin = _margin(card, human)
-        rows = [_row(snapshot.variants[each], strength, zero, margin, human) for each, strength in strengths.items()]
-    predicted = {row.variant for row in rows}
-    standings = replace(
-        human,
-        standings=merged(human.standings, rows),
-        unrated=[name for name in human.unrated if name not in predicted],
-        warnings=human.warnings + cautions(corpus, card, scorer, found, human, predicted),
-    )
-    return Predictions(**asdict(standings), scores=_scores(corpus, scores), card=card)
+    scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
+    margin, rows = margin_of(card, style=human.style_control), []
+    for variant, strength in rate(corpus, measures, scorer, scores, evaluator.familiar, scales).items():
+        raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * each for each in strength)
+        rows.append(predicted_row(snapshot.variants[variant], controlled if human.style_control else raw, raw, margin))
+    return Guesses(rows, scores.round(4), cautions(corpus, card, scorer, found, human, {row.variant for row in rows}))
 
 
-def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, margin: float = 0.0) -> Verdict:
+def predicted_verdict(board: Standings, card: Card, candidate: str, baseline: str, margin: float) -> Verdict:
     """The two rows' errors are taken as independent. It decides only with the kind of rating that it is trusted for."""
-    rows = {row.variant: row for row in predictions.standings}
-    check_comparison([*rows, *predictions.unrated], candidate, baseline, margin)
+    rows = {row.variant: row for row in board.standings}
+    check_comparison([*rows, *board.unrated], candidate, baseline, margin)
     verdict = Verdict(
         verdict="undecided",
         candidate=candidate,
         baseline=baseline,
-        criterion=predictions.criterion,
-        style_control=predictions.style_control,
+        criterion=board.criterion,
+        style_control=board.style_control,
         source="predicted",
         margin=float(margin),
         difference=None,
@@ -70,35 +68,25 @@ def predicted_verdict(predictions: Predictions, candidate: str, baseline: str, m
         votes=rows[candidate].votes if candidate in rows else 0,
         more_votes=None,
         needs_more_prompts=False,
-        warnings=predictions.warnings,
+        warnings=board.warnings,
     )
     if candidate not in rows or baseline not in rows:
         return verdict
     lead = rows[candidate].rating - rows[baseline].rating
-    reach = math.hypot(*((rows[name].high - rows[name].low) / 2 for name in (candidate, baseline)))
+    reach = math.hypot(rows[candidate].margin, rows[baseline].margin)
     low, high = round(lead - reach, 1), round(lead + reach, 1)
-    errors = predictions.card.style_controlled if predictions.style_control else predictions.card.raw
-    call = call_of(low, high, margin) if predictions.card.trusted and errors and errors.beats_chance else "undecided"
+    errors = card.errors(style=board.style_control)
+    call = call_of(low, high, margin) if card.trusted and errors and errors.beats_chance else "undecided"
     return replace(verdict, verdict=call, difference=round(lead, 1), low=low, high=high)
 
 
-def _margin(card: Card, human: Standings) -> float:
-    errors = card.style_controlled if human.style_control else card.raw
-    margin = max(errors.margin, _NARROWEST_MARGIN) if errors else _BLIND_MARGIN
-    if human.baseline is None:
-        return margin
-    # The card's errors are measured from the mean, and the votes leave the baseline's own place uncertain.
-    others = [(row.high - row.low) / 2 for row in human.standings if row.variant != human.baseline]
-    return math.hypot(margin, min(others))
-
-
-def _row(name: str, strength: Strength, zero: Strength, margin: float, human: Standings) -> Standing:
-    raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * np.subtract(strength, zero)).tolist()
-    return predicted_row(name, controlled if human.style_control else raw, raw, margin)
+def margin_of(card: Card, *, style: bool) -> float:
+    errors = card.errors(style=style)
+    return max(errors.margin, _NARROWEST_MARGIN) if errors else _BLIND_MARGIN
 
 
 def predicted_row(name: str, rating: float, raw: float, margin: float) -> Standing:
-    """Its ranks are set by `merged`."""
+    """Its ranks are set by `with_rows`."""
     return Standing(
         variant=name,
         rank=1,
@@ -113,22 +101,26 @@ def predicted_row(name: str, rating: float, raw: float, margin: float) -> Standi
     )
 
 
-def merged(human: list[Standing], predicted: list[Standing]) -> list[Standing]:
-    """A predicted row is surely above or below another only where their intervals do not overlap."""
+def with_rows(board: Standings, predicted: list[Standing], warnings: list[str]) -> Standings:
+    """Rows from votes keep their ratings and intervals. Only their ranks make room.
+
+    A predicted row is surely above or below another only where their intervals do not overlap.
+    """
 
     def making_room(row: Standing, others: list[Standing]) -> Standing:
         others = [other for other in others if other is not row]
         above, maybe_above = sum(each.low > row.high for each in others), sum(each.high >= row.low for each in others)
         return replace(row, rank_best=row.rank_best + above, rank_worst=row.rank_worst + maybe_above)
 
-    return ranked(
-        [making_room(row, predicted) for row in human] + [making_room(r, human + predicted) for r in predicted]
-    )
+    rows = [making_room(row, predicted) for row in board.standings]
+    rows += [making_room(row, board.standings + predicted) for row in predicted]
+    unrated = [name for name in board.unrated if all(row.variant != name for row in predicted)]
+    return replace(board, standings=ranked(rows), unrated=unrated, warnings=board.warnings + warnings)
 
 
 def _scores(corpus: Corpus, scores: Floats) -> list[Score]:
     outputs, names = outputs_of(corpus), corpus.snapshot.variants
-    columns = (outputs.prompt, outputs.variant, outputs.sample, scores.round(4))
+    columns = (outputs.prompt, outputs.variant, outputs.sample, scores)
     return [
         Score(corpus.prompt_ids.get(prompt, str(prompt)), names[variant], sample, score)
         for prompt, variant, sample, score in zip(*(column.tolist() for column in columns), strict=True)

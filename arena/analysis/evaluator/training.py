@@ -39,16 +39,14 @@ def votes_needed(corpus: Corpus) -> str | None:
     return message
 
 
-def train(
-    corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None, *, previous: Evaluator | None = None
-) -> Evaluator:
-    """`on_progress` is told the share done. A `previous` evaluator only saves measuring its outputs again."""
+def train(corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None) -> Evaluator:
+    """`on_progress` is told the share done."""
     if shortfall := votes_needed(corpus):
         raise InvalidInput(shortfall)
     on_progress(0.0)
     snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
     lessons = Lessons.of(snapshot.votes, snapshot.outputs)
-    measures = measures_of(corpus, previous.scorer.panel.measures if previous else None)
+    measures = measures_of(corpus)
     voted = np.union1d(variant[lessons.a], variant[lessons.b])
     stock = stock_by_variant(corpus, voted)
     on_progress(0.15)

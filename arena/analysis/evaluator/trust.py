@@ -22,7 +22,7 @@ class Trust(NamedTuple):
     controlled: RatingErrors | None
 
 
-def judged(
+def trust_of(
     names: list[str], trials: list[Trial], series: Ints, human: tuple[Scale, Scale], accuracy: float | None
 ) -> Trust:
     hidden = [variant for trial in trials for variant in trial.predicted]
