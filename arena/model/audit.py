@@ -8,6 +8,7 @@ from msgspec import Meta
 from arena.model.arrays import Floats
 from arena.model.evaluator import Card, Corpus
 from arena.model.forecasts import Outcome
+from arena.model.scans import Scan
 from arena.model.snapshot import Votes
 from arena.model.standings import Result, Standing, Standings
 
@@ -17,7 +18,6 @@ class Dossier(msgspec.Struct, frozen=True, kw_only=True):
 
     corpus: Corpus
     voter_names: dict[int, str] = {}  # Distinct, since findings are told apart by them.
-    voter_aliases: dict[int, list[str]] = {}  # What else an author may be called, such as an e-mail address.
     seconds: Floats | None = None  # From deal to vote, for each of the snapshot's votes. NaN if unknown.
     open_prompts: frozenset[int] = frozenset()
     retired_prompts: frozenset[int] = frozenset()
@@ -31,6 +31,7 @@ class Dossier(msgspec.Struct, frozen=True, kw_only=True):
     tries: int = 0  # Variants that the evaluator ever predicted.
     benchmarks: dict[str, dict[str, float]] = {}  # Outside scores, by benchmark and variant.
     other_arenas: dict[str, Standings] = {}
+    scans: list[Scan] = []  # Newest first.
 
 
 class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

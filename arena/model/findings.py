@@ -21,6 +21,7 @@ Kind = Literal[
     "fragile_lead",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+ABOUT_OUTPUTS: tuple[Kind, ...] = ("clone", "low_diversity", "identity_leak")  # Their examples quote outputs.
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 

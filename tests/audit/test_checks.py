@@ -155,7 +155,8 @@ def test_a_random_voter_is_not_taken_to_favour_the_weakest_variant():
 def test_an_author_is_known_by_their_address():
     dossier, culprit = planted("one voter always picks a favourite")
     voter = next(number for number, each in dossier.voter_names.items() if [each] == culprit.voters)
-    known = replace(dossier, authors={name(0): "Ada <ADA@example.org>"}, voter_aliases={voter: ["ada@example.org"]})
+    names = dossier.voter_names | {voter: "ada@example.org"}
+    known = replace(dossier, authors={name(0): "Ada <ADA@example.org>"}, voter_names=names)
     assert [(each.sign, each.severity) for each in findings(known, "favouritism")] == [("own_variant", "critical")]
 
 

@@ -33,7 +33,7 @@ def test_a_cap_is_kept_unless_it_is_changed_or_lifted(snapshot):
     assert warns(what_would_change(snapshot, cap=0.4), "40% of the weight")
     capped = replace(snapshot, voter_cap=0.34)
     assert what_would_change(capped).summary == "y would still lead. No rank would change."
-    assert what_would_change(capped, cap=None).summary.startswith("x would lead instead of y.")
+    assert what_would_change(capped, cap=1).summary.startswith("x would lead instead of y.")
 
 
 def test_excluding_everyone_leaves_nothing_rated(snapshot):

@@ -125,7 +125,7 @@ def test_a_copy_is_found_wherever_a_window_ends():
 def test_short_prompts_are_named_and_not_looked_for(scanned):
     result = scanned("What is the capital of France? Paris")
     assert (result.hits, result.too_short, result.prompts) == ([], ["short"], 2)
-    assert [type(outcome) for outcome in findings_of(result)] == [Skipped]
+    assert [type(outcome) for outcome in findings_of([result])] == [Skipped]
 
 
 def test_a_template_alone_is_no_match(scanned):
@@ -194,7 +194,7 @@ def test_memory_does_not_grow_with_a_line(tmp_path):
 def test_a_scan_survives_posting_and_its_findings_quote_nothing(scanned):
     result = scanned(RECORDS.replace("harbour,", "harbour\\u0000\\ud800"))
     assert msgspec.json.decode(msgspec.json.encode(result), type=Scan) == result
-    canary, copies, _ = findings_of(result)
+    canary, copies, _ = findings_of([result])
     assert (canary.sign, copies.sign, copies.subject.prompts) == ("canary", "verbatim", ["cafe", "coast"])
     assert "harbour" in copies.evidence.examples[0].text
     assert "harbour" not in copies.summary

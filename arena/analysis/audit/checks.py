@@ -17,6 +17,7 @@ from arena.analysis.audit.proxy_gap import check_evaluator, check_judges
 from arena.analysis.audit.side_bias import check_sides
 from arena.analysis.audit.stale_prompts import check_balance, check_separation, check_wear
 from arena.analysis.audit.style_reliance import check_style
+from arena.analysis.contamination import findings_of
 from arena.model.audit import Dossier, Thresholds
 from arena.model.findings import KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
 
@@ -42,7 +43,7 @@ def audit(dossier: Dossier, thresholds: Thresholds | None = None) -> Outcomes:
     corpus = dossier.corpus
     names = {variant: dossier.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
     of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=dossier.retired_prompts)
-    return _in_order(check_votes(dossier, thresholds) + of_content)
+    return _in_order(check_votes(dossier, thresholds) + of_content + findings_of(dossier.scans))
 
 
 def check_votes(dossier: Dossier, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:

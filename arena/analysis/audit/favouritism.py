@@ -39,10 +39,7 @@ def _own(case: Case) -> Bools:
     """For each leaning, whether the voter is the variant's author."""
     panel, dossier = case.panel, case.dossier
     authors = [_spellings(dossier.authors.get(variant, "")) for variant in case.fit.variants]
-    voters = [
-        set().union(*map(_spellings, [name, *dossier.voter_aliases.get(number, [])]))
-        for name, number in zip(panel.names, panel.numbers, strict=True)
-    ]
+    voters = [_spellings(name) for name in panel.names]
     cells = zip(panel.leanings.voter.tolist(), panel.leanings.variant.tolist(), strict=True)
     return np.array([not voters[voter].isdisjoint(authors[variant]) for voter, variant in cells], dtype=bool)
 

@@ -1,7 +1,6 @@
 """What excluding some votes, or capping voters, would do to the standings."""
 
 from collections.abc import Collection
-from types import EllipsisType
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,7 +8,6 @@ from msgspec.structs import replace
 from arena.analysis.standings import board_of
 from arena.model.audit import Change, Move
 from arena.model.snapshot import Snapshot
-from arena.model.standings import Standings
 from arena.model.wording import counted, listed
 
 
@@ -18,18 +16,15 @@ def what_would_change(
     *,
     voters: Collection[int] = (),
     prompts: Collection[int] = (),
-    cap: float | EllipsisType | None = ...,
+    cap: float | None = None,
     baseline: str | None = None,
     style: bool = True,
 ) -> Change:
-    """Without the votes of these voters and on these prompts. The cap stays as it is unless given; None lifts it."""
+    """Without the votes of these voters and on these prompts. The cap stays as it is unless given, and 1 lifts it."""
     votes = snapshot.votes
     kept = ~np.isin(votes.voter, list(voters)) & ~np.isin(votes.prompt, list(prompts))
-    remedied = replace(snapshot, votes=votes.where(kept), voter_cap=snapshot.voter_cap if cap is ... else cap)
-    return change_between(*(board_of(each, style=style, baseline=baseline).standings for each in (snapshot, remedied)))
-
-
-def change_between(before: Standings, after: Standings) -> Change:
+    remedied = replace(snapshot, votes=votes.where(kept), voter_cap=cap or snapshot.voter_cap)
+    before, after = (board_of(each, style=style, baseline=baseline).standings for each in (snapshot, remedied))
     was, would_be = ({row.variant: row for row in board.standings} for board in (before, after))
     moves = [Move(name, was.get(name), would_be.get(name)) for name in would_be | was]
     return Change(

@@ -1,6 +1,6 @@
 """Looking for an arena's sealed prompts in training text, and what to make of the result."""
 
-from arena.analysis.contamination.findings import findings_of, findings_of_scans
+from arena.analysis.contamination.findings import findings_of
 from arena.analysis.contamination.search import Search
 
-__all__ = ["Search", "findings_of", "findings_of_scans"]
+__all__ = ["Search", "findings_of"]

@@ -33,7 +33,7 @@ _SIGNS: dict[Match, _Sign] = {
 }
 
 
-def findings_of_scans(scans: Sequence[Scan]) -> Outcomes:
+def findings_of(scans: Sequence[Scan]) -> Outcomes:
     """Of several corpora as one. The first scan is the newest, and says what could not be looked for."""
     if not scans:
         return [Skipped("contamination", "No training text has been scanned. Run `arena scan` where it lies.")]
@@ -43,7 +43,7 @@ def findings_of_scans(scans: Sequence[Scan]) -> Outcomes:
         for hit in sorted(hits, key=lambda hit: (-_MATCHES.index(hit.match), hit.share))
     }
     unlisted = sum(scan.hit_count > MOST_HITS for scan in scans)
-    return findings_of(
+    return _of_scan(
         replace(
             scans[0],
             file_count=sum(scan.file_count for scan in scans),
@@ -54,7 +54,7 @@ def findings_of_scans(scans: Sequence[Scan]) -> Outcomes:
     )
 
 
-def findings_of(scan: Scan) -> Outcomes:
+def _of_scan(scan: Scan) -> Outcomes:
     outcomes: Outcomes = []
     if canaries := [hit for hit in scan.hits if hit.match == "canary"]:
         outcomes.append(_canary(scan, canaries))

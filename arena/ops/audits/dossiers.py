@@ -5,7 +5,7 @@ import asyncio
 from arena.analysis.forecasts import track_record
 from arena.analysis.judging.rulings import votes_of
 from arena.analysis.standings import board_of
-from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, variants, voters
+from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, scans, variants, voters
 from arena.db.connection import Connection
 from arena.model.audit import Dossier
 from arena.model.filters import Filters
@@ -46,6 +46,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
         card=evaluator.card if evaluator else None,
         tries=await forecasts.tries(db, arena.id),
         benchmarks=outside,
+        scans=await scans.of_arena(db, arena.id),
         other_arenas={
             other: await _board(
                 await snapshot_of(db, (await admit(db, runtime.operator, other, "owner")).id, Filters())

@@ -8,6 +8,7 @@ from arena.db.connection import Connection
 from arena.model.arenas import Arena
 from arena.model.audit import Agreement, CrossView, Thresholds
 from arena.model.filters import Filters
+from arena.model.findings import ABOUT_OUTPUTS
 from arena.model.health import Audit, Dismissal, KnownFinding
 from arena.model.names import checked_name
 from arena.model.scans import Scan, Secrets
@@ -17,8 +18,6 @@ from arena.ops.access import found, managing, reading, writing
 from arena.ops.analyses import criterion_of, planned
 from arena.ops.audits import running
 from arena.ops.runtime import Caller
-
-_QUOTE_OUTPUTS = ("clone", "low_diversity", "identity_leak")
 
 
 async def audit(caller: Caller, name: str, criterion: str | None = None, *, fresh: bool = True) -> Audit:
@@ -122,7 +121,7 @@ async def _note_examples(db: Connection, caller: Caller, arena: Arena, findings:
     named = [
         (variant, example.prompt_id)
         for each in findings
-        if each.kind in _QUOTE_OUTPUTS
+        if each.kind in ABOUT_OUTPUTS
         for variant in each.subject.variants
         for example in each.evidence.examples
     ]

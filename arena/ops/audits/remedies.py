@@ -1,7 +1,6 @@
 """Excluding votes: by an owner, after seeing what it would change, on the record, and never for good."""
 
 from collections.abc import Callable
-from types import EllipsisType
 
 from arena.analysis.audit import what_would_change
 from arena.db import evaluators, exclusions, log, prompts, voters
@@ -27,12 +26,11 @@ async def what_if(
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Change]:
         voter_id, prompt_id = await _ids(db, arena.id, voter, prompt)
-        new_cap: float | EllipsisType | None = ... if cap is None else cap if cap < 1 else None
         return lambda: what_would_change(
             snapshot,
             voters=[voter_id] if voter_id else [],
             prompts=[prompt_id] if prompt_id else [],
-            cap=new_cap,
+            cap=cap,
             baseline=arena.baseline,
             style=filters.style,
         )

@@ -9,12 +9,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from arena.analysis.audit import audit, cross_view
-from arena.analysis.contamination import findings_of_scans
-from arena.db import arenas, audits, corpora, dossiers, locks, scans
+from arena.db import arenas, audits, corpora, dossiers, locks
 from arena.db.connection import Connection
 from arena.model.audit import CrossView, Dossier, Thresholds
-from arena.model.findings import SEVERITIES, Finding, Outcomes, Skipped
-from arena.model.scans import Scan
+from arena.model.findings import Finding, Outcomes, Skipped
 from arena.ops import features
 from arena.ops.analyses import criterion_of
 from arena.ops.apart import run_apart
@@ -53,10 +51,9 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 if last and last.stamp == stamp:
                     return stamp
                 dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
-                work = partial(_audited, await audits.thresholds(db, arena_id), await scans.of_arena(db, arena_id))
-                purges = await arenas.purges(db, arena_id)
+                thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
             corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
-            job = partial(work, replace(dossier, corpus=corpus))
+            job = partial(_audited, replace(dossier, corpus=corpus), thresholds)
             is_small = len(corpus.answers) + len(corpus.snapshot.votes) < _WORTH_A_PROCESS
             outcomes, view = await (asyncio.to_thread(job, lambda _: None) if is_small else run_apart(job, _unreported))
             skipped = [each for each in outcomes if isinstance(each, Skipped)]
@@ -75,10 +72,9 @@ async def _stamp(db: Connection, arena_id: int) -> audits.Stamp:
 
 
 def _audited(
-    thresholds: Thresholds, scanned: list[Scan], dossier: Dossier, _on_progress: Callable[[float], None]
+    dossier: Dossier, thresholds: Thresholds, _on_progress: Callable[[float], None]
 ) -> tuple[Outcomes, CrossView]:
-    outcomes = findings_of_scans(scanned) + audit(dossier, thresholds)
-    outcomes.sort(key=lambda each: -SEVERITIES.index(each.severity) if isinstance(each, Finding) else 1)
+    outcomes = audit(dossier, thresholds)
     return outcomes, cross_view(dossier, [each for each in outcomes if isinstance(each, Finding)])
 
 

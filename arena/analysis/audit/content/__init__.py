@@ -9,9 +9,7 @@ from arena.analysis.audit.content.names import name_leaks
 from arena.analysis.audit.content.sample import sample_of
 from arena.analysis.audit.content.signatures import signatures
 from arena.model.evaluator import Corpus
-from arena.model.findings import Kind, Outcomes, Skipped
-
-_ABOUT_OUTPUTS: tuple[Kind, ...] = ("clone", "low_diversity", "identity_leak")
+from arena.model.findings import ABOUT_OUTPUTS, Outcomes, Skipped
 
 
 def check_content(
@@ -25,7 +23,7 @@ def check_content(
     duplicates = duplicate_prompts(corpus, likeness, retired)
     sample = sample_of(corpus, retired)
     if sample is None:
-        return [*(Skipped(kind, "It needs outputs of two variants or more.") for kind in _ABOUT_OUTPUTS), *duplicates]
+        return [*(Skipped(kind, "It needs outputs of two variants or more.") for kind in ABOUT_OUTPUTS), *duplicates]
     return [
         *clones(sample, likeness),
         *low_diversity(sample, likeness),
