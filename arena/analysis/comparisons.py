@@ -52,6 +52,11 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
     )
 
 
+def style_difference(a: Floats, b: Floats) -> Floats:
+    """The style terms of two sides with these measures."""
+    return (a - b) / (a + b + 1)
+
+
 def output_rows(votes: Votes, outputs: Outputs) -> tuple[Ints, Ints]:
     """Where in `outputs` each vote's two sides are, or `NONE`."""
     samples = np.union1d(0, outputs.sample[outputs.sample > 0])  # Most are 0, and need no sorting.
@@ -89,9 +94,7 @@ def _style_differences(votes: Votes, outputs: Outputs) -> tuple[Floats, int]:
     differences = np.zeros((outputs.style.shape[1], len(votes)))
     for difference, counts in zip(differences, map(np.ascontiguousarray, outputs.style.T), strict=True):
         if counts.any():
-            a, b = counts.take(row_a), counts.take(row_b)
-            np.subtract(a, b, out=difference)
-            difference /= a + b + 1
+            difference[:] = style_difference(counts.take(row_a), counts.take(row_b))
     return differences, int(missing.sum())
 
 

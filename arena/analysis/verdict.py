@@ -11,7 +11,7 @@ from arena.analysis.standings import fit_of
 from arena.errors import InvalidInput
 from arena.model.snapshot import NONE, Snapshot
 from arena.model.verdict import Call, Verdict
-from arena.model.wording import counted, listed, quoted
+from arena.model.wording import listed, quoted
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 from arena.stats.sequential import FEWEST_PROMPTS, Lead
 
@@ -69,33 +69,6 @@ def call_of(low: float, high: float, margin: float) -> Call:
     if low > -margin:
         return "better"
     return "worse" if high < -margin else "undecided"
-
-
-def headline(verdict: Verdict) -> str:
-    candidate, baseline, margin = verdict.candidate, verdict.baseline, f"{verdict.margin:g} points"
-    if verdict.low is None:
-        return f"{candidate} and {baseline} cannot be compared yet."
-    if verdict.verdict == "better" and verdict.margin:
-        return f"{candidate} is no worse than {baseline}, within a margin of {margin}."
-    if verdict.verdict == "worse" and verdict.margin:
-        return f"{candidate} is worse than {baseline}, by more than the margin of {margin}."
-    if verdict.verdict == "undecided":
-        claim = f"no worse than {baseline}, within {margin}" if verdict.margin else f"better than {baseline}"
-        return f"Too close to call whether {candidate} is {claim}."
-    return f"{candidate} is {verdict.verdict} than {baseline}."
-
-
-def outlook(verdict: Verdict) -> str:
-    """What to do next."""
-    if verdict.verdict != "undecided":
-        return "No more votes are needed."
-    if verdict.low is None:
-        return "Votes on this pair would give a first estimate."
-    if verdict.more_votes is not None:
-        return f"About {counted(verdict.more_votes, 'more vote')} on this pair would settle it, if the gap holds."
-    if verdict.needs_more_prompts:
-        return "More votes on these prompts are unlikely to settle it. Only more prompts can."
-    return "The gap is too small for any practical number of votes to settle. A wider margin would help."
 
 
 def check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:

@@ -1,1 +1,1 @@
-"""What is done to one text: strip its reasoning, mask its names, measure it and render it."""
+"""What is done to one text or image: check it, mask its names, measure it and render it."""

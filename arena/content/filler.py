@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from arena.content.shingles import covered
 from arena.content.signals import plain
 from arena.model.arrays import Bools, Ints
 
@@ -39,8 +40,8 @@ def undressed(answers: Sequence[str], prompts: Ints, familiar: Ints) -> list[str
     stock = np.setdiff1d(_recurring(phrases, prompts), familiar)
     texts = []
     for answer, its_hashes, its_phrases in zip(words, hashes, phrases, strict=True):
-        filler = _covered(np.isin(its_phrases, stock, kind="sort"), _STOCK_WORDS, len(answer))
-        filler |= _covered(_seen_before(_phrases(its_hashes, _REPEAT_WORDS)), _REPEAT_WORDS, len(answer))
+        filler = covered(np.isin(its_phrases, stock, kind="sort"), _STOCK_WORDS, len(answer))
+        filler |= covered(_seen_before(_phrases(its_hashes, _REPEAT_WORDS)), _REPEAT_WORDS, len(answer))
         texts.append(_without(answer, filler))
     return texts
 
@@ -115,10 +116,3 @@ def _seen_before(phrases: Ints) -> Bools:
     again = np.ones(len(phrases), dtype=bool)
     again[np.unique(phrases, return_index=True)[1]] = False
     return again
-
-
-def _covered(starts: Bools, length: int, words: int) -> Bools:
-    covered = np.zeros(words, dtype=bool)
-    for offset in range(length):
-        covered[offset : offset + len(starts)] |= starts
-    return covered

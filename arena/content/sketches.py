@@ -8,6 +8,7 @@ import zlib
 
 import numpy as np
 
+from arena.content.shingles import distinct
 from arena.model.arrays import Ints
 
 GRAM_SKETCH_SIZE = 1024
@@ -24,8 +25,7 @@ def gram_sketch(text: str) -> Ints:
     codes = np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
     threes = ((codes[:-2] * _MIXER + codes[1:-1]) * _MIXER + codes[2:]) * _MIXER
     fours = (threes[:-1] + codes[3:]) * _MIXER
-    grams = np.sort(np.concatenate([threes, fours]))
-    grams = np.concatenate([grams[:1], grams[1:][grams[1:] != grams[:-1]]])
+    grams = distinct(np.concatenate([threes, fours]))
     return _signed_counts(
         ((grams ^ (grams >> np.uint64(29))) * _MIXER >> np.uint64(40)).astype(np.int64), GRAM_SKETCH_SIZE
     )

@@ -35,6 +35,12 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     opinions: dict[str, Floats] = {}  # By judge. Higher is better, and NaN is unknown.
     altered: list[Altered] = []  # From `with_probes`.
 
+    def families(self) -> Ints:
+        """A number for each variant, which only the checkpoints of one series share."""
+        labels: dict[tuple[bool, str], int] = {}
+        keys = [(name in self.series, self.series.get(name, name)) for name in self.snapshot.variants]
+        return np.array([labels.setdefault(key, len(labels)) for key in keys], np.int64)
+
 
 class HiddenVariant(msgspec.Struct, frozen=True):
     variant: str

@@ -34,6 +34,17 @@ class Votes(msgspec.Struct, frozen=True, kw_only=True):
         """Side A's share of each win."""
         return _SCORE_OF_WINNER[self.winner]
 
+    @property
+    def named(self) -> Bools:
+        """Which were cast by a voter who is known."""
+        named: Bools = (self.voter != NONE) & ~self.automatic
+        return named
+
+    @property
+    def variants(self) -> Ints:
+        """Those with any vote."""
+        return np.union1d(self.a, self.b)
+
     def where(self, keep: Bools | Ints) -> Self:
         return type(self)(**{name: getattr(self, name)[keep] for name in self.__struct_fields__})
 

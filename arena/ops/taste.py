@@ -46,7 +46,7 @@ async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
 def _without_last_batch(snapshot: Snapshot, voter_id: int) -> Snapshot:
     """A taste that moved with each vote would tell the voter which variants they had just seen."""
     votes = snapshot.votes
-    own = np.flatnonzero((votes.voter == voter_id) & (votes.voter != NONE))
+    own = np.flatnonzero((votes.voter == voter_id) & votes.named)
     unfinished = own[np.argsort(votes.time[own], kind="stable")][len(own) - len(own) % _BATCH :]
     return replace(snapshot, votes=votes.where(~np.isin(np.arange(len(votes)), unfinished)))
 

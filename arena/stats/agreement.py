@@ -29,7 +29,7 @@ def concord(answers: Floats, prompt: Ints) -> Concord:
     total = by_prompt.sum(axis=0)
     plain, by_chance = _disagreements(np.vstack([total, total - by_prompt]))  # All, then without each prompt.
 
-    floor = _wilson(float(plain[0]), len(answers))
+    floor = wilson(float(plain[0]), len(answers))
     agreement = _agreement(plain, floor, lowest=0)
     if by_chance[0] == 0:
         return Concord(agreement, None)
@@ -52,8 +52,9 @@ def _agreement(disagreement: Floats, floor: Floats, lowest: float) -> Interval:
     return float(1 - whole), float(max(low, lowest)), float(min(high, 1))
 
 
-def _wilson(share: float, count: int) -> Floats:
-    pull = Z_95**2 / count
+def wilson(share: float, count: float, z: float = Z_95) -> Floats:
+    """The two ends of his interval for a share (Wilson, 1927)."""
+    pull = z**2 / count
     reach = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
     return np.array([(share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1)], np.float64)
 

@@ -12,7 +12,7 @@ from arena.analysis.evaluator.measures import measures_of
 from arena.analysis.evaluator.newcomers import stock_by_variant
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
-from arena.analysis.evaluator.trials import folds, series_labels, trial
+from arena.analysis.evaluator.trials import folds, trial
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
 
 
@@ -64,7 +64,7 @@ def test_all_ties_on_blank_outputs_give_a_card_without_nan():
 def test_a_series_is_hidden_as_a_whole():
     corpus = corpus_of(VOTES, [each | {"series": "nightly"} if each["variant"] < "v3" else each for each in OUTPUTS])
     siblings = [corpus.snapshot.variants.index(name) for name in ("v0", "v1", "v2")]
-    hidden = folds(series_labels(corpus), np.arange(8), np.arange(10.0))
+    hidden = folds(corpus.families(), np.arange(8), np.arange(10.0))
     assert sorted(fold[siblings].sum() for fold in hidden) == [0, 0, 0, 0, 0, 3]
 
 

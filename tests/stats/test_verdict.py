@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena import InvalidInput
-from arena.analysis.verdict import headline, outlook, verdict_of
+from arena.analysis.plain_words import answer, outlook
+from arena.analysis.verdict import verdict_of
 from benchmarks.team import Team
 from tests.stats.ballots import match, outputs_of, rank, snapshot_of, warns
 
@@ -22,8 +23,8 @@ def heron_gets(*results, **options):
 
 def test_a_clear_lead_is_better_and_the_reverse_is_worse():
     ahead, behind = verdict(heron_gets(140, 60)), verdict(heron_gets(60, 140))
-    assert (ahead.verdict, headline(ahead)) == ("better", "heron is better than plover.")
-    assert (behind.verdict, headline(behind)) == ("worse", "heron is worse than plover.")
+    assert (ahead.verdict, answer(ahead)) == ("better", "heron is better than plover.")
+    assert (behind.verdict, answer(behind)) == ("worse", "heron is worse than plover.")
     assert (behind.low, behind.difference, behind.high) == (-ahead.high, -ahead.difference, -ahead.low)
     assert (ahead.votes, ahead.more_votes, ahead.needs_more_prompts) == (200, None, False)
 
@@ -52,7 +53,7 @@ def test_within_the_margin_is_no_worse_and_beyond_it_is_worse():
     votes = heron_gets(2300, 2700)
     calls = {margin: verdict(votes, margin=margin) for margin in (5, 28, 60)}
     assert [each.verdict for each in calls.values()] == ["worse", "undecided", "better"]
-    assert headline(calls[60]) == "heron is no worse than plover, within a margin of 60 points."
+    assert answer(calls[60]) == "heron is no worse than plover, within a margin of 60 points."
 
 
 def test_votes_against_other_variants_count():
@@ -93,7 +94,7 @@ def test_variants_that_no_votes_link_have_no_difference(votes, warning):
     result = verdict(votes, outputs_of({"heron": [5], "plover": [5]}))
     assert (result.verdict, result.difference, result.low, result.high) == ("undecided", None, None, None)
     assert warns(result, warning)
-    assert headline(result) == "heron and plover cannot be compared yet."
+    assert answer(result) == "heron and plover cannot be compared yet."
 
 
 def test_the_forecast_is_about_the_number_of_votes_that_settles_it():

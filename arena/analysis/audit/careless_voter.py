@@ -9,7 +9,6 @@ from arena.analysis.audit.panel import Panel
 from arena.analysis.audit.ratings import FEWEST_VOTES, mark, shortlist
 from arena.model.arrays import Bools
 from arena.model.findings import Evidence, Finding, Subject
-from arena.model.snapshot import NONE
 from arena.stats.clustered import slopes
 from arena.stats.departures import Measured
 
@@ -25,7 +24,7 @@ _REVIEW = "Talk to them first. Then see what excluding their votes would change.
 def check_speed(case: Case) -> Iterator[Finding]:
     seconds, votes, limit = case.dossier.seconds, case.snapshot.votes, case.thresholds.fast_seconds
     timed = np.zeros(len(votes), dtype=bool) if seconds is None else np.isfinite(seconds)
-    timed &= (votes.voter != NONE) & ~votes.automatic
+    timed &= votes.named
     voters, place, counts = np.unique(votes.voter[timed], return_inverse=True, return_counts=True)
     if seconds is None or not (tested := np.flatnonzero(counts >= FEWEST_VOTES)).size:
         raise Lacking(f"Telling who is too fast needs {FEWEST_VOTES} timed votes by one voter. Imports have no timing.")

@@ -37,7 +37,7 @@ def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
     The first output is that of the variant whose name sorts first. A voter's last vote on a pair counts.
     """
     votes = snapshot.votes
-    votes = votes.where((votes.voter != NONE) & (votes.prompt != NONE) & ~votes.automatic)
+    votes = votes.where(votes.named & (votes.prompt != NONE))
     votes = votes.where(np.argsort(votes.time, kind="stable")[::-1])
     by_name = np.argsort(np.argsort(snapshot.variants))
     side_a, side_b = np.array([by_name[votes.a], votes.sample_a]), np.array([by_name[votes.b], votes.sample_b])

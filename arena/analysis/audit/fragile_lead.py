@@ -18,7 +18,6 @@ from arena.analysis.comparisons import comparisons_of
 from arena.analysis.standings import Fit, fit_of
 from arena.model.arrays import Bools, Floats, Ints
 from arena.model.findings import Evidence, Example, Finding, Mark, Subject
-from arena.model.snapshot import NONE
 from arena.model.wording import counted
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 
@@ -60,7 +59,7 @@ def check_lead_on_voters(case: Case) -> Iterator[Finding]:
     panel, votes = case.panel, case.snapshot.votes
     if len(panel) < 2:
         raise Lacking("Telling whether the lead depends on one voter needs two named voters.")
-    group = np.where((votes.voter == NONE) | votes.automatic, len(panel), np.searchsorted(panel.numbers, votes.voter))
+    group = np.where(votes.named, np.searchsorted(panel.numbers, votes.voter), len(panel))
     races = _races(case)
     left = np.array([race.lead - race.owed_to(group)[: len(panel)] for race in races])
     leader = races[0].leader

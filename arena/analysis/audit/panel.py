@@ -57,7 +57,7 @@ class Panel:
 
     @classmethod
     def of(cls, votes: Votes, comparisons: Comparisons, fit: Fit, names: Mapping[int, str]) -> Self:
-        named = (votes.voter != NONE) & ~votes.automatic
+        named = votes.named
         numbers, voter = np.unique(votes.voter[named], return_inverse=True)
         design = comparisons.design
         return cls(

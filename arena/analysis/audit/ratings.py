@@ -51,7 +51,7 @@ class Ratings:
     @classmethod
     def of_standings(cls, standings: Standings) -> Self:
         rows = [row for row in standings.standings if row.source == "human"]
-        margin = np.array([(row.high - row.low) / 2 for row in rows])
+        margin = np.array([row.margin for row in rows])
         if margin.any():  # A pinned baseline shows no interval, but is no surer than the others.
             margin[margin == 0] = margin[margin > 0].min()
         points = Measured.exact(np.array([row.rating for row in rows]))._replace(variance=(margin / Z_95) ** 2)

@@ -96,7 +96,7 @@ def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Sco
     new = ~np.isin(measures.prompt, panel.measures.prompt)
     if not new.any():
         return scorer
-    voted = np.isin(variant, np.union1d(votes.a, votes.b))
+    voted = np.isin(variant, votes.variants)
     rows = np.flatnonzero(new & (voted | ~np.isin(measures.prompt, measures.prompt[voted])))
     nothing = np.zeros(len(rows))
     panel = Panel(

@@ -153,7 +153,7 @@ def _of_texts(
 
 def _opinions(corpus: Corpus) -> Floats:
     outputs, votes = outputs_of(corpus), corpus.snapshot.votes
-    voted = np.isin(outputs.variant, np.union1d(votes.a, votes.b))
+    voted = np.isin(outputs.variant, votes.variants)
     columns = [centred(corpus.opinions[judge], outputs.prompt, voted) for judge in sorted(corpus.opinions)]
     return np.column_stack([np.empty((len(outputs), 0)), *columns])
 

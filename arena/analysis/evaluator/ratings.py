@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from arena.analysis.comparisons import comparisons_of
+from arena.analysis.comparisons import comparisons_of, style_difference
 from arena.analysis.standings import fit_of
 from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
@@ -47,7 +47,7 @@ class Scale:
         return cls(strengths, noise, np.array([effect.get(term, 0.0) for term in terms]))
 
     def style_lead(self, own: Floats, theirs: Floats) -> Floats:
-        lead: Floats = ((own - theirs) / (own + theirs + 1)) @ self.effects
+        lead: Floats = style_difference(own, theirs) @ self.effects
         return lead
 
 

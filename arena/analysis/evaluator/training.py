@@ -12,7 +12,7 @@ from arena.analysis.evaluator.probes import probes
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.rewards import rewards
 from arena.analysis.evaluator.scorer import Lessons, learn
-from arena.analysis.evaluator.trials import folds, series_labels, trial
+from arena.analysis.evaluator.trials import folds, trial
 from arena.errors import InvalidInput
 from arena.model.evaluator import Corpus
 from arena.model.snapshot import Snapshot
@@ -54,7 +54,7 @@ def train(corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None)
     on_progress(0.25)
 
     human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
-    series = series_labels(corpus)
+    series = corpus.families()
     trials, hidden_sets = [], folds(series, voted, human[0].strengths)
     for done, hidden in enumerate(hidden_sets, start=1):
         if found := trial(corpus, measures, lessons, stock, hidden & np.isfinite(human[0].strengths), human):

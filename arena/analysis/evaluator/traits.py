@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.analysis.comparisons import style_difference
 from arena.analysis.evaluator.measures import Measures, sameness
 from arena.content import perception, signals
 from arena.model.arrays import Floats, Ints
@@ -69,7 +70,7 @@ def traits(
     peers = _peers(measures, places, owner, strength[:, None])
     own, theirs = measures.style[:, :, None], measures.style[places][:, None]
     likenesses: list[Vectors] = [view @ view[places].mT for view in views]
-    columns = [((own - theirs) / (own + theirs + 1)).mean(axis=2), measures.signals]
+    columns = [style_difference(own, theirs).mean(axis=2), measures.signals]
     columns += _of_texts(measures, peers, likenesses[0]) if measures.medium == "text" else _of_images(measures, peers)
     for likeness in likenesses:
         usual, closest = np.vecdot(peers.evenly, likeness), (peers.others * likeness).max(axis=2)

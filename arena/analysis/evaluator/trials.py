@@ -30,13 +30,6 @@ class Trial:
     average: Strength
 
 
-def series_labels(corpus: Corpus) -> Ints:
-    """A number for each variant. The checkpoints of one series share it."""
-    labels: dict[tuple[bool, str], int] = {}
-    keys = [(name in corpus.series, corpus.series.get(name, name)) for name in corpus.snapshot.variants]
-    return np.array([labels.setdefault(key, len(labels)) for key in keys], np.int64)
-
-
 def folds(series: Ints, voted: Ints, strengths: Floats) -> list[Bools]:
     """Which variants each fold hides. Series are dealt in order of strength, so each fold spans the board."""
     distinct = sorted(np.unique(series[voted]), key=lambda label: strengths[voted][series[voted] == label].mean())

@@ -11,7 +11,7 @@ from arena.model.judges import ABSTAINED, JudgeCard, Rulings, Share
 from arena.model.records import A_WINS, B_WINS
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.model.standings import Standings
-from arena.stats.agreement import couples_of
+from arena.stats.agreement import couples_of, wilson
 from arena.stats.forecasts import rank_correlation
 
 _FEWEST_VOTES = 20
@@ -71,9 +71,8 @@ def _share(values: Floats, prompt: Ints, weights: Floats | None = None) -> Share
         return Share(round(share, 4), 0.0, 1.0, int(total))
     variance = (np.bincount(cluster, weights * (values - share)) ** 2).sum() / total**2 * clusters / (clusters - 1)
     worth = min(total, share * (1 - share) / variance) if variance > 1e-12 else clusters
-    pull = stdtrit(clusters - 1, 0.975) ** 2 / worth
-    centre, reach = (share + pull / 2) / (1 + pull), np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Share(round(share, 4), round(float(centre - reach), 4) + 0.0, round(float(centre + reach), 4), int(total))
+    low, high = wilson(share, worth, stdtrit(clusters - 1, 0.975)).tolist()
+    return Share(round(share, 4), round(low, 4) + 0.0, round(high, 4), int(total))
 
 
 def _team_agreement(decided: Votes) -> Share | None:

@@ -170,7 +170,7 @@ def _advice(facts: Facts, board: Standings) -> list[str]:
         verdict = verdict_of(facts.snapshot, first, second)
         if verdict.verdict == "undecided":
             sentences.append(f"On {first} against {second}. {plain_words.outlook(verdict)}")
-        least_known = max(voted, key=lambda row: row.high - row.low)
+        least_known = max(voted, key=lambda row: row.margin)
         if len(voted) > 2:
             sentences.append(f"On {least_known.variant}, whose rating is the least certain: {_rated(least_known)}.")
     if unvoted := [row.variant for row in board.standings if row.source == "predicted"] + board.unrated:

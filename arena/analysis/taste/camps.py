@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.comparisons import comparisons_of
-from arena.analysis.standings import board_of
+from arena.analysis.standings import Fit, board_of
 from arena.analysis.taste import words
 from arena.analysis.taste.division import Division, Pattern, Place, division_of
 from arena.analysis.taste.electorate import hierarchy_of
@@ -22,7 +22,8 @@ _UNNAMED = "Anonymous"
 
 def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True, baseline: str | None = None) -> Camps:
     """`names` are by the values of `snapshot.votes.voter`. `style` sets how camps are rated, not who is in them."""
-    team, division = board_of(snapshot, style=style, baseline=baseline).standings, _division(snapshot)
+    board = board_of(snapshot, style=style, baseline=baseline)
+    team, division = board.standings, _division(snapshot, board.fit if style else board_of(snapshot).fit)
     places = sorted(division.places, key=lambda place: -place.position)
     camps = []
     if division.pattern is Pattern.CAMPS:
@@ -46,8 +47,8 @@ def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True
     )
 
 
-def _division(snapshot: Snapshot) -> Division:
-    if not (fit := board_of(snapshot).fit):
+def _division(snapshot: Snapshot, fit: Fit | None) -> Division:
+    if fit is None:
         return Division(Pattern.TOO_FEW_VOTERS)
     return division_of(hierarchy_of(snapshot.votes, comparisons_of(snapshot, style=True), fit.parameters))
 

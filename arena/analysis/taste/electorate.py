@@ -2,7 +2,7 @@
 
 from arena.analysis.comparisons import Comparisons
 from arena.model.arrays import Floats
-from arena.model.snapshot import NONE, Votes
+from arena.model.snapshot import Votes
 from arena.stats.ballots import Ballots
 from arena.stats.hierarchy import Hierarchy
 
@@ -11,4 +11,4 @@ def hierarchy_of(votes: Votes, comparisons: Comparisons, team: Floats) -> Hierar
     """Automatic ties and votes with no voter count for the team, and say nothing about anyone's taste."""
     design = comparisons.design
     ballots = Ballots(design, comparisons.score, design.log_odds(team), votes.voter, comparisons.cluster)
-    return Hierarchy.of(ballots.where((votes.voter != NONE) & ~votes.automatic), team)
+    return Hierarchy.of(ballots.where(votes.named), team)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.analysis.comparisons import comparisons_of, output_rows
+from arena.analysis.comparisons import comparisons_of, output_rows, style_difference
 from arena.analysis.standings import fit_of
 from arena.analysis.taste.electorate import hierarchy_of
 from arena.content.style import TERMS_OF
@@ -30,7 +30,7 @@ class Traits:
     effects: Floats  # The team's. Its evaluator rewards style too, and substance is the rest of the score.
 
     def between(self, first: Ints, second: Ints) -> Floats:
-        style = (self.style[first] - self.style[second]) / (self.style[first] + self.style[second] + 1)
+        style = style_difference(self.style[first], self.style[second])
         substance = np.nan_to_num(self.scores[first] - self.scores[second] - style @ self.effects)
         return np.column_stack([style, substance])
 
@@ -57,7 +57,7 @@ class PersonalEvaluator:
         hierarchy = hierarchy_of(votes, comparisons, fit_of(comparisons).parameters)
 
         whole, of_traits = hierarchy.deviation(voter), slice(design.variants, None)
-        field = np.flatnonzero(np.isin(outputs.variant, np.union1d(votes.a, votes.b)))
+        field = np.flatnonzero(np.isin(outputs.variant, votes.variants))
         return cls(
             outputs=outputs,
             traits=traits,

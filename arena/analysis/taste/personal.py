@@ -12,7 +12,7 @@ from arena.analysis.taste import words
 from arena.analysis.taste.electorate import hierarchy_of
 from arena.analysis.taste.newcomers import PersonalEvaluator
 from arena.model.arrays import Floats
-from arena.model.snapshot import NONE, Snapshot
+from arena.model.snapshot import Snapshot
 from arena.model.standings import Standing, Standings, StyleEffect
 from arena.model.taste import PersonalRating, PersonalStyle, Rating, Taste
 from arena.stats.deviation import Deviation
@@ -54,7 +54,7 @@ def taste_of(
     `scores` are the team evaluator's, one for each of the snapshot's outputs and NaN where unknown.
     """
     board, votes = board_of(snapshot, style=style, baseline=baseline), snapshot.votes
-    standings, own = board.standings, votes.where((votes.voter == voter) & (votes.voter != NONE) & ~votes.automatic)
+    standings, own = board.standings, votes.where((votes.voter == voter) & votes.named)
     predicted = [row for row in team.standings if _is_newcomer(row, standings)] if team else []
     shifts: dict[str, _Shift] = {}
     of_terms = [_NO_SHIFT] * len(standings.style)

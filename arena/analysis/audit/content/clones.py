@@ -13,6 +13,7 @@ from arena.content.shingles import Hashes, among, distinct, incidence, joined, r
 from arena.model.arrays import Bools, Floats, Ints
 from arena.model.findings import Evidence, Finding, Outcomes, Skipped, Subject
 from arena.model.wording import listed
+from arena.stats.kernels import rows_by_label
 
 _LEAST_SHARE = 0.6  # Of the prompts that tell.
 _STOCK_SHARE = 0.25  # A phrase that a variant uses on so many prompts is wrapping, not answer.
@@ -41,7 +42,7 @@ def clones(sample: Sample, likeness: float) -> Outcomes:
         return [Skipped("clone", f"It needs two variants that are not of one series and have {lack}.")]
     shares = np.where(comparable, alike / np.maximum(telling, 1), np.nan)
     _, component = connected_components(shares >= _LEAST_SHARE, directed=False)
-    groups = grouped(np.arange(size), component.astype(np.int64))
+    groups = rows_by_label(component.astype(np.int64))
     return [_finding(sample, group, shares, telling, twins) for group in groups.values() if len(group) > 1]
 
 
@@ -61,7 +62,7 @@ def _stock_phrases(sample: Sample) -> dict[int, Hashes]:
 
 def _of_texts(sample: Sample, rows: Ints, stock: dict[int, Hashes], likeness: float) -> _Comparison:
     """Overlap is a share of the shorter text, so that a preamble hides nothing."""
-    families = grouped(np.arange(len(rows)), sample.family[sample.variant[rows]]).values()
+    families = rows_by_label(sample.family[sample.variant[rows]]).values()
     said = [distinct(joined([sample.phrases[row] for row in rows[members]])) for members in families]
     obvious = recurring(said, _crowd(len(said)))
     own = []

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from scipy.stats import hypergeom
 
+from arena.analysis.audit.ratings import MOST_MARKS
 from arena.model.findings import Mark
 
 LEVEL = 0.005  # The chance of a false alarm that each sign is allowed, over all its tests.
-
-_MOST_MARKS = 12
 
 
 class Contrast(NamedTuple):
@@ -39,5 +38,5 @@ class Contrast(NamedTuple):
 
 def chart(shares: Mapping[str, float], stressed: str) -> list[Mark]:
     """In per cent: the variant in question, and the highest of the rest."""
-    highest = sorted(shares, key=lambda name: (name != stressed, -shares[name], name))[:_MOST_MARKS]
+    highest = sorted(shares, key=lambda name: (name != stressed, -shares[name], name))[:MOST_MARKS]
     return [Mark(name, round(100 * shares[name], 1), stressed=name == stressed) for name in highest]

@@ -6,10 +6,11 @@ import numpy as np
 
 from arena.analysis.audit.content.contrast import LEVEL, Contrast, chart
 from arena.analysis.audit.content.phrases import FEWEST_PHRASES, least_overlap
-from arena.analysis.audit.content.sample import FEWEST_PROMPTS, Sample, grouped
+from arena.analysis.audit.content.sample import FEWEST_PROMPTS, Sample
 from arena.content.shingles import incidence
 from arena.model.arrays import Bools, Ints
 from arena.model.findings import Evidence, Finding, Outcomes, Skipped, Subject
+from arena.stats.kernels import rows_by_label
 
 _LEAST_EXCESS = 0.15  # Over the others' share of the same prompts.
 
@@ -72,7 +73,7 @@ def _repeated_samples(sample: Sample, likeness: float) -> tuple[Ints, Bools]:
 
 
 def _findings(sample: Sample, sign: _Sign, rows: Ints, repeats: Bools) -> list[Finding]:
-    places = grouped(np.arange(len(rows)), sample.variant[rows])
+    places = rows_by_label(sample.variant[rows])
     contrasts = {variant: _contrast(sample, rows, repeats, own) for variant, own in places.items()}
     shares = {sample.names[variant]: contrast.share for variant, contrast in contrasts.items()}
     findings = []

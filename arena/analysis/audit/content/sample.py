@@ -14,6 +14,7 @@ from arena.model.arrays import Bools, Ints
 from arena.model.evaluator import Corpus
 from arena.model.findings import Example
 from arena.model.snapshot import Outputs
+from arena.stats.kernels import rows_by_label
 
 FEWEST_PROMPTS = 10  # That a variant must have answered to be judged.
 
@@ -45,10 +46,7 @@ class Sample:
 
     @cached_property
     def family(self) -> Ints:
-        """By variant, a number that only the variants of one series share."""
-        series = self.corpus.series
-        labels = [f"series {series[name]}" if name in series else f"variant {name}" for name in self.names]
-        return np.unique(labels, return_inverse=True)[1]
+        return self.corpus.families()
 
     @cached_property
     def answered(self) -> dict[int, Ints]:
@@ -104,9 +102,7 @@ def sample_of(corpus: Corpus, retired: Collection[int]) -> Sample | None:
 
 
 def grouped(rows: Ints, by: Ints) -> dict[int, Ints]:
-    rows = rows[np.argsort(by[rows], kind="stable")]
-    keys, starts = np.unique(by[rows], return_index=True)
-    return dict(zip(keys.tolist(), np.split(rows, starts)[1:], strict=True))
+    return {label: rows[places] for label, places in rows_by_label(by[rows]).items()}
 
 
 def _turns(outputs: Outputs) -> Ints:
