@@ -2,13 +2,12 @@
 
 import os
 import sys
-import time
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from benchmarks.figures import Options, Skipped
+from benchmarks.figures import Options, data_option, seed_option, show
 
 # Each is a module with `measure(options)`, which yields figures.
 NAMES = (
@@ -17,19 +16,11 @@ NAMES = (
     *("voting_load", "standings_load", "import_speed", "kills", "outage", "workers", "limits", "fuzzing"),
 )
 
-_MARKS = {True: "met", False: "MISSED", None: ""}
-
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(NAMES))
-@click.option(
-    "--data",
-    envvar="SHARED_DATA",
-    show_envvar=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of real sets, each a folder with votes.jsonl and outputs.jsonl.",
-)
-@click.option("--seed", default=0, show_default=True, help="Seeds every simulation.")
+@data_option()
+@seed_option()
 def main(names: tuple[str, ...], data: Path | None, seed: int) -> None:
     """Run the named benchmarks, or all of them. Exits with 1 if a target is missed."""
     # numpy reads these once, so the benchmarks are imported only afterwards.
@@ -40,16 +31,7 @@ def main(names: tuple[str, ...], data: Path | None, seed: int) -> None:
 
 def _run(name: str, options: Options) -> bool:
     benchmark = import_module(f"benchmarks.{name}")
-    click.secho(f"{name}: {str(benchmark.__doc__).splitlines()[0]}", bold=True)
-    began, all_met = time.perf_counter(), True
-    try:
-        for figure in benchmark.measure(options):
-            click.echo(f"  {figure.case:<60} {figure.value:>10}   {figure.target:<16} {_MARKS[figure.met]}".rstrip())
-            all_met &= figure.met is not False
-    except Skipped as reason:
-        click.echo(f"  Skipped: {reason}")
-    click.echo(f"  ({time.perf_counter() - began:.0f} s)\n")
-    return all_met
+    return show(f"{name}: {str(benchmark.__doc__).splitlines()[0]}", lambda: benchmark.measure(options))
 
 
 if __name__ == "__main__":

@@ -14,12 +14,11 @@ from arena.library import read_corpus
 from arena.model.findings import Finding
 from benchmarks.audit import content_images, content_scan
 from benchmarks.audit.content_faults import FAULTS, SETS, Arena, Generator, answers_of, findings_in
-from benchmarks.figures import Figure, figure
+from benchmarks.figures import Figure, data_option, figure, seed_option, show
 
 PARTS = ("faults", "clean", "images", "scale", "scan", "real")
 
 _TEAM_SIZED = [name for name in SETS if name != "llmfao"]  # That has only 13 prompts.
-_MARKS = {True: "met", False: "MISSED", None: ""}
 
 
 def faults(data: Path, generator: Generator, runs: int) -> Iterator[Figure]:
@@ -65,34 +64,23 @@ def real(data: Path) -> Iterator[Figure]:
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option(
-    "--data",
-    envvar="SHARED_DATA",
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The public sets' folder.",
-)
+@data_option(required=True)
 @click.option("--runs", default=40, show_default=True, type=click.IntRange(min=1))
-@click.option("--seed", default=0, show_default=True)
+@seed_option()
 @click.option("--embeddings", metavar="MODEL", help="A sentence model, for the scan's paraphrases.")
 def main(parts: tuple[str, ...], data: Path, runs: int, seed: int, embeddings: str | None) -> None:
     threadpool_limits(1)
     generators = {part: np.random.default_rng([seed, number]) for number, part in enumerate(PARTS)}
-    figures = {
-        "faults": faults(data, generators["faults"], runs),
-        "clean": clean(data, generators["clean"], runs),
-        "images": content_images.figures(generators["images"], runs),
-        "scale": scale(data, generators["scale"]),
-        "scan": content_scan.figures(data, generators["scan"], runs, embeddings),
-        "real": real(data),
+    measures = {
+        "faults": lambda: faults(data, generators["faults"], runs),
+        "clean": lambda: clean(data, generators["clean"], runs),
+        "images": lambda: content_images.figures(generators["images"], runs),
+        "scale": lambda: scale(data, generators["scale"]),
+        "scan": lambda: content_scan.figures(data, generators["scan"], runs, embeddings),
+        "real": lambda: real(data),
     }
-    all_met = True
-    for part in parts or PARTS:
-        click.secho(part, bold=True)
-        for each in figures[part]:
-            click.echo(f"  {each.case:<70} {each.value:>10}   {each.target:<12} {_MARKS[each.met]}".rstrip())
-            all_met &= each.met is not False
-    sys.exit(0 if all_met else 1)
+    outcomes = [show(part, measures[part]) for part in parts or PARTS]
+    sys.exit(0 if all(outcomes) else 1)
 
 
 if __name__ == "__main__":

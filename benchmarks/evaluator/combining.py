@@ -10,6 +10,7 @@ from arena.analysis.standings import board_of
 from arena.content.style import TERMS
 from arena.model.arrays import Floats
 from arena.model.snapshot import Outputs, Snapshot, Votes
+from arena.model.standings import Standing, Standings
 from arena.stats.scale import POINTS_PER_LOG_ODDS
 from benchmarks.evaluator.sets import Options, Row
 
@@ -65,7 +66,7 @@ def true_rating() -> float:
     return newcomer_row(board_of(snapshot, style=False).standings).rating
 
 
-def newcomer_row(standings):
+def newcomer_row(standings: Standings) -> Standing:
     return next(row for row in standings.standings if row.variant == NEWCOMER)
 
 
@@ -83,15 +84,22 @@ def coverage(_: Options) -> Iterator[Row]:
         for _run in range(_RUNS):
             snapshot, scores = simulated(random, prompts, 1000, new_votes, off, insight)
             both = combined(snapshot, {NEWCOMER: scores}, style=False), board_of(snapshot, style=False).standings
-            rows.append([(row.low, row.high) for row in map(newcomer_row, both)])
-        low, high = np.transpose(rows)
-        held, width = ((low <= truth) & (truth <= high)).mean(axis=1), (high - low).mean(axis=1)
+            rows.append(both)
         yield {
             "Prompts": str(prompts),
             "Votes on the newcomer": str(new_votes),
             "Points off": f"{off:+}",
             "Insight": f"{insight:.1f}",
-            "Coverage, combined": f"{held[0]:.1%}",
-            "Coverage, votes alone": f"{held[1]:.1%}",
-            "Width against votes alone": f"{width[0] / width[1]:.2f}",
+            **against_votes_alone(rows, truth),
         }
+
+
+def against_votes_alone(runs: list[tuple[Standings, Standings]], truth: float) -> Row:
+    """Each run has the combined standings, and those from the votes alone."""
+    low, high = np.transpose([[(row.low, row.high) for row in map(newcomer_row, both)] for both in runs])
+    held, width = ((low <= truth) & (truth <= high)).mean(axis=1), (high - low).mean(axis=1)
+    return {
+        "Coverage, combined": f"{held[0]:.1%}",
+        "Coverage, votes alone": f"{held[1]:.1%}",
+        "Width against votes alone": f"{width[0] / width[1]:.2f}",
+    }

@@ -12,7 +12,7 @@ from arena.library import read_corpus
 from arena.model.arrays import Floats
 from arena.model.evaluator import Corpus
 from arena.model.standings import Standings
-from benchmarks.evaluator.combining import newcomer_row, simulated, true_rating
+from benchmarks.evaluator.combining import against_votes_alone, simulated, true_rating
 from benchmarks.evaluator.hidden import VOTES, figures
 from benchmarks.evaluator.sets import SETS, Options, Row, with_votes
 
@@ -78,17 +78,12 @@ def coverage(_: Options) -> Iterator[Row]:
             snapshot, opinion = simulated(random, prompts, 300, 100, 200, insight)
             opinion[snapshot.outputs.prompt >= seen * prompts] = np.nan
             alone = board_of(snapshot, style=False).standings
-            both = combined_with_judges(snapshot, {"judge": opinion}, style=False), alone
-            rows.append([(row.low, row.high) for row in map(newcomer_row, both)])
-        low, high = np.transpose(rows)
-        held, width = ((low <= truth) & (truth <= high)).mean(axis=1), (high - low).mean(axis=1)
+            rows.append((combined_with_judges(snapshot, {"judge": opinion}, style=False), alone))
         yield {
             "Prompts": str(prompts),
             "Judged": f"{seen:.0%}",
             "Insight": f"{insight:.1f}",
-            "Coverage, combined": f"{held[0]:.1%}",
-            "Coverage, votes alone": f"{held[1]:.1%}",
-            "Width against votes alone": f"{width[0] / width[1]:.2f}",
+            **against_votes_alone(rows, truth),
         }
 
 
