@@ -2,8 +2,9 @@
 
 from datetime import datetime
 from typing import NamedTuple
-from urllib.parse import urlsplit
 from uuid import UUID
+
+import httpx
 
 from arena.db.connection import Connection
 from arena.model.paging import PAGE_SIZE, Page, page_of
@@ -123,4 +124,5 @@ async def remove_webhook(db: Connection, arena_id: int, webhook_id: int) -> bool
 
 
 def _host(url: str) -> str:
-    return urlsplit(url).hostname or ""
+    """By the parser that accepted the address: the standard one refuses some that work."""
+    return httpx.URL(url).host

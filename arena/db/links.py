@@ -6,6 +6,14 @@ from arena.db.connection import Connection
 from arena.model.paging import PAGE_SIZE, Page, page_of
 from arena.model.people import Invitation, Link, Purpose, Role
 
+# A link works only while whoever made it still has the right to.
+_WORKS = """
+    expires_at > now() AND NOT (purpose = 'first_admin' AND EXISTS (SELECT FROM users WHERE is_admin)) AND (
+        created_by IS NULL OR created_by IN (SELECT id FROM users WHERE is_admin)
+        OR created_by IN (SELECT user_id FROM members WHERE arena_id = links.arena_id AND role = 'owner')
+    )
+"""
+
 
 async def add(
     db: Connection,
@@ -37,18 +45,13 @@ async def add(
 
 
 async def find(db: Connection, secret_hash: bytes) -> Link | None:
-    """A link works only while whoever made it still has the right to."""
     row = await db.fetchrow(
-        """
+        f"""
         SELECT purpose, links.email, links.arena_id, arenas.name, links.role, users.id IS NOT NULL
         FROM links
         LEFT JOIN arenas ON arenas.id = links.arena_id
         LEFT JOIN users ON users.email = links.email
-        LEFT JOIN users AS maker ON maker.id = created_by
-        LEFT JOIN members ON (members.arena_id, members.user_id) = (links.arena_id, created_by)
-        WHERE secret_hash = $1 AND expires_at > now()
-          AND (created_by IS NULL OR maker.is_admin OR members.role = 'owner')
-          AND NOT (purpose = 'first_admin' AND EXISTS (SELECT FROM users WHERE is_admin))
+        WHERE secret_hash = $1 AND {_WORKS}
         """,
         secret_hash,
     )
@@ -58,13 +61,7 @@ async def find(db: Connection, secret_hash: bytes) -> Link | None:
 async def awaits(db: Connection, email: str) -> bool:
     """Whether a link that still works was made for this address, or for whoever becomes the first admin."""
     return bool(
-        await db.fetchval(
-            """
-            SELECT true FROM links WHERE expires_at > now()
-            AND (email = $1 OR (purpose = 'first_admin' AND NOT EXISTS (SELECT FROM users WHERE is_admin)))
-            """,
-            email,
-        )
+        await db.fetchval(f"SELECT true FROM links WHERE (email = $1 OR purpose = 'first_admin') AND {_WORKS}", email)
     )
 
 
@@ -74,9 +71,9 @@ async def use_up(db: Connection, secret_hash: bytes) -> bool:
 
 async def invitations(db: Connection, arena_id: int, cursor: int) -> Page[Invitation]:
     rows = await db.fetch(
-        """
+        f"""
         SELECT id, email, role, expires_at FROM links
-        WHERE arena_id = $1 AND purpose = 'invitation' AND expires_at > now() AND id > $2 ORDER BY id LIMIT $3
+        WHERE arena_id = $1 AND purpose = 'invitation' AND {_WORKS} AND id > $2 ORDER BY id LIMIT $3
         """,
         *(arena_id, cursor, PAGE_SIZE + 1),
     )

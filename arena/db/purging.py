@@ -92,6 +92,7 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         DELETE FROM voters WHERE arena_id = $1 AND name IS NOT NULL
         AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND voter_id = voters.id)
         AND NOT EXISTS (SELECT FROM exclusions WHERE voter_id = voters.id)
+        AND NOT EXISTS (SELECT FROM pairs WHERE voter_id = voters.id)
         """,
         arena_id,
     )

@@ -54,8 +54,14 @@ async def bind_subject(db: Connection, user_id: int, subject: str) -> bool:
     )
 
 
-async def unbind_subject(db: Connection, user_id: int) -> None:
-    await db.execute("UPDATE users SET sign_on_subject = NULL WHERE id = $1", user_id)
+async def unbind_subject(db: Connection, user_id: int) -> bool:
+    """False if it was bound to nobody."""
+    return bool(
+        await db.fetchval(
+            "UPDATE users SET sign_on_subject = NULL WHERE id = $1 AND sign_on_subject IS NOT NULL RETURNING true",
+            user_id,
+        )
+    )
 
 
 async def shut_out(db: Connection, user_id: int) -> None:

@@ -76,17 +76,17 @@ async def criteria_of(caller: Caller, name: str) -> list[Criterion]:
 async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> list[Criterion]:
     """A criterion that is left out is deleted. If it has votes or a judge, it is kept and no longer asked."""
     async with managing(caller, name) as (db, arena):
-        wanted = _checked(wanted)
         await locks.stop_voting(db, arena.id)
-        names = {criterion.name for criterion in wanted}
-        existing = await criteria.of_arena(db, arena.id)
+        existing, judged = await criteria.of_arena(db, arena.id), await judges.criteria_judged(db, arena.id)
+        in_use = [each.criterion.name for each in existing if each.has_votes or each.criterion.name in judged]
+        wanted = [replace(each, name=_spelled(each.name, in_use)) for each in _checked(wanted)]
         if [each for each in wanted if each.asked] != [each.criterion for each in existing if each.criterion.asked]:
             await pairs.withdraw_open(db, arena.id)  # Their answers would be to another question.
-        judged = await judges.criteria_judged(db, arena.id)
+        names = {criterion.name for criterion in wanted}
         for stored in existing:
             if stored.criterion.name in names:
                 continue
-            if stored.has_votes or stored.criterion.name in judged:
+            if stored.criterion.name in in_use:
                 wanted.append(replace(stored.criterion, asked=False))
             else:
                 await criteria.remove(db, stored.id)
@@ -114,3 +114,8 @@ def _checked(wanted: list[Criterion]) -> list[Criterion]:
     if not any(criterion.asked for criterion in checked):
         raise InvalidInput("Voters must be asked at least one criterion.")
     return checked
+
+
+def _spelled(name: str, in_use: list[str]) -> str:
+    """Imports and filters ignore case, so another spelling must not start a second criterion."""
+    return name if name in in_use else next((each for each in in_use if each.casefold() == name.casefold()), name)

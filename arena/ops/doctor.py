@@ -96,7 +96,10 @@ async def _of_services(settings: Settings) -> list[Diagnosis]:
 
 
 def _of_public_url(url: str) -> Diagnosis:
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
         remedy = "Set ARENA_PUBLIC_URL to a scheme and a host alone, such as https://arena.example.org."
         return Diagnosis("public URL", "broken", f"Links begin with {url}, where no page is.", remedy)

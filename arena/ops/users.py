@@ -46,7 +46,8 @@ async def reset_link(caller: Caller, user_id: int) -> NewLink:
     require_admin(caller)
     async with transaction(caller) as db:
         user = found(await users.by_id(db, user_id), "such user")
-        await users.unbind_subject(db, user.id)
+        if await users.unbind_subject(db, user.id):  # Its next holder can sign on without ever using the link.
+            await users.shut_out(db, user.id)
         return await links.make(db, caller, "password", user.email)
 
 

@@ -54,7 +54,8 @@ def routers(settings: Settings) -> list[Router]:
 
 def failure(request: Request, status: int, detail: str) -> Response[bytes]:
     if status == 401:
-        came_for = request.url if request.method == "GET" else urlsplit(request.headers.get("Referer", "/"))
+        is_page = request.method == "GET" and not from_htmx(request)
+        came_for = request.url if is_page else urlsplit(request.headers.get("Referer", "/"))
         back = came_for.path + (f"?{came_for.query}" if came_for.query else "")
         return redirect(request, f"/sign-in?next={quote(back)}")
     if not from_htmx(request):

@@ -1,6 +1,7 @@
 """The health pages: findings, agreement, the view across benchmarks, and remedies."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import msgspec
 from litestar import get, post
@@ -110,7 +111,8 @@ async def _context(caller: Caller, name: str, filters: Filters) -> dict[str, Any
 
 
 def _back(request: Request, name: str, notice: str) -> Html:
-    return redirect(request, f"/arenas/{name}/health?fresh=true", notice)
+    query = urlencode({"criterion": request.query_params.get("criterion", ""), "fresh": "true"})
+    return redirect(request, f"/arenas/{name}/health?{query}", notice)
 
 
 ROUTES = [findings, act_on_finding, set_thresholds, agreement, across, show_remedies, take_remedy]

@@ -36,7 +36,7 @@ def page(request: Request, template: str, *, status: int = 200, **context: Any) 
         return "?" + urlencode({name: value for name, value in query.items() if value is not None})
 
     caller = request.state.get("caller")
-    notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
+    notice = "" if from_htmx(request) else unquote(request.cookies.get(_NOTICE_COOKIE, ""))  # A part cannot show it.
     shared = {"user": caller and caller.user, "path": request.url.path, "notice": notice, "arena": None}
     settings = runtime_of(request).settings
     shared["ways_in"] = {"passwords": settings.passwords, "sign_on": bool(settings.oidc_issuer)}

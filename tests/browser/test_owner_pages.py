@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.harness import CASES
+from tests.harness import CASES, ok
 
 
 def click(page, name, role="button"):
@@ -95,3 +95,13 @@ def test_an_owner_rolls_an_import_back(team, open_page):
     click(page, "Roll back")
     expect(page.locator("#history")).to_contain_text("rolled back")
     assert team.get("/variants")["items"] == []
+
+
+def test_a_progress_bar_outlives_a_poll_that_fails(stocked, open_page):
+    stocked.add_votes(8)
+    ok(stocked.post("/evaluator/train", None))
+    page = open_page(stocked.owner)
+    page.route("**/progress?*", lambda route: route.abort())
+    page.goto(f"{stocked.path}/evaluator")
+    for _ in range(2):
+        page.wait_for_event("requestfailed", timeout=15_000)

@@ -179,5 +179,7 @@ def test_the_doctor_tells_of_a_missing_worker_and_a_missing_database(arena_comma
         assert diagnoses(arena_command("doctor", "--json"))["worker"]["state"] == "warning"
     monkeypatch.delenv("ARENA_URL")
     monkeypatch.setenv("DATABASE_URL", f"postgresql://arena:hidden@/arena?host={tmp_path}")
+    monkeypatch.setenv("ARENA_PUBLIC_URL", "http://[::1")
     ran = arena_command("doctor")
     assert (ran.code, "Check DATABASE_URL" in ran.out, "hidden" in ran.out + ran.err) == (4, True, False)
+    assert "Set ARENA_PUBLIC_URL" in ran.out

@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import re
 
 import pytest
 
@@ -86,6 +87,13 @@ def test_a_finding_can_be_dismissed_with_a_reason_and_stays_so(audited):
     assert "dismissed the finding careless_voter contra: Our devil's advocate" in logged(audited)
     ok(audited.owner.api.delete(path))
     assert len(found(audited, "careless_voter")) == 1
+
+
+def test_the_page_stays_with_its_criterion_after_a_change(team):
+    ok(team.owner.api.put(f"{team.path}/criteria", json=[{"name": "overall"}, {"name": "tone"}]))
+    page = ok(team.owner.web.get(f"{team.path}/health?criterion=tone"))
+    back = team.owner.web.post(re.search('action="([^"]*/thresholds[^"]*)"', page)[1]).headers["Location"]
+    assert "criterion=tone" in back
 
 
 def test_the_audit_runs_by_itself_and_a_report_tells_what_is_new_without_naming_a_voter(audited):

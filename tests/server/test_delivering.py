@@ -144,6 +144,11 @@ def hook(site, team, kind, url):
     return site.run(deliveries.add_webhook(site.runtime.operator, team.name, kind, url))
 
 
+def test_a_webhook_with_a_bracket_in_its_password_can_be_listed(site, team):
+    hook(site, team, "slack", "http://user:pa[ss@127.0.0.1:9/never-called")
+    assert [each["host"] for each in team.get("/webhooks")] == ["127.0.0.1"]
+
+
 def test_a_json_webhook_is_signed_and_keeps_its_id_through_a_retry(own_site, receiver):
     with own_site() as site:
         team, receiver.status = site.team(), 307

@@ -66,6 +66,11 @@ def test_a_criterion_with_votes_is_kept_when_it_is_left_out(chain):
     refused(chain.owner.api.put(f"{chain.path}/criteria", json=[]), 400)
 
 
+def test_a_criterion_with_votes_is_not_split_by_a_change_of_case(chain):
+    saved = ok(chain.owner.api.put(f"{chain.path}/criteria", json=[{"name": "Overall", "question": "Which?"}]))
+    assert saved == chain.get("/criteria") == [{"name": "overall", "question": "Which?", "asked": True}]
+
+
 def test_a_purge_needs_its_confirmation_and_is_logged(chain):
     ok(chain.vote(chain.deal()))
     url = f"{chain.path}/variants/{chain.variant('stilt')['id']}"
@@ -81,6 +86,15 @@ def test_purging_a_prompt_takes_its_outputs_and_votes(chain):
     prompt = chain.get("/prompts")["items"][0]
     ok(chain.owner.api.delete(f"{chain.path}/prompts/{prompt['id']}", params={"confirm": "p0"}))
     assert (chain.standings()["votes"], chain.variant("heron")["outputs"]) == (58, 3)
+
+
+def test_an_import_rolls_back_after_a_leaver_drew_only_automatic_ties(site, team):
+    team.stock(output="The same")
+    assert team.deal() is None
+    ok(site.person("admin").api.delete(f"/users/{team.voter.caller.user.id}"))
+    number = team.add_votes(2)["id"]
+    ok(team.owner.api.delete(f"{team.path}/imports/{number}", params={"confirm": number}))
+    assert team.standings()["automatic_ties"] > 0
 
 
 def test_purging_an_arena_leaves_only_its_log_and_other_arenas(own_site):

@@ -57,8 +57,10 @@ def test_an_invitation_dies_when_withdrawn_expired_or_its_maker_is_removed(site,
     ok(team.owner.api.delete(f"{team.path}/invitations/{first['id']}"))
     site.sql("UPDATE links SET expires_at = now() WHERE id = $1", second["id"])
     assert [site.client().get(link).status_code for link in (withdrawn, expired, orphaned)] == [404, 404, 200]
-    ok(site.person("owner", team.name).api.delete(f"{team.path}/members/{team.owner.caller.user.id}"))
+    successor = site.person("owner", team.name).api
+    ok(successor.delete(f"{team.path}/members/{team.owner.caller.user.id}"))
     assert site.client().get(orphaned).status_code == 404
+    assert ok(successor.get(f"{team.path}/invitations"))["items"] == []
 
 
 def test_signing_out_ends_the_sign_in_on_the_server(site, team):
@@ -145,9 +147,16 @@ def test_the_api_ignores_cookies_and_the_pages_ignore_tokens(team):
     assert team.owner.api.get(f"{team.site.url}/account").status_code == 303
 
 
-def test_htmx_is_sent_to_the_sign_in_page_by_a_header(site, team):
-    response = site.client().get(f"{team.path}/vote", headers={"HX-Request": "true"})
+def test_a_poll_that_finds_the_sign_in_gone_leads_back_to_its_page(site, team):
+    headers = {"HX-Request": "true", "Referer": f"{site.url}{team.path}/vote"}
+    response = site.client().get(f"{team.path}/question", headers=headers)
     assert response.headers["HX-Redirect"] == f"/sign-in?next={team.path}/vote"
+
+
+def test_a_poll_leaves_a_notice_for_the_next_page(team):
+    team.owner.web.post(f"{team.path}/settings")
+    ok(team.owner.web.get(f"{team.path}/imports/progress", headers={"HX-Request": "true"}))
+    assert ["Settings saved." in ok(team.owner.web.get(f"{team.path}/settings")) for _ in range(2)] == [True, False]
 
 
 def test_an_owner_who_took_up_their_own_invitation_loses_the_account_when_it_is_given_a_role(site, team):

@@ -121,10 +121,11 @@ def test_an_answer_works_once_and_only_in_the_browser_that_asked(signing_on, pro
 
 def test_an_address_that_has_passed_to_somebody_else_needs_an_admin(signing_on, provider):
     with signing_on(oidc_domains="example.org") as site:
-        ok(sign_on(provider, site.client(), "kim@example.org", subject="first"))
+        ok(sign_on(provider, first := site.client(), "kim@example.org", subject="first"))
         assert sign_on(provider, site.client(), "kim@example.org", subject="second").status_code == 403
         site.run(users.reset_link(site.runtime.operator, site.sql("SELECT id FROM users")[0][0]))
         ok(sign_on(provider, site.client(), "kim@example.org", subject="second"))
+        assert first.get("/account").status_code == 303
 
 
 def test_with_passwords_off_links_are_followed_by_signing_on(signing_on, provider):
@@ -145,6 +146,10 @@ def test_with_passwords_off_links_are_followed_by_signing_on(signing_on, provide
         ok(sign_on(provider, guest, "bo@example.org"))
         assert guest.post(invitation, follow_redirects=True).url.path == team.path
         assert "turned off" in site.client().post("/sign-in", data={"email": "bo@example.org", "password": "x"}).text
+
+        ok(team.post("/invitations", {"email": "cy@example.org", "role": "voter"}))
+        admin.post(f"{team.path}/members/{team.owner.caller.user.id}", data={"remove": "named"})
+        assert "no account here" in sign_on(provider, site.client(), "cy@example.org").text
 
 
 def test_signing_on_takes_an_account_back_from_whoever_opened_its_invitation(signing_on, provider):
