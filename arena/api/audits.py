@@ -13,9 +13,9 @@ _ARENA = "/arenas/{arena:str}"
 
 
 @get(f"{_ARENA}/audit", summary="Audit an arena")
-async def audit(caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "") -> Audit:
+async def audit(caller: Calling, arena: FromPath[str], criterion: FromQuery[str | None] = None) -> Audit:
     """It is run again first, if the arena has changed since the last one."""
-    return await reading.audit(caller, arena, criterion or None)
+    return await reading.audit(caller, arena, criterion)
 
 
 @put(f"{_ARENA}/findings/{{id:int}}/dismissal", status_code=204, summary="Dismiss a finding")
@@ -41,13 +41,13 @@ async def set_thresholds(caller: Calling, arena: FromPath[str], data: JSONBody[T
 
 
 @get(f"{_ARENA}/agreement", summary="Get how far the team agrees")
-async def agreement(caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "") -> Agreement:
-    return await reading.agreement(caller, arena, criterion or None)
+async def agreement(caller: Calling, arena: FromPath[str], criterion: FromQuery[str | None] = None) -> Agreement:
+    return await reading.agreement(caller, arena, criterion)
 
 
 @get(f"{_ARENA}/cross-view", summary="Get places across categories, arenas and benchmarks")
-async def cross_view(caller: Calling, arena: FromPath[str], criterion: FromQuery[str] = "") -> CrossView:
-    return await reading.cross_view(caller, arena, criterion or None)
+async def cross_view(caller: Calling, arena: FromPath[str], criterion: FromQuery[str | None] = None) -> CrossView:
+    return await reading.cross_view(caller, arena, criterion)
 
 
 @get(f"{_ARENA}/secrets", summary="Get what a scan looks for")
@@ -67,12 +67,12 @@ async def what_if(
     caller: Calling,
     arena: FromPath[str],
     filters: Filtering,
-    without_voter: FromQuery[str] = "",
-    without_prompt: FromQuery[str] = "",
+    without_voter: FromQuery[str | None] = None,
+    without_prompt: FromQuery[str | None] = None,
     voter_cap: Number = "",
 ) -> Change:
     cap = parsed("voter_cap", voter_cap, float)
-    return await remedies.what_if(caller, arena, filters, without_voter or None, without_prompt or None, cap)
+    return await remedies.what_if(caller, arena, filters, without_voter, without_prompt, cap)
 
 
 @get(f"{_ARENA}/exclusions")

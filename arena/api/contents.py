@@ -47,7 +47,7 @@ async def list_prompts(
     search: FromQuery[str] = "",
     live: FromQuery[bool] = False,
 ) -> Page[Prompt]:
-    return await prompts.page(caller, arena, cursor, category or None, search, live)
+    return await prompts.page(caller, arena, cursor, category, search, live)
 
 
 @get(_PROMPT)

@@ -1,4 +1,4 @@
-"""The record of who purged, exported or unmasked what."""
+"""The record of what owners changed, purged, exported or looked at."""
 
 from arena.db.connection import Connection
 from arena.model.arenas import LogEntry

@@ -168,10 +168,6 @@ async def for_battle(db: Connection, arena_id: int, messages: Conversation, fing
     return prompt_id
 
 
-def _prompt(id: int, key: str, messages: str | None, *rest: Any) -> Prompt:
-    return Prompt(id, key, conversation_of(messages), *rest)
-
-
 async def by_category(db: Connection, arena_id: int) -> dict[str, list[int]]:
     rows = await db.fetch(
         """
@@ -181,3 +177,7 @@ async def by_category(db: Connection, arena_id: int) -> dict[str, list[int]]:
         arena_id,
     )
     return {row[0]: row[1] for row in rows}
+
+
+def _prompt(id: int, key: str, messages: str | None, *rest: Any) -> Prompt:
+    return Prompt(id, key, conversation_of(messages), *rest)

@@ -51,9 +51,9 @@ async def describe(runtime: Runtime, secret: str) -> Link:
 
 
 async def use(
-    runtime: Runtime, secret: str, *, email: str = "", password: str = "", address: str = "", user: str = ""
+    runtime: Runtime, secret: str, *, email: str = "", password: str = "", address: str = "", signed_in_as: str = ""
 ) -> str:
-    """Returns the secret of a new sign-in. `user` is the address of whoever is signed in already.
+    """Returns the secret of a new sign-in.
 
     An owner sees the invitations that they make, so one must never open an existing account by itself.
     """
@@ -61,10 +61,10 @@ async def use(
     email = link.email or checked_email(email)
     new_password = None
     if not runtime.settings.passwords and link.purpose != "sign_in":
-        if user != email:
+        if signed_in_as != email:
             raise Forbidden(f"Sign in as {email} first, by single sign-on.")
     elif link.purpose == "invitation" and link.has_account:
-        if user != email:
+        if signed_in_as != email:
             await sign_in.check_password(runtime, email, password, address)
     elif link.purpose != "sign_in":
         new_password = await password_hash(password)

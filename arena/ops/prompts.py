@@ -42,14 +42,13 @@ async def categories(caller: Caller, name: str) -> list[str]:
 
 async def change(caller: Caller, name: str, prompt_ids: list[int], changes: PromptChanges) -> list[Prompt]:
     async with managing(caller, name) as (db, arena):
-        changed = []
+        changed, given = [], changes.given()
+        sealed = given.get("sealed")  # Saying either promotes a live prompt.
         for prompt_id in prompt_ids:
             old = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
-            new = replace(old, **changes.given())
+            new = replace(old, live=old.live and sealed is None, **given)
             new = replace(new, category=optional_name(new.category, "The category"), reference=new.reference or None)
             caller.settings.check("max_text_bytes", len((new.reference or "").encode()), "The reference")
-            sealed = changes.given().get("sealed")  # Saying either promotes a live prompt.
-            new = replace(new, live=old.live and sealed is None)
             await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, sealed)})
             if (new.sealed, new.live) != (old.sealed, old.live):
                 await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)

@@ -9,7 +9,7 @@ from arena.ops.access import found, managing, reading
 from arena.ops.runtime import Caller
 
 
-async def preview(caller: Caller, name: str, target: Target, target_id: int = 0) -> Purge:
+async def preview(caller: Caller, name: str, target: Target, target_id: int) -> Purge:
     async with reading(caller, name, "owner") as (db, arena):
         return await _planned(db, arena, target, arena.id if target == "arena" else target_id)
 

@@ -18,7 +18,7 @@ from arena.model.paging import Page
 from arena.model.reports import Report, ReportEntry, ReportFormat, Schedule
 from arena.model.standings import Standings
 from arena.model.wording import quoted
-from arena.ops.access import admit, found, reading, require_live_standings, writing
+from arena.ops.access import admit, arena_for, found, reading, require_live_standings, require_writing, writing
 from arena.ops.analyses import snapshot_of
 from arena.ops.runtime import Caller, Runtime
 
@@ -28,15 +28,14 @@ _MOST_WEEKS_CAUGHT_UP = 8
 
 async def preview(caller: Caller, name: str, format: ReportFormat) -> str:
     """A fresh report, which is neither stored nor sent."""
-    async with reading(caller, name, "viewer") as (_, arena):
-        require_live_standings(arena)
+    require_live_standings(await arena_for(caller, name, "viewer"))
     report, _ = await _fresh(caller, name, caller.runtime.clock())
     return written(report, format)
 
 
 async def make_now(caller: Caller, name: str, *, send: bool = False) -> ReportEntry:
-    async with writing(caller, name, "owner"):
-        pass  # Refuse before the work, and hold no connection during it.
+    require_writing(caller)
+    await arena_for(caller, name, "owner")  # Before the work, during which no connection is held.
     report, variant_ids = await _fresh(caller, name, caller.runtime.clock())
     async with writing(caller, name, "owner") as (db, arena):
         report_id = await _store(db, caller.runtime, arena, report, variant_ids, send=send)

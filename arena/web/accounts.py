@@ -1,4 +1,4 @@
-"""One's own account, and the admins' list of everyone's."""
+"""One's own account, and for admins everyone's, and the doctor."""
 
 from litestar import get, post
 from litestar.params import FromPath
@@ -66,7 +66,7 @@ async def remove_user(caller: Calling, request: Request, id: FromPath[int]) -> H
 
 
 @get("/doctor")
-async def status(caller: Calling, request: Request) -> Html:
+async def examine(caller: Calling, request: Request) -> Html:
     return page(request, "doctor.html", diagnoses=await doctor.examine(caller))
 
 
@@ -80,5 +80,5 @@ ROUTES = [
     set_admin,
     reset_link,
     remove_user,
-    status,
+    examine,
 ]

@@ -1,6 +1,5 @@
 """The health pages: findings, agreement, the view across benchmarks, and remedies."""
 
-from typing import Any
 from urllib.parse import urlencode
 
 import msgspec
@@ -10,16 +9,14 @@ from litestar.params import FromPath, FromQuery
 from arena.doors import Calling, Filtering, Request, parsed
 from arena.model.arenas import ArenaChanges, PromptChanges
 from arena.model.audit import Thresholds
-from arena.model.filters import Filters
 from arena.model.health import NewExclusion
 from arena.model.wording import counted
 from arena.ops import arenas, prompts
 from arena.ops.access import arena_for
 from arena.ops.audits import reading, remedies
-from arena.ops.runtime import Caller
+from arena.web.filters import filter_form
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
-from arena.web.standings import filter_form
 
 _HEALTH = "/arenas/{name:str}/health"
 _THRESHOLDS = msgspec.json.schema(Thresholds)["$defs"]["Thresholds"]["properties"]
@@ -35,7 +32,7 @@ async def findings(
         audit=await reading.audit(caller, name, filters.criterion, fresh=fresh),
         thresholds=await reading.thresholds(caller, name),
         threshold_fields=_THRESHOLDS,
-        **await _context(caller, name, filters),
+        **await filter_form(caller, name, filters),
     )
 
 
@@ -58,7 +55,8 @@ async def set_thresholds(caller: Calling, request: Request, name: FromPath[str])
 
 @get(f"{_HEALTH}/agreement")
 async def agreement(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
-    context = await _context(caller, name, filters)
+    await arena_for(caller, name, "owner")
+    context = await filter_form(caller, name, filters)
     agreements = [await reading.agreement(caller, name, criterion) for criterion in context["criteria"]]
     return page(request, "health/agreement.html", agreements=agreements, **context)
 
@@ -66,7 +64,7 @@ async def agreement(caller: Calling, request: Request, name: FromPath[str], filt
 @get(f"{_HEALTH}/across")
 async def across(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
     view = await reading.cross_view(caller, name, filters.criterion)
-    return page(request, "health/across.html", view=view, **await _context(caller, name, filters))
+    return page(request, "health/across.html", view=view, **await filter_form(caller, name, filters))
 
 
 @get(f"{_HEALTH}/remedies")
@@ -79,7 +77,7 @@ async def show_remedies(
     without_prompt: FromQuery[str] = "",
     percent: FromQuery[str] = "",
 ) -> Html:
-    context, share = await _context(caller, name, filters), parsed("The cap", percent, float)
+    context, share = await filter_form(caller, name, filters), parsed("The cap", percent, float)
     asked = (without_voter or None, without_prompt.strip() or None, None if share is None else share / 100)
     return page(
         request,
@@ -103,11 +101,6 @@ async def take_remedy(caller: Calling, request: Request, name: FromPath[str]) ->
             caller, name, converted({**form.filled("voter", "prompt_id"), "reason": form["reason"]}, NewExclusion)
         )
     return redirect(request, f"/arenas/{name}/health/remedies", "Done, and entered in the log.")
-
-
-async def _context(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
-    await arena_for(caller, name, "owner")
-    return await filter_form(caller, name, filters)
 
 
 def _back(request: Request, name: str, notice: str) -> Html:

@@ -9,9 +9,8 @@ from arena.doors import Calling, Request
 from arena.ops.access import arena_for
 from arena.ops.battles import playing
 from arena.ops.runtime import Caller
-from arena.web.forms import Form
+from arena.web.forms import Form, answers_in
 from arena.web.rendering import Html, from_htmx, page
-from arena.web.voting import answers_in
 
 _BATTLE = "/arenas/{name:str}/battles/{id:uuid}"
 

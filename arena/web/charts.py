@@ -28,12 +28,20 @@ class Axis:
         room = (high - low) * 0.015 or 1
         return cls(low - room, high + room, [])
 
+    @classmethod
+    def of_slots(cls, count: int) -> Self:
+        """For things in a row, numbered from 0."""
+        return cls(-0.5, count - 0.5, [])
+
     def across(self, value: float) -> str:
         return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"
 
     def down(self, value: float) -> str:
         """On a vertical axis, where the highest value is at the top."""
         return self.across(self.low + self.high - value)
+
+
+PERCENT = Axis(-3, 103, [0, 25, 50, 75, 100])
 
 
 def span(rows: Iterable[Any], *fields: str, also: Iterable[float] = ()) -> Axis:

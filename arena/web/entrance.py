@@ -67,7 +67,7 @@ async def use_link(request: Request, secret: FromPath[str]) -> Html:
         email=form["email"],
         password=form["password"],
         address=address_of(request),
-        user=await _current_email(request),
+        signed_in_as=await _current_email(request),
     )
     return signed_in(request, new_sign_in, _destination(link))
 

@@ -7,9 +7,9 @@ from litestar.params import FromPath, FromQuery
 
 from arena.doors import Calling, Cursor, Filtering, Request
 from arena.ops import evaluators, variants
+from arena.web.filters import filter_form
 from arena.web.forms import Form
 from arena.web.rendering import Html, page, redirect
-from arena.web.standings import filter_form
 
 
 @get("/arenas/{name:str}/evaluator")

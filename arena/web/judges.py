@@ -12,10 +12,10 @@ from arena.ops import endpoints
 from arena.ops.access import arena_for
 from arena.ops.judges import cards, managing
 from arena.ops.runs import control
-from arena.web.forms import Form, converted
+from arena.web.filters import filter_form
+from arena.web.forms import Form, converted, sampling_in
 from arena.web.rendering import Html, page, redirect
-from arena.web.runs import run_context, sampling_in
-from arena.web.standings import filter_form
+from arena.web.runs import run_context
 
 
 @get("/arenas/{name:str}/judges")

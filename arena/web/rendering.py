@@ -16,6 +16,7 @@ from arena.doors import Request, runtime_of
 from arena.model.people import ROLES
 from arena.model.records import transcript
 from arena.model.wording import counted, listed
+from arena.ops.access import sees_live_standings
 from arena.ops.credentials import SHORTEST_PASSWORD
 from arena.ops.sign_in import LIFETIME
 from arena.web import charts
@@ -95,4 +96,4 @@ _TEMPLATES.filters.update(
     percent="{:.0%}".format,
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
-_TEMPLATES.globals.update(words=plain_words, geometry=charts)
+_TEMPLATES.globals.update(words=plain_words, geometry=charts, sees_live_standings=sees_live_standings)

@@ -54,7 +54,7 @@ async def make_report(caller: Calling, request: Request, name: FromPath[str]) ->
 @post("/arenas/{name:str}/schedule")
 async def set_schedule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    fields = {field: form[field].strip() for field in ("day", "hour", "zone") if field in form}
+    fields = {field: text.strip() for field, text in form.given("day", "hour", "zone").items()}
     await reports.set_schedule(caller, name, converted(fields | {"enabled": "enabled" in form}, Schedule))
     return _back(request, name, "Schedule saved.")
 

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import msgspec
 from litestar import get, post
 from litestar.params import FromPath
 
 from arena.doors import Calling, Request
-from arena.errors import InvalidInput
 from arena.model.endpoints import NewRecipe, RecipeChanges
 from arena.model.runs import GenerationOrder, Run
 from arena.ops import recipes
 from arena.ops.access import arena_for
 from arena.ops.runs import control
 from arena.ops.runtime import Caller
-from arena.web.forms import Form, converted
+from arena.web.forms import Form, converted, sampling_in
 from arena.web.rendering import Html, page, redirect
 
 
@@ -63,14 +61,6 @@ async def _progress(caller: Caller, request: Request, name: str, run: Run) -> Ht
 async def run_context(caller: Caller, name: str, run: Run | None) -> dict[str, Any]:
     """What `parts/run.html` needs."""
     return {"run": run, "failures": (await control.failures(caller, name, run.id)).items if run and run.failed else []}
-
-
-def sampling_in(form: Form) -> dict[str, Any]:
-    try:
-        extra = msgspec.json.decode(form["extra"].strip() or "{}", type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
-        raise InvalidInput('Extra settings are a JSON object, such as {"top_k": 40}.') from None
-    return {**form.filled("temperature", "top_p", "max_tokens", "seed"), "extra": extra}
 
 
 ROUTES = [add_recipe, change_recipe, generate, progress, cancel]

@@ -1,16 +1,16 @@
 """The standings page, and the other views of the votes."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
 from arena.doors import Calling, Filtering, Request, parsed
-from arena.model.filters import Filters, Method
+from arena.model.filters import Method
 from arena.model.views import SeriesRule
-from arena.ops import arenas, evaluators, prompts, series, standings, taste, views
+from arena.ops import evaluators, series, standings, taste, views
 from arena.ops.access import arena_for, sees_live_standings
-from arena.ops.runtime import Caller
+from arena.web.filters import filter_form
 from arena.web.forms import Form
 from arena.web.rendering import Html, page, redirect
 
@@ -71,19 +71,6 @@ async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]
     form = await Form.of(request)
     await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
     return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
-
-
-async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
-    """What a page needs to offer the filters."""
-    arena = await arena_for(caller, name, "viewer")
-    return {
-        "arena": arena,
-        "filters": filters,
-        "criterion": await standings.chosen_criterion(caller, name, filters.criterion),
-        "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
-        "categories": await prompts.categories(caller, name),
-        "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
-    }
 
 
 ROUTES = [show_standings, show_view, show_taste, show_camps, set_series_rule]

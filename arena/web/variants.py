@@ -9,10 +9,10 @@ from arena.ops import endpoints, recipes, variants, views
 from arena.ops.access import arena_for
 from arena.ops.battles import playing
 from arena.ops.runs import control
+from arena.web.filters import filter_form
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
 from arena.web.runs import run_context
-from arena.web.standings import filter_form
 
 
 @get("/arenas/{name:str}/variants")
@@ -47,8 +47,8 @@ async def show_variant(
 @post("/arenas/{name:str}/variants/{id:int}")
 async def change_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
-    lines = {field: form[field].splitlines() for field in ("aliases", "former_names") if field in form}
-    words = {field: form[field] for field in ("name", "status", "series", "author") if field in form}
+    lines = {field: text.splitlines() for field, text in form.given("aliases", "former_names").items()}
+    words = form.given("name", "status", "series", "author")
     changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
     return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
 

@@ -8,9 +8,9 @@ from arena.model.questions import Question
 from arena.model.standings import Source
 from arena.ops import questions, standings, variants
 from arena.ops.access import arena_for
+from arena.web.filters import filter_form
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
-from arena.web.standings import filter_form
 
 
 @get("/arenas/{name:str}/compare")

@@ -11,11 +11,11 @@ from litestar.params import FromPath
 
 from arena.doors import Calling, Request
 from arena.errors import Conflict, NotFound
-from arena.model.voting import Answers, Names
+from arena.model.voting import Names
 from arena.ops import voting
 from arena.ops.access import arena_for
 from arena.ops.runtime import Caller
-from arena.web.forms import Form, converted
+from arena.web.forms import Form, answers_in
 from arena.web.rendering import Html, from_htmx, page
 
 _OUT_OF_DATE = "That pair had been answered in another tab, or withdrawn."
@@ -49,10 +49,6 @@ async def skip(caller: Calling, request: Request, name: FromPath[str], id: FromP
 async def undo(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
     await voting.undo(caller, id)
     return await _desk(caller, request, name, "Vote undone. Here is that pair again.")
-
-
-def answers_in(form: Form) -> Answers:
-    return converted({"winners": form.starting("winner:"), "comment": form["comment"]}, Answers)
 
 
 async def _desk(caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None) -> Html:

@@ -1,0 +1,20 @@
+"""What `parts/filters.html` needs to offer the filters."""
+
+from typing import Any
+
+from arena.model.filters import Filters
+from arena.ops import arenas, prompts, standings, views
+from arena.ops.access import arena_for
+from arena.ops.runtime import Caller
+
+
+async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
+    arena = await arena_for(caller, name, "viewer")
+    return {
+        "arena": arena,
+        "filters": filters,
+        "criterion": await standings.chosen_criterion(caller, name, filters.criterion),
+        "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
+        "categories": await prompts.categories(caller, name),
+        "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
+    }
