@@ -48,7 +48,8 @@ def tour(site):
     invitation = ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))["link"]
     in_the_demo = f"""
         /vote /compare?candidate={first}&baseline={second} /evaluator /evaluator/scores /taste /camps
-        /judges /judges/{judge} /reports /reports/{report} /health /health/agreement /health/across /health/remedies
+        /judges /judges/{judge} /reports /reports/{report} /health /health/agreement /health/across
+        /health/remedies?without_voter=simulated-1
         /variants /variants/{variant} /prompts /prompts/{prompt} /imports /members /settings /log
         /purge/variant/{variant}
     """
@@ -65,7 +66,7 @@ def tour(site):
         ),
         f"/unsubscribe/{site.sql('SELECT unsubscribe_key FROM members')[0][0]}",
         *(team.path + tail for tail in ["", *in_the_demo.split(), *(f"/views/{view}" for view in VIEWS)]),
-        f"{pictures.path}/vote",
+        *(pictures.path + tail for tail in ("/vote", "/camps")),
         f"{pictures.path}/prompts/{pictures.get('/prompts')['items'][0]['id']}",
         *(empty.path + tail for tail in ("", "/battle", f"/variants/{empty.variant('heron')['id']}")),
     ]
