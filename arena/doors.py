@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -14,18 +14,17 @@ from litestar import Request as LitestarRequest
 from litestar.connection import ASGIConnection
 from litestar.datastructures import UploadFile
 from litestar.di import NamedDependency, Provide
-from litestar.exceptions import HTTPException, SerializationException
+from litestar.exceptions import HTTPException
 from litestar.params import FromQuery, QueryParameter, SkipValidation
 from litestar.response import Stream
 
 from arena import errors
-from arena.formats.json_stream import depth
 from arena.formats.table import File
 from arena.formats.writing import Format
 from arena.logs import log_failure
 from arena.model.filters import Filters
 from arena.model.wording import quoted
-from arena.ops import exports
+from arena.ops import exports, tokens
 from arena.ops.runtime import Caller, Runtime
 
 Request: TypeAlias = LitestarRequest[Any, Any, Any]
@@ -61,6 +60,13 @@ def runtime_of(connection: Connection) -> Runtime:
     return runtime
 
 
+async def token_holder(connection: Connection) -> Caller:
+    scheme, _, secret = connection.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise errors.NotSignedIn("Send a token in the header `Authorization: Bearer TOKEN`.")
+    return await tokens.identify(runtime_of(connection), secret.strip())
+
+
 def openapi_document(request: Request) -> dict[str, Any]:
     """Exactly as the API serves it."""
     config = request.app.openapi_config
@@ -71,15 +77,7 @@ def openapi_document(request: Request) -> dict[str, Any]:
 async def _caller(request: Request) -> Caller:
     """Each door's guard identifies the caller, before any body is read."""
     caller: Caller = request.state.caller
-    await _check_nesting(request)
     return caller
-
-
-async def _check_nesting(request: Request) -> None:
-    """Files are checked by their readers, which do not hold them whole."""
-    if request.content_type[0] == "application/json" and not request.route_handler.opt.get(TAKES_FILES):
-        with suppress(SerializationException):  # A handler that needs the body says what is wrong with it.
-            runtime_of(request).settings.check("max_json_depth", depth(await request.json()), "JSON nesting")
 
 
 async def _filters(
@@ -123,8 +121,6 @@ def explain(request: Request, error: Exception) -> tuple[int, str]:
         faults = error.extra if isinstance(error.extra, list) else []
         causes = [f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults]
         return error.status_code, "\n".join(causes) or error.detail
-    if isinstance(error, RecursionError) and request.content_type[0] == "application/json":
-        return 413, f"JSON nesting is over {runtime_of(request).settings.describe('max_json_depth')}."
     if isinstance(error, UnicodeDecodeError):
         return 400, "The request is not valid UTF-8."
     log_failure(error)

@@ -13,10 +13,9 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from arena.config import Settings
-from arena.doors import Request, runtime_of
-from arena.errors import NotSignedIn
+from arena.doors import Request, runtime_of, token_holder
 from arena.logs import log_event
-from arena.ops import tokens, vitals
+from arena.ops import vitals
 
 PATHS = ("/healthz", "/readyz", "/metrics")
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # Where several processes keep their counts.
@@ -46,10 +45,7 @@ async def readiness(request: Request) -> dict[str, str]:
 
 @get("/metrics", include_in_schema=False)
 async def metrics(request: Request) -> Response[bytes]:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise NotSignedIn("Send an admin's token in the header `Authorization: Bearer TOKEN`.")
-    counts, jobs = await vitals.counts(await tokens.identify(runtime_of(request), secret.strip()))
+    counts, jobs = await vitals.counts(await token_holder(request))
     registry = CollectorRegistry()
     if SHARED_FOLDER in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from litestar import Litestar, Response
-from litestar.datastructures import MutableScopeHeaders, State
+from litestar.datastructures import State
 from litestar.static_files import create_static_files_router
 from litestar.types import Message, Scope
 
@@ -13,12 +13,11 @@ from arena.doors import Request, explain
 from arena.ops.runtime import Runtime
 from arena.worker import working
 
+_POLICY = b"default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
+    b"content-security-policy": _POLICY,
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
 }
 _MOST_FILES = 20_000  # A folder of images comes as one part for each.
 
@@ -48,10 +47,9 @@ def _failure(request: Request, error: Exception) -> Response[bytes]:
 
 async def _add_headers(message: Message, scope: Scope) -> None:
     if message["type"] == "http.response.start":
-        headers = MutableScopeHeaders.from_message(message)
-        for name, value in _HEADERS.items():
-            headers.setdefault(name, value)
+        own = dict(message["headers"])
+        added = {name: value for name, value in _HEADERS.items() if name not in own}
         if scope["litestar_app"].state.runtime.settings.is_secure:
-            headers["Strict-Transport-Security"] = "max-age=31536000"
-        is_static = scope["raw_path"].startswith(b"/static/")
-        headers["Cache-Control"] = "max-age=3600" if is_static else "no-store"
+            added[b"strict-transport-security"] = b"max-age=31536000"
+        added[b"cache-control"] = b"max-age=3600" if scope["raw_path"].startswith(b"/static/") else b"no-store"
+        message["headers"] = [*message["headers"], *added.items()]

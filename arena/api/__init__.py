@@ -28,10 +28,9 @@ from arena.api import (
 )
 from arena.api.shapes import Problem
 from arena.config import Settings
-from arena.doors import DEPENDENCIES, Connection, Request, runtime_of
-from arena.errors import InvalidInput, NotSignedIn
+from arena.doors import DEPENDENCIES, Connection, Request, runtime_of, token_holder
+from arena.errors import InvalidInput
 from arena.formats.json_stream import depth
-from arena.ops import tokens
 
 _PREFIX = "/api/v1"
 _RECORDS = "Imports and exports"
@@ -55,13 +54,11 @@ def router(settings: Settings) -> Router:
     uploads = Router(
         "/", route_handlers=imports.UPLOADS, tags=[_RECORDS], request_max_body_size=settings.max_upload_bytes
     )
-    topics = [
-        Router("/", route_handlers=routes, tags=[topic], guards=[_has_usable_body]) for topic, routes in _TOPICS.items()
-    ]
+    topics = [Router("/", route_handlers=routes, tags=[topic]) for topic, routes in _TOPICS.items()]
     return Router(
         _PREFIX,
         route_handlers=[uploads, *topics],
-        guards=[_needs_token],
+        guards=[_guard],
         middleware=[_without_empty_parameters],
         dependencies=DEPENDENCIES | purging.DEPENDENCIES,
     )
@@ -69,7 +66,7 @@ def router(settings: Settings) -> Router:
 
 def openapi_config(version: str) -> OpenAPIConfig:
     # The framework answers every unknown path below this router with a page of its own, so keep it narrow.
-    served_by = Router(f"{_PREFIX}/openapi.json", route_handlers=[], guards=[_needs_token], include_in_schema=False)
+    served_by = Router(f"{_PREFIX}/openapi.json", route_handlers=[], guards=[_guard], include_in_schema=False)
     return openapi.config(version, served_by, topics=list(_TOPICS))
 
 
@@ -92,16 +89,13 @@ def _without_empty_parameters(app: ASGIApp) -> ASGIApp:
     return handle
 
 
-async def _needs_token(connection: Connection, _: BaseRouteHandler) -> None:
-    scheme, _space, secret = connection.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise NotSignedIn("Send a token in the header `Authorization: Bearer TOKEN`.")
-    connection.state.caller = await tokens.identify(runtime_of(connection), secret.strip())
+async def _guard(connection: Connection, handler: BaseRouteHandler) -> None:
+    connection.state.caller = await token_holder(connection)
+    if "data" in handler.parsed_fn_signature.parameters and isinstance(connection, litestar.Request):
+        await _check_body(connection)
 
 
-async def _has_usable_body(request: Connection, handler: BaseRouteHandler) -> None:
-    if "data" not in handler.parsed_fn_signature.parameters or not isinstance(request, litestar.Request):
-        return
+async def _check_body(request: Request) -> None:
     settings = runtime_of(request).settings
     if not (body := await request.body()):
         raise InvalidInput("This request needs a JSON body.")

@@ -5,9 +5,9 @@ import sys
 import traceback
 
 import click
-from threadpoolctl import threadpool_limits
 
 from arena.cli import audits, data, people, reports, runs, serving, standings, upkeep
+from arena.cli.tuning import tune_process
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
@@ -24,7 +24,7 @@ def arena() -> None:
 
 
 def main() -> None:
-    threadpool_limits(1)  # The matrices are small. More threads only spin, and take cores from Postgres.
+    tune_process()
     sys.exit(run(sys.argv[1:]))
 
 

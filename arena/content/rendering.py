@@ -56,8 +56,10 @@ def render(text: str, masker: Masker | None = None) -> str:
 
 
 def _is_too_much_work(text: str) -> bool:
-    if sum(map(text.count, _MARKS)) > _MOST_MARKS:
+    if len(text) > _MOST_MARKS and sum(map(text.count, _MARKS)) > _MOST_MARKS:
         return True
+    if "|" not in text:
+        return False
     # A table's short rows are filled up with empty cells, so a few lines can stand for a great many.
     blocks = _BLANK_LINE.split(with_unix_line_ends(text))
     cells = sum(_widest_table(block) * block.count("\n") for block in blocks if "|" in block)

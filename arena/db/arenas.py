@@ -9,12 +9,12 @@ from arena.model.paging import PAGE_SIZE, Page, page_of
 from arena.model.people import User
 
 # To be filled with whether the user is an admin.
-_COLUMNS = """
+ARENA_COLUMNS = """
     arenas.id, arenas.name, CASE WHEN {} THEN 'owner' ELSE role END AS role, guidelines, reveal, live_standings,
     simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap
 """
 _VISIBLE = f"""
-    SELECT {_COLUMNS.format("$2")} FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
+    SELECT {ARENA_COLUMNS.format("$2")} FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
     WHERE ($2 OR role IS NOT NULL)
 """
 
@@ -37,7 +37,7 @@ async def visits(db: Connection, wanted: list[tuple[User, str]]) -> list[Visit |
     """For each user and arena's name."""
     rows = await db.fetch(
         f"""
-        SELECT {_COLUMNS.format("is_admin")},
+        SELECT {ARENA_COLUMNS.format("is_admin")},
                (SELECT coalesce(sum(changes), 0)::bigint FROM revisions WHERE arena_id = arenas.id), edits,
                (SELECT id FROM voters WHERE arena_id = arenas.id AND user_id = wanted.user_id)
         FROM {each(user_id="int", is_admin="bool", name="text")} LEFT JOIN arenas USING (name)

@@ -1,9 +1,9 @@
 """Connections and transactions, and the one place where the driver's errors become ours."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import asyncpg
 
@@ -13,15 +13,18 @@ from arena.db.pool import Pool
 from arena.errors import Conflict, InvalidInput, Unavailable
 
 _LOST = "The connection to the database was lost. Try again."
+_SECONDS_TO_GATHER = 0.004
 
+_Rest = ParamSpec("_Rest")
 _Key = TypeVar("_Key")
 _Found = TypeVar("_Found")
+_ForMany = Callable[[Connection, list[_Key]], Awaitable[Sequence[_Found]]]  # One statement. It answers in their order.
 
 
 class Database:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._batches: dict[object, Batches[Any, Any]] = {}
+        self._batches: dict[Hashable, Batches[Any, Any]] = {}
 
     @asynccontextmanager
     async def own_connection(self) -> AsyncIterator[Connection]:
@@ -68,23 +71,34 @@ class Database:
         async with self.connection() as db, db.transaction(isolation="repeatable_read", readonly=True):
             yield db
 
-    async def look_up(
-        self, query: Callable[[Connection, list[_Key]], Awaitable[Sequence[_Found]]], key: _Key
+    async def ask(
+        self,
+        query: Callable[Concatenate[Connection, _Rest], Awaitable[_Found]],
+        *rest: _Rest.args,
+        **named: _Rest.kwargs,
     ) -> _Found:
-        """`query` answers many keys, in their order. Call with no connection held, or the pool could run dry."""
+        """Holds a connection for this query alone."""
+        async with self.connection() as db:
+            return await query(db, *rest, **named)
 
-        async def run(keys: list[_Key]) -> Sequence[_Found]:
-            async with self.connection() as db:
-                return await query(db, keys)
+    async def look_up(self, query: _ForMany[_Key, _Found], key: _Key) -> _Found:
+        """Shares the query with other requests. Call with no connection held, or the pool could run dry."""
+        return await self._batches_of(query).get(key)
 
-        if query not in self._batches:
-            self._batches[query] = Batches(run)
-        found: _Found = await self._batches[query].get(key)
-        return found
+    async def store(self, statement: _ForMany[_Key, _Found], row: _Key, arena_id: int) -> _Found:
+        """The same for a write, which shares its commit too. An arena that has to wait holds up no other."""
+        return await self._batches_of(statement, arena_id, _SECONDS_TO_GATHER).get(row)
 
     async def ping(self) -> None:
         async with self.connection() as db:
             await db.execute("SELECT 1")
+
+    def _batches_of(
+        self, query: _ForMany[_Key, _Found], arena_id: int | None = None, seconds_to_gather: float = 0
+    ) -> Batches[_Key, _Found]:
+        if (query, arena_id) not in self._batches:
+            self._batches[query, arena_id] = Batches(lambda keys: self.ask(query, keys), seconds_to_gather)
+        return self._batches[query, arena_id]
 
 
 @asynccontextmanager

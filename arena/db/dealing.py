@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.db.arrays import each
 from arena.db.connection import Connection
 from arena.model.arrays import Bools, Floats, Ints
 
@@ -23,6 +24,13 @@ class Exposure(NamedTuple):
     votes: Ints
 
 
+class Shortlist(NamedTuple):
+    voter_id: int
+    ties: bool
+    variants: tuple[int, int]
+    prompt_ids: list[int]
+
+
 class Candidate(NamedTuple):
     first: int
     second: int
@@ -31,20 +39,21 @@ class Candidate(NamedTuple):
     alternatives: int
 
 
-_MOST_CHECKED = 24
+_MOST_CHECKED = 12
 
-# $1 is the voter, and $2 whether identical outputs may be drawn.
+# Of outputs x and y, for the row `wanted`: its `voter_id`, and in `ties` whether identical outputs may be drawn.
 _FRESH = """
-    (x.answer_fingerprint <> y.answer_fingerprint OR $2)
+    (x.answer_fingerprint <> y.answer_fingerprint OR wanted.ties)
     AND x.later_turns IS NULL AND y.later_turns IS NULL AND x.prompt_id NOT IN (SELECT id FROM resting_prompts)
-    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = x.id)
-    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = $1 AND output_id = y.id)
+    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = wanted.voter_id AND output_id = x.id)
+    AND NOT EXISTS (SELECT FROM sightings WHERE voter_id = wanted.voter_id AND output_id = y.id)
     AND NOT EXISTS (
-        SELECT FROM pairs WHERE voter_id = $1
+        SELECT FROM pairs WHERE voter_id = wanted.voter_id
         AND least(output_a, output_b) = least(x.id, y.id) AND greatest(output_a, output_b) = greatest(x.id, y.id)
         OFFSET 0  -- One look-up for each pair, and never a scan of all that the voter was dealt.
     )
 """
+_WANTED = "(SELECT $1::int, $2::bool) AS wanted (voter_id, ties)"
 # To be filled with a source of outputs x and y, up to and with its WHERE.
 _LEAST_SEEN = f"""
     SELECT first, second, prompt_id, identical, count(*) OVER (PARTITION BY seen) FROM (
@@ -82,46 +91,53 @@ async def field(db: Connection, arena_id: int, criterion_id: int) -> Field:
     return Field(ids, dealable.astype(bool), wins)
 
 
-async def exposure(db: Connection, variant_id: int) -> Exposure:
-    [row] = await db.fetch(
+async def exposures(db: Connection, variant_ids: list[int]) -> list[Exposure]:
+    rows = await db.fetch(
         """
-        SELECT array_agg(prompt_id), array_agg(seen) FROM (
-            SELECT prompt_id, min(coalesce((SELECT votes FROM exposures WHERE output_id = outputs.id), 0)) AS seen
+        SELECT variant_id, array_agg(prompt_id ORDER BY prompt_id), array_agg(seen ORDER BY prompt_id) FROM (
+            SELECT variant_id, prompt_id, min(coalesce((SELECT votes FROM exposures WHERE output_id = outputs.id), 0))
             FROM outputs
-            WHERE variant_id = $1 AND later_turns IS NULL AND prompt_id NOT IN (SELECT id FROM resting_prompts)
-            GROUP BY prompt_id ORDER BY prompt_id
-        ) AS by_prompt
+            WHERE variant_id = ANY($1) AND later_turns IS NULL AND prompt_id NOT IN (SELECT id FROM resting_prompts)
+            GROUP BY 1, 2
+        ) AS by_prompt (variant_id, prompt_id, seen) GROUP BY 1
         """,
-        variant_id,
+        variant_ids,
     )
-    return Exposure(*(np.array(column or [], np.int64) for column in row.values()))
+    found = {variant_id: columns for variant_id, *columns in rows}
+    return [Exposure(*np.array(found.get(id, [[], []]), np.int64)) for id in variant_ids]
 
 
 async def least_seen(
     db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None = None
 ) -> Candidate | None:
     """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes."""
-    shared = """
-        outputs AS x JOIN outputs AS y USING (prompt_id) WHERE x.variant_id = $3 AND y.variant_id = $4
+    shared = f"""
+        {_WANTED}, outputs AS x JOIN outputs AS y USING (prompt_id) WHERE x.variant_id = $3 AND y.variant_id = $4
         AND ($5::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $5))
     """
     row = await db.fetchrow(_LEAST_SEEN.format(shared), voter_id, ties, *variants, category)
     return Candidate(*row) if row else None
 
 
-async def least_seen_among(
-    db: Connection, voter_id: int, variants: tuple[int, int], prompt_ids: list[int], *, ties: bool
-) -> Candidate | None:
+async def least_seen_among(db: Connection, shortlists: list[Shortlist]) -> list[Candidate | None]:
     """The same on a few prompts, at a cost that does not grow with the arena."""
-    # OFFSET keeps the planner from reading all of a variant's outputs, and the subquery from planning each call anew.
+    # OFFSET keeps the planner from reading all of a variant's outputs.
     listed = """
-        unnest((SELECT $5::int[])) AS listed (id),
-        LATERAL (SELECT * FROM outputs WHERE variant_id = $3 AND prompt_id = listed.id OFFSET 0) AS x,
-        LATERAL (SELECT * FROM outputs WHERE variant_id = $4 AND prompt_id = listed.id OFFSET 0) AS y
+        unnest(prompt_ids::int[]) AS listed (id),
+        LATERAL (SELECT * FROM outputs WHERE variant_id = one AND prompt_id = listed.id OFFSET 0) AS x,
+        LATERAL (SELECT * FROM outputs WHERE variant_id = other AND prompt_id = listed.id OFFSET 0) AS y
         WHERE true
     """
-    row = await db.fetchrow(_LEAST_SEEN.format(listed), voter_id, ties, *variants, prompt_ids)
-    return Candidate(*row) if row else None
+    # Arrays of unequal lengths cannot be the items of another, so they go as text.
+    as_text = [(voter_id, ties, *variants, str(set(ids) or {})) for voter_id, ties, variants, ids in shortlists]
+    rows = await db.fetch(
+        f"""
+        SELECT chosen.* FROM {each(voter_id="int", ties="bool", one="int", other="int", prompt_ids="text")}
+        LEFT JOIN LATERAL ({_LEAST_SEEN.format(listed)}) AS chosen ON true ORDER BY place
+        """,
+        *zip(*as_text, strict=True),
+    )
+    return [Candidate(*row) if row[0] else None for row in rows]
 
 
 async def voted_once(db: Connection, voter_id: int, variant_ids: list[int]) -> Candidate | None:
@@ -139,7 +155,7 @@ async def voted_once(db: Connection, voter_id: int, variant_ids: list[int]) -> C
             WHERE colleague.arena_id = (SELECT arena_id FROM voters WHERE id = $1)
             AND colleague.user_id IS NOT NULL AND colleague.id <> $1
             ORDER BY random() LIMIT {_MOST_CHECKED}
-        ) AS first,
+        ) AS first, {_WANTED},
         LATERAL (SELECT * FROM outputs WHERE id = first.output_a OFFSET 0) AS x,
         LATERAL (SELECT * FROM outputs WHERE id = first.output_b OFFSET 0) AS y
         WHERE ARRAY[x.variant_id, y.variant_id] <@ (SELECT $3::int[]) AND {_FRESH}
@@ -159,7 +175,7 @@ async def leftover(db: Connection, voter_id: int, variant_ids: list[int], *, tie
         f"""
         SELECT *, count(*) OVER () FROM (
             SELECT x.id, y.id, x.prompt_id, x.answer_fingerprint = y.answer_fingerprint
-            FROM outputs AS x JOIN outputs AS y ON y.prompt_id = x.prompt_id AND y.variant_id > x.variant_id
+            FROM {_WANTED}, outputs AS x JOIN outputs AS y ON y.prompt_id = x.prompt_id AND y.variant_id > x.variant_id
             WHERE x.variant_id = ANY($3) AND y.variant_id = ANY($3) AND {_FRESH}
             LIMIT 200
         ) AS fresh

@@ -44,14 +44,16 @@ async def no_purge(db: Connection, arena_id: int) -> None:
 
 async def voter(db: Connection, arena_id: int, user_id: int) -> None:
     """One step at a time for each voter, so that two tabs or a retry cannot both act."""
-    await db.execute(f"SELECT FROM {voter_within('$1', '$2')}", arena_id, user_id)
+    await db.execute(
+        "SELECT pg_advisory_xact_lock_shared($1, $2), pg_advisory_xact_lock($3, $4)", _VOTING, arena_id, _VOTER, user_id
+    )
 
 
-def voter_within(arena_id: str, user_id: str) -> str:
-    """The same as a source of one row, for a statement that is a transaction by itself. Takes placeholders."""
-    return f"""(
-        SELECT pg_advisory_xact_lock_shared({_VOTING}, {arena_id}), pg_advisory_xact_lock({_VOTER}, {user_id})
-    ) AS locked"""
+# Takes the lock of `voter` if it is free, for a row with these two columns. A statement that serves several voters must
+# not keep them all waiting for one.
+VOTER_IF_FREE = (
+    f"pg_try_advisory_xact_lock_shared({_VOTING}, arena_id) AND pg_try_advisory_xact_lock({_VOTER}, user_id)"
+)
 
 
 async def audit(db: Connection, arena_id: int) -> None:

@@ -5,9 +5,12 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from arena.db import locks
+from arena.db.arenas import ARENA_COLUMNS
 from arena.db.arrays import each
 from arena.db.connection import Connection
-from arena.model.records import WINNERS, Winner
+from arena.model.arenas import Arena
+from arena.model.people import User
+from arena.model.records import TIE, WINNERS, Winner
 
 State = Literal["open", "voted", "skipped", "identical"]
 
@@ -15,14 +18,13 @@ _NAMES_SEEN = """
     EXISTS (SELECT FROM sightings WHERE voter_id = pairs.voter_id AND output_id IN (output_a, output_b))
 """
 _SIDES = "pairs JOIN outputs AS a ON a.id = output_a JOIN outputs AS b ON b.id = output_b"
-# A vote on each of `pairs` for each criterion's id in $1, with its winner in $2 and the comment $3.
 _ADD_VOTES = f"""
     INSERT INTO votes (at, criterion_id, winner, comment, pair_id, automatic, voter_id,
                        prompt_id, variant_a, sample_a, variant_b, sample_b)
-    SELECT now(), wanted.criterion_id, wanted.winner, $3, pairs.id, state = 'identical',
+    SELECT now(), criterion_id, winner, comment, pair_id, state = 'identical',
            CASE WHEN state <> 'identical' THEN voter_id END,
            a.prompt_id, a.variant_id, a.sample, b.variant_id, b.sample
-    FROM {_SIDES}, {each(criterion_id="int", winner="int")}
+    FROM {_SIDES} JOIN answers ON pair_id = pairs.id
 """
 
 
@@ -35,9 +37,26 @@ class Seat(NamedTuple):
     voter_id: int
 
 
+class Drawn(NamedTuple):
+    seat: Seat
+    sides: tuple[int, int]
+    state: State
+    reason: str
+    probability: float | None
+    alternatives: int
+
+
 class Ballot(NamedTuple):
-    arena: str
+    arena: Arena
     asked: dict[str, int]  # The criteria's ids, by their names.
+
+
+class Cast(NamedTuple):
+    arena_id: int
+    user_id: int
+    pair_id: UUID
+    winners: dict[int, Winner]  # By the criteria's ids.
+    comment: str | None
 
 
 class Dealt(NamedTuple):
@@ -70,38 +89,47 @@ async def add(
     return pair_id
 
 
-async def add_drawn(
-    db: Connection,
-    seat: Seat,
-    sides: tuple[int, int],
-    state: State,
-    reason: str,
-    probability: float | None,
-    alternatives: int,
-) -> UUID | None:
-    """Takes the voter's lock. None if the arena has been edited, or the voter can no longer be dealt this pair."""
-    pair_id: UUID | None = await db.fetchval(
-        f"SELECT add_drawn_pair($1, $2, $4, $5, $6, $7, $8, $9, $10) FROM {locks.voter_within('$1', '$3')}",
-        *(*seat, *sides, state, reason, probability, alternatives),
+async def add_drawn(db: Connection, drawn: list[Drawn]) -> list[UUID | None]:
+    """None where the voter's lock is taken, the arena has been edited, or the voter can no longer be dealt the pair."""
+    wanted = each(
+        arena_id="int",
+        edits="bigint",
+        user_id="int",
+        voter_id="int",
+        a="int",
+        b="int",
+        state="text",
+        reason="text",
+        probability="float8",
+        alternatives="int",
     )
-    return pair_id
-
-
-async def open_ballots(db: Connection, wanted: list[tuple[UUID, int]]) -> list[Ballot | None]:
-    """For each pair's and user's id, what is asked of that pair, if it is theirs and open."""
     rows = await db.fetch(
         f"""
-        SELECT ballot.* FROM {each(pair_id="uuid", user_id="int")} LEFT JOIN LATERAL (
-            SELECT arenas.name, ARRAY(
+        SELECT CASE WHEN {locks.VOTER_IF_FREE}
+               THEN add_drawn_pair(arena_id, edits, voter_id, a, b, state, reason, probability, alternatives) END
+        FROM {wanted} ORDER BY place
+        """,
+        *zip(*((*seat, *sides, *rest) for seat, sides, *rest in drawn), strict=True),
+    )
+    return [row[0] for row in rows]
+
+
+async def open_ballots(db: Connection, wanted: list[tuple[User, UUID]]) -> list[Ballot | None]:
+    """For each user and pair's id, what is asked of that pair, if it is theirs and open, and they are a member."""
+    rows = await db.fetch(
+        f"""
+        SELECT ballot.* FROM {each(user_id="int", is_admin="bool", pair_id="uuid")} LEFT JOIN LATERAL (
+            SELECT {ARENA_COLUMNS.format("is_admin")}, ARRAY(
                 SELECT (name, id) FROM criteria WHERE arena_id = arenas.id AND asked ORDER BY position, id
             )
             FROM pairs JOIN voters ON voters.id = voter_id JOIN arenas ON arenas.id = arena_id
+            LEFT JOIN members USING (arena_id, user_id)
             WHERE pairs.id = pair_id AND voters.user_id = wanted.user_id AND state = 'open' LIMIT 1
         ) AS ballot ON true ORDER BY place
         """,
-        *zip(*wanted, strict=True),
+        *zip(*((user.id, user.is_admin, pair_id) for user, pair_id in wanted), strict=True),
     )
-    return [Ballot(arena, dict(asked)) if asked else None for arena, asked in rows]
+    return [Ballot(Arena(*row[:-1]), dict(row[-1])) if row["role"] and row[-1] else None for row in rows]
 
 
 async def arena_of(db: Connection, pair_id: UUID, user_id: int) -> str | None:
@@ -172,27 +200,39 @@ async def set_state(db: Connection, pair_id: UUID, state: State) -> None:
     await db.execute("UPDATE pairs SET state = $2, acted_at = clock_timestamp() WHERE id = $1", pair_id, state)
 
 
-async def add_votes(
-    db: Connection, arena_id: int, user_id: int, pair_id: UUID, winners: dict[int, Winner], comment: str | None
-) -> bool:
-    """Takes the voter's lock, and closes the pair with a vote for each criterion's id. False if it is not open."""
-    status = await db.execute(
+async def add_votes(db: Connection, casts: list[Cast]) -> list[bool]:
+    """Closes each pair with its votes. False where the voter's lock is taken, or the pair is not open."""
+    firsts = {cast.pair_id: cast for cast in reversed(casts)}
+    answers = [
+        (arena_id, user_id, pair_id, criterion_id, WINNERS.index(winner), comment)
+        for arena_id, user_id, pair_id, winners, comment in reversed(firsts.values())
+        for criterion_id, winner in winners.items()
+    ]
+    wanted = each(arena_id="int", user_id="int", pair_id="uuid", criterion_id="int", winner="int", comment="text")
+    rows = await db.fetch(
         f"""
-        WITH pairs AS (
+        WITH answers AS (SELECT * FROM {wanted}), pairs AS (
             UPDATE pairs SET state = 'voted', acted_at = clock_timestamp()
-            WHERE id = (SELECT $4::uuid FROM {locks.voter_within("$5", "$6")}) AND state = 'open' RETURNING *
+            WHERE id = ANY(ARRAY(SELECT pair_id FROM answers WHERE {locks.VOTER_IF_FREE})) AND state = 'open'
+            RETURNING *
         )
-        {_ADD_VOTES}
+        {_ADD_VOTES} ORDER BY place RETURNING pair_id
         """,
-        *(list(winners), [WINNERS.index(winner) for winner in winners.values()], comment, pair_id, arena_id, user_id),
+        *zip(*answers, strict=True),
     )
-    return status != "INSERT 0 0"
+    closed = {row[0] for row in rows}
+    return [cast.pair_id in closed and cast is firsts[cast.pair_id] for cast in casts]
 
 
 async def add_ties(db: Connection, pair_id: UUID, criterion_ids: list[int]) -> None:
     """For identical outputs. Such a tie has no voter."""
-    ties = [WINNERS.index("tie")] * len(criterion_ids)
-    await db.execute(f"{_ADD_VOTES} WHERE pairs.id = $4", criterion_ids, ties, None, pair_id)
+    await db.execute(
+        f"""
+        WITH answers (pair_id, criterion_id, winner, comment) AS (SELECT $1::uuid, unnest($2::int[]), {TIE}, NULL)
+        {_ADD_VOTES}
+        """,
+        *(pair_id, criterion_ids),
+    )
 
 
 async def winners(db: Connection, pair_id: UUID) -> dict[str, Winner]:

@@ -46,14 +46,14 @@ async def transaction(caller: Caller) -> AsyncIterator[Connection]:
 async def admit(db: Connection, caller: Caller, name: str, role: Role) -> Arena:
     """To someone who is not a member, an arena does not exist."""
     arena = found(await arenas.find(db, caller.user, name), f"arena named {quoted(name)}")
-    _require_role(arena, role)
+    require_role(arena, role)
     return arena
 
 
 async def visit(caller: Caller, name: str, role: Role) -> arenas.Visit:
     """Like `admit`, for the busiest paths: it shares its query with other requests. Call with no connection held."""
     now = found(await caller.database.look_up(arenas.visits, (caller.user, name)), f"arena named {quoted(name)}")
-    _require_role(now.arena, role)
+    require_role(now.arena, role)
     return now
 
 
@@ -87,6 +87,6 @@ def found(thing: _Thing | None, what: str) -> _Thing:
     return thing
 
 
-def _require_role(arena: Arena, role: Role) -> None:
+def require_role(arena: Arena, role: Role) -> None:
     if not includes(arena.role, role):
         raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")

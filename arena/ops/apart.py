@@ -7,11 +7,13 @@ import signal
 import traceback
 from collections.abc import Awaitable, Callable
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from arena.errors import ArenaError
+
+_LOWEST_PRIORITY = 19
 
 _Result = TypeVar("_Result")
 
@@ -21,37 +23,40 @@ async def run_apart(
 ) -> _Result:
     """`work` is given a function to report its progress to. It must be a module's function, or a partial of one."""
     context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_child, args=(work, sender), daemon=True)
-    with sender:
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_child, args=(theirs,), daemon=True)
+    with theirs:
         await asyncio.to_thread(process.start)
     try:
+        # From outside, since a new process spends its first seconds on imports.
+        if hasattr(os, "setpriority") and process.pid:
+            os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+        await asyncio.to_thread(ours.send, work)
         while True:
-            kind, value = await asyncio.to_thread(receiver.recv)
+            kind, value = await asyncio.to_thread(ours.recv)
             if kind == "error":
                 raise value
             if kind == "result":
                 result: _Result = value
                 return result
             await on_progress(value)
-    except EOFError:
+    except (EOFError, ConnectionError, ProcessLookupError):
         raise RuntimeError("The process ended early. It may have run out of memory.") from None
     finally:
         process.kill()
         await asyncio.to_thread(process.join)
 
 
-def _child(work: Callable[[Callable[[float], None]], Any], sender: Connection) -> None:
+def _child(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
-    threadpool_limits(1)
-    if hasattr(os, "nice"):
-        os.nice(15)
     try:
-        sender.send(("result", work(lambda done: sender.send(("progress", done)))))
+        work = parent.recv()
+        threadpool_limits(1)  # It reaches only the libraries that are loaded by now.
+        parent.send(("result", work(lambda done: parent.send(("progress", done)))))
     except BrokenPipeError:
         return  # The parent has gone.
     except ArenaError as error:
-        sender.send(("error", error))
+        parent.send(("error", error))
     except Exception as error:
         traceback.print_tb(error.__traceback__)  # Its message may quote an output.
-        sender.send(("error", RuntimeError(f"{type(error).__name__}. The log says where.")))
+        parent.send(("error", RuntimeError(f"{type(error).__name__}. The log says where.")))

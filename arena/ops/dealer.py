@@ -2,26 +2,25 @@
 
 import secrets
 from collections.abc import AsyncIterator
-from copy import copy
 from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 
 from arena.db import dealing, pairs
-from arena.db.connection import Connection
+from arena.db.connection import Database
 from arena.ops.decks import Deck
 from arena.stats.pairing import shortlist
 
 _MOST_MISSES = 20  # Draws of variants that have nothing left for this voter, before any pair will do.
 _SECOND_OPINIONS = 0.08  # The share of pairs that go to a second voter, so that agreement can be measured.
 _MOST_TIES = 50  # Bounds the work of one deal where two variants are copies of each other.
-_SHORTLIST = 8  # Prompts that the database looks at first. It looks at all only if the voter has had these.
+_SHORTLIST = 4  # Prompts that the database looks at first. It looks at all only if the voter has had these.
 
 _generator = np.random.default_rng()
 
 
-class _Drawn(NamedTuple):
+class _Choice(NamedTuple):
     candidate: dealing.Candidate
     reason: str
     probability: float | None
@@ -31,7 +30,7 @@ class Overtaken(Exception):
     """An edit, a look at names or another deal came between the choice of a pair and its storing. Deal again."""
 
 
-async def deal(db: Connection, deck: Deck, seat: pairs.Seat) -> UUID | None:
+async def deal(database: Database, deck: Deck, seat: pairs.Seat) -> UUID | None:
     """None if the voter has had every pair.
 
     Identical outputs are not shown. They count as a tie, since leaving them out would stretch the gap
@@ -40,61 +39,65 @@ async def deal(db: Connection, deck: Deck, seat: pairs.Seat) -> UUID | None:
     if len(deck.dealable) < 2:
         return None
     ties: list[UUID] = []
-    async for drawn in _draws(db, deck, seat.voter_id, ties):
-        if not drawn.candidate.identical:
-            return await _store(db, seat, drawn, "open")
-        async with db.transaction():
-            ties.append(await _store(db, seat, drawn, "identical"))
+    async for choice in _choices(database, deck, seat.voter_id, ties):
+        if not choice.candidate.identical:
+            return _stored(await database.store(pairs.add_drawn, _shuffled(seat, choice, "open"), seat.arena_id))
+        async with database.transaction() as db:
+            ties.append(_stored(*await pairs.add_drawn(db, [_shuffled(seat, choice, "identical")])))
             await pairs.add_ties(db, ties[-1], [criterion.id for criterion in deck.asked])
     return None
 
 
-async def _store(db: Connection, seat: pairs.Seat, drawn: _Drawn, state: pairs.State) -> UUID:
-    candidate, reason, probability = drawn
+def _shuffled(seat: pairs.Seat, choice: _Choice, state: pairs.State) -> pairs.Drawn:
+    candidate, reason, probability = choice
     sides = (candidate.first, candidate.second) if secrets.randbits(1) else (candidate.second, candidate.first)
-    if pair_id := await pairs.add_drawn(db, seat, sides, state, reason, probability, candidate.alternatives):
-        return pair_id
-    raise Overtaken
+    return pairs.Drawn(seat, sides, state, reason, probability, candidate.alternatives)
 
 
-async def _draws(db: Connection, deck: Deck, voter_id: int, ties: list[UUID]) -> AsyncIterator[_Drawn]:
+def _stored(pair_id: UUID | None) -> UUID:
+    if pair_id is None:
+        raise Overtaken
+    return pair_id
+
+
+async def _choices(database: Database, deck: Deck, voter_id: int, ties: list[UUID]) -> AsyncIterator[_Choice]:
     category = deck.question.category if deck.question else None
     wants_second = deck.question is None and _generator.random() < _SECOND_OPINIONS
-    if wants_second and (candidate := await dealing.voted_once(db, voter_id, deck.dealable)):
-        yield _Drawn(candidate, "second", None)
-    lottery, misses = copy(deck.lottery), 0
+    if wants_second and (candidate := await database.ask(dealing.voted_once, voter_id, deck.dealable)):
+        yield _Choice(candidate, "second", None)
+    lottery, misses = deck.lottery, 0
     while misses < _MOST_MISSES:
         if (draw := lottery.draw(_generator)) is None:
             return
         variants, may_tie = (deck.variant_ids[draw.first], deck.variant_ids[draw.second]), len(ties) < _MOST_TIES
         in_category = category if draw.informative else None
         if in_category and (
-            candidate := await dealing.least_seen(db, voter_id, variants, ties=may_tie, category=in_category)
+            candidate := await database.ask(dealing.least_seen, voter_id, variants, ties=may_tie, category=in_category)
         ):
-            yield _Drawn(candidate, "question", draw.probability)
-        elif candidate := await _least_seen(db, deck, voter_id, variants, ties=may_tie):
+            yield _Choice(candidate, "question", draw.probability)
+        elif candidate := await _least_seen(database, deck, voter_id, variants, ties=may_tie):
             purpose = "question" if deck.is_focused and not category else "informative"
-            yield _Drawn(candidate, purpose if draw.informative else "random", draw.probability)
+            yield _Choice(candidate, purpose if draw.informative else "random", draw.probability)
         else:
-            lottery.strike_out(draw)
+            lottery = lottery.without(draw)
             misses += 1
 
-    while candidate := await dealing.leftover(db, voter_id, deck.dealable, ties=len(ties) < _MOST_TIES):
-        yield _Drawn(candidate, "leftover", None)
+    while candidate := await database.ask(dealing.leftover, voter_id, deck.dealable, ties=len(ties) < _MOST_TIES):
+        yield _Choice(candidate, "leftover", None)
 
 
 async def _least_seen(
-    db: Connection, deck: Deck, voter_id: int, variants: tuple[int, int], *, ties: bool
+    database: Database, deck: Deck, voter_id: int, variants: tuple[int, int], *, ties: bool
 ) -> dealing.Candidate | None:
     """The deck only proposes prompts. The database decides what this voter may be dealt."""
-    first, second = await deck.exposure(db, variants[0]), await deck.exposure(db, variants[1])
+    first, second = await deck.exposure(database, variants[0]), await deck.exposure(database, variants[1])
     shared, in_first, in_second = np.intersect1d(
         first.prompt_ids, second.prompt_ids, assume_unique=True, return_indices=True
     )
     places, thinning = shortlist(first.votes[in_first] + second.votes[in_second], _SHORTLIST, _generator)
-    candidate = await dealing.least_seen_among(db, voter_id, variants, shared[places].tolist(), ties=ties)
-    if candidate is None:
-        return await dealing.least_seen(db, voter_id, variants, ties=ties)
+    proposed = dealing.Shortlist(voter_id, ties, variants, shared[places].tolist())
+    if (candidate := await database.look_up(dealing.least_seen_among, proposed)) is None:
+        return await database.ask(dealing.least_seen, voter_id, variants, ties=ties)
     for exposure in (first, second):  # Its vote is expected, so that the next voter gets another prompt.
         exposure.votes[exposure.prompt_ids.searchsorted(candidate.prompt_id)] += 1
     return candidate._replace(alternatives=round(candidate.alternatives * thinning))

@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.content.masking import Masker
 from arena.db import criteria, dealing, locks, questions
-from arena.db.connection import Connection
+from arena.db.connection import Connection, Database
 from arena.model.questions import Question
 from arena.ops.runtime import Caller
 from arena.ops.showing import masker_of
@@ -32,9 +32,9 @@ class Deck:
     lottery: Lottery
     exposures: dict[int, dealing.Exposure]  # Of the variants that have been drawn.
 
-    async def exposure(self, db: Connection, variant_id: int) -> dealing.Exposure:
+    async def exposure(self, database: Database, variant_id: int) -> dealing.Exposure:
         if variant_id not in self.exposures:
-            self.exposures[variant_id] = await dealing.exposure(db, variant_id)
+            self.exposures.setdefault(variant_id, await database.look_up(dealing.exposures, variant_id))
         return self.exposures[variant_id]
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from arena.model.records import Winner, transcript
 from arena.model.voting import Answers, Desk, Names, Pair, Receipt
 from arena.model.wording import listed
 from arena.ops import dealer
-from arena.ops.access import admit, arena_for, found, require_writing, transaction, visit
+from arena.ops.access import admit, found, require_role, require_writing, transaction, visit
 from arena.ops.decks import Deck, deck_of
 from arena.ops.runtime import Caller
 from arena.ops.showing import shown_messages, shown_output
@@ -26,9 +26,11 @@ async def deal(caller: Caller, name: str) -> Pair | None:
     """A pair that this voter has never had."""
     while True:
         deck, seat = await _sit_down(caller, name)
-        with suppress(dealer.Overtaken):
-            async with caller.database.connection() as db:
-                pair_id = await dealer.deal(db, deck, seat)
+        try:
+            pair_id = await dealer.deal(caller.database, deck, seat)
+        except dealer.Overtaken:
+            await caller.database.ask(locks.voter, seat.arena_id, seat.user_id)  # Only waits for whoever has it.
+        else:
             return await _shown(caller, deck, pair_id) if pair_id else None
 
 
@@ -63,7 +65,8 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """Call with the voter's lock held, on an open pair."""
     asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
-    return await _cast(db, caller, arena_id, pair_id, answers, asked)
+    await pairs.add_votes(db, [_cast(caller, arena_id, pair_id, answers, asked)])
+    return _by_criterion(answers, list(asked))
 
 
 async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
@@ -102,25 +105,25 @@ async def _sit_down(caller: Caller, name: str) -> tuple[Deck, pairs.Seat]:
 
 
 async def _plain_vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt | None:
-    """The usual vote, on an open pair and with no reveal, is one statement. None for any other."""
+    """The usual vote, on an open pair and with no reveal, shares its statements with others. None for any other."""
     require_writing(caller)
-    if (ballot := await caller.database.look_up(pairs.open_ballots, (pair_id, caller.user.id))) is None:
+    if (ballot := await caller.database.look_up(pairs.open_ballots, (caller.user, pair_id))) is None:
         return None
-    if (arena := await arena_for(caller, ballot.arena, "voter")).reveal:
+    arena, asked = ballot
+    require_role(arena, "voter")
+    if arena.reveal:
         return None
-    async with caller.database.connection() as db:
-        winners = await _cast(db, caller, arena.id, pair_id, answers, ballot.asked)
-    return Receipt(pair_id, arena.name, winners) if winners else None
+    if not await caller.database.store(pairs.add_votes, _cast(caller, arena.id, pair_id, answers, asked), arena.id):
+        return None
+    return Receipt(pair_id, arena.name, _by_criterion(answers, list(asked)))
 
 
-async def _cast(
-    db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]
-) -> dict[str, Winner]:
-    """Nothing if the pair is no longer open."""
+def _cast(caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]) -> pairs.Cast:
     winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
     caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
-    by_id = {asked[name]: winners[name] for name in asked}
-    return winners if await pairs.add_votes(db, arena_id, caller.user.id, pair_id, by_id, comment or None) else {}
+    return pairs.Cast(
+        arena_id, caller.user.id, pair_id, {asked[name]: winners[name] for name in asked}, comment or None
+    )
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """What to show next: the two variants whose vote would most shrink the variance of the ratings, and on which prompt."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Shortlist(NamedTuple):
 
 
 class Lottery:
-    """Draws pairs of active variants. A pair that turns out to have nothing left to show can be struck out.
+    """Draws pairs of active variants.
 
     `wins[i, j]` counts i's wins over j, a tie as half. Inactive variants are never dealt, but their votes
     still link the others. With a `question`, only the variance of that one difference counts.
@@ -49,10 +50,11 @@ class Lottery:
         informative = generator.random() * chance > self._random
         return Draw(int(self._first[pair]), int(self._second[pair]), chance / total, informative)
 
-    def strike_out(self, draw: Draw) -> None:
-        """Leaves the lottery's copies as they are."""
-        self._chances = np.where((self._first == draw.first) & (self._second == draw.second), 0, self._chances)
-        self._running = self._chances.cumsum()
+    def without(self, draw: Draw) -> Self:
+        rest = copy(self)
+        rest._chances = np.where((self._first == draw.first) & (self._second == draw.second), 0, self._chances)
+        rest._running = rest._chances.cumsum()
+        return rest
 
 
 def shortlist(seen: Ints, most: int, generator: np.random.Generator) -> Shortlist:

@@ -194,12 +194,12 @@ def test_a_change_between_choosing_a_pair_and_storing_it_is_heeded(stocked, monk
             return ok(stocked.owner.api.put(f"{stocked.path}/criteria", json=[{"name": "tone"}]))
         return ok(stocked.post(f"/prompts/{prompt_id}/names", None))
 
-    async def choose_and_be_overtaken(*arguments, **options):
-        candidate = await choose(*arguments, **options)
+    async def choose_and_be_overtaken(db, shortlists):
+        [candidate] = await choose(db, shortlists)
         if not overtaken:
             overtaken.append(names[candidate.prompt_id])
             await asyncio.to_thread(interfere, candidate.prompt_id)
-        return candidate
+        return [candidate]
 
     monkeypatch.setattr(dealing, "least_seen_among", choose_and_be_overtaken)
     monkeypatch.setattr("arena.ops.dealer._SECOND_OPINIONS", 0)

@@ -59,7 +59,7 @@ def test_a_struck_out_pair_is_not_drawn_again_and_the_lottery_runs_out():
     lottery, generator, drawn = Lottery(settled(4), np.ones(4, bool)), np.random.default_rng(0), []
     while draw := lottery.draw(generator):
         drawn.append(draw)
-        lottery.strike_out(draw)
+        lottery = lottery.without(draw)
     assert sorted((draw.first, draw.second) for draw in drawn) == list(combinations(range(4), 2))
     assert drawn[-1].probability == 1
 
