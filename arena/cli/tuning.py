@@ -10,4 +10,5 @@ def tune_process() -> None:
     """Call once the libraries are imported."""
     threadpool_limits(1)  # The matrices are small. More threads only spin, and take cores from Postgres.
     gc.freeze()  # Or every full collection would search the libraries' objects, while all requests wait.
+    gc.set_threshold(20_000)  # A batch of rows is then freed before the collector has looked at it.
     sys.setswitchinterval(0.001)  # The event loop waits this long for a thread that fits, after each of its calls.

@@ -1,8 +1,10 @@
 """Arrays in and out of queries: rows straight into numpy by binary COPY, and lists of keys as rows."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from arena.db.connection import Connection
@@ -20,6 +22,11 @@ def each(**types: str) -> str:
     """
     arrays = ", ".join(f"(SELECT ${number}::{kind}[])" for number, kind in enumerate(types.values(), start=1))
     return f"unnest({arrays}) WITH ORDINALITY AS wanted ({', '.join(types)}, place)"
+
+
+def literal(numbers: Sequence[int | None]) -> str:
+    """An array as text. That is many times quicker to send, and can be an item of another array whatever its length."""
+    return f"{{{msgspec.json.encode(numbers)[1:-1].decode()}}}"
 
 
 async def columns(db: Connection, expressions: dict[str, str], source: str, *arguments: Any) -> dict[str, Any]:

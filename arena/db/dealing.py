@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.db.arrays import each
+from arena.db.arrays import each, literal
 from arena.db.connection import Connection
 from arena.model.arrays import Bools, Floats, Ints
 
@@ -128,8 +128,7 @@ async def least_seen_among(db: Connection, shortlists: list[Shortlist]) -> list[
         LATERAL (SELECT * FROM outputs WHERE variant_id = other AND prompt_id = listed.id OFFSET 0) AS y
         WHERE true
     """
-    # Arrays of unequal lengths cannot be the items of another, so they go as text.
-    as_text = [(voter_id, ties, *variants, str(set(ids) or {})) for voter_id, ties, variants, ids in shortlists]
+    as_text = [(voter_id, ties, *variants, literal(ids)) for voter_id, ties, variants, ids in shortlists]
     rows = await db.fetch(
         f"""
         SELECT chosen.* FROM {each(voter_id="int", ties="bool", one="int", other="int", prompt_ids="text")}

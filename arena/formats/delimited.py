@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from arena.config import Limits
 from arena.errors import InvalidInput, LimitExceeded
 from arena.formats.encodings import open_text
 from arena.formats.fields import UnknownLayout
@@ -21,14 +20,22 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
     csv.field_size_limit(max(csv.field_size_limit(), 4 * reading.limits.max_text_bytes))
 
     def rows(separator: str, *, padded: bool = False, strict: bool = False) -> Iterator[Row]:
-        number = 0
+        number = position = 0
+
+        def lines(file: TextIO) -> Iterator[str]:
+            """`csv` would take in a line of any length before it looked at its cells."""
+            nonlocal position
+            longest = reading.limits.max_upload_bytes
+            while line := file.readline(longest + 1):
+                if (length := len(line)) > longest:
+                    reading.limits.check("max_upload_bytes", length, f"{label}: one line")
+                position += length
+                yield line
+
         with open_text(label, path, encoding) as file:
-            lines = _lines(label, file, reading.limits)
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
+            reader = csv.reader(lines(file), delimiter=separator, skipinitialspace=padded, strict=strict)
             try:
-                position = 0
                 for number, cells in enumerate(reader, start=1):
-                    position += sum(map(len, cells)) + len(cells)
                     yield number, cells, position
             except csv.Error as error:
                 raise _explained(f"{label}, row {number + 1}", error, reading) from None
@@ -67,15 +74,6 @@ def _header(label: str, rows: Callable[[str], Iterator[Row]], recognise: Recogni
     first_rows = [cells for separator in _SEPARATORS for _, cells, _ in islice(rows(separator), 5)]
     widest = max(first_rows, key=len)
     raise UnknownLayout(label, widest)
-
-
-def _lines(label: str, file: TextIO, limits: Limits) -> Iterator[str]:
-    """`csv` would take in a line of any length before it looked at its cells."""
-    longest = limits.max_upload_bytes
-    while line := file.readline(longest + 1):
-        if len(line) > longest:
-            limits.check("max_upload_bytes", len(line), f"{label}: one line")
-        yield line
 
 
 class _BadQuotes(InvalidInput):

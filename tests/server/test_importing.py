@@ -42,6 +42,33 @@ def test_identical_rows_are_separate_votes_and_a_grown_file_adds_only_its_new_on
     assert team.standings()["votes"] == 5
 
 
+def test_equal_rows_are_numbered_across_batches_and_afresh_in_each_file(team, tmp_path):
+    short, long = tmp_path / "short.csv", tmp_path / "long.csv"
+    short.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 3)
+    long.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 5002)
+    summary = ok(team.upload(short, long))
+    assert (summary["votes"], summary["known_votes"]) == (5002, 3)
+
+
+def test_a_file_and_its_export_are_the_same_votes_within_one_import(team, tmp_path):
+    file, export = tmp_path / "votes.csv", tmp_path / "export.jsonl"
+    file.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 3)
+    team.stock()
+    team.add_votes(1, winner="b")  # So that the criterion outlasts the rollback.
+    first = ok(team.upload(file))
+    export.write_bytes(team.owner.api.get(f"{team.path}/exports/votes").content)
+    ok(roll_back(team, first))
+    summary = ok(team.upload(file, export))
+    assert (summary["votes"], summary["known_votes"]) == (3, 4)
+
+
+def test_two_files_of_prompts_may_not_disagree_on_what_is_sealed(team, tmp_path):
+    files = [tmp_path / "yes.csv", tmp_path / "no.csv"]
+    for file in files:
+        file.write_text(f"prompt,sealed\nA question?,{file.stem}\n")
+    assert "no.csv, row 2: sealed contradicts" in refused(team.upload(*files, prompts=True), 400)
+
+
 def test_a_vote_is_the_same_vote_in_another_format(team, tmp_path):
     team.add_votes(1, time="2026-10-31T14:30:00Z", voter="v1")
     file = tmp_path / "votes.csv"
@@ -207,7 +234,7 @@ def test_rolling_back_outputs_takes_the_votes_cast_on_them_and_leaves_imported_o
 
 def test_progress_is_visible_to_others_while_an_import_runs(site, team, tmp_path):
     file = tmp_path / "votes.csv"
-    file.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 30_000)
+    file.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 8000)
     seen = []
 
     async def with_a_second_server():
@@ -218,7 +245,7 @@ def test_progress_is_visible_to_others_while_an_import_runs(site, team, tmp_path
             await run.import_files(other.operator, team.name, [File("v", file)], ImportOptions(), on_progress=look)
 
     asyncio.run(with_a_second_server())
-    assert [progress["rows"] for progress in seen] == [20_000, 30_000, 30_000]
+    assert [progress["rows"] for progress in seen] == [5000, 8000, 8000]
     assert 50 < seen[0]["percent"] < 80
     assert team.get("/imports/progress") is None
 

@@ -11,19 +11,22 @@ from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.images import add_prompt_images
 
 
-async def add_prompts(catalogue: Catalogue, label: str, records: list[PromptRecord], remarks: Remarks) -> None:
-    placed = []
-    for record in records:
-        try:
-            placed.append((catalogue.book.find(record.task.prompt_id, record.task.conversation), record))
-        except InvalidInput as error:
-            remarks.refuse(label, [record.row], error)
-    await catalogue.store_prompts()
-    pictured = [(record.row, number, record.task.prompt_image) for number, record in placed if record.task.prompt_image]
-    await add_prompt_images(catalogue, label, pictured, remarks)
+class PromptImport:
+    def __init__(self, catalogue: Catalogue, remarks: Remarks) -> None:
+        self._catalogue, self._remarks = catalogue, remarks
+        self._details = PromptDetails(catalogue, remarks, sealed_by_default=None)
 
-    rows = [(catalogue.prompt_ids[number], record) for number, record in placed]
-    await PromptDetails(catalogue, remarks, sealed_by_default=None).add(label, rows)
+    async def add(self, label: str, records: list[PromptRecord]) -> None:
+        catalogue, placed = self._catalogue, []
+        for record in records:
+            try:
+                placed.append((catalogue.book.find(record.task.prompt_id, record.task.conversation), record))
+            except InvalidInput as error:
+                self._remarks.refuse(label, [record.row], error)
+        await catalogue.store_prompts()
+        pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
+        await add_prompt_images(catalogue, label, pictured, self._remarks)
+        await self._details.add(label, [(catalogue.prompt_ids[number], record) for number, record in placed])
 
 
 class PromptDetails:

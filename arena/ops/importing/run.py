@@ -1,8 +1,8 @@
 """One import, from its files to its summary."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.judges import add_results, judge_for
 from arena.ops.importing.outputs import OutputImport
 from arena.ops.importing.previews import preview_of
-from arena.ops.importing.prompts import add_prompts
+from arena.ops.importing.prompts import PromptImport
 from arena.ops.importing.samples import Renumbering
 from arena.ops.importing.votes import VoteImport
 from arena.ops.runtime import Caller
@@ -156,6 +156,7 @@ def _advice(tables: list[Table]) -> dict[str, str]:
 async def _load(
     catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
+    prompts = PromptImport(catalogue, context.remarks)
     outputs = OutputImport(catalogue, context.remarks, _advice(tables))
     judge_id = await judge_for(catalogue, catalogue.options.judge, tables) if catalogue.options.judge else None
     votes = VoteImport(catalogue, context.remarks, [table.label for table in tables], judge_id)
@@ -175,9 +176,9 @@ async def _load(
     for source, table in enumerate(tables):
         renumbering = renumberings.get(table.numbering)
         if table.kind == "prompts":
-            async for prompts, position in _in_thread(read_prompts(table, context)):
-                await add_prompts(catalogue, table.label, prompts, context.remarks)
-                await report(source, len(prompts), position)
+            async for tasks, position in _in_thread(read_prompts(table, context)):
+                await prompts.add(table.label, tasks)
+                await report(source, len(tasks), position)
         elif table.kind == "outputs":
             async for records, position in _in_thread(read_outputs(table, context)):
                 await outputs.add(table.label, records, renumbering)
@@ -187,9 +188,10 @@ async def _load(
                 await add_results(catalogue, judge_id, table.label, results, context.remarks)
                 await report(source, len(results), position)
         elif table.kind == "votes":
-            async for batch in _in_thread(read_votes(table, context, may_abstain=judge_id is not None)):
-                await votes.add(source, batch, renumbering)
-                await report(source, len(batch.rows), batch.position)
+            async with aclosing(_one_ahead(read_votes(table, context, may_abstain=judge_id is not None))) as batches:
+                async for batch in batches:
+                    await votes.add(source, batch, renumbering)
+                    await report(source, len(batch.rows), batch.position)
     await report(len(tables), 0, 0)
     await outputs.finish()
     context.remarks.raise_errors()
@@ -202,3 +204,14 @@ async def _load(
 async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:
     while (batch := await asyncio.to_thread(next, batches, None)) is not None:
         yield batch
+
+
+async def _one_ahead(batches: Iterator[_Batch]) -> AsyncGenerator[_Batch, None]:
+    """The next is read while Postgres takes the last. Closing waits for the thread, which has the file open."""
+    coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+    try:
+        while (batch := await asyncio.shield(coming)) is not None:
+            coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+            yield batch
+    finally:
+        await asyncio.gather(coming, return_exceptions=True)

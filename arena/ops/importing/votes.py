@@ -4,7 +4,7 @@ from itertools import repeat
 
 import numpy as np
 
-from arena.db import imports, voters
+from arena.db import staging, voters
 from arena.formats.columns import Coded
 from arena.formats.identity import VOTE_ID_REUSED, vote_key
 from arena.formats.remarks import Remarks
@@ -20,6 +20,8 @@ class VoteImport:
         self._judge_id = judge_id  # With one, these are its verdicts, and nobody's votes.
         self._catalogue, self._remarks, self._labels = catalogue, remarks, labels
         self._staged = 0
+        self._sources: set[int] = set()
+        self._has_ids = False
 
     async def add(self, source: int, votes: VoteBatch, renumbering: Renumbering | None = None) -> None:
         catalogue, label = self._catalogue, self._labels[source]
@@ -36,9 +38,10 @@ class VoteImport:
             self._remarks.refuse(label, [votes.rows[place]], f"{names} are one variant, which was renamed.")
 
         if not self._staged:
-            await imports.start_staging(catalogue.db)
+            await staging.start(catalogue.db)
         prompt_ids = Coded([*catalogue.prompt_ids, None], prompts)  # No prompt is -1, the last.
         columns = {
+            "place": range(self._staged, self._staged + len(a)),
             "source": repeat(source, len(a)),
             "line": votes.rows,
             "key": Coded([vote_key(id) if id else None for id in votes.vote_id.values], votes.vote_id.codes),
@@ -57,20 +60,25 @@ class VoteImport:
         if renumbering:
             columns["sample_a"] = renumbering.samples(a.tolist(), prompt_ids, votes.sample_a)
             columns["sample_b"] = renumbering.samples(b.tolist(), prompt_ids, votes.sample_b)
-        await imports.stage(catalogue.db, columns)
+        await staging.add(catalogue.db, columns)
         self._staged += len(a)
+        self._sources.add(source)
+        self._has_ids |= any(votes.vote_id.values)
 
     async def finish(self) -> None:
         if not self._staged:
             return
         catalogue = self._catalogue
         summary = catalogue.summary
+        await staging.number_repeats(catalogue.db)
+        if self._has_ids or len(self._sources) > 1:
+            await staging.pass_over_copies(catalogue.db)
         if self._judge_id:
-            summary.verdicts = await imports.store_staged_verdicts(catalogue.db, catalogue.import_id, self._judge_id)
+            summary.verdicts = await staging.store_verdicts(catalogue.db, catalogue.import_id, self._judge_id)
             summary.known_verdicts = self._staged - summary.verdicts
         else:
-            summary.votes = await imports.store_staged(catalogue.db, catalogue.import_id)
+            summary.votes = await staging.store_votes(catalogue.db, catalogue.import_id)
             summary.known_votes = self._staged - summary.votes
         if summary.known_votes or summary.known_verdicts:
-            for source, row in await imports.staged_with_reused_ids(catalogue.db, self._judge_id):
+            for source, row in await staging.with_reused_ids(catalogue.db, self._judge_id):
                 self._remarks.refuse(self._labels[source], [row], VOTE_ID_REUSED)
