@@ -56,6 +56,8 @@ def worker() -> None:
         async with started(settings) as runtime:
             await work(runtime)
 
+    if hasattr(os, "nice"):
+        os.nice(10)  # A server on the same machine goes first.
     until_stopped(settings := _local_settings(), running(settings))
 
 

@@ -49,8 +49,10 @@ def render(text: str, masker: Masker | None = None) -> str:
             token.attrSet("dir", "auto")
         for child in token.children or ():
             # Parsing decodes entities and escapes, which can spell a name that the source did not.
-            child.content = masker.mask(child.content)
-            child.attrs = {name: masker.mask(str(value)) for name, value in child.attrs.items()}
+            if child.content:
+                child.content = masker.mask(child.content)
+            if child.attrs:
+                child.attrs = {name: masker.mask(str(value)) for name, value in child.attrs.items()}
     options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
     return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, options, {}))
 

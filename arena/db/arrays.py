@@ -1,6 +1,7 @@
 """Arrays in and out of queries: rows straight into numpy by binary COPY, and lists of keys as rows."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from arena.db.connection import Connection
 
 _HEADER_BYTES, _TRAILER_BYTES = 19, 2
+_BUSY_SECONDS, _RESTS, _LONGEST_REST_SECONDS = 0.0005, 3, 0.02
 _WIRE_TYPES = {"int": ">i4", "bool": "?", "float8": ">f8", "real": ">f4"}
 _WIDEST = {"i": np.int64, "f": np.float64, "b": np.bool_}
 
@@ -38,6 +40,7 @@ async def columns(db: Connection, expressions: dict[str, str], source: str, *arg
 
     async def receive(chunk: bytes) -> None:
         received.extend(chunk)
+        await _give_way()
 
     query = f"SELECT {', '.join(expressions.values())} {source}"
     await db.copy_from_query(query, *arguments, output=receive, format="binary")
@@ -45,3 +48,11 @@ async def columns(db: Connection, expressions: dict[str, str], source: str, *arg
     return await asyncio.to_thread(
         lambda: {name: rows[name].astype(_WIDEST[rows[name].dtype.kind]) for name in expressions}
     )
+
+
+async def _give_way() -> None:
+    """Rests in proportion to the other work of this process. Postgres then waits too, and leaves its core to voters."""
+    began = time.perf_counter()
+    await asyncio.sleep(0)
+    if (others := time.perf_counter() - began) > _BUSY_SECONDS:
+        await asyncio.sleep(min(_RESTS * others, _LONGEST_REST_SECONDS))

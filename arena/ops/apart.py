@@ -4,8 +4,10 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
@@ -28,9 +30,7 @@ async def run_apart(
     with theirs:
         await asyncio.to_thread(process.start)
     try:
-        # From outside, since a new process spends its first seconds on imports.
-        if hasattr(os, "setpriority") and process.pid:
-            os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+        _put_last(process.pid)
         await asyncio.to_thread(ours.send, work)
         while True:
             kind, value = await asyncio.to_thread(ours.recv)
@@ -40,11 +40,20 @@ async def run_apart(
                 result: _Result = value
                 return result
             await on_progress(value)
-    except (EOFError, ConnectionError, ProcessLookupError):
+    except (EOFError, ConnectionError):
         raise RuntimeError("The process ended early. It may have run out of memory.") from None
     finally:
         process.kill()
         await asyncio.to_thread(process.join)
+
+
+def _put_last(pid: int | None) -> None:
+    """The parent does it, since a new process spends its first seconds on imports."""
+    with suppress(OSError):  # A sandbox may forbid it.
+        if pid and hasattr(os, "setpriority"):
+            os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
+        if pid and sys.platform == "linux":  # There even the lowest priority keeps a core for some milliseconds.
+            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _child(parent: Connection) -> None:

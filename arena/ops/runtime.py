@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from arena.config import Settings
 from arena.db import migrate
-from arena.db.connection import Database, connect
+from arena.db.connection import Connection, Database, connect
 from arena.errors import Unavailable
 from arena.model.people import User
 from arena.ops.keeper import Keeper
@@ -26,9 +26,15 @@ class Runtime:
     clock: Callable[[], datetime]
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
-    def turn(self, arena: str) -> asyncio.Lock:
-        """Imports and edits queue here before they take a connection, so that waiting cannot drain the pool."""
-        return self._turns.setdefault(arena, asyncio.Lock())
+    def turn(self, subject: str) -> asyncio.Lock:
+        """Work on one subject queues here before it takes a connection, so that waiting cannot drain the pool."""
+        return self._turns.setdefault(subject, asyncio.Lock())
+
+    @asynccontextmanager
+    async def large_reading(self) -> AsyncIterator[Connection]:
+        """A snapshot for a job that reads a whole arena. One at a time, since Postgres gives voters no priority."""
+        async with self.turn("large reading"), self.database.snapshot() as db:
+            yield db
 
     @property
     def operator(self) -> "Caller":

@@ -60,7 +60,7 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
     await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
     async with runtime.database.connection() as db:
         await evaluators.begin(db, criterion_id, runtime.settings.models)
-    async with runtime.database.snapshot() as db:
+    async with runtime.large_reading() as db:
         state = await evaluators.state(db, criterion_id, runtime.settings.models)
         if state is None or not state.due:
             return None

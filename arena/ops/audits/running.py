@@ -46,7 +46,7 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
     """Until the stored audit holds all that the arena held when this was called."""
     async with runtime.turn(f"audit of {name}"):
         while True:
-            async with runtime.database.snapshot() as db:
+            async with runtime.large_reading() as db:
                 stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
                 if last and last.stamp == stamp:
                     return stamp
