@@ -162,9 +162,13 @@ async def versions(db: Connection, criterion_id: int) -> list[Version]:
     return [Version(*row) for row in rows]
 
 
-async def forget_models(db: Connection, arena_id: int) -> None:
-    """Their cards, and the record of what they predicted, stay."""
-    await db.execute(
-        "UPDATE evaluators SET model = NULL WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1)",
-        arena_id,
+async def forget_models(db: Connection, arena_id: int, criterion_id: int | None = None) -> bool:
+    """Whether there were any. Their cards, and the record of what they predicted, stay."""
+    status = await db.execute(
+        """
+        UPDATE evaluators SET model = NULL WHERE model IS NOT NULL
+        AND criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1 AND id = coalesce($2, id))
+        """,
+        *(arena_id, criterion_id),
     )
+    return status != "UPDATE 0"

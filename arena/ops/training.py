@@ -86,18 +86,19 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
     state, embeddings = material.state, runtime.settings.models
 
     async def report(done: float) -> None:
-        async with runtime.database.connection() as db:
-            await evaluators.set_progress(db, state.criterion_id, done)
+        await runtime.database.ask(evaluators.set_progress, state.criterion_id, done)
 
     await report(0)
-    obstacle, retry_after = None if material.model else votes_needed(material.corpus), None
-    if obstacle is None:
-        try:
-            return await _store(runtime, material, await _forecast(runtime, material, report))
-        except (InvalidInput, NotFound, RuntimeError) as error:
-            obstacle, retry_after = f"The last attempt failed, and will be repeated: {error}", _RETRY_AFTER
-    async with runtime.database.connection() as db:
-        return await evaluators.set_done(db, state, embeddings, obstacle, retry_after)
+    if not material.model and (wanting := votes_needed(material.corpus)):
+        async with runtime.database.transaction() as db:
+            if await evaluators.forget_models(db, state.arena_id, state.criterion_id):  # Its votes no longer count.
+                await arenas.revise(db, state.arena_id)
+            return await evaluators.set_done(db, state, embeddings, wanting)
+    try:
+        await _store(runtime, material, await _forecast(runtime, material, report))
+    except (InvalidInput, NotFound, RuntimeError) as error:
+        failure = f"The last attempt failed, and will be repeated: {error}"
+        await runtime.database.ask(evaluators.set_done, state, embeddings, failure, _RETRY_AFTER)
 
 
 async def _forecast(runtime: Runtime, material: _Material, report: features.Report) -> Forecast:

@@ -203,6 +203,16 @@ def test_an_exclusion_made_during_training_starts_it_again(team, monkeypatch):
     assert training_due == [True, False]
 
 
+def test_predictions_go_when_an_exclusion_leaves_too_few_votes_to_learn_from(team):
+    fill(team, 150)
+    ok(team.post("/votes", list(simulated_votes(20, seed=2))))
+    assert rows(team.standings(wait=True))["strong"]["source"] == "predicted"
+    ok(team.post("/exclusions", {"voter": "seed0", "reason": "Careless"}))
+    assert {row["source"] for row in team.standings(wait=True)["standings"]} == {"human"}
+    status = team.get("/evaluator")
+    assert (status["card"], "80 more votes needed" in status["obstacle"]) == (None, True)
+
+
 def test_each_output_is_embedded_once(own_site, model):
     with own_site(embeddings=model) as site:
         team = site.team()
