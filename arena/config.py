@@ -1,7 +1,7 @@
 """Settings. Every field is read from the environment variable `ARENA_<FIELD>`."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -93,18 +93,6 @@ class Settings(Limits, frozen=True, kw_only=True):
 
 def variable_of(setting: str) -> str:
     return "DATABASE_URL" if setting == "database_url" else f"ARENA_{setting.upper()}"
-
-
-def column_mapping(choices: Iterable[str]) -> dict[str, str]:
-    """From `FIELD=HEADER`, as a flag or a query parameter gives it."""
-    headers: dict[str, str] = {}
-    for choice in choices:
-        field, _, header = choice.partition("=")
-        if not (field.strip() and header):
-            raise InvalidInput(f"A column is given as FIELD=HEADER, such as output=answer, not as {choice!r}.")
-        if headers.setdefault(field.strip(), header) != header:
-            raise InvalidInput(f"Two columns are given for the field {field!r}.")
-    return headers
 
 
 def running_as_root() -> bool:

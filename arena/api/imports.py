@@ -7,13 +7,12 @@ from litestar.response import Stream
 from msgspec.structs import replace
 
 from arena.api.purging import Purging
-from arena.config import column_mapping
 from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, posted_file, uploaded_files
 from arena.errors import Forbidden, NotFound
 from arena.formats.fields import Kind
 from arena.formats.writing import Format
 from arena.model.arenas import Purge
-from arena.model.imports import Import, ImportOptions, ImportSummary, Progress
+from arena.model.imports import Import, ImportOptions, ImportSummary, Progress, column_mapping
 from arena.model.paging import Page
 from arena.ops import access, exports
 from arena.ops.importing import run

@@ -7,11 +7,11 @@ import click
 
 from arena.cli.backends import Backend, Local, on_backend
 from arena.cli.common import encoding_option, showing_progress, warn
-from arena.config import Settings, column_mapping
+from arena.config import Settings
 from arena.formats.packing import packed
 from arena.formats.table import File
 from arena.formats.writing import Format
-from arena.model.imports import ImportOptions, ImportSummary
+from arena.model.imports import ImportOptions, ImportSummary, column_mapping
 from arena.model.wording import counted
 from arena.ops import exports
 from arena.ops.importing import run

@@ -12,7 +12,7 @@ import asyncpg
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
-_SIZE = 12
+SIZE = 12
 _LONGEST_WAIT_SECONDS = 10  # For a new connection, and for one's turn.
 _SECONDS_BETWEEN_LOOKS = 0.5
 _LOOKS_AT_A_KNOCK = 4
@@ -25,7 +25,7 @@ class Pool:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._turns = asyncio.Semaphore(_SIZE)
+        self._turns = asyncio.Semaphore(SIZE)
         self._idle: list[Connection] = []
         self._open: WeakSet[Connection] = WeakSet()
         self._opening: set[asyncio.Task[Connection]] = set()

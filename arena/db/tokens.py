@@ -42,7 +42,3 @@ async def revoke(db: Connection, user_id: int, token_id: int) -> bool:
     return bool(
         await db.fetchval("DELETE FROM tokens WHERE user_id = $1 AND id = $2 RETURNING true", user_id, token_id)
     )
-
-
-async def revoke_all(db: Connection, user_id: int) -> None:
-    await db.execute("DELETE FROM tokens WHERE user_id = $1", user_id)

@@ -1,9 +1,11 @@
 """What an import is asked to do, and what it did."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
 
+from arena.errors import InvalidInput
 from arena.model.wording import counted, listed
 
 
@@ -87,3 +89,15 @@ class Progress(msgspec.Struct, frozen=True):
     def in_words(self) -> str:
         rows = counted(self.rows, "row")
         return f"Storing {rows}" if self.percent == 100 else f"Read {rows} ({self.percent}%)"
+
+
+def column_mapping(choices: Iterable[str]) -> dict[str, str]:
+    """From `FIELD=HEADER`, as a flag or a query parameter gives it."""
+    headers: dict[str, str] = {}
+    for choice in choices:
+        field, _, header = choice.partition("=")
+        if not (field.strip() and header):
+            raise InvalidInput(f"A column is given as FIELD=HEADER, such as output=answer, not as {choice!r}.")
+        if headers.setdefault(field.strip(), header) != header:
+            raise InvalidInput(f"Two columns are given for the field {field!r}.")
+    return headers

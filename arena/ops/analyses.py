@@ -14,7 +14,7 @@ from arena.model.filters import Filters
 from arena.model.records import DEFAULT_CRITERION
 from arena.model.snapshot import Snapshot
 from arena.model.wording import listed, quoted
-from arena.ops.access import admit, require_live_standings, visit
+from arena.ops.access import admit, reading, require_live_standings, visit
 from arena.ops.runtime import Caller
 
 _Value = TypeVar("_Value")
@@ -77,6 +77,11 @@ async def snapshot_of(db: Connection, arena_id: int, filters: Filters) -> Snapsh
     if filters.since and filters.until and filters.since > filters.until:
         raise InvalidInput(f"The dates are the wrong way round: {filters.since} is after {filters.until}.")
     return await snapshots.read(db, arena_id, (await criterion_of(db, arena_id, filters.criterion)), filters)
+
+
+async def chosen_criterion(caller: Caller, name: str, asked: str | None) -> str:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await criterion_of(db, arena.id, asked)
 
 
 async def criterion_of(db: Connection, arena_id: int, asked: str | None) -> str:

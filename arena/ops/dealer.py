@@ -7,7 +7,7 @@ from uuid import UUID
 
 import numpy as np
 
-from arena.db import dealing, pairs
+from arena.db import dealing, pairs, votes
 from arena.db.connection import Database
 from arena.ops.decks import Deck
 from arena.stats.pairing import shortlist
@@ -44,7 +44,7 @@ async def deal(database: Database, deck: Deck, seat: pairs.Seat) -> UUID | None:
             return _stored(await database.store(pairs.add_drawn, _shuffled(seat, choice, "open"), seat.arena_id))
         async with database.transaction() as db:
             ties.append(_stored(*await pairs.add_drawn(db, [_shuffled(seat, choice, "identical")])))
-            await pairs.add_ties(db, ties[-1], [criterion.id for criterion in deck.asked])
+            await votes.add_ties(db, ties[-1], [criterion.id for criterion in deck.asked])
     return None
 
 

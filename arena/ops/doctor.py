@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from urllib.parse import urlsplit
 
 from arena.config import Settings, variable_of
-from arena.db import migrate, users, vitals
+from arena.db import migrate, pool, users, vitals
 from arena.errors import ArenaError, Unavailable
 from arena.model.diagnoses import Diagnosis
 from arena.model.records import Medium
@@ -16,7 +16,7 @@ from arena.outbound import mail, sign_on
 from arena.outbound.embedders import embedder
 
 _OLDEST_POSTGRES = 14
-_CONNECTIONS_OF_A_PROCESS = 14
+_CONNECTIONS_OF_A_PROCESS = pool.SIZE + 2  # One more listens for jobs, and one asks whether the database is there.
 
 
 async def examine_from_outside(settings: Settings) -> list[Diagnosis]:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from arena.db import links, locks, members, tokens, users
+from arena.db import links, locks, members, users
 from arena.db.connection import Connection
 from arena.errors import Forbidden, NotFound
 from arena.model.people import Link, NewLink, Purpose, Role, includes
@@ -76,7 +76,7 @@ async def use(
         user_id = await users.ensure(db, email, unverified=link.purpose == "invitation")
         if new_password:
             if await users.password_hash(db, email):  # A reset takes the account back from whoever had it.
-                await tokens.revoke_all(db, user_id)
+                await users.shut_out(db, user_id)
             await users.set_password(db, user_id, new_password)
         if link.purpose == "first_admin":
             await users.set_admin(db, user_id, True)

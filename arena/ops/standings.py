@@ -22,7 +22,7 @@ from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.wording import listed
 from arena.ops.access import reading
-from arena.ops.analyses import analysed, check_known, criterion_of, planned
+from arena.ops.analyses import analysed, check_known, planned
 from arena.ops.judges import cards
 from arena.ops.runtime import Caller
 
@@ -127,11 +127,6 @@ async def compare(
     if current and any(row.source == "predicted" and row.variant in (candidate, baseline) for row in shown.standings):
         return predicted_verdict(shown, current.card, candidate, baseline, margin)
     return _with_warning(by_people, _why_no_prediction(by_people, filters))
-
-
-async def chosen_criterion(caller: Caller, name: str, asked: str | None) -> str:
-    async with reading(caller, name, "viewer") as (db, arena):
-        return await criterion_of(db, arena.id, asked)
 
 
 async def _prior_scores(db: Connection, arena_id: int, recorded: list[Recorded]) -> dict[str, Floats]:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
-from arena.db import arenas, criteria, locks, outputs, pairs, voters
+from arena.db import arenas, criteria, locks, outputs, pairs, voters, votes
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -41,7 +41,7 @@ async def desk(caller: Caller, name: str, today: datetime) -> Desk:
         open_id = await pairs.still_open(db, seat.voter_id)
         votes_today = await pairs.voted_since(db, seat.voter_id, today)
         undoable = await pairs.last_undoable(db, seat.voter_id)
-        comment = await pairs.undone_comment(db, open_id) if open_id else ""
+        comment = await votes.undone_comment(db, open_id) if open_id else ""
     pair = await (_shown(caller, deck, open_id) if open_id else deal(caller, name))
     return Desk(pair, votes_today, undoable, comment)
 
@@ -65,13 +65,13 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """Call with the voter's lock held, on an open pair."""
     asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
-    await pairs.add_votes(db, [_cast(caller, arena_id, pair_id, answers, asked)])
+    await votes.add(db, [_cast(caller, arena_id, pair_id, answers, asked)])
     return _by_criterion(answers, list(asked))
 
 
 async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """The pair's vote if these answers are the same, and else nothing."""
-    winners = await pairs.winners(db, pair_id)
+    winners = await votes.winners(db, pair_id)
     return winners if _by_criterion(answers, list(winners)) == winners else {}
 
 
@@ -89,7 +89,7 @@ async def undo(caller: Caller, pair_id: UUID) -> None:
             return
         if pair.names_seen:
             raise Conflict("You have seen this pair's names, so its vote can no longer be undone.")
-        await pairs.undo_votes(db, pair_id)
+        await votes.undo(db, pair_id)
         await pairs.set_state(db, pair_id, "open")
         await arenas.revise(db, arena.id)
 
@@ -107,21 +107,21 @@ async def _sit_down(caller: Caller, name: str) -> tuple[Deck, pairs.Seat]:
 async def _plain_vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt | None:
     """The usual vote, on an open pair and with no reveal, shares its statements with others. None for any other."""
     require_writing(caller)
-    if (ballot := await caller.database.look_up(pairs.open_ballots, (caller.user, pair_id))) is None:
+    if (ballot := await caller.database.look_up(votes.open_ballots, (caller.user, pair_id))) is None:
         return None
     arena, asked = ballot
     require_role(arena, "voter")
     if arena.reveal:
         return None
-    if not await caller.database.store(pairs.add_votes, _cast(caller, arena.id, pair_id, answers, asked), arena.id):
+    if not await caller.database.store(votes.add, _cast(caller, arena.id, pair_id, answers, asked), arena.id):
         return None
     return Receipt(pair_id, arena.name, _by_criterion(answers, list(asked)))
 
 
-def _cast(caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]) -> pairs.Cast:
+def _cast(caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]) -> votes.Cast:
     winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
     caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
-    return pairs.Cast(
+    return votes.Cast(
         arena_id, caller.user.id, pair_id, {asked[name]: winners[name] for name in asked}, comment or None
     )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from arena.model.filters import Filters
-from arena.ops import arenas, prompts, standings, views
+from arena.ops import analyses, arenas, prompts, views
 from arena.ops.access import arena_for
 from arena.ops.runtime import Caller
 
@@ -13,7 +13,7 @@ async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, 
     return {
         "arena": arena,
         "filters": filters,
-        "criterion": await standings.chosen_criterion(caller, name, filters.criterion),
+        "criterion": await analyses.chosen_criterion(caller, name, filters.criterion),
         "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
         "categories": await prompts.categories(caller, name),
         "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],

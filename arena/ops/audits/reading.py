@@ -35,8 +35,8 @@ async def audit(caller: Caller, name: str, criterion: str | None = None, *, fres
     )
 
 
-async def cross_view(caller: Caller, name: str, criterion: str | None = None, *, fresh: bool = True) -> CrossView:
-    return (await _last(caller, name, criterion, fresh))[2].cross_view
+async def cross_view(caller: Caller, name: str, criterion: str | None = None) -> CrossView:
+    return (await _last(caller, name, criterion, fresh=True))[2].cross_view
 
 
 async def agreement(caller: Caller, name: str, criterion: str | None = None) -> Agreement:

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.content.masking import Masker
 from arena.content.rendering import render
-from arena.db import battles, criteria, dealing, locks, pairs, recipes, voters
+from arena.db import battles, criteria, dealing, locks, pairs, recipes, voters, votes
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -70,7 +70,7 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
         pair = await pairs.find(db, battle.pair_id) if battle.pair_id else None
         masker = Masker(()) if pair else await masker_of(db, arena.id)
         asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
-        winners = await pairs.winners(db, pair.id) if pair else None
+        winners = await votes.winners(db, pair.id) if pair else None
     return Battle(
         id=battle.id,
         state=battle.state,
@@ -99,7 +99,7 @@ async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
             _require_open(battle)
             pair_id, output_ids = await record(db, arena.id, battle)
             if is_identical(battle):
-                await pairs.add_ties(db, pair_id, [each.id for each in await criteria.asked(db, arena.id)])
+                await votes.add_ties(db, pair_id, [each.id for each in await criteria.asked(db, arena.id)])
             else:
                 await voting.cast(db, caller, arena.id, pair_id, answers)
             await voters.add_sightings(db, battle.voter_id, await battles.twins_of(db, output_ids))
