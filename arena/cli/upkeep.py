@@ -12,7 +12,6 @@ from arena.errors import Unavailable
 from arena.formats.backups import Manifest
 from arena.model.wording import counted, listed
 from arena.ops import backups
-from arena.ops.doctor import examine_from_outside
 
 _TOLD = {"arenas": "arena", "users": "user", "outputs": "output", "images": "image", "votes": "vote"}
 
@@ -37,6 +36,8 @@ def restore(file: Path, overwrite: bool) -> None:
 @json_option
 def doctor(as_json: bool) -> None:
     """Check the database, mail, sign-on, models and endpoints, and say how to mend what is wrong."""
+    from arena.ops.doctor import examine_from_outside  # The others start faster without the queue and sign-on.
+
     settings = Settings.from_environment()
     if settings.url:
         found = on_server(settings.url, settings.token, lambda remote: remote.examine())

@@ -9,7 +9,6 @@ votes is a `bincount` over the cells of the variants-by-variants table, so memor
 from dataclasses import dataclass
 from functools import cached_property
 
-import choix
 import numpy as np
 
 from arena.model.arrays import Floats, Ints
@@ -96,6 +95,8 @@ class Design:
 
 def fit_raw(design: Design, score: Floats) -> Floats:
     """Strengths with no style terms. They depend on the table of wins alone, so votes are summed first."""
+    import choix  # It brings `scipy.stats`, which would add half to the start of every command.
+
     wins = design.table(design.weighed(score)) + design.table(design.weighed(1 - score)).T
     meetings = wins + wins.T
     a, b = np.nonzero(np.triu(meetings))

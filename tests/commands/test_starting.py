@@ -95,3 +95,8 @@ def test_migrations_run_once_under_a_lock_and_an_older_program_refuses_a_newer_d
 
     with pytest.raises(Unavailable, match="schema version 9999"):
         asyncio.run(upgrade_then_go_back(fresh_database(postgres)))
+
+
+def test_a_command_starts_without_the_slow_libraries_that_few_need():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, arena.cli; print(*sys.modules)"], text=True)
+    assert {"litestar", "pgqueuer", "authlib", "scipy.stats"} & set(loaded.split()) == set()

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from scipy.stats import hypergeom
-
 from arena.analysis.audit.ratings import MOST_MARKS
 from arena.model.findings import Mark
 
@@ -29,6 +27,8 @@ class Contrast(NamedTuple):
 
     def p_value(self, tests: int) -> float:
         """Fisher's exact test, one-sided, with Bonferroni's correction."""
+        from scipy.stats import hypergeom  # Slow to import, and few commands need it.
+
         chance = hypergeom.sf(self.times - 1, self.among + self.among_others, self.times + self.others, self.among)
         return min(float(chance) * tests, 1.0)
 
