@@ -48,7 +48,7 @@ class Database:
             raise
         except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
             raise InvalidInput("Text may not hold the NUL character.") from None
-        except (asyncpg.UniqueViolationError, asyncpg.ForeignKeyViolationError):
+        except (asyncpg.UniqueViolationError, asyncpg.ForeignKeyViolationError, asyncpg.DeadlockDetectedError):
             raise Conflict("Something else changed the same thing meanwhile. Nothing was stored; try again.") from None
         except asyncpg.DataError as error:
             if isinstance(error.__cause__, OverflowError | UnicodeError):

@@ -54,7 +54,7 @@ async def open_ballots(db: Connection, wanted: list[tuple[User, UUID]]) -> list[
 
 
 async def add(db: Connection, casts: list[Cast]) -> list[bool]:
-    """Closes each pair with its votes. False where the voter's lock is taken, or the pair is not open."""
+    """Closes each pair with its votes. False where it is not open, or someone else holds it or the voter's lock."""
     firsts = {cast.pair_id: cast for cast in reversed(casts)}
     answers = [
         (arena_id, user_id, pair_id, criterion_id, WINNERS.index(winner), comment)
@@ -66,7 +66,10 @@ async def add(db: Connection, casts: list[Cast]) -> list[bool]:
         f"""
         WITH answers AS (SELECT * FROM {wanted}), pairs AS (
             UPDATE pairs SET state = 'voted', acted_at = clock_timestamp()
-            WHERE id = ANY(ARRAY(SELECT pair_id FROM answers WHERE {locks.VOTER_IF_FREE})) AND state = 'open'
+            WHERE id = ANY(ARRAY(
+                SELECT id FROM pairs WHERE id = ANY(ARRAY(SELECT pair_id FROM answers WHERE {locks.VOTER_IF_FREE}))
+                AND state = 'open' FOR NO KEY UPDATE SKIP LOCKED
+            ))
             RETURNING *
         )
         {_ADD_VOTES} ORDER BY place RETURNING pair_id

@@ -63,9 +63,10 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 
 
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
-    """Call with the voter's lock held, on an open pair."""
+    """Call with the voter's lock held, on an open pair that is held too."""
     asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
-    await votes.add(db, [_cast(caller, arena_id, pair_id, answers, asked)])
+    [is_stored] = await votes.add(db, [_cast(caller, arena_id, pair_id, answers, asked)])
+    assert is_stored
     return _by_criterion(answers, list(asked))
 
 
@@ -132,7 +133,7 @@ async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connect
         name = found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours")
         arena = await admit(db, caller, name, "voter")
         await locks.voter(db, arena.id, caller.user.id)
-        yield db, arena, found(await pairs.find(db, pair_id), "such pair of yours")
+        yield db, arena, found(await pairs.find(db, pair_id, hold=True), "such pair of yours")
 
 
 async def _shown(caller: Caller, deck: Deck, pair_id: UUID) -> Pair:

@@ -76,6 +76,30 @@ def test_a_voter_whose_lock_is_taken_waits_and_holds_up_nobody(site, stocked):
     assert list(map(type, site.run(play()))) == [Receipt, Pair, Receipt, Pair]
 
 
+def test_a_pair_that_is_being_withdrawn_holds_up_no_other_vote_and_takes_none(site, stocked):
+    callers = [stocked.voter.caller, stocked.owner.caller]
+    withdrawn, kept = (site.run(voting.deal(caller, stocked.name)) for caller in callers)
+
+    async def play():
+        async with site.runtime.database.transaction() as db:
+            await db.execute("UPDATE pairs SET state = 'skipped' WHERE id = $1", withdrawn.id)
+            votes = map(voting.vote, callers, (withdrawn.id, kept.id), [Answers("a")] * 2)
+            late, passing = map(asyncio.create_task, votes)
+            await asyncio.wait_for(passing, 30)
+            while not await site.runtime.database.ask(is_anyone_waiting):
+                await asyncio.sleep(0.01)
+        return await asyncio.gather(late, passing, return_exceptions=True)
+
+    assert list(map(type, site.run(play()))) == [Conflict, Receipt]
+    assert stored(site, withdrawn) == []
+
+
+async def is_anyone_waiting(db):
+    return await db.fetchval(
+        "SELECT true FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    )
+
+
 def test_a_voter_who_was_made_a_viewer_cannot_vote_on_an_open_pair(site, stocked):
     pair = stocked.deal()
     site.sql("UPDATE members SET role = 'viewer' WHERE user_id = $1", stocked.voter.caller.user.id)
