@@ -62,6 +62,15 @@ def test_a_file_and_its_export_are_the_same_votes_within_one_import(team, tmp_pa
     assert (summary["votes"], summary["known_votes"]) == (3, 4)
 
 
+@pytest.mark.parametrize("sealed", [True, False])
+def test_a_later_batch_or_file_overrules_the_default_for_what_is_sealed(team, tmp_path, sealed):
+    files = [tmp_path / "heron.csv", tmp_path / "plover.csv"]
+    for file, said in zip(files, ("", sealed), strict=True):
+        file.write_text(f"prompt,output,sealed\nA question?,{file.stem},{said}\n")
+    ok(team.upload(*files, open=sealed))
+    assert team.get("/prompts")["items"][0]["sealed"] is sealed
+
+
 def test_two_files_of_prompts_may_not_disagree_on_what_is_sealed(team, tmp_path):
     files = [tmp_path / "yes.csv", tmp_path / "no.csv"]
     for file in files:

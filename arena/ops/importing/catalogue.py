@@ -20,6 +20,7 @@ class Catalogue:
         self.db, self.arena_id, self.options, self.summary = db, arena_id, options, summary
         self.limits = limits
         self.amended = False  # Whether anything that was already stored has been filled in.
+        self.defaulted_prompts: set[int] = set()  # The ids of those of which no row has said whether they are sealed.
 
     async def open(self, files: list[str], actor: str) -> Self:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)

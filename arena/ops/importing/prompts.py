@@ -41,11 +41,15 @@ class PromptDetails:
     async def add(self, label: str, rows: Sequence[tuple[int, PromptRecord | OutputRecord]]) -> None:
         """Each row comes with the id of its prompt."""
         stored = await prompts.details(self._catalogue.db, list({prompt_id for prompt_id, _ in rows}))
-        merged = dict(stored)
+        # A default that this import has applied gives way to a row that comes in a later batch or file.
+        defaulted = self._catalogue.defaulted_prompts
+        merged = {id: known._replace(sealed=None) if id in defaulted else known for id, known in stored.items()}
         for prompt_id, record in rows:
             merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
         for prompt_id, details in merged.items():
+            defaulted.discard(prompt_id)
             if details.sealed is None:
+                defaulted.add(prompt_id)
                 merged[prompt_id] = details._replace(sealed=self._sealed_by_default)
         changed = {prompt_id: details for prompt_id, details in merged.items() if details != stored[prompt_id]}
         await prompts.set_details(self._catalogue.db, changed)
