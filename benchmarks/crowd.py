@@ -10,6 +10,8 @@ import uvloop
 
 from arena.model.arrays import Floats
 
+_SECONDS_BETWEEN_ARRIVALS = 0.005  # Of clients that connect in one instant, one process of a server may take them all.
+
 
 class Client:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, token: str) -> None:
@@ -34,7 +36,8 @@ def crowd(port: int, tokens: list[str], turn: Callable[[Client], Awaitable[objec
     """A client for each token takes one turn after another, with no pause."""
     durations: list[float] = []
 
-    async def keep_on(token: str, deadline: float) -> None:
+    async def keep_on(place: int, token: str, deadline: float) -> None:
+        await asyncio.sleep(place * _SECONDS_BETWEEN_ARRIVALS)
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         client = Client(reader, writer, token)
         while (began := time.perf_counter()) < deadline:
@@ -44,7 +47,7 @@ def crowd(port: int, tokens: list[str], turn: Callable[[Client], Awaitable[objec
 
     async def together() -> float:
         began = time.perf_counter()
-        await asyncio.gather(*(keep_on(token, began + seconds) for token in tokens))
+        await asyncio.gather(*(keep_on(place, token, began + seconds) for place, token in enumerate(tokens)))
         return time.perf_counter() - began
 
     elapsed = uvloop.run(together())

@@ -1,4 +1,4 @@
-"""Run the server: in this process, or in several that share one port."""
+"""Run the server: in this process, or in several that share one socket."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Collection, Coroutine
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -52,38 +52,22 @@ async def serve_here(runtime: Runtime, listener: socket.socket, *, with_worker: 
 
 async def serve_apart(runtime: Runtime, listener: socket.socket, count: int, *, with_worker: bool) -> None:
     """This process keeps the others alive and does the background work, so that no job holds up a request."""
-    servers: dict[int, BaseProcess] = {}
-    listeners = _spread(listener, count)
+    servers: list[BaseProcess] = []
     async with AsyncExitStack() as stack:
         os.environ[SHARED_FOLDER] = stack.enter_context(tempfile.TemporaryDirectory())
         if with_worker:
             await stack.enter_async_context(working(runtime))
-        stack.callback(_stop, servers.values(), listeners)
+        stack.callback(_stop, servers, listener)
         while True:
-            for place, own in enumerate(listeners):
-                if place in servers and not servers[place].is_alive():
-                    log_event("server process ended", logging.WARNING, exit_code=servers.pop(place).exitcode)
-                if place not in servers:
-                    server = multiprocessing.get_context("spawn").Process(target=_child, args=(runtime.settings, own))
-                    server.start()
-                    servers[place] = server
+            for dead in [each for each in servers if not each.is_alive()]:
+                log_event("server process ended", logging.WARNING, exit_code=dead.exitcode)
+                servers.remove(dead)
+            while len(servers) < count:
+                servers.append(
+                    multiprocessing.get_context("spawn").Process(target=_child, args=(runtime.settings, listener))
+                )
+                servers[-1].start()
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-
-
-def _spread(listener: socket.socket, count: int) -> list[socket.socket]:
-    """One for each process. From a shared one, the process that wakes first takes a whole burst of connections.
-
-    Only Linux spreads them. The port is opened to others only now, so that a second server still finds it taken.
-    """
-    if sys.platform != "linux":
-        return [listener] * count
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-    others = [
-        socket.create_server(listener.getsockname(), family=listener.family, reuse_port=True) for _ in range(1, count)
-    ]
-    for each in others:
-        each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return [listener, *others]
 
 
 def _child(settings: Settings, listener: socket.socket) -> None:
@@ -101,9 +85,8 @@ def _child(settings: Settings, listener: socket.socket) -> None:
     until_stopped(settings, serving())
 
 
-def _stop(servers: Collection[BaseProcess], listeners: list[socket.socket]) -> None:
-    for listener in listeners:
-        listener.close()
+def _stop(servers: list[BaseProcess], listener: socket.socket) -> None:
+    listener.close()
     for each in servers:
         each.terminate()
     for each in servers:

@@ -54,10 +54,10 @@ def worker() -> None:
 
     async def running(settings: Settings) -> None:
         async with started(settings) as runtime:
+            if hasattr(os, "nice"):
+                os.nice(10)  # A server on this machine goes first. Only now, or the embedded Postgres would inherit it.
             await work(runtime)
 
-    if hasattr(os, "nice"):
-        os.nice(10)  # A server on the same machine goes first.
     until_stopped(settings := _local_settings(), running(settings))
 
 

@@ -15,22 +15,30 @@ from threadpoolctl import threadpool_limits
 
 from arena.errors import ArenaError
 
-_LOWEST_PRIORITY = 19
+_LOW_PRIORITY = 15
 
 _Result = TypeVar("_Result")
 
 
 async def run_apart(
-    work: Callable[[Callable[[float], None]], _Result], on_progress: Callable[[float], Awaitable[None]]
+    work: Callable[[Callable[[float], None]], _Result],
+    on_progress: Callable[[float], Awaitable[None]],
+    *,
+    is_long: bool = False,
 ) -> _Result:
-    """`work` is given a function to report its progress to. It must be a module's function, or a partial of one."""
+    """`work` is given a function to report its progress to. It must be a module's function, or a partial of one.
+
+    Long work uses idle time only. Other work just has a low priority, so that it ends soon on a busy machine too.
+    """
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_child, args=(theirs,), daemon=True)
     with theirs:
         await asyncio.to_thread(process.start)
     try:
-        _put_last(process.pid)
+        if is_long and process.pid and sys.platform == "linux":
+            with suppress(OSError):  # A sandbox may forbid it.
+                os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
         await asyncio.to_thread(ours.send, work)
         while True:
             kind, value = await asyncio.to_thread(ours.recv)
@@ -47,20 +55,13 @@ async def run_apart(
         await asyncio.to_thread(process.join)
 
 
-def _put_last(pid: int | None) -> None:
-    """The parent does it, since a new process spends its first seconds on imports."""
-    with suppress(OSError):  # A sandbox may forbid it.
-        if pid and hasattr(os, "setpriority"):
-            os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
-        if pid and sys.platform == "linux":  # There even the lowest priority keeps a core for some milliseconds.
-            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
-
-
 def _child(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     try:
         work = parent.recv()
         threadpool_limits(1)  # It reaches only the libraries that are loaded by now.
+        if hasattr(os, "nice"):
+            os.nice(max(0, _LOW_PRIORITY - os.nice(0)))
         parent.send(("result", work(lambda done: parent.send(("progress", done)))))
     except BrokenPipeError:
         return  # The parent has gone.

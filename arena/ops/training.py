@@ -107,7 +107,8 @@ async def _forecast(runtime: Runtime, material: _Material, report: features.Repo
     corpus = await features.with_embeddings(runtime, arena_id, corpus, ids, report)
     async with features.on_disk(runtime, arena_id, await asyncio.to_thread(probed_images, corpus)) as folder:
         model = features.model_for(runtime.settings, corpus)
-        return await run_apart(partial(_probe_and_forecast, corpus, material.model, folder, model), report)
+        job = partial(_probe_and_forecast, corpus, material.model, folder, model)
+        return await run_apart(job, report, is_long=len(corpus.snapshot.votes) >= runtime.settings.background_fit_votes)
 
 
 def _probe_and_forecast(

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from arena import logs
@@ -124,8 +123,6 @@ def test_several_processes_share_their_counts_and_one_that_dies_is_replaced(site
     with serving(site, "--processes", "2") as server:
         for _ in range(5):
             ok(server.client.get("/healthz", headers=admin))
-        with pytest.raises(OSError, match="in use"):  # As a second server would find it.
-            socket.create_server(("127.0.0.1", server.port))
         first = servers(server.pid)
         os.kill(victim := min(first), signal.SIGKILL)
         eventually(lambda: victim not in servers(server.pid) and len(servers(server.pid)) == 2)

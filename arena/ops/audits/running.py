@@ -54,8 +54,13 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
             corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
             job = partial(_audited, replace(dossier, corpus=corpus), thresholds)
-            is_small = len(corpus.answers) + len(corpus.snapshot.votes) < _WORTH_A_PROCESS
-            outcomes, view = await (asyncio.to_thread(job, lambda _: None) if is_small else run_apart(job, _unreported))
+            votes = len(corpus.snapshot.votes)
+            if len(corpus.answers) + votes < _WORTH_A_PROCESS:
+                outcomes, view = await asyncio.to_thread(job, lambda _: None)
+            else:
+                outcomes, view = await run_apart(
+                    job, _unreported, is_long=votes >= runtime.settings.background_fit_votes
+                )
             skipped = [each for each in outcomes if isinstance(each, Skipped)]
             async with runtime.database.transaction() as db:
                 await locks.audit(db, arena_id)
