@@ -13,7 +13,7 @@ from arena.db.pool import Pool
 from arena.errors import Conflict, InvalidInput, Unavailable
 
 _LOST = "The connection to the database was lost. Try again."
-_SECONDS_TO_GATHER = 0.004
+_SECONDS_TO_GATHER = 0.003  # For the rows of a shared write. Longer leaves the cores idle.
 
 _Rest = ParamSpec("_Rest")
 _Key = TypeVar("_Key")

@@ -39,7 +39,7 @@ class Candidate(NamedTuple):
     alternatives: int
 
 
-_MOST_CHECKED = 12
+_MOST_RECENT, _MOST_CHECKED = 150, 12
 
 # Of outputs x and y, for the row `wanted`: its `voter_id`, and in `ties` whether identical outputs may be drawn.
 _FRESH = """
@@ -147,12 +147,13 @@ async def voted_once(db: Connection, voter_id: int, variant_ids: list[int]) -> C
     row = await db.fetchrow(
         f"""
         SELECT x.id, y.id, x.prompt_id, false, count(*) OVER () * lately / least(lately, {_MOST_CHECKED}) FROM (
-            SELECT latest.*, count(*) OVER () AS lately FROM voters AS colleague, LATERAL (
-                SELECT id, output_a, output_b FROM pairs
-                WHERE voter_id = colleague.id AND state = 'voted' ORDER BY acted_at DESC LIMIT 20
+            SELECT latest.*, count(*) OVER () AS lately FROM (
+                SELECT id, count(*) OVER () AS colleagues FROM voters
+                WHERE arena_id = (SELECT arena_id FROM voters WHERE id = $1) AND user_id IS NOT NULL AND id <> $1
+            ) AS colleague, LATERAL (
+                SELECT id, output_a, output_b FROM pairs WHERE voter_id = colleague.id AND state = 'voted'
+                ORDER BY acted_at DESC LIMIT least(20, 1 + {_MOST_RECENT} / colleagues)
             ) AS latest
-            WHERE colleague.arena_id = (SELECT arena_id FROM voters WHERE id = $1)
-            AND colleague.user_id IS NOT NULL AND colleague.id <> $1
             ORDER BY random() LIMIT {_MOST_CHECKED}
         ) AS first, {_WANTED},
         LATERAL (SELECT * FROM outputs WHERE id = first.output_a OFFSET 0) AS x,

@@ -2,18 +2,16 @@
 
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
-from uuid import UUID
 
 import msgspec
 
-from arena.db.arrays import each
 from arena.db.connection import Connection
 from arena.db.prompts import conversation_of
 from arena.model.records import Conversation, Message
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
 
-_SIDE_BY_SIDE = """
+SIDE_BY_SIDE = """
     SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
            (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
     FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b
@@ -111,19 +109,7 @@ async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str
 
 
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
-    return _side_by_side(await db.fetchrow(f"{_SIDE_BY_SIDE} WHERE a.id = $1 AND b.id = $2", first, second))
-
-
-async def of_pairs(db: Connection, pair_ids: list[UUID]) -> list[SideBySide | None]:
-    rows = await db.fetch(
-        f"""
-        SELECT found.* FROM {each(pair_id="uuid")} LEFT JOIN LATERAL (
-            {_SIDE_BY_SIDE}, pairs WHERE pairs.id = pair_id AND a.id = output_a AND b.id = output_b LIMIT 1
-        ) AS found ON true ORDER BY place
-        """,
-        pair_ids,
-    )
-    return [_side_by_side(row) for row in rows]
+    return side_by_side_of(await db.fetchrow(f"{SIDE_BY_SIDE} WHERE a.id = $1 AND b.id = $2", first, second))
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
@@ -182,7 +168,7 @@ async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any
     return {(row[0], row[1], row[2]): row[3] for row in rows}
 
 
-def _side_by_side(row: Any) -> SideBySide | None:
+def side_by_side_of(row: Any) -> SideBySide | None:
     if row is None or row[0] is None:
         return None
     # A folder of images brings only the ids of its prompts.

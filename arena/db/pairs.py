@@ -7,6 +7,7 @@ from uuid import UUID
 from arena.db import locks
 from arena.db.arrays import each
 from arena.db.connection import Connection
+from arena.db.outputs import SIDE_BY_SIDE, SideBySide, side_by_side, side_by_side_of
 
 State = Literal["open", "voted", "skipped", "identical"]
 
@@ -32,6 +33,11 @@ class Drawn(NamedTuple):
     reason: str
     probability: float | None
     alternatives: int
+
+
+class Stored(NamedTuple):
+    id: UUID
+    texts: SideBySide
 
 
 class Dealt(NamedTuple):
@@ -64,15 +70,15 @@ async def add(
     return pair_id
 
 
-async def add_drawn(db: Connection, drawn: list[Drawn]) -> list[UUID | None]:
+async def add_drawn(db: Connection, drawn: list[Drawn]) -> list[Stored | None]:
     """None where the voter's lock is taken, the arena has been edited, or the voter can no longer be dealt the pair."""
     wanted = each(
         arena_id="int",
         edits="bigint",
         user_id="int",
         voter_id="int",
-        a="int",
-        b="int",
+        one="int",
+        other="int",
         state="text",
         reason="text",
         probability="float8",
@@ -80,13 +86,17 @@ async def add_drawn(db: Connection, drawn: list[Drawn]) -> list[UUID | None]:
     )
     rows = await db.fetch(
         f"""
-        SELECT CASE WHEN {locks.VOTER_IF_FREE}
-               THEN add_drawn_pair(arena_id, edits, voter_id, a, b, state, reason, probability, alternatives) END
-        FROM {wanted} ORDER BY place
+        SELECT texts.*, CASE WHEN {locks.VOTER_IF_FREE} THEN
+            add_drawn_pair(arena_id, edits, voter_id, one, other, state, reason, probability, alternatives)
+        END AS pair_id
+        FROM {wanted} LEFT JOIN LATERAL ({SIDE_BY_SIDE} WHERE a.id = one AND b.id = other LIMIT 1) AS texts ON true
+        ORDER BY place
         """,
         *zip(*((*seat, *sides, *rest) for seat, sides, *rest in drawn), strict=True),
     )
-    return [row[0] for row in rows]
+    return [
+        Stored(row["pair_id"], texts) if row["pair_id"] and (texts := side_by_side_of(row)) else None for row in rows
+    ]
 
 
 async def arena_of(db: Connection, pair_id: UUID, user_id: int) -> str | None:
@@ -121,11 +131,11 @@ async def sides(db: Connection, pair_id: UUID) -> tuple[int, int] | None:
     return (row[0], row[1]) if row else None
 
 
-async def still_open(db: Connection, voter_id: int) -> UUID | None:
+async def still_open(db: Connection, voter_id: int) -> Stored | None:
     """The open pair that the voter touched last: one they reopened, or one whose variants are still active."""
-    pair_id: UUID | None = await db.fetchval(
+    row = await db.fetchrow(
         f"""
-        SELECT pairs.id FROM {SIDES}
+        SELECT pairs.id, a.id, b.id FROM {SIDES}
         WHERE voter_id = $1 AND state = 'open' AND (acted_at IS NOT NULL OR NOT EXISTS (
             SELECT FROM variants WHERE id IN (a.variant_id, b.variant_id) AND status <> 'active'
         ))
@@ -133,7 +143,7 @@ async def still_open(db: Connection, voter_id: int) -> UUID | None:
         """,
         voter_id,
     )
-    return pair_id
+    return Stored(row[0], texts) if row and (texts := await side_by_side(db, row[1], row[2])) else None
 
 
 async def last_undoable(db: Connection, voter_id: int) -> UUID | None:

@@ -30,7 +30,7 @@ class Overtaken(Exception):
     """An edit, a look at names or another deal came between the choice of a pair and its storing. Deal again."""
 
 
-async def deal(database: Database, deck: Deck, seat: pairs.Seat) -> UUID | None:
+async def deal(database: Database, deck: Deck, seat: pairs.Seat) -> pairs.Stored | None:
     """None if the voter has had every pair.
 
     Identical outputs are not shown. They count as a tie, since leaving them out would stretch the gap
@@ -43,7 +43,7 @@ async def deal(database: Database, deck: Deck, seat: pairs.Seat) -> UUID | None:
         if not choice.candidate.identical:
             return _stored(await database.store(pairs.add_drawn, _shuffled(seat, choice, "open"), seat.arena_id))
         async with database.transaction() as db:
-            ties.append(_stored(*await pairs.add_drawn(db, [_shuffled(seat, choice, "identical")])))
+            ties.append(_stored(*await pairs.add_drawn(db, [_shuffled(seat, choice, "identical")])).id)
             await votes.add_ties(db, ties[-1], [criterion.id for criterion in deck.asked])
     return None
 
@@ -54,10 +54,10 @@ def _shuffled(seat: pairs.Seat, choice: _Choice, state: pairs.State) -> pairs.Dr
     return pairs.Drawn(seat, sides, state, reason, probability, candidate.alternatives)
 
 
-def _stored(pair_id: UUID | None) -> UUID:
-    if pair_id is None:
+def _stored(pair: pairs.Stored | None) -> pairs.Stored:
+    if pair is None:
         raise Overtaken
-    return pair_id
+    return pair
 
 
 async def _choices(database: Database, deck: Deck, voter_id: int, ties: list[UUID]) -> AsyncIterator[_Choice]:

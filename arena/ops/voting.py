@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
-from arena.db import arenas, criteria, locks, outputs, pairs, voters, votes
+from arena.db import arenas, criteria, locks, pairs, voters, votes
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -27,22 +27,22 @@ async def deal(caller: Caller, name: str) -> Pair | None:
     while True:
         deck, seat = await _sit_down(caller, name)
         try:
-            pair_id = await dealer.deal(caller.database, deck, seat)
+            dealt = await dealer.deal(caller.database, deck, seat)
         except dealer.Overtaken:
             await caller.database.ask(locks.voter, seat.arena_id, seat.user_id)  # Only waits for whoever has it.
         else:
-            return await _shown(caller, deck, pair_id) if pair_id else None
+            return await _shown(deck, dealt) if dealt else None
 
 
 async def desk(caller: Caller, name: str, today: datetime) -> Desk:
     """Like `deal`, but an open pair comes back, so that reloading the page loses nothing."""
     deck, seat = await _sit_down(caller, name)
     async with caller.database.connection() as db:
-        open_id = await pairs.still_open(db, seat.voter_id)
+        waiting = await pairs.still_open(db, seat.voter_id)
         votes_today = await pairs.voted_since(db, seat.voter_id, today)
         undoable = await pairs.last_undoable(db, seat.voter_id)
-        comment = await votes.undone_comment(db, open_id) if open_id else ""
-    pair = await (_shown(caller, deck, open_id) if open_id else deal(caller, name))
+        comment = await votes.undone_comment(db, waiting.id) if waiting else ""
+    pair = await (_shown(deck, waiting) if waiting else deal(caller, name))
     return Desk(pair, votes_today, undoable, comment)
 
 
@@ -136,8 +136,8 @@ async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connect
         yield db, arena, found(await pairs.find(db, pair_id, hold=True), "such pair of yours")
 
 
-async def _shown(caller: Caller, deck: Deck, pair_id: UUID) -> Pair:
-    pair = found(await caller.database.look_up(outputs.of_pairs, pair_id), "such pair any more")
+async def _shown(deck: Deck, stored: pairs.Stored) -> Pair:
+    pair_id, pair = stored
     masker, asked = deck.masker, [stored.criterion for stored in deck.asked]
 
     def address(part: str, image_id: int | None) -> str | None:
