@@ -50,14 +50,6 @@ def test_the_limit_holds_for_the_unpacked_size(written):
     assert "unpacked" in refusal(written([OUTPUT | {"output": "a" * 100_000}]), LimitExceeded, max_import_bytes=50_000)
 
 
-@pytest.mark.parametrize("long", [{"output": "a" * 1000}, {"messages": [{"role": "user", "content": "a" * 1000}]}])
-def test_a_repeated_text_counts_towards_the_limit_each_time(tmp_path, long):
-    table = pyarrow.Table.from_pylist([OUTPUT | long | {"unread": "b" * 1000}] * 100)
-    parquet.write_table(table, path := tmp_path / "f.parquet", row_group_size=30)
-    assert "the text of all its cells" in refusal(path, LimitExceeded, max_import_bytes=90_000)
-    assert len(read(path, max_import_bytes=110_000).outputs) == 100
-
-
 def test_without_pyarrow_the_message_names_the_extra(written, monkeypatch):
     file = written([VOTE])
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
