@@ -12,6 +12,7 @@ from arena.model.arenas import Arena
 from arena.model.people import User
 from arena.model.records import TIE, WINNERS, Winner
 
+# A vote for each row of `answers`, which has a `pair_id`, a `criterion_id`, a `winner` and a `comment`.
 _ADD_VOTES = f"""
     INSERT INTO votes (at, criterion_id, winner, comment, pair_id, automatic, voter_id,
                        prompt_id, variant_a, sample_a, variant_b, sample_b)

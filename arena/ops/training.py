@@ -66,10 +66,10 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
             return None
         snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters())
         current = None if state.training_due else await evaluators.current(db, criterion_id)
-        # Outputs that arrive after their votes make those votes usable, with no new vote.
-        votes = await asyncio.to_thread(usable_votes, snapshot)
-        if current and abs(votes - current.card.votes) > current.card.votes // 10:
-            current = None
+        if current:  # Outputs that arrive after their votes make those votes usable, with no new vote.
+            votes = await asyncio.to_thread(usable_votes, snapshot)
+            if abs(votes - current.card.votes) > current.card.votes // 10:
+                current = None
         rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
         opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
         return _Material(

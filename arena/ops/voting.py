@@ -65,9 +65,10 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """Call with the voter's lock held, on an open pair that is held too."""
     asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
-    [is_stored] = await votes.add(db, [_cast(caller, arena_id, pair_id, answers, asked)])
+    winners, row = _checked(caller, arena_id, pair_id, answers, asked)
+    [is_stored] = await votes.add(db, [row])
     assert is_stored
-    return _by_criterion(answers, list(asked))
+    return winners
 
 
 async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
@@ -114,17 +115,18 @@ async def _plain_vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receip
     require_role(arena, "voter")
     if arena.reveal:
         return None
-    if not await caller.database.store(votes.add, _cast(caller, arena.id, pair_id, answers, asked), arena.id):
-        return None
-    return Receipt(pair_id, arena.name, _by_criterion(answers, list(asked)))
+    winners, row = _checked(caller, arena.id, pair_id, answers, asked)
+    return Receipt(pair_id, arena.name, winners) if await caller.database.store(votes.add, row, arena.id) else None
 
 
-def _cast(caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]) -> votes.Cast:
+def _checked(
+    caller: Caller, arena_id: int, pair_id: UUID, answers: Answers, asked: dict[str, int]
+) -> tuple[dict[str, Winner], votes.Cast]:
+    """The winners for the receipt, and what is to be stored."""
     winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
     caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
-    return votes.Cast(
-        arena_id, caller.user.id, pair_id, {asked[name]: winners[name] for name in asked}, comment or None
-    )
+    by_id = {asked[name]: winners[name] for name in asked}
+    return winners, votes.Cast(arena_id, caller.user.id, pair_id, by_id, comment or None)
 
 
 @asynccontextmanager

@@ -46,10 +46,12 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
     """Until the stored audit holds all that the arena held when this was called."""
     async with runtime.turn(f"audit of {name}"):
         while True:
+            async with runtime.database.snapshot() as db:  # One that is up to date waits for no other arena's reading.
+                last = await audits.last(db, arena_id, criterion)
+                if last and last.stamp == await _stamp(db, arena_id):
+                    return last.stamp
             async with runtime.large_reading() as db:
-                stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
-                if last and last.stamp == stamp:
-                    return stamp
+                stamp = await _stamp(db, arena_id)
                 dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
             corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
