@@ -37,6 +37,7 @@ Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_c
 Number: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "number"})]
 _Day: TypeAlias = Annotated[str, QueryParameter(schema_extra={"format": "date"})]
 _OnByDefault: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "boolean", "default": True})]
+_OffByDefault: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "boolean", "default": False})]
 
 # Handlers that take files carry this in their `opt`, and are given the larger limit on the size of a request.
 TAKES_FILES = "takes_files"
@@ -87,6 +88,7 @@ async def _filters(
     since: _Day = "",
     until: _Day = "",
     style: _OnByDefault = "",
+    all_prompts: _OffByDefault = "",
 ) -> Filters:
     return Filters(
         criterion=criterion or None,
@@ -95,6 +97,7 @@ async def _filters(
         since=parsed("since", since, date),
         until=parsed("until", until, date),
         style=parsed("style", style, bool) is not False,
+        all_prompts=bool(parsed("all_prompts", all_prompts, bool)),
     )
 
 

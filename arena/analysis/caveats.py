@@ -3,6 +3,7 @@
 import numpy as np
 
 from arena.analysis.comparisons import Comparisons
+from arena.analysis.held_out import prompt_caveats
 from arena.model.arrays import Bools, Ints
 from arena.model.records import Medium
 from arena.model.snapshot import Snapshot
@@ -19,7 +20,7 @@ def caveats(
     found = _of_islands(comparisons, island) + _of_prompts(comparisons, uncertainty) + _of_results(comparisons)
     if style and snapshot.outputs:
         found += style_caveats(comparisons, snapshot.outputs.medium)
-    return found + cap_caveats(comparisons)
+    return prompt_caveats(snapshot) + found + cap_caveats(comparisons)
 
 
 def _of_islands(comparisons: Comparisons, island: Ints) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from arena.analysis.comparisons import comparisons_of
+from arena.analysis.held_out import prompt_caveats
 from arena.analysis.standings import fit_of
 from arena.model.snapshot import NONE, Snapshot
 from arena.model.views import Matrix, Meeting
@@ -23,7 +24,7 @@ class Surprise(NamedTuple):
 def matrix_of(snapshot: Snapshot) -> Matrix:
     """Raw, since observed wins include style. Best first."""
     if not snapshot.votes:
-        return Matrix(snapshot.criterion, [], [])
+        return Matrix(snapshot.criterion, [], [], [])
     comparisons = comparisons_of(snapshot, style=False)
     fit, design = fit_of(comparisons), comparisons.design
     wins = design.wins(comparisons.score)
@@ -41,7 +42,7 @@ def matrix_of(snapshot: Snapshot) -> Matrix:
         for column in order
         if row != column
     ]
-    return Matrix(snapshot.criterion, [fit.variants[each] for each in order], meetings)
+    return Matrix(snapshot.criterion, [fit.variants[each] for each in order], meetings, prompt_caveats(snapshot))
 
 
 def surprises(snapshot: Snapshot, variant: str) -> list[Surprise]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from arena.analysis.caveats import caveats
 from arena.analysis.comparisons import Comparisons, comparisons_of
+from arena.analysis.held_out import left_out_of
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import NONE, Snapshot
 from arena.model.standings import Standing, Standings, StyleEffect
@@ -58,6 +59,7 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         automatic_ties=int(votes.automatic.sum()),
         prompts=comparisons.prompts,
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
+        left_out=left_out_of(snapshot),
         baseline=pinned,
         standings=_rows(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
         style=_style_effects(fit, comparisons.terms),

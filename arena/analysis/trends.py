@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 from msgspec.structs import replace
 
+from arena.analysis.held_out import prompt_caveats
 from arena.analysis.standings import board_of
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Standing, Standings
@@ -23,7 +24,7 @@ def history_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None =
         earlier = replace(snapshot, votes=snapshot.votes.where(times <= until))
         then = today if until == times.max() else board_of(earlier, style=style, baseline=baseline).standings
         moments.append(Moment(datetime.fromtimestamp(until, UTC), then.votes, _on_the_scale_of(today, then)))
-    return History(snapshot.criterion, today.style_control, moments)
+    return History(snapshot.criterion, today.style_control, moments, prompt_caveats(snapshot))
 
 
 def _on_the_scale_of(today: Standings, then: Standings) -> list[Standing]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from arena.analysis.caveats import cap_caveats, style_caveats
 from arena.analysis.comparisons import comparisons_of
+from arena.analysis.held_out import counts, left_out_of, only_left_out, prompt_caveats
 from arena.analysis.standings import fit_of
 from arena.errors import InvalidInput
 from arena.model.snapshot import NONE, Snapshot
@@ -33,12 +34,15 @@ def verdict_of(
         low=None,
         high=None,
         votes=int((((votes.a == pair[0]) | (votes.b == pair[0])) & ~votes.automatic).sum()),
+        left_out=left_out_of(snapshot),
         more_votes=None,
         needs_more_prompts=False,
-        warnings=[],
+        warnings=prompt_caveats(snapshot),
     )
     if unrated := [snapshot.variants[each] for each in pair if each not in votes.a and each not in votes.b]:
-        return replace(unknown, warnings=[f"There are no votes on {listed(unrated, last='or')} yet."])
+        which = "votes that count" if set(unrated) & set(only_left_out(snapshot)) else "votes"
+        none_yet = f"There are no {which} on {listed(unrated, last='or')} yet."
+        return replace(unknown, warnings=[*unknown.warnings, none_yet])
 
     comparisons = comparisons_of(snapshot, style=style)
     fit = fit_of(comparisons)
@@ -46,13 +50,13 @@ def verdict_of(
     unknown = replace(unknown, style_control=style and comparisons.without_outputs < len(votes))
     if fit.island[first] != fit.island[second]:
         apart = f"{candidate} and {baseline} were never compared, directly or through other variants."
-        return replace(unknown, warnings=[apart])
+        return replace(unknown, warnings=[*unknown.warnings, apart])
 
     design, score, prompt = comparisons.design, comparisons.score, comparisons.cluster
     lead = Lead(design, score, prompt, fit.parameters, fit.uncertainty, first, second)
     difference, low, high = (round(each * POINTS_PER_LOG_ODDS, 1) + 0.0 for each in (lead.estimate, *lead.interval()))
-    warnings = style_caveats(comparisons, snapshot.outputs.medium) if style and snapshot.outputs else []
-    warnings += cap_caveats(comparisons)
+    of_style = style_caveats(comparisons, snapshot.outputs.medium) if style and snapshot.outputs else []
+    warnings = unknown.warnings + of_style + cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
         warnings.append(f"The votes rest on fewer than {FEWEST_PROMPTS} prompts, which is too few to decide on.")
     call = "undecided" if lead.rests_on_few_prompts else call_of(low, high, margin)
@@ -92,4 +96,4 @@ def _prompts_in_reach(snapshot: Snapshot, pair: tuple[int, int]) -> float:
             for voted, variant in zip(known, pair, strict=True)
         ]
     shared = np.intersect1d(*known)
-    return math.inf if NONE in shared else len(shared)
+    return math.inf if NONE in shared else int(counts(snapshot, shared).sum())

@@ -91,7 +91,18 @@ async def lift_exclusion(caller: Calling, arena: FromPath[str], id: FromPath[int
     return await remedies.lift(caller, arena, id)
 
 
+@get(f"{_ARENA}/leaks", summary="List the prompts that scans found leaked")
+async def list_leaks(caller: Calling, arena: FromPath[str]) -> list[str]:
+    return await remedies.leaks(caller, arena)
+
+
+@delete(f"{_ARENA}/leaks", summary="Mark prompts as not leaked")
+async def forget_leaks(caller: Calling, arena: FromPath[str], prompt_id: FromQuery[str | None] = None) -> None:
+    """This prompt, or all of them. Their votes count again."""
+    await remedies.forget_leaks(caller, arena, prompt_id)
+
+
 ROUTES = [
     *(audit, dismiss, bring_back, get_thresholds, set_thresholds, agreement, cross_view, secrets, add_scan),
-    *(what_if, list_exclusions, exclude, lift_exclusion),
+    *(what_if, list_exclusions, exclude, lift_exclusion, list_leaks, forget_leaks),
 ]

@@ -29,6 +29,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
 
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
+_all_prompts_option = click.option("--all-prompts", is_flag=True, help="Count open and leaked prompts too.")
 _wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")
 
 
@@ -44,6 +45,7 @@ _wait_option = click.option("--wait", is_flag=True, help="Wait for pending predi
 @_source_option
 @click.option("--judge", metavar="NAME", help="This judge's own board, in place of people's.")
 @_wait_option
+@_all_prompts_option
 @raw_option
 @json_option
 def standings(
@@ -55,13 +57,14 @@ def standings(
     source: Source | None,
     judge: str | None,
     wait: bool,
+    all_prompts: bool,
     raw: bool,
     as_json: bool,
     **names: str | None,
 ) -> None:
     """Print an arena's standings."""
     filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
-    filters = replace(filters, **names)
+    filters = replace(filters, all_prompts=all_prompts, **names)
     method: Method = "elo" if elo else "bradley_terry"
     show(on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, judge, wait)), as_json)
 
@@ -73,6 +76,7 @@ def standings(
 @click.option("--margin", type=float, default=0.0, metavar="POINTS", help="A smaller deficit counts as better.")
 @criterion_option
 @category_option
+@_all_prompts_option
 @raw_option
 @_source_option
 @_wait_option
@@ -85,6 +89,7 @@ def compare(
     margin: float,
     criterion: str | None,
     category: str | None,
+    all_prompts: bool,
     raw: bool,
     source: Source | None,
     wait: bool,
@@ -92,7 +97,7 @@ def compare(
     as_json: bool,
 ) -> int:
     """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
-    filters = Filters(criterion=criterion, category=category, style=not raw)
+    filters = Filters(criterion=criterion, category=category, style=not raw, all_prompts=all_prompts)
     verdict = on_backend(lambda backend: backend.compare(arena, candidate, baseline, filters, margin, source, wait))
     warn(verdict.warnings)
     if as_json:
@@ -145,7 +150,7 @@ def show(board: Standings, as_json: bool) -> None:
     if isinstance(board, Predictions):
         console.print(board.card.reason)
     if board.unrated:
-        console.print(f"No votes yet: {', '.join(board.unrated)}")
+        console.print(f"No votes {'that count ' if board.left_out.votes else ''}yet: {', '.join(board.unrated)}")
 
 
 def _table(board: Standings) -> Table:

@@ -1,5 +1,6 @@
-"""What the dealer reads. No query here looks at the votes themselves."""
+"""What the dealer reads. Only `exposed_wins` looks at the votes themselves."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from arena.db.arrays import each, literal
 from arena.db.connection import Connection
 from arena.model.arrays import Bools, Floats, Ints
+from arena.model.records import TIE
 
 
 class Field(NamedTuple):
@@ -91,6 +93,40 @@ async def field(db: Connection, arena_id: int, criterion_id: int) -> Field:
     return Field(ids, dealable.astype(bool), wins)
 
 
+async def exposed_prompts(db: Connection, arena_id: int) -> list[int]:
+    """Those that are open or leaked."""
+    ids: list[int] = await db.fetchval("SELECT ARRAY(SELECT id FROM exposed_prompts WHERE arena_id = $1)", arena_id)
+    return ids
+
+
+async def has_held_out_prompts(db: Connection, arena_id: int) -> bool:
+    """Whether two active variants can meet on a prompt that is neither open nor leaked."""
+    return bool(
+        await db.fetchval(
+            """
+            SELECT true FROM outputs JOIN variants ON variants.id = variant_id
+            WHERE arena_id = $1 AND status = 'active' AND prompt_id NOT IN (SELECT id FROM resting_prompts)
+            AND prompt_id NOT IN (SELECT id FROM exposed_prompts WHERE arena_id = $1)
+            GROUP BY prompt_id HAVING min(variant_id) < max(variant_id) LIMIT 1
+            """,
+            arena_id,
+        )
+    )
+
+
+async def exposed_wins(db: Connection, criterion_id: int, prompt_ids: list[int]) -> dict[tuple[int, int], float]:
+    """The part of the tallies that is on these prompts: wins, by the ids of the winner and the loser."""
+    rows = await db.fetch(
+        f"""
+        SELECT one, other, sum(CASE WHEN winner = side THEN 1 WHEN winner >= {TIE} THEN 0.5 ELSE 0 END)::float8
+        FROM votes, LATERAL (VALUES (variant_a, variant_b, 0), (variant_b, variant_a, 1)) AS sides (one, other, side)
+        WHERE criterion_id = $1 AND prompt_id IN (SELECT unnest($2::int[])) GROUP BY 1, 2
+        """,
+        *(criterion_id, prompt_ids),
+    )
+    return {(row[0], row[1]): row[2] for row in rows}
+
+
 async def exposures(db: Connection, variant_ids: list[int]) -> list[Exposure]:
     rows = await db.fetch(
         """
@@ -108,14 +144,27 @@ async def exposures(db: Connection, variant_ids: list[int]) -> list[Exposure]:
 
 
 async def least_seen(
-    db: Connection, voter_id: int, variants: tuple[int, int], *, ties: bool, category: str | None = None
+    db: Connection,
+    voter_id: int,
+    variants: tuple[int, int],
+    *,
+    ties: bool,
+    category: str | None = None,
+    avoided: Sequence[int] = (),
 ) -> Candidate | None:
-    """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes."""
+    """Of two variants' outputs that this voter can still be dealt, one of the pairs with the fewest votes.
+
+    The `avoided` prompts come after all others.
+    """
     shared = f"""
         {_WANTED}, outputs AS x JOIN outputs AS y USING (prompt_id) WHERE x.variant_id = $3 AND y.variant_id = $4
         AND ($5::text IS NULL OR EXISTS (SELECT FROM prompts WHERE id = x.prompt_id AND category = $5))
+        AND x.prompt_id NOT IN (SELECT unnest($6::int[]))
     """
-    row = await db.fetchrow(_LEAST_SEEN.format(shared), voter_id, ties, *variants, category)
+    query = _LEAST_SEEN.format(shared)
+    row = await db.fetchrow(query, voter_id, ties, *variants, category, avoided)
+    if avoided and not row:
+        row = await db.fetchrow(query, voter_id, ties, *variants, category, [])
     return Candidate(*row) if row else None
 
 

@@ -13,7 +13,6 @@ _FEWEST_SHARED_VARIANTS = 3
 
 class PromptFacts(NamedTuple):
     id: int
-    is_open: bool
     is_resting: bool
     category: str | None
     dealt: int
@@ -22,7 +21,7 @@ class PromptFacts(NamedTuple):
 async def prompts(db: Connection, arena_id: int) -> list[PromptFacts]:
     rows = await db.fetch(
         """
-        SELECT id, visibility = 'open', id IN (SELECT id FROM resting_prompts), category, coalesce(dealt, 0)
+        SELECT id, id IN (SELECT id FROM resting_prompts), category, coalesce(dealt, 0)
         FROM prompts LEFT JOIN (
             SELECT prompt_id AS id, count(*) AS dealt
             FROM pairs JOIN voters ON voters.id = voter_id JOIN outputs ON outputs.id = output_a

@@ -28,7 +28,7 @@ async def secrets(db: Connection, arena_id: int) -> Secrets:
 
 
 async def add(db: Connection, arena_id: int, scan: Scan) -> None:
-    """It replaces earlier scans of the same files."""
+    """It replaces earlier scans of the same files. The leaks that those found stay known."""
     await db.execute(
         """
         WITH replaced AS (DELETE FROM scans WHERE arena_id = $1 AND $2::jsonb -> 'files' @> (body -> 'files')),
@@ -40,6 +40,34 @@ async def add(db: Connection, arena_id: int, scan: Scan) -> None:
         WHERE prompts.id IS NOT NULL OR hit ->> 'part' = 'canary'
         """,
         *(arena_id, *(msgspec.json.encode(each).decode() for each in (replace(scan, hits=[]), scan.hits))),
+    )
+    await db.execute(
+        """
+        INSERT INTO leaks SELECT id, key = ANY($3) FROM prompts WHERE arena_id = $1 AND key = ANY($2)
+        ON CONFLICT (prompt_id) DO UPDATE SET certain = leaks.certain OR excluded.certain
+        """,
+        arena_id,
+        [hit.prompt_id for hit in scan.hits if hit.prompt_id],
+        [hit.prompt_id for hit in scan.hits if hit.prompt_id and hit.match != "paraphrase"],
+    )
+
+
+async def leaked(db: Connection, arena_id: int) -> list[str]:
+    """By `prompt_id`."""
+    rows = await db.fetch(
+        "SELECT key FROM prompts JOIN leaked_prompts USING (id, arena_id) WHERE arena_id = $1 ORDER BY id", arena_id
+    )
+    return [row[0] for row in rows]
+
+
+async def forget_leaks(db: Connection, arena_id: int, keys: list[str]) -> None:
+    await db.execute(
+        """
+        WITH mistaken AS (SELECT id FROM prompts WHERE arena_id = $1 AND key = ANY($2)),
+        unlisted AS (DELETE FROM hits WHERE prompt_id IN (SELECT id FROM mistaken))
+        DELETE FROM leaks WHERE prompt_id IN (SELECT id FROM mistaken)
+        """,
+        *(arena_id, keys),
     )
 
 

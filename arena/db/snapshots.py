@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.analysis.held_out import held_out
 from arena.content.style import TERMS
 from arena.db import images
 from arena.db.arrays import columns
@@ -47,13 +48,16 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
     )
     await db.execute("RESET enable_nestloop")
     order = await asyncio.to_thread(np.argsort, votes.pop("id"), kind="stable")
-    return Snapshot(
+    snapshot = Snapshot(
         criterion=criterion,
         variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
         votes=await asyncio.to_thread((await votes_from(db, arena_id, votes)).where, order),
         outputs=await _outputs(db, arena_id),
         voter_cap=None if filters.voter else await db.fetchval("SELECT voter_cap FROM arenas WHERE id = $1", arena_id),
+        open_prompts=await _prompt_ids(db, "prompts WHERE visibility = 'open' AND arena_id = $1", arena_id),
+        leaked_prompts=await _prompt_ids(db, "leaked_prompts WHERE arena_id = $1", arena_id),
     )
+    return snapshot if filters.all_prompts else await asyncio.to_thread(held_out, snapshot)
 
 
 async def votes_from(db: Connection, arena_id: int, found: dict[str, Any]) -> Votes:
@@ -82,3 +86,7 @@ async def _outputs(db: Connection, arena_id: int) -> Outputs:
 async def _variant_ids(db: Connection, arena_id: int) -> Ints:
     ids = await db.fetchval("SELECT ARRAY(SELECT id FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id)
     return np.array(ids, np.int64)
+
+
+async def _prompt_ids(db: Connection, source: str, arena_id: int) -> frozenset[int]:
+    return frozenset(await db.fetchval(f"SELECT ARRAY(SELECT id FROM {source})", arena_id))

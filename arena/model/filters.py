@@ -15,6 +15,7 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     since: date | None = None  # Days in UTC, both included.
     until: date | None = None
     style: bool = True
+    all_prompts: bool = False  # Open and leaked ones too.
 
     @property
     def counts_every_vote(self) -> bool:

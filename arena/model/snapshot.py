@@ -80,6 +80,9 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     votes: Votes
     outputs: Outputs | None = None
     voter_cap: float | None = None  # The largest share of the votes' weight that any one voter may have.
+    open_prompts: frozenset[int] = frozenset()
+    leaked_prompts: frozenset[int] = frozenset()
+    left_out: Votes | None = None  # What `held_out` took from `votes`. None where all prompts are to count.
 
     @property
     def medium(self) -> Medium:

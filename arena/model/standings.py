@@ -41,6 +41,14 @@ class StyleEffect(msgspec.Struct, frozen=True):
     high: float
 
 
+class LeftOut(msgspec.Struct, frozen=True, kw_only=True):
+    """People's votes that do not count, because a variant may have been trained on their prompts."""
+
+    votes: int = 0
+    open_prompts: int = 0
+    leaked_prompts: int = 0
+
+
 class Standings(Result, frozen=True, kw_only=True):
     criterion: str
     style_control: bool
@@ -48,6 +56,7 @@ class Standings(Result, frozen=True, kw_only=True):
     automatic_ties: int
     prompts: int
     voters: int
+    left_out: LeftOut = LeftOut()
     baseline: str | None = None
     standings: list[Standing]
     style: dict[str, StyleEffect]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from arena.model.standings import Result, Source
+from arena.model.standings import LeftOut, Result, Source
 
 Call = Literal["better", "worse", "undecided"]
 
@@ -20,6 +20,7 @@ class Verdict(Result, frozen=True, kw_only=True):
     low: float | None
     high: float | None
     votes: int  # People's votes that involve the candidate.
+    left_out: LeftOut = LeftOut()
     more_votes: int | None  # Roughly how many more on this pair would settle it.
     needs_more_prompts: bool  # No number of votes on the present prompts would.
     warnings: list[str]

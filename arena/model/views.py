@@ -21,6 +21,7 @@ class Matrix(msgspec.Struct, frozen=True):
     criterion: str
     variants: list[str]
     meetings: list[Meeting]
+    warnings: list[str]
 
 
 class Moment(msgspec.Struct, frozen=True):
@@ -33,6 +34,7 @@ class History(msgspec.Struct, frozen=True):
     criterion: str
     style_control: bool
     moments: list[Moment]
+    warnings: list[str]
 
 
 class Series(msgspec.Struct, frozen=True):
@@ -63,6 +65,7 @@ class Expense(msgspec.Struct, frozen=True):
 class Expenses(msgspec.Struct, frozen=True):
     cost: list[Expense]
     latency_ms: list[Expense]
+    warnings: list[str]
 
 
 class PromptResult(msgspec.Struct, frozen=True):
@@ -90,3 +93,4 @@ class Profile(msgspec.Struct, frozen=True):
     best_prompts: list[PromptResult]
     worst_prompts: list[PromptResult]
     comments: list[Comment]
+    warnings: list[str]

@@ -71,11 +71,15 @@ async def _choices(database: Database, deck: Deck, voter_id: int, ties: list[UUI
             return
         variants, may_tie = (deck.variant_ids[draw.first], deck.variant_ids[draw.second]), len(ties) < _MOST_TIES
         in_category = category if draw.informative else None
+        # The random draws still reach open prompts, for the tuning export and the audit's check on overfitting.
+        avoided = deck.uncounted_prompts if draw.informative else []
         if in_category and (
-            candidate := await database.ask(dealing.least_seen, voter_id, variants, ties=may_tie, category=in_category)
+            candidate := await database.ask(
+                dealing.least_seen, voter_id, variants, ties=may_tie, category=in_category, avoided=avoided
+            )
         ):
             yield _Choice(candidate, "question", draw.probability)
-        elif candidate := await _least_seen(database, deck, voter_id, variants, ties=may_tie):
+        elif candidate := await _least_seen(database, deck, voter_id, variants, avoided, ties=may_tie):
             purpose = "question" if deck.is_focused and not category else "informative"
             yield _Choice(candidate, purpose if draw.informative else "random", draw.probability)
         else:
@@ -87,17 +91,19 @@ async def _choices(database: Database, deck: Deck, voter_id: int, ties: list[UUI
 
 
 async def _least_seen(
-    database: Database, deck: Deck, voter_id: int, variants: tuple[int, int], *, ties: bool
+    database: Database, deck: Deck, voter_id: int, variants: tuple[int, int], avoided: list[int], *, ties: bool
 ) -> dealing.Candidate | None:
     """The deck only proposes prompts. The database decides what this voter may be dealt."""
     first, second = await deck.exposure(database, variants[0]), await deck.exposure(database, variants[1])
     shared, in_first, in_second = np.intersect1d(
         first.prompt_ids, second.prompt_ids, assume_unique=True, return_indices=True
     )
+    if avoided and (wanted := ~np.isin(shared, avoided)).any():
+        shared, in_first, in_second = shared[wanted], in_first[wanted], in_second[wanted]
     places, thinning = shortlist(first.votes[in_first] + second.votes[in_second], _SHORTLIST, _generator)
     proposed = dealing.Shortlist(voter_id, ties, variants, shared[places].tolist())
     if (candidate := await database.look_up(dealing.least_seen_among, proposed)) is None:
-        return await database.ask(dealing.least_seen, voter_id, variants, ties=ties)
+        return await database.ask(dealing.least_seen, voter_id, variants, ties=ties, avoided=avoided)
     for exposure in (first, second):  # Its vote is expected, so that the next voter gets another prompt.
         exposure.votes[exposure.prompt_ids.searchsorted(candidate.prompt_id)] += 1
     return candidate._replace(alternatives=round(candidate.alternatives * thinning))

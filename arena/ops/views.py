@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from arena.analysis.head_to_head import matrix_of, surprises
 from arena.analysis.trends import expenses_of, history_of
-from arena.db import comments, criteria, log, outputs, prompts, variants, voters
+from arena.db import comments, criteria, dealing, log, outputs, prompts, variants, voters
 from arena.model.filters import Filters
 from arena.model.records import transcript
 from arena.model.snapshot import Snapshot
@@ -45,12 +45,17 @@ async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:
     async with reading(caller, name, "viewer") as (db, arena):
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
     board = await standings(caller, name, filters, source="human")
-    return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()})
+    return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()}, warnings=board.warnings)
 
 
 async def voter_names(caller: Caller, name: str) -> list[str]:
     async with reading(caller, name, "owner") as (db, arena):
         return await voters.names(db, arena.id)
+
+
+async def has_exposed_prompts(caller: Caller, name: str) -> bool:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return bool(await dealing.exposed_prompts(db, arena.id))
 
 
 async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) -> Profile:
@@ -71,11 +76,13 @@ async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) 
             results[each] = PromptResult(prompt.id, prompt.prompt_id, excerpt, each.votes, each.observed, each.expected)
 
     rows = (await standings(caller, name, filters, source="human")).standings
+    head_to_head = await matrix(caller, name, filters)
     return Profile(
         variant=variant,
         standing=next((row for row in rows if row.variant == variant), None),
-        meetings=[each for each in (await matrix(caller, name, filters)).meetings if each.variant == variant],
+        meetings=[each for each in head_to_head.meetings if each.variant == variant],
         best_prompts=[results[each] for each in best],
         worst_prompts=[results[each] for each in worst],
         comments=remarks,
+        warnings=head_to_head.warnings,
     )

@@ -85,6 +85,7 @@ async def show_remedies(
         asked=asked,
         change=await remedies.what_if(caller, name, filters, *asked) if asked != (None, None, None) else None,
         exclusions=await remedies.every(caller, name),
+        leaks=await remedies.leaks(caller, name),
         **context,
     )
 
@@ -94,6 +95,8 @@ async def take_remedy(caller: Calling, request: Request, name: FromPath[str]) ->
     form = await Form.of(request)
     if "lift" in form:
         await remedies.lift(caller, name, converted(form["lift"], int))
+    elif "not_leaked" in form:
+        await remedies.forget_leaks(caller, name, form["not_leaked"] or None)
     elif "voter_cap" in form:
         await arenas.change(caller, name, converted(form.filled("voter_cap"), ArenaChanges))
     else:

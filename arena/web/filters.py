@@ -16,5 +16,6 @@ async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, 
         "criterion": await analyses.chosen_criterion(caller, name, filters.criterion),
         "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
         "categories": await prompts.categories(caller, name),
+        "has_exposed_prompts": await views.has_exposed_prompts(caller, name),
         "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
     }

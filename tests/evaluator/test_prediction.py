@@ -6,6 +6,7 @@ from msgspec.structs import replace
 import arena
 from arena.analysis.evaluator import predict, predicted_verdict
 from arena.analysis.forecasts import forecast, with_predictions
+from arena.analysis.held_out import held_out
 from arena.analysis.standings import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
@@ -142,3 +143,24 @@ def test_real_votes_give_a_trusted_card(shared_data):
     card = arena.predict(map(json.loads, votes[::7]), shared_data / "llmfao" / "outputs.jsonl").card
     assert card.trusted
     assert card.accuracy > 0.69
+
+
+def test_outputs_on_open_prompts_do_not_move_a_prediction(evaluator):
+    strong = {each["prompt_id"]: each["output"] for each in outputs_of("strong")}
+    opened = sorted(strong)[:12]
+    tuned = [
+        each | {"output": strong[each["prompt_id"]]}
+        if each["variant"] == "weak" and each["prompt_id"] in opened
+        else each
+        for each in OUTPUTS
+    ]
+
+    def rating(outputs, rule):
+        corpus = corpus_of(VOTES, outputs)
+        numbers = frozenset(number for number, key in corpus.prompt_ids.items() if key in opened)
+        snapshot = rule(replace(corpus.snapshot, open_prompts=numbers))
+        row = rows_of(predict(evaluator, replace(corpus, snapshot=snapshot)))["weak"]
+        return row.rating, row.raw_rating
+
+    assert rating(tuned, held_out) == rating(OUTPUTS, held_out)
+    assert rating(tuned, lambda every: replace(every, left_out=None))[0] > rating(tuned, held_out)[0] + 50

@@ -52,6 +52,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/cross-view; GET /api/v1/arenas/*/secrets; POST /api/v1/arenas/*/scans
         GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
         DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
+        GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
         GET /arenas/*/camps; GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
         GET /api/v1/arenas/*/prompts/*/images/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.analysis.audit.budget import Budget, Family
 from arena.analysis.audit.panel import Panel
 from arena.analysis.audit.ratings import FEWEST_VOTES, Ratings
 from arena.analysis.comparisons import Comparisons, comparisons_of
+from arena.analysis.held_out import held_out, with_votes
 from arena.analysis.standings import Fit, fit_of
 from arena.model.audit import Dossier, Thresholds
 from arena.model.snapshot import NONE, Snapshot
@@ -31,6 +33,15 @@ class Case:
     def snapshot(self) -> Snapshot:
         return self.dossier.corpus.snapshot
 
+    @cached_property
+    def ranking(self) -> "Case":
+        """With only the votes that the standings count, for the checks on who ranks where."""
+        if not (snapshot := held_out(self.snapshot)).left_out:
+            return self
+        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.dossier.judges.items()}
+        corpus = replace(self.dossier.corpus, snapshot=snapshot)
+        return Case(replace(self.dossier, corpus=corpus, judges=judges, seconds=None), self.thresholds)
+
     def budget(self, family: Family, tests: int) -> Budget:
         return Budget(self.thresholds.false_alarms, family, tests)
 
@@ -42,7 +53,6 @@ class Case:
 
     @cached_property
     def fit(self) -> Fit:
-        """That of the standings."""
         return fit_of(self.comparisons)
 
     @cached_property

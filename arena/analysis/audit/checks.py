@@ -35,6 +35,7 @@ _CHECKS: dict[Kind, tuple[Check, ...]] = {
     "favouritism": (check_favourites,),
     "fragile_lead": (check_lead_on_voters, check_lead_on_prompts),
 }
+_ON_THE_RANKING = ("style_reliance", "benchmark_gap", "proxy_gap", "many_tries", "fragile_lead")
 
 
 def audit(dossier: Dossier, thresholds: Thresholds | None = None) -> Outcomes:
@@ -53,7 +54,7 @@ def check_votes(dossier: Dossier, thresholds: Thresholds, kinds: Iterable[Kind] 
     for kind in kinds:
         for check in _CHECKS.get(kind, ()):
             try:
-                outcomes += check(case)
+                outcomes += check(case.ranking if kind in _ON_THE_RANKING else case)
             except Lacking as reason:
                 outcomes.append(Skipped(kind, str(reason)))
     return outcomes

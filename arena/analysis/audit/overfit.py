@@ -15,7 +15,8 @@ def check_overfit(case: Case) -> Iterator[Finding]:
     open_prompts = case.dossier.open_prompts
     if not open_prompts:
         raise Lacking("It compares open prompts with sealed ones, and no prompt is open.")
-    on_sealed, on_open = paired(case.ratings_on(open_prompts, invert=True), case.ratings_on(open_prompts))
+    exposed = open_prompts | case.snapshot.leaked_prompts
+    on_sealed, on_open = paired(case.ratings_on(exposed, invert=True), case.ratings_on(open_prompts))
     if len(on_open) < 2:
         raise Lacking(f"It needs two variants with votes on {FEWEST_PROMPTS} open and {FEWEST_PROMPTS} sealed prompts.")
 
@@ -37,5 +38,5 @@ def check_overfit(case: Case) -> Iterator[Finding]:
                 expected=0,
                 p_value=budget.adjusted(found.p_value),
             ),
-            next_step="Judge it on sealed prompts only, and find out whether it was trained or tuned on the open ones.",
+            next_step="Find out whether it was trained or tuned on the open prompts. The standings leave them out.",
         )

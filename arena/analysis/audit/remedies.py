@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from msgspec.structs import replace
 
+from arena.analysis.held_out import every_vote, with_votes
 from arena.analysis.standings import board_of
 from arena.model.audit import Change, Move
 from arena.model.snapshot import Snapshot
@@ -21,9 +22,9 @@ def what_would_change(
     style: bool = True,
 ) -> Change:
     """Without the votes of these voters and on these prompts. The cap stays as it is unless given, and 1 lifts it."""
-    votes = snapshot.votes
+    votes = every_vote(snapshot)
     kept = ~np.isin(votes.voter, list(voters)) & ~np.isin(votes.prompt, list(prompts))
-    remedied = replace(snapshot, votes=votes.where(kept), voter_cap=cap or snapshot.voter_cap)
+    remedied = with_votes(replace(snapshot, voter_cap=cap or snapshot.voter_cap), votes.where(kept))
     before, after = (board_of(each, style=style, baseline=baseline).standings for each in (snapshot, remedied))
     was, would_be = ({row.variant: row for row in board.standings} for board in (before, after))
     moves = [Move(name, was.get(name), would_be.get(name)) for name in would_be | was]

@@ -12,7 +12,7 @@ from arena.stats.scale import CENTRE, POINTS_PER_LOG_ODDS
 
 def cross_view(dossier: Dossier, findings: Iterable[Finding] = ()) -> CrossView:
     """Ranks are among this arena's variants. The `benchmark_gap` findings say which places to stress."""
-    case = Case(dossier, Thresholds())
+    case = Case(dossier, Thresholds()).ranking
     variants = case.snapshot.variants
     measured: dict[YardstickKind, dict[str, Ratings]] = {
         "here": _here(case),

@@ -12,7 +12,10 @@ from arena.model.wording import counted, listed
 
 _EXAMPLES = 10
 _MATCHES = get_args(Match)  # The surest first.
-_RETIRE = "Retire these prompts and write new ones, or take them out of the corpus and train again."
+_RETIRE = (
+    "The standings now leave these prompts out. Retire them and write new ones. If a match is mistaken, "
+    "count its prompt again under Remedies."
+)
 
 
 class _Sign(NamedTuple):
@@ -28,7 +31,7 @@ _SIGNS: dict[Match, _Sign] = {
         "warning",
         "in other words, as it seems",
         "Read the passages: a model judged them alike, and it can mistake one topic for one question. "
-        "Retire the prompts that they really repeat.",
+        "Retire the prompts that they really repeat, and the standings will leave those out.",
     ),
 }
 

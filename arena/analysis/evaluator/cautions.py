@@ -7,6 +7,7 @@ from arena.analysis.evaluator.measures import outputs_of
 from arena.analysis.evaluator.panel import Contrasts, means_by
 from arena.analysis.evaluator.scorer import Scorer
 from arena.analysis.evaluator.traits import TRAITS
+from arena.analysis.held_out import counts
 from arena.model.arrays import Floats
 from arena.model.evaluator import Card, Corpus
 from arena.model.standings import Standings
@@ -25,7 +26,10 @@ def cautions(
 ) -> list[str]:
     outputs, names = outputs_of(corpus), corpus.snapshot.variants
     warnings = _of_card(card, human.style_control)
-    rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant]
+    counted = counts(corpus.snapshot, outputs.prompt)
+    if predicted and not counted.all():
+        warnings.append("Predictions leave out the outputs on open and leaked prompts.")
+    rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant] & counted
     prompts = np.unique(outputs.prompt[rated])
     # A voted variant need not have answered every prompt either.
     answered = np.unique(np.column_stack([outputs.variant, outputs.prompt])[rated], axis=0)[:, 0]
@@ -37,7 +41,8 @@ def cautions(
         shared = len(np.intersect1d(own, prompts))
         if name not in predicted:
             if len(own):
-                warnings.append(f"{name} shares no prompt with a variant that has votes, so it cannot be predicted.")
+                kind = "prompt" if counted[outputs.variant == variant].all() else "held-out prompt"
+                warnings.append(f"{name} shares no {kind} with a variant that has votes, so it cannot be predicted.")
             continue
         if shared < _MOST_PROMPTS * usual:
             warnings.append(

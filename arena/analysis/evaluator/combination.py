@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Lessons
+from arena.analysis.held_out import counts
 from arena.analysis.standings import board_of, ranked
 from arena.model.arrays import Floats, Ints
 from arena.model.snapshot import Outputs, Snapshot
@@ -28,11 +29,12 @@ def combined(
         return standings
     outputs, lessons = snapshot.outputs, Lessons.of(snapshot.votes, snapshot.outputs)
     scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=style)
+    counted = counts(snapshot, outputs.prompt)
 
     def corrected(row: Standing) -> Standing:
         if row.variant not in prior_scores or row.variant == standings.baseline:
             return row
-        variant, scores = snapshot.variants.index(row.variant), prior_scores[row.variant]
+        variant, scores = snapshot.variants.index(row.variant), np.where(counted, prior_scores[row.variant], np.nan)
         raw, shown = (_correction(outputs, lessons, scale, variant, scores) for scale in scales)
         rating, margin = row.rating + POINTS_PER_LOG_ODDS * shown.shift, row.margin
         saved = (Z_95 * POINTS_PER_LOG_ODDS) ** 2 * shown.saved_variance

@@ -7,6 +7,7 @@ import numpy as np
 from arena.analysis.evaluator.measures import Measures, outputs_of, rewritten
 from arena.analysis.evaluator.ratings import Field, Scale
 from arena.analysis.evaluator.scorer import Scorer
+from arena.analysis.held_out import counts
 from arena.content.filler import on_topic, stock_phrases, undressed
 from arena.content.signals import plain
 from arena.model.arrays import Floats, Ints
@@ -47,16 +48,19 @@ def rate(
     """
     outputs = outputs_of(corpus)
     raw_field, controlled_field = (Field(outputs, scores, scale) for scale in scales)
-    rows = np.flatnonzero(np.isnan(scales[0].strengths[outputs.variant]))
+    counted = counts(corpus.snapshot, outputs.prompt)
+    rows = np.flatnonzero(np.isnan(scales[0].strengths[outputs.variant]) & counted)
     if not len(rows):
         return {}
+    # A score draws on its variant's other outputs, so those that do not count are kept out of it too.
+    raw = scores[rows] if counted.all() else scorer.scores(measures.where(rows), outputs.variant[rows])
     versions = _versions(corpus, rows, measures.where(rows), familiar)
     scored = [(scorer.scores(version, outputs.variant[rows]), version.style) for version in versions]
     strengths = {}
     for variant, own in rows_by_label(outputs.variant[rows]).items():
         if raw_field.meets(rows[own]):
             strengths[variant] = Strength(
-                raw_field.strength(rows[own], scores[rows[own]], outputs.style[rows[own]]),
+                raw_field.strength(rows[own], raw[own], outputs.style[rows[own]]),
                 min(controlled_field.strength(rows[own], bare[own], style[own]) for bare, style in scored),
             )
     return strengths

@@ -66,6 +66,7 @@ def predicted_verdict(board: Standings, card: Card, candidate: str, baseline: st
         low=None,
         high=None,
         votes=rows[candidate].votes if candidate in rows else 0,
+        left_out=board.left_out,
         more_votes=None,
         needs_more_prompts=False,
         warnings=board.warnings,

@@ -13,6 +13,7 @@ from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.rewards import rewards
 from arena.analysis.evaluator.scorer import Lessons, learn
 from arena.analysis.evaluator.trials import folds, trial
+from arena.analysis.held_out import left_out_of
 from arena.errors import InvalidInput
 from arena.model.evaluator import Corpus
 from arena.model.snapshot import Snapshot
@@ -36,6 +37,8 @@ def votes_needed(corpus: Corpus) -> str | None:
     )
     if without_outputs := int((~votes.automatic).sum()) - usable:
         message += f" It cannot use {counted(without_outputs, 'vote')} whose outputs are not known."
+    if left_out := left_out_of(corpus.snapshot).votes:
+        message += f" It leaves out {counted(left_out, 'vote')} on open or leaked prompts."
     return message
 
 

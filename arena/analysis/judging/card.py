@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from arena.analysis.comparisons import output_rows
+from arena.analysis.held_out import every_vote
 from arena.analysis.judging.rulings import judges_board, pairs_in, shares_on, verdicts_of
 from arena.analysis.standings import board_of
 from arena.model.arrays import Bools, Floats, Ints
@@ -21,7 +22,7 @@ _LOW_COVERAGE = 0.8
 
 
 def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, baseline: str | None) -> JudgeCard:
-    votes, outputs = snapshot.votes, snapshot.outputs
+    votes, outputs = every_vote(snapshot), snapshot.outputs  # Agreement on a pair ranks nobody.
     decided = votes.where(votes.score != 0.5)
     theirs = shares_on(decided, rulings, outputs)
     covered, theirs = decided.where(np.isfinite(theirs)), theirs[np.isfinite(theirs)]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from arena.analysis.comparisons import output_rows
 from arena.analysis.evaluator import opinion_of
+from arena.analysis.held_out import with_votes
 from arena.analysis.judging.pairings import ring_pairs
 from arena.analysis.standings import board_of
 from arena.model.arrays import Floats, Ints
@@ -40,7 +41,7 @@ def opinions_of(rulings: Mapping[str, Rulings], outputs: Outputs | None) -> dict
 
 
 def judges_board(snapshot: Snapshot, rulings: Rulings, *, style: bool, baseline: str | None) -> Standings:
-    own = replace(snapshot, votes=votes_of(rulings, snapshot.outputs), voter_cap=None)
+    own = with_votes(replace(snapshot, voter_cap=None), votes_of(rulings, snapshot.outputs))
     board = board_of(own, style=style, baseline=baseline).standings
     return replace(board, standings=[replace(row, source="judge") for row in board.standings])
 

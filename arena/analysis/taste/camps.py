@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.comparisons import comparisons_of
+from arena.analysis.held_out import prompt_caveats
 from arena.analysis.standings import Fit, board_of
 from arena.analysis.taste import words
 from arena.analysis.taste.division import Division, Pattern, Place, division_of
@@ -43,7 +44,7 @@ def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True
         camps=camps,
         partings=partings,
         sentences=words.of_camps(division.pattern, voters, camps, partings),
-        warnings=words.camp_warnings(snapshot.votes, camps),
+        warnings=prompt_caveats(snapshot) + words.camp_warnings(snapshot.votes, camps),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from arena.analysis.comparisons import comparisons_of, output_rows, style_difference
+from arena.analysis.held_out import counts
 from arena.analysis.standings import fit_of
 from arena.analysis.taste.electorate import hierarchy_of
 from arena.content.style import TERMS_OF
@@ -57,7 +58,7 @@ class PersonalEvaluator:
         hierarchy = hierarchy_of(votes, comparisons, fit_of(comparisons).parameters)
 
         whole, of_traits = hierarchy.deviation(voter), slice(design.variants, None)
-        field = np.flatnonzero(np.isin(outputs.variant, votes.variants))
+        field = np.flatnonzero(np.isin(outputs.variant, votes.variants) & counts(snapshot, outputs.prompt))
         return cls(
             outputs=outputs,
             traits=traits,

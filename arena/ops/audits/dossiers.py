@@ -3,6 +3,7 @@
 import asyncio
 
 from arena.analysis.forecasts import track_record
+from arena.analysis.held_out import held_out
 from arena.analysis.judging.rulings import votes_of
 from arena.analysis.standings import board_of
 from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, scans, variants, voters
@@ -19,7 +20,7 @@ from arena.ops.runtime import Runtime
 
 async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> Dossier:
     arena = await admit(db, runtime.operator, name, "owner")
-    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion))
+    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True))
     criterion_id = await criteria.id_of(db, arena.id, criterion)
     prompts, evaluator = await dossiers.prompts(db, arena.id), await evaluators.current(db, criterion_id)
     rulings, recorded = (
@@ -33,7 +34,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
         corpus=await corpora.read(db, arena.id, snapshot),
         voter_names=_distinct(await voters.by_id(db, arena.id)),
         seconds=await dossiers.seconds(db, criterion_id),
-        open_prompts=frozenset(each.id for each in prompts if each.is_open),
+        open_prompts=snapshot.open_prompts,
         retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
         categories={each.id: each.category for each in prompts if each.category},
         dealt={each.id: each.dealt for each in prompts},
@@ -57,7 +58,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
 
 
 async def _board(snapshot: Snapshot) -> Standings:
-    return (await asyncio.to_thread(board_of, snapshot)).standings
+    return await asyncio.to_thread(lambda: board_of(held_out(snapshot)).standings)
 
 
 def _distinct(names: dict[int, str]) -> dict[int, str]:

@@ -44,7 +44,8 @@ async def agreement(caller: Caller, name: str, criterion: str | None = None) -> 
         categories = {each.id: each.category for each in await dossiers.prompts(db, arena.id) if each.category}
         return lambda: analysis.agreement(snapshot, categories)
 
-    return (await planned(caller, name, Filters(criterion=criterion), "agreement", plan, may_be_stale=True)).value
+    filters = Filters(criterion=criterion, all_prompts=True)
+    return (await planned(caller, name, filters, "agreement", plan, may_be_stale=True)).value
 
 
 async def finding(caller: Caller, name: str, finding_id: int) -> KnownFinding:

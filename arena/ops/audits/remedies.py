@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from arena.analysis.audit import what_would_change
-from arena.db import evaluators, exclusions, log, prompts, voters
+from arena.db import evaluators, exclusions, log, prompts, scans, voters
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -12,7 +12,7 @@ from arena.model.filters import Filters
 from arena.model.health import Exclusion, NewExclusion
 from arena.model.names import checked_name
 from arena.model.snapshot import Snapshot
-from arena.model.wording import quoted
+from arena.model.wording import listed, quoted
 from arena.ops.access import arena_for, found, managing, reading
 from arena.ops.analyses import check_known, planned
 from arena.ops.arenas import check_voter_cap
@@ -65,6 +65,22 @@ async def lift(caller: Caller, name: str, exclusion_id: int) -> Exclusion:
             await log.add(db, arena.id, caller.user, "counted again the votes of", old.voter or old.prompt_id or "")
             await evaluators.ask_all_for_training(db, arena.id)
         return await _exclusion(db, arena, exclusion_id)
+
+
+async def leaks(caller: Caller, name: str) -> list[str]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await scans.leaked(db, arena.id)
+
+
+async def forget_leaks(caller: Caller, name: str, prompt: str | None) -> None:
+    """For a scan that was mistaken: about this prompt, or about all."""
+    async with managing(caller, name) as (db, arena):
+        known = await scans.leaked(db, arena.id)
+        if prompt is not None:
+            check_known("leaked prompt", prompt, known)
+        if mistaken := known if prompt is None else [prompt]:
+            await scans.forget_leaks(db, arena.id, mistaken)
+            await log.add(db, arena.id, caller.user, "marked as not leaked", listed(mistaken, 50))
 
 
 async def _ids(db: Connection, arena_id: int, voter: str | None, prompt: str | None) -> tuple[int | None, int | None]:
