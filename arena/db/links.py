@@ -69,6 +69,19 @@ async def use_up(db: Connection, secret_hash: bytes) -> bool:
     return bool(await db.fetchval("DELETE FROM links WHERE secret_hash = $1 RETURNING true", secret_hash))
 
 
+async def revoke(db: Connection, user_id: int, arena_id: int | None) -> None:
+    """The links for someone's account, and those to them or by them for this arena. With None, for every arena."""
+    await db.execute(
+        """
+        DELETE FROM links USING users WHERE users.id = $1 AND (
+            (links.email = users.email OR created_by = $1) AND ($2::int IS NULL OR arena_id = $2)
+            OR links.email = users.email AND arena_id IS NULL
+        )
+        """,
+        *(user_id, arena_id),
+    )
+
+
 async def invitations(db: Connection, arena_id: int, cursor: int) -> Page[Invitation]:
     rows = await db.fetch(
         f"""

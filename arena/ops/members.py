@@ -5,7 +5,7 @@ from arena.db import links as stored_links
 from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.model.paging import Page
-from arena.model.people import Invitation, Member, NewLink, Role
+from arena.model.people import Invitation, Member, NewLink, Role, includes
 from arena.ops import links
 from arena.ops.access import found, reading, writing
 from arena.ops.credentials import checked_email
@@ -23,9 +23,10 @@ async def set_role(caller: Caller, name: str, user_id: int, role: Role | None, *
         await locks.roles(db)
         member = found(await members.find(db, arena.id, user_id), "such member")
         if role:
-            await members.set_role(db, arena.id, user_id, role)
+            await give_role(db, arena.id, user_id, role)
         else:
             await members.remove(db, arena.id, user_id)
+            await stored_links.revoke(db, user_id, arena.id)
             if not await users.has_a_place(db, user_id):
                 await users.shut_out(db, user_id)
         if not (caller.user.is_admin or await members.has_owner(db, arena.id)):
@@ -33,6 +34,14 @@ async def set_role(caller: Caller, name: str, user_id: int, role: Role | None, *
         await log.add(db, arena.id, caller.user, f"gave the role {role} to" if role else "removed", member.email)
         if anonymous and not role:
             await part_votes_from_account(db, user_id, arena.id, anonymous=True)
+
+
+async def give_role(db: Connection, arena_id: int, user_id: int, role: Role) -> None:
+    """A demotion revokes their links, since one of those could give the old role back."""
+    member = await members.find(db, arena_id, user_id)
+    if member and not includes(role, member.role):
+        await stored_links.revoke(db, user_id, arena_id)
+    await members.set_role(db, arena_id, user_id, role)
 
 
 async def part_votes_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> None:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from arena.db import arenas, locks, log, members, users
+from arena.db import links as stored_links
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
@@ -12,7 +13,7 @@ from arena.model.wording import listed
 from arena.ops import links
 from arena.ops.access import admit, found, require_admin, transaction
 from arena.ops.credentials import checked_email
-from arena.ops.members import part_votes_from_account
+from arena.ops.members import give_role, part_votes_from_account
 from arena.ops.runtime import Caller
 
 _LAST_ADMIN = "The server needs an admin. Make someone else one first."
@@ -29,6 +30,7 @@ async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_n
     require_admin(caller)
     email = checked_email(email)
     async with transaction(caller) as db:
+        await locks.roles(db)
         arena = await admit(db, caller, arena_name, "owner") if arena_name else None
         user_id = await users.ensure(db, email)
         await users.reclaim(db, user_id)
@@ -37,7 +39,7 @@ async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_n
         elif role == "owner" and arena is None:
             await users.let_create_arenas(db, user_id)
         else:
-            await members.set_role(db, (arena or await _only_arena(db, caller)).id, user_id, role)
+            await give_role(db, (arena or await _only_arena(db, caller)).id, user_id, role)
         return await links.make(db, caller, "password", email)
 
 
@@ -69,6 +71,8 @@ async def set_admin(caller: Caller, user_id: int, is_admin: bool) -> User:
     require_admin(caller)
     async with transaction(caller) as db:
         await locks.roles(db)
+        if found(await users.by_id(db, user_id), "such user").is_admin and not is_admin:
+            await stored_links.revoke(db, user_id, None)
         await users.set_admin(db, user_id, is_admin)
         if not await users.has_admin(db):
             raise Conflict(_LAST_ADMIN)

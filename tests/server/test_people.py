@@ -1,7 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 
+from arena.db import migrate
 from arena.ops import links, users
 from tests.harness import ok, refused
 
@@ -176,3 +178,54 @@ def test_a_first_password_keeps_the_accounts_tokens_and_a_reset_revokes_them(sit
     link = site.run(users.reset_link(site.runtime.operator, team.voter.caller.user.id)).link
     site.client().post(link, data={"password": PASSWORD})
     refused(api.get("/arenas"), 401)
+
+
+def change_role(team, person, role):
+    path = f"{team.path}/members/{person.caller.user.id}"
+    ok(team.owner.api.patch(path, json={"role": role}) if role else team.owner.api.delete(path))
+
+
+def statuses(site, *links):
+    return [site.client().get(link).status_code for link in links]
+
+
+@pytest.mark.parametrize("role", [None, "viewer"])
+def test_removing_or_demoting_a_member_ends_their_pending_links_for_good(site, team, role):
+    member, elsewhere = site.person("owner", team.name), site.team()
+    theirs = ok(member.api.post(f"{team.path}/invitations", json={"email": "own@example.org", "role": "owner"}))["link"]
+    pending = (invite(team, member.email, "owner"), member.password_link, theirs)
+    unrelated = (invite(team, "other@example.org"), invite(elsewhere, member.email))
+    change_role(team, member, "owner")
+    assert statuses(site, *pending) == [200] * 3
+    change_role(team, member, role)
+    assert statuses(site, *pending, *unrelated) == [404] * 3 + [200] * 2
+    site.run(users.add(site.runtime.operator, member.email, "owner", team.name))
+    assert statuses(site, theirs) == [404]
+
+
+def test_a_lower_role_from_the_command_ends_an_invitation_too(site, team):
+    link = invite(team, team.voter.email, "owner")
+    new = site.run(users.add(site.runtime.operator, team.voter.email, "viewer", team.name)).link
+    assert statuses(site, link, new) == [404, 200]
+
+
+def test_demoting_an_admin_ends_the_links_to_them_and_by_them(site, team):
+    admin, _ = site.person("admin"), site.person("admin")
+    made = site.run(users.reset_link(admin.caller, team.owner.caller.user.id)).link
+    invited = invite(team, admin.email, "owner")
+    for is_admin in (False, True):
+        site.run(users.set_admin(site.runtime.operator, admin.caller.user.id, is_admin))
+    assert statuses(site, made, invited, admin.password_link) == [404] * 3
+
+
+def test_an_upgrade_ends_the_invitations_that_an_earlier_removal_left(site, team):
+    left, later = invite(team, "left@example.org", "owner"), "later@example.org"
+    entry = (
+        "INSERT INTO log (arena_id, actor, action, subject) SELECT id, '', 'removed', $2 FROM arenas WHERE name = $1"
+    )
+    for email in ("left@example.org", later):
+        site.sql(entry, team.name, email)
+    again = invite(team, later)
+    for statement in next(Path(migrate.__file__).parent.glob("migrations/0009*")).read_text().split(";")[:-1]:
+        site.sql(statement)
+    assert statuses(site, left, again) == [404, 200]
