@@ -2,12 +2,13 @@
 
 from litestar import get, post
 from litestar.params import FromPath
+from msgspec.structs import replace
 
 from arena.doors import Calling, Cursor, Request
 from arena.model.arenas import ArenaChanges, Criterion
 from arena.ops import arenas, variants
 from arena.ops.access import arena_for
-from arena.web.forms import Form
+from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
 
 
@@ -36,26 +37,32 @@ async def settings(caller: Calling, request: Request, name: FromPath[str]) -> Ht
 @post("/arenas/{name:str}/settings")
 async def save_settings(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    changes = ArenaChanges(
-        guidelines=form["guidelines"],
-        reveal="reveal" in form,
-        live_standings="live_standings" in form,
-        baseline=form["baseline"] or None,
-    )
-    await arenas.change(caller, name, changes)
+    baseline = {field: value or None for field, value in form.changed("baseline").items()}
+    changes = {**form.changed("guidelines"), **form.toggled("reveal", "live_standings"), **baseline}
+    await arenas.change(caller, name, converted(changes, ArenaChanges))
     return redirect(request, f"/arenas/{name}/settings", "Settings saved.")
 
 
 @post("/arenas/{name:str}/criteria")
 async def save_criteria(caller: Calling, request: Request, name: FromPath[str]) -> Html:
-    form = await Form.of(request)
-    criteria = [
-        Criterion(criterion, form[f"question:{row}"], asked=f"asked:{row}" in form)
-        for row, criterion in form.starting("name:").items()
-        if criterion.strip()
-    ]
-    await arenas.set_criteria(caller, name, criteria)
+    await arena_for(caller, name, "owner")
+    stored = await arenas.criteria_of(caller, name)
+    if (wanted := _edited(stored, await Form.of(request))) != stored:
+        await arenas.set_criteria(caller, name, wanted)
     return redirect(request, f"/arenas/{name}/settings", "Criteria saved.")
+
+
+def _edited(stored: list[Criterion], form: Form) -> list[Criterion]:
+    """The stored criteria with the form's changes. Those that were added or removed meanwhile stay so."""
+    kept, added = {criterion.name: criterion for criterion in stored}, []
+    for row in form.starting("name:"):
+        name, question, asked = f"name:{row}", f"question:{row}", f"asked:{row}"
+        changes = {**form.changed(name, question), **form.toggled(asked)}
+        if (shown := form.original.get(name)) in kept:
+            kept[shown] = replace(kept[shown], **{field.partition(":")[0]: value for field, value in changes.items()})
+        elif changes:
+            added.append(Criterion(form[name], form[question], asked in form))
+    return [criterion for criterion in (*(kept.values() if form.original else ()), *added) if criterion.name.strip()]
 
 
 @get("/arenas/{name:str}/log")

@@ -20,7 +20,10 @@ async def list_endpoints(caller: Calling, request: Request) -> Html:
 @post(["/endpoints", "/endpoints/{id:int}"])
 async def save_endpoint(caller: Calling, request: Request, id: FromPath[int | None] = None) -> Html:
     form = await Form.of(request)
-    await endpoints.save(caller, NewEndpoint(form["name"], form["url"], form["key_variable"]), id)
+    require_admin(caller)
+    stored = next((each for each in await endpoints.every(caller) if each.id == id), None)
+    fields = {field: getattr(stored, field, None) or "" for field in NewEndpoint.__struct_fields__}
+    await endpoints.save(caller, NewEndpoint(**fields | form.changed(*fields)), id)
     return redirect(request, "/endpoints", "Endpoint saved.")
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self, TypeVar
 import msgspec
 from litestar.datastructures import FormMultiDict
 
+from arena.content.answers import with_unix_line_ends
 from arena.doors import Request
 from arena.errors import InvalidInput
 from arena.model.voting import Answers
@@ -14,7 +15,14 @@ _Value = TypeVar("_Value")
 
 class Form:
     def __init__(self, fields: FormMultiDict) -> None:
-        self._fields = [(name, value) for name, value in fields.multi_items() if isinstance(value, str)]
+        # Not `multi_items`, which loses the order. Line ends are the browser's, and not the person's.
+        self._fields = [(name, with_unix_line_ends(value)) for name, value in fields.items() if isinstance(value, str)]
+        self.original: dict[str, Any] = {}  # What the page showed, from `forms.original` in its template.
+        for shown in self.all("original"):
+            try:
+                self.original |= msgspec.json.decode(shown, type=dict[str, str | bool | int | None])
+            except (msgspec.DecodeError, RecursionError):
+                raise InvalidInput("The form is damaged. Load the page again.") from None
 
     @classmethod
     async def of(cls, request: Request) -> Self:
@@ -32,6 +40,22 @@ class Form:
     def given(self, *names: str) -> dict[str, str]:
         """Those of these fields that the form has, empty or not."""
         return {name: self[name] for name in names if name in self}
+
+    def changed(self, *names: str) -> dict[str, str]:
+        """Those of these fields that the person changed, with the line ends that they had.
+
+        Saving only these also keeps what somebody else has changed since the page was drawn.
+        """
+        changed = {}
+        for name in filter(self.__contains__, names):
+            old = "" if self.original.get(name) is None else str(self.original[name])
+            if name not in self.original or self[name] != with_unix_line_ends(old):
+                changed[name] = self[name].replace("\n", "\r\n") if "\r\n" in old else self[name]
+        return changed
+
+    def toggled(self, *names: str) -> dict[str, bool]:
+        """The same for checkboxes."""
+        return {name: name in self for name in names if (name in self) != self.original.get(name)}
 
     def filled(self, *names: str) -> dict[str, str]:
         """Those of these fields that are not empty."""

@@ -58,9 +58,8 @@ async def show_judge(
 @post("/arenas/{name:str}/judges/{id:int}")
 async def change_judge(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
-    await managing.change(
-        caller, name, id, converted({**form.filled("endpoint"), "feeds": "feeds" in form}, JudgeChanges)
-    )
+    changes = {**form.changed(*form.filled("endpoint")), **form.toggled("feeds")}
+    await managing.change(caller, name, id, converted(changes, JudgeChanges))
     return redirect(request, f"/arenas/{name}/judges/{id}", "Saved.")
 
 

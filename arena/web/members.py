@@ -25,6 +25,8 @@ async def list_members(caller: Calling, request: Request, name: FromPath[str], c
 @post("/arenas/{name:str}/members/{id:int}")
 async def change_member(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
+    if "remove" not in form and "role" in form and not form.changed("role"):
+        return redirect(request, f"/arenas/{name}/members", "Nothing was changed.")
     role: Role | None = None if "remove" in form else converted(form["role"], Role)
     await members.set_role(caller, name, id, role, anonymous=form["remove"] == "anonymous")
     to = "/" if id == caller.user.id else f"/arenas/{name}/members"

@@ -38,7 +38,7 @@ async def list_prompts(
 @post("/arenas/{name:str}/prompts")
 async def change_prompts(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    fields = form.given("category", "reference") | form.filled("sealed", "retired")
+    fields = form.changed("category", "reference", *form.filled("sealed", "retired"))
     changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
     if not changed:
         raise InvalidInput("Tick the prompts to change.")

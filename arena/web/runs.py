@@ -28,7 +28,8 @@ async def add_recipe(caller: Calling, request: Request, name: FromPath[str]) -> 
 @post("/arenas/{name:str}/variants/{id:int}/recipe")
 async def change_recipe(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
-    await recipes.change(caller, name, id, RecipeChanges(endpoint=form["endpoint"], live="live" in form))
+    changes = {**form.changed(*form.filled("endpoint")), **form.toggled("live")}
+    await recipes.change(caller, name, id, converted(changes, RecipeChanges))
     return redirect(request, f"/arenas/{name}/variants/{id}", "Saved.")
 
 

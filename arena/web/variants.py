@@ -47,8 +47,8 @@ async def show_variant(
 @post("/arenas/{name:str}/variants/{id:int}")
 async def change_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
-    lines = {field: text.splitlines() for field, text in form.given("aliases", "former_names").items()}
-    words = form.given("name", "status", "series", "author")
+    lines = {field: text.splitlines() for field, text in form.changed("aliases", "former_names").items()}
+    words = form.changed("name", "status", "series", "author")
     changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
     return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
 
