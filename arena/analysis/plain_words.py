@@ -17,6 +17,7 @@ _EXAMPLES = {
     "brightness": ("A fifth more brightness", 1 / 11),
     "contrast": ("A fifth more contrast", 1 / 11),
     "saturation": ("Half as much colour again", 1 / 5),
+    # These two are only in the standings of stored reports.
     "sharpness": ("Twice the sharpness", 1 / 3),
     "resolution": ("Twice the width and height", 1 / 3),
 }

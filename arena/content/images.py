@@ -109,7 +109,7 @@ def pixel_fingerprint(image: Image.Image) -> bytes:
 
 
 def measure(image: Image.Image) -> tuple[float, ...]:
-    """A value for each of `IMAGE_TERMS`. Usual values are far above 1, so that a style term compares ratios.
+    """A value for each of `IMAGE_MEASURES`. Usual values are far above 1, so that a style term compares ratios.
 
     Brightness and contrast are the mean and the standard deviation of luma, and saturation is the mean chroma, all
     out of 255. Sharpness is the size of the Laplacian in per cent of the contrast. It is taken on a copy of one small

@@ -8,7 +8,10 @@ from arena.model.records import Medium
 
 # Stored measures are in this order.
 TERMS = ("length", "headers", "lists", "bold", "emoji")
-IMAGE_TERMS = ("brightness", "contrast", "saturation", "sharpness", "resolution")
+IMAGE_TERMS = ("brightness", "contrast", "saturation")
+# The last two tell of damage, which is substance. The evaluator reads them, and style control never takes them off.
+IMAGE_MEASURES = (*IMAGE_TERMS, "sharpness", "resolution")
+SHARPNESS = IMAGE_MEASURES.index("sharpness")
 TERMS_OF: dict[Medium, tuple[str, ...]] = {"text": TERMS, "image": IMAGE_TERMS}
 
 _FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,})")

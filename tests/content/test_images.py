@@ -9,7 +9,7 @@ from PIL import Image, ImageCms, ImageEnhance, PngImagePlugin
 from arena.config import Limits
 from arena.content.alterations import blurred
 from arena.content.images import GROUND, check, decoded, measure, pixel_fingerprint, resized, served
-from arena.content.style import IMAGE_TERMS
+from arena.content.style import IMAGE_MEASURES
 from arena.errors import InvalidInput, LimitExceeded
 from benchmarks.evaluator.photographs import photograph
 
@@ -33,7 +33,7 @@ def chunks_of(png):
 
 
 def terms(image):
-    return dict(zip(IMAGE_TERMS, measure(image), strict=True))
+    return dict(zip(IMAGE_MEASURES, measure(image), strict=True))
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -21,7 +21,9 @@ def test_an_image_arena_is_rated_and_predicted_as_its_files_are(team):
     ratings = {row["variant"]: row["rating"] for row in board["standings"]}
     assert ratings["new-sharp"] > ratings["c"] > ratings["new-soft"]
     assert ratings == pytest.approx({row["variant"]: row["rating"] for row in by_library["standings"]}, abs=1)
-    assert {"sharpness"} <= team.standings()["style"].keys() <= set(IMAGE_TERMS)
+    assert team.standings()["style"].keys() <= set(IMAGE_TERMS)
+    for row in team.standings()["standings"]:  # Blur is substance, in voted and predicted variants alike.
+        assert row["rating"] == pytest.approx(row["raw_rating"], abs=10)
 
     card = team.get("/evaluator")["card"]
     assert card["medium"] == "image"

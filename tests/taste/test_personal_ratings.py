@@ -74,7 +74,7 @@ def test_only_the_style_term_that_matters_differs(medium, words):
     style = SPLIT.outputs.style.copy()
     style[:, 1:] = np.random.default_rng(0).poisson(2, style[:, 1:].shape)
     taste = taste_of(replace(SPLIT, outputs=replace(SPLIT.outputs, style=style, medium=medium)), 0)
-    assert [each.differs for each in taste.style] == [True, False, False, False, False]
+    assert [each.differs for each in taste.style] == [True] + [False] * (4 if medium == "text" else 2)
     assert f"You favour {words} less than the team does." in taste.sentences
 
 

@@ -21,8 +21,6 @@ _HABITS = {
     "brightness": ("brighter images", "darker images"),
     "contrast": ("higher contrast", "lower contrast"),
     "saturation": ("stronger colours", "paler colours"),
-    "sharpness": ("sharper images", "softer images"),
-    "resolution": ("larger images", "smaller images"),
 }
 
 

@@ -8,7 +8,7 @@ from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
 from arena.analysis.evaluator.trials import Trial
 from arena.analysis.evaluator.trust import trust_of
-from arena.content.style import TERMS_OF
+from arena.content.style import SHARPNESS, TERMS
 from arena.model.arrays import Floats, Ints
 from arena.model.evaluator import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
 from arena.model.snapshot import Outputs
@@ -57,7 +57,7 @@ def card_of(
 
 def simple_rule(outputs: Outputs) -> Floats:
     """The baseline's score: the longer text wins, or the sharper image."""
-    return outputs.style[:, TERMS_OF[outputs.medium].index("sharpness" if outputs.medium == "image" else "length")]
+    return outputs.style[:, SHARPNESS if outputs.medium == "image" else TERMS.index("length")]
 
 
 def accuracy(lead: Floats, share: Floats) -> float | None:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from arena.analysis.comparisons import Comparisons, comparisons_of, output_rows
 from arena.analysis.evaluator.opinions import centred
 from arena.analysis.standings import Fit, board_of, rows_by
+from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats
 from arena.model.snapshot import NONE, Outputs, Snapshot
 from arena.model.standings import Standings
@@ -90,7 +91,8 @@ def _merit(outputs: Outputs, opinion: Floats, style: bool) -> Floats:
 
     merit = unusual(opinion)
     if style:  # The fit already allows for a lucky draw of style.
-        terms = np.column_stack([unusual(term) for term in np.log1p(outputs.style.T)])
+        measures = outputs.style.T[: len(TERMS_OF[outputs.medium])]
+        terms = np.column_stack([unusual(term) for term in np.log1p(measures)])
         merit = merit - terms @ np.linalg.lstsq(terms, merit)[0]
     return np.clip(merit / (float(merit[known].std()) + 1e-9), -_FURTHEST, _FURTHEST)
 

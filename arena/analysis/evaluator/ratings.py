@@ -11,10 +11,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from arena.analysis.comparisons import comparisons_of, style_difference
+from arena.analysis.comparisons import comparisons_of, style_terms
 from arena.analysis.standings import fit_of
 from arena.content.style import TERMS_OF
 from arena.model.arrays import Floats, Ints
+from arena.model.records import Medium
 from arena.model.snapshot import NONE, Outputs, Snapshot
 from arena.stats.bradley_terry import PRIOR_PRECISION
 from arena.stats.kernels import rows_by_label
@@ -29,6 +30,7 @@ class Scale:
     strengths: Floats
     noise: Floats  # The variance that each strength owes to which votes happened to be cast on these prompts.
     effects: Floats  # For each style term.
+    medium: Medium
 
     @classmethod
     def of(cls, snapshot: Snapshot, *, style: bool) -> Self:
@@ -43,11 +45,11 @@ class Scale:
         strengths[rated] = fit.strengths - fit.strengths.mean()
         noise[rated] = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
         effect = dict(zip(comparisons.terms, fit.effects, strict=True))
-        terms = TERMS_OF[snapshot.outputs.medium if snapshot.outputs else "text"]
-        return cls(strengths, noise, np.array([effect.get(term, 0.0) for term in terms]))
+        effects = np.array([effect.get(term, 0.0) for term in TERMS_OF[snapshot.medium]])
+        return cls(strengths, noise, effects, snapshot.medium)
 
     def style_lead(self, own: Floats, theirs: Floats) -> Floats:
-        lead: Floats = style_difference(own, theirs) @ self.effects
+        lead: Floats = style_terms(own, theirs, self.medium) @ self.effects
         return lead
 
 

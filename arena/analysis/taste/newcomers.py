@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.analysis.comparisons import comparisons_of, output_rows, style_difference
+from arena.analysis.comparisons import comparisons_of, output_rows, style_terms
 from arena.analysis.held_out import counts
 from arena.analysis.standings import fit_of
 from arena.analysis.taste.electorate import hierarchy_of
@@ -26,12 +26,14 @@ _MOST_OPPONENTS = 20
 class Traits:
     """What can be said of any two outputs: how they differ in each style term, and then in substance."""
 
-    style: Floats
+    outputs: Outputs
+    columns: list[int]  # The style terms that were fitted.
     scores: Floats
     effects: Floats  # The team's. Its evaluator rewards style too, and substance is the rest of the score.
 
     def between(self, first: Ints, second: Ints) -> Floats:
-        style = style_difference(self.style[first], self.style[second])
+        measures = self.outputs.style
+        style = style_terms(measures[first], measures[second], self.outputs.medium)[:, self.columns]
         substance = np.nan_to_num(self.scores[first] - self.scores[second] - style @ self.effects)
         return np.column_stack([style, substance])
 
@@ -49,7 +51,7 @@ class PersonalEvaluator:
         votes, comparisons = snapshot.votes, comparisons_of(snapshot, style=True)
         columns = [TERMS_OF[outputs.medium].index(term) for term in comparisons.terms]
         known = np.full(len(outputs), np.nan) if scores is None else scores
-        traits = Traits(outputs.style[:, columns], known, fit_of(comparisons).effects)
+        traits = Traits(outputs, columns, known, fit_of(comparisons).effects)
 
         first, second = output_rows(votes, outputs)
         differences = traits.between(first, second).T * ((first != NONE) & (second != NONE))

@@ -20,8 +20,6 @@ _MORE_OF = {
     "brightness": "brighter images",
     "contrast": "higher contrast",
     "saturation": "stronger colours",
-    "sharpness": "sharper images",
-    "resolution": "higher resolution",
 }
 
 _OF_PATTERN = {
