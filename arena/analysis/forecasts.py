@@ -54,10 +54,12 @@ def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
     return None
 
 
-def with_predictions(board: Standings, predictions: Iterable[Prediction], warnings: list[str]) -> Standings:
-    """Adds a row for each predicted variant that still has no votes."""
+def with_predictions(
+    board: Standings, predictions: Iterable[Prediction], warnings: list[str], card: Card | None = None
+) -> Standings:
+    """Adds a row for each predicted variant that still has no votes. `card` says whether to trust them."""
     rows = [row for each in predictions if each.variant in board.unrated and (row := _as_of_today(each, board))]
-    return with_rows(board, rows, warnings) if rows else board
+    return with_rows(board, rows, warnings, card) if rows else board
 
 
 def track_record(board: Standings, predictions: Iterable[Recorded]) -> list[Outcome]:

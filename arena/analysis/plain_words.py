@@ -1,6 +1,7 @@
 """Standings and verdicts as sentences, for readers who will not look at the numbers."""
 
 from arena.model.standings import Standing, Standings, StyleEffect
+from arena.model.taste import PersonalRating
 from arena.model.verdict import Verdict
 from arena.model.wording import counted, listed
 from arena.stats.scale import POINTS_PER_LOG_ODDS
@@ -25,11 +26,12 @@ _EXAMPLES = {
 
 def headline(standings: Standings) -> str:
     """By votes alone: a prediction never leads."""
-    predicted = [row for row in standings.standings if row.source == "predicted"]
+    # A report that was stored before rows told of their trust has ranks that made room for every prediction.
+    ranked = [row for row in standings.standings if row.source == "predicted" and row.trusted is not False]
     contenders = [
         row.variant
         for row in standings.standings
-        if row not in predicted and row.rank_best <= 1 + sum(other.low > row.high for other in predicted)
+        if row.source != "predicted" and row.rank_best <= 1 + sum(other.low > row.high for other in ranked)
     ]
     if not contenders:
         return "No votes yet."
@@ -80,6 +82,10 @@ def lead(verdict: Verdict) -> str:
         f"The difference is {verdict.difference:+.1f} points ({verdict.low:+.1f} to {verdict.high:+.1f}), "
         f"{kind}, for {verdict.criterion}. Source: {verdict.source}."
     )
+
+
+def rank(row: Standing | PersonalRating) -> str:
+    return "–" if row.trusted is False else str(row.rank)
 
 
 def rank_range(row: Standing) -> str:

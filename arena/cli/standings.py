@@ -158,8 +158,9 @@ def _table(board: Standings) -> Table:
     table = Table("#", Column("Variant", overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
     for row in board.standings:
         table.add_row(
-            *(str(row.rank), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
-            *(plain_words.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}", row.source),
+            *(plain_words.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
+            *(plain_words.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
+            row.source + (", untrusted" if row.trusted is False else ""),
         )
     return table
 

@@ -10,6 +10,7 @@ from arena.formats import cells
 from arena.formats.columns import Columns
 from arena.formats.fields import SCORE_ON, plain
 from arena.formats.table import Reading, Table
+from arena.model.benchmarks import is_score
 from arena.model.names import LONGEST_NAME, checked_name
 from arena.model.wording import quoted
 
@@ -31,20 +32,25 @@ def read_scores(table: Table, reading: Reading) -> Iterator[BenchmarkScore]:
     number = cells.amounts(
         lambda: map(_without_per_cent, table.cells(*scored)), doubt_points=table.separator == ";", signed=True
     )
+    passed_over: dict[str, None] = {}
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
         variants, named = columns.read("variant", cells.name), columns.read("benchmark", cells.name)
         columns.refuse(~variants.array(bool, bool), "variant is empty.")
         if "benchmark" in table.layout.headers:
             columns.refuse(~named.array(bool, bool), "benchmark is empty.")
+        kept = named.array(lambda name: not name or is_score(name), bool)
+        passed_over.update(dict.fromkeys(name for name in named.values if name and not is_score(name)))
         by_field = {field: columns.read(field, lambda cell: number(_without_per_cent(cell))) for field in scored}
         for field, scores in by_field.items():
             header = cells.name(cells.storable(field.removeprefix(SCORE_ON))) or ""
-            given = scores.array(lambda score: score is not None, bool) & ~columns.refused
+            given = scores.array(lambda score: score is not None, bool) & kept & ~columns.refused
             for place in np.flatnonzero(given).tolist():
                 benchmark, variant, score = named.at(place) or header, variants.at(place), scores.at(place)
                 assert variant is not None and score is not None
                 yield BenchmarkScore(batch.rows[place], benchmark, variant, score)
+    for name in passed_over:
+        reading.remarks.warn(table.label, [], _not_a_score(name))
 
 
 def _fields_with_scores(table: Table, reading: Reading) -> list[str]:
@@ -59,12 +65,21 @@ def _fields_with_scores(table: Table, reading: Reading) -> list[str]:
     scored = []
     for field, has_numbers in with_numbers.items():
         header = field.removeprefix(SCORE_ON)
-        if has_numbers and not _POSITION.fullmatch(plain(header[:100])):
+        if has_numbers and not is_score(header[: 2 * LONGEST_NAME]):
+            reading.remarks.warn(table.label, [], _not_a_score(header))
+        elif has_numbers and not _POSITION.fullmatch(plain(header[:100])):
             checked_name(cells.storable(header[: 2 * LONGEST_NAME]), f"{table.label}: the column")
             scored.append(field)
         else:
             reading.remarks.warn(table.label, [], f"the column {quoted(header)} is passed over, as it holds no scores.")
     return sorted(scored)
+
+
+def _not_a_score(name: str) -> str:
+    return (
+        f"{quoted(name)} is passed over, as it names a price, a speed or a size. "
+        "If it is a score, give it a name with the word score."
+    )
 
 
 def _looks_like_number(cell: Any) -> bool:

@@ -46,7 +46,8 @@ def subject(report: Report) -> str:
 def as_chat_message(report: Report, link: str) -> dict[str, Any]:
     """Slack's format, which other chat programs accept too. No name can format, link or mention anyone."""
     rows = [
-        f"{row.rank}. {row.variant}: {row.rating:.0f} ({row.low:.0f} to {row.high:.0f}){_source_note(report, row)}"
+        f"{'–' if row.trusted is False else f'{row.rank}.'} {row.variant}: "
+        f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f}){_source_note(report, row)}"
         for row in report.standings.standings[:_ROWS_IN_CHAT]
     ]
     text = "\n".join([f"{report.arena}, {_period(report)}", " ".join(report.summary), *rows])
@@ -95,7 +96,7 @@ def _change(report: Report, row: Standing) -> str:
 def _source_note(report: Report, row: Standing) -> str:
     if row.source != "predicted":
         return ""
-    return ", predicted" if report.evaluator_trusted else ", predicted and not trusted"
+    return ", predicted" if report.evaluator_trusted and row.trusted is not False else ", predicted and not trusted"
 
 
 _TEMPLATES = jinja2.Environment(

@@ -115,6 +115,10 @@ class Card(Result, frozen=True, kw_only=True):
     def errors(self, *, style: bool) -> RatingErrors | None:
         return self.style_controlled if style else self.raw
 
+    def is_trusted_for(self, *, style: bool) -> bool:
+        errors = self.errors(style=style)
+        return self.trusted and errors is not None and errors.beats_chance
+
 
 class Score(msgspec.Struct, frozen=True):
     """The difference of two scores on one prompt is the log-odds of a win."""

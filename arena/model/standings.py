@@ -26,6 +26,8 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     raw_rating: float
     votes: int
     source: Source = "human"
+    # Set for a prediction. An untrusted one takes no rank: its own say where it would fall among the voted variants.
+    trusted: bool | None = None
 
     @property
     def margin(self) -> float:

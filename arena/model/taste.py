@@ -24,6 +24,7 @@ class PersonalRating(msgspec.Struct, frozen=True, kw_only=True):
     differs: bool  # The gap between the two is beyond doubt, which it can be where their intervals overlap.
     votes: int  # The voter's own, on this variant.
     source: Source
+    trusted: bool | None = None  # As in the standings.
 
 
 class PersonalStyle(msgspec.Struct, frozen=True, kw_only=True):

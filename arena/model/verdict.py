@@ -14,6 +14,7 @@ class Verdict(Result, frozen=True, kw_only=True):
     criterion: str
     style_control: bool
     source: Source = "human"
+    trusted: bool | None = None  # Set for a prediction.
     margin: float
     # The candidate's lead in points, and its interval. None where no chain of votes links the two.
     difference: float | None

@@ -10,7 +10,7 @@ from arena.analysis.forecasts import combined_verdict, with_predictions
 from arena.analysis.judging.rulings import opinions_of
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
-from arena.db import corpora, criteria, evaluators, forecasts, judges, reports
+from arena.db import corpora, criteria, evaluators, forecasts, reports
 from arena.db.connection import Connection
 from arena.errors import Forbidden, InvalidInput
 from arena.model.arenas import Arena
@@ -20,7 +20,6 @@ from arena.model.forecasts import Recorded
 from arena.model.snapshot import Snapshot
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
-from arena.model.wording import listed
 from arena.ops.access import reading
 from arena.ops.analyses import analysed, check_known, planned
 from arena.ops.judges import cards
@@ -60,19 +59,19 @@ async def standings(
 
         criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
         recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
-        priors = await _prior_scores(db, arena.id, recorded) if shown == "combined" else {}
+        evaluator, trusted = await evaluators.current(db, criterion_id), [each for each in recorded if each.trusted]
+        priors = await _prior_scores(db, arena.id, trusted) if shown == "combined" else {}
         rulings = await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
 
         def fit() -> Standings:
             if opinions := opinions_of(rulings, snapshot.outputs):
                 board = combined_with_judges(snapshot, opinions, style=filters.style, baseline=pinned)
             else:
-                board = _noting_trust(combined(snapshot, priors, style=filters.style, baseline=pinned), recorded)
+                board = combined(snapshot, priors, style=filters.style, baseline=pinned)
             if latest is None:
                 return board
-            return with_predictions(
-                board, [each for each in recorded if each.forecast_id == latest.id], latest.warnings
-            )
+            current = [each for each in recorded if each.forecast_id == latest.id]
+            return with_predictions(board, current, latest.warnings, evaluator.card if evaluator else None)
 
         return fit
 
@@ -112,14 +111,12 @@ async def compare(
         return by_people
     async with reading(caller, name, "viewer") as (db, arena):
         criterion_id = await criteria.id_of(db, arena.id, by_people.criterion)
-        current, recorded = await evaluators.current(db, criterion_id), await forecasts.recorded(db, criterion_id)
-        is_fed = any(judge.feeds for judge in await judges.of_arena(db, arena.id))
+        current = await evaluators.current(db, criterion_id)
 
     if source == "combined":
-        trusted = [each.trusted for each in recorded if each.variant in (candidate, baseline)]
         both = await board("combined")
         helped = any(row.source == "combined" and row.variant in (candidate, baseline) for row in both.standings)
-        if helped and (is_fed or all(trusted)):
+        if helped:
             return combined_verdict(by_people, await board("human"), both)
         return _with_warning(by_people, "No trusted prediction came before these votes, so they decide alone.")
 
@@ -133,14 +130,6 @@ async def _prior_scores(db: Connection, arena_id: int, recorded: list[Recorded])
     output_ids = await corpora.output_ids(db, arena_id)
     scores = {id: await forecasts.scores(db, id, output_ids) for id in {each.forecast_id for each in recorded}}
     return {each.variant: scores[each.forecast_id] for each in recorded}
-
-
-def _noting_trust(board: Standings, recorded: list[Recorded]) -> Standings:
-    untrusted = {each.variant for each in recorded if not each.trusted}
-    if names := [row.variant for row in board.standings if row.source == "combined" and row.variant in untrusted]:
-        warning = f"Combined with an evaluator that was not trusted, whose errors the votes correct: {listed(names)}."
-        return replace(board, warnings=[*board.warnings, warning])
-    return board
 
 
 def _why_no_prediction(verdict: Verdict, filters: Filters) -> str:

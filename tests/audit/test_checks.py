@@ -258,3 +258,48 @@ def test_two_crowd_workers_in_llmfao_always_pick_one_model(shared_data):
     found = findings(dossier_of(shared_data / "llmfao"), "favouritism")
     for worker in ("w15", "w70"):
         assert Subject(variants=["Weaver 12k"], voters=[worker]) in [each.subject for each in found]
+
+
+@cache
+def five():
+    """An arena, and its variants from the best down."""
+    dossier = simulated(np.random.default_rng(3), variants=5, prompts=400, votes=6000)
+    return dossier, [row.variant for row in cross_view(dossier).rows]
+
+
+def accused_by(benchmark, scores):
+    dossier, order = five()
+    dossier = replace(dossier, benchmarks={benchmark: dict(zip(order, scores, strict=True))})
+    found = [each for each in findings(dossier, "benchmark_gap") if each.sign.startswith("benchmark:")]
+    return [order.index(each.subject.variants[0]) for each in found]
+
+
+@pytest.mark.parametrize("score", [70, 80, 95, 10_000])
+def test_the_wildest_outside_score_is_found_too(score):
+    assert accused_by("MMLU", [62, 60, 59, 57, score]) == [4]
+    assert accused_by("Error rate", [38, 40, 41, 43, 100 - score]) == [4]
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "scores"),
+    [
+        ("MMLU", [62, 60, 59, 57, 56]),
+        ("MMLU", [80, 70, 60, 50, 49.9]),
+        ("MMLU", [95, 60, 59, 57, 56]),
+        ("Price per 1M tokens", [15, 10, 8, 3, 20]),
+        ("latency_ms", [900, 800, 700, 600, 1100]),
+        ("error_rate", [5, 6, 7, 8, 30]),
+        ("error_rate", [8, 7, 6, 5, 9]),
+        ("Unknown", [5, 6, 7, 8, 30]),
+    ],
+)
+def test_no_variant_is_accused_for_its_own_rank_a_price_or_a_bad_score(benchmark, scores):
+    assert accused_by(benchmark, scores) == []
+
+
+def test_the_lowest_error_rate_ranks_first_and_a_price_is_no_yardstick():
+    dossier, order = five()
+    rising = dict(zip(order, range(5), strict=True))
+    view = cross_view(replace(dossier, benchmarks={"WER": rising, "Cost ($)": rising}))
+    assert [each.name for each in view.yardsticks if each.kind == "benchmark"] == ["WER"]
+    assert [row.placings[-1].rank for row in view.rows] == [1, 2, 3, 4, 5]

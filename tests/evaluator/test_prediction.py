@@ -33,6 +33,7 @@ def test_rows_from_votes_keep_their_ratings_and_intervals(predictions):
 
 def test_ranks_run_through_both_kinds_of_row(predictions):
     assert [row.rank for row in predictions.standings] == list(range(1, 11))
+    assert rows_of(predictions)["strong"].trusted is True
     assert all(1 <= row.rank_best <= row.rank <= row.rank_worst <= 10 for row in predictions.standings)
 
 

@@ -13,6 +13,7 @@ from arena.analysis.evaluator.newcomers import stock_by_variant
 from arena.analysis.evaluator.ratings import Scale
 from arena.analysis.evaluator.scorer import Lessons
 from arena.analysis.evaluator.trials import folds, trial
+from arena.analysis.standings import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
 
 
@@ -45,6 +46,9 @@ def test_shuffled_winners_are_not_trusted_and_the_predictions_say_so():
     predictions = predict(train(corpus), corpus)
     assert not predictions.card.trusted
     assert any("not trusted" in warning for warning in predictions.warnings)
+    assert [row for row in predictions.standings if row.trusted is not False] == board_of(
+        corpus.snapshot
+    ).standings.standings
 
 
 def test_two_voted_variants_give_an_untrusted_prediction_with_a_wide_interval():

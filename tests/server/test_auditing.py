@@ -233,6 +233,19 @@ def test_outside_scores_stand_beside_the_arenas_own(audited, table):
     assert on_mmlu()["heron"] == 61.5
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "variant,MMLU,Price,Latency (s)\nheron,61,$3.00,2\nplover,60,$1.50,1\n",
+        "variant,benchmark,score\nheron,MMLU,61\nplover,MMLU,60\nheron,Price,3\nheron,Latency (s),2\n",
+    ],
+)
+def test_prices_and_latencies_are_passed_over_and_named(stocked, table):
+    summary = ok(stocked.owner.api.post(f"{stocked.path}/benchmarks", content=table))
+    assert summary["scores"] == 2
+    assert all(f"'{name}' is passed over" in " ".join(summary["warnings"]) for name in ("Price", "Latency (s)"))
+
+
 def test_another_arena_is_shown_only_if_every_owner_may_read_it(audited, site):
     other = site.team()
     ok(other.post("/votes", votes(9) + votes(9, a="stilt")))

@@ -115,6 +115,21 @@ def test_an_untrusted_evaluator_says_so_everywhere_and_decides_nothing(team):
         assert "not trusted" in ok(team.owner.web.get(team.path + path))
 
 
+def test_untrusted_predictions_move_no_rank_on_the_board_in_a_report_or_in_a_taste(team):
+    fill(team, 300, at_random=True)
+    board, by_people = team.standings(wait=True), team.standings(source="human")["standings"]
+    for shown in (board, team.get("/report")["standings"]):
+        assert [row for row in shown["standings"] if row["source"] == "human"] == by_people
+        assert [row["trusted"] for row in shown["standings"] if row["source"] == "predicted"] == [False, False]
+    taste = [row["team_rank"] for row in team.get("/taste")["ratings"] if row["source"] == "human"]
+    assert taste == [row["rank"] for row in by_people]
+    assert team.get("/compare", candidate="strong", baseline="v0")["trusted"] is False
+    assert "| – | strong, predicted and not trusted |" in team.get("/report", format="markdown")
+
+    ok(team.post("/votes", list(simulated_votes(60, seed=1, newcomer="strong"))))
+    assert rows(team.standings(source="combined"))["strong"] == rows(team.standings(source="human"))["strong"]
+
+
 def test_too_few_votes_says_how_many_are_needed(team):
     assert "has none yet" in team.get("/evaluator")["obstacle"]
     fill(team, 70)

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from arena.analysis.audit.benchmark_gap import runs_backwards
 from arena.analysis.audit.case import Case, Lacking
 from arena.analysis.audit.ratings import Ratings
 from arena.model.audit import CrossRow, CrossView, Dossier, Placing, Thresholds, Yardstick, YardstickKind
+from arena.model.benchmarks import is_score
 from arena.model.findings import Finding
 from arena.stats.scale import CENTRE, POINTS_PER_LOG_ODDS
 
@@ -18,7 +20,7 @@ def cross_view(dossier: Dossier, findings: Iterable[Finding] = ()) -> CrossView:
         "here": _here(case),
         "category": case.category_ratings if len(case.prompts_by_category) > 1 else {},
         "arena": {name: Ratings.of_standings(each) for name, each in dossier.other_arenas.items()},
-        "benchmark": {name: Ratings.of_scores(each) for name, each in dossier.benchmarks.items()},
+        "benchmark": {name: Ratings.of_scores(each) for name, each in dossier.benchmarks.items() if is_score(name)},
     }
     columns = [
         (Yardstick(kind, name, len(shared)), shared)
@@ -27,7 +29,8 @@ def cross_view(dossier: Dossier, findings: Iterable[Finding] = ()) -> CrossView:
         if (shared := ratings.among(variants))
     ]
     stressed = {_place_of(finding) for finding in findings if finding.kind == "benchmark_gap"}
-    placings = [_placings(yardstick, ratings, stressed) for yardstick, ratings in columns]
+    here = next(iter(measured["here"].values()), Ratings.of_scores({}))
+    placings = [_placings(yardstick, ratings, here, stressed) for yardstick, ratings in columns]
     rows = [CrossRow(name, [each.get(name) for each in placings]) for name in sorted(variants)]
     rows = [row for row in rows if any(row.placings)]
     rows.sort(key=lambda row: [placing.rank if placing else len(variants) + 1 for placing in row.placings])
@@ -46,11 +49,15 @@ def _place_of(finding: Finding) -> tuple[str, str]:
     return variant, f"category:{categories[0]}" if categories else finding.sign
 
 
-def _placings(yardstick: Yardstick, ratings: Ratings, stressed: set[tuple[str, str]]) -> dict[str, Placing]:
+def _placings(
+    yardstick: Yardstick, ratings: Ratings, here: Ratings, stressed: set[tuple[str, str]]
+) -> dict[str, Placing]:
+    backwards = yardstick.kind == "benchmark" and runs_backwards(yardstick.name, ratings, here)
+    order = Ratings(ratings.names, ratings.points.negated()) if backwards else ratings
     return {
         name: Placing(
             value if yardstick.kind == "benchmark" else round(value, 1),
-            ratings.rank(name),
+            order.rank(name),
             (name, f"{yardstick.kind}:{yardstick.name}") in stressed,
         )
         for name, value in zip(ratings.names, ratings.points.value.tolist(), strict=True)

@@ -32,7 +32,7 @@ class Guesses(NamedTuple):
 def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Predictions:
     human = board_of(corpus.snapshot, style=style).standings
     guesses = guesses_beside(human, evaluator, corpus)
-    standings = with_rows(human, guesses.rows, guesses.cautions)
+    standings = with_rows(human, guesses.rows, guesses.cautions, evaluator.card)
     return Predictions(**asdict(standings), scores=_scores(corpus, guesses.scores), card=evaluator.card)
 
 
@@ -61,6 +61,7 @@ def predicted_verdict(board: Standings, card: Card, candidate: str, baseline: st
         criterion=board.criterion,
         style_control=board.style_control,
         source="predicted",
+        trusted=card.is_trusted_for(style=board.style_control),
         margin=float(margin),
         difference=None,
         low=None,
@@ -76,8 +77,7 @@ def predicted_verdict(board: Standings, card: Card, candidate: str, baseline: st
     lead = rows[candidate].rating - rows[baseline].rating
     reach = math.hypot(rows[candidate].margin, rows[baseline].margin)
     low, high = round(lead - reach, 1), round(lead + reach, 1)
-    errors = card.errors(style=board.style_control)
-    call = call_of(low, high, margin) if card.trusted and errors and errors.beats_chance else "undecided"
+    call = call_of(low, high, margin) if verdict.trusted else "undecided"
     return replace(verdict, verdict=call, difference=round(lead, 1), low=low, high=high)
 
 
@@ -102,8 +102,8 @@ def predicted_row(name: str, rating: float, raw: float, margin: float) -> Standi
     )
 
 
-def with_rows(board: Standings, predicted: list[Standing], warnings: list[str]) -> Standings:
-    """Rows from votes keep their ratings and intervals. Only their ranks make room.
+def with_rows(board: Standings, predicted: list[Standing], warnings: list[str], card: Card | None) -> Standings:
+    """Rows from votes keep their ratings and intervals. Their ranks make room, for trusted predictions only.
 
     A predicted row is surely above or below another only where their intervals do not overlap.
     """
@@ -113,10 +113,20 @@ def with_rows(board: Standings, predicted: list[Standing], warnings: list[str]) 
         above, maybe_above = sum(each.low > row.high for each in others), sum(each.high >= row.low for each in others)
         return replace(row, rank_best=row.rank_best + above, rank_worst=row.rank_worst + maybe_above)
 
-    rows = [making_room(row, predicted) for row in board.standings]
-    rows += [making_room(row, board.standings + predicted) for row in predicted]
+    def beside(row: Standing) -> Standing:
+        return replace(
+            making_room(row, board.standings), rank=1 + sum(each.rating >= row.rating for each in board.standings)
+        )
+
+    trusted = card is not None and card.is_trusted_for(style=board.style_control)
+    predicted = [replace(row, trusted=trusted) for row in predicted]
+    if trusted:
+        rows = [making_room(row, predicted) for row in board.standings]
+        rows = ranked(rows + [making_room(row, board.standings + predicted) for row in predicted])
+    else:
+        rows = sorted([*board.standings, *map(beside, predicted)], key=lambda row: (-row.rating, row.variant))
     unrated = [name for name in board.unrated if all(row.variant != name for row in predicted)]
-    return replace(board, standings=ranked(rows), unrated=unrated, warnings=board.warnings + warnings)
+    return replace(board, standings=rows, unrated=unrated, warnings=board.warnings + warnings)
 
 
 def _scores(corpus: Corpus, scores: Floats) -> list[Score]:

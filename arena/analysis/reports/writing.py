@@ -47,7 +47,7 @@ class Facts:
 
 def report_of(facts: Facts) -> Report:
     human = board_of(facts.snapshot, baseline=facts.arena.baseline).standings
-    board = with_predictions(human, facts.current, facts.cautions)
+    board = with_predictions(human, facts.current, facts.cautions, facts.card)
     moved = movements(facts.before, human) if facts.before else []
     turnout = _turnout(facts)
     new_votes = sum(each.votes for each in turnout)
@@ -125,9 +125,11 @@ def _style_or_substance(before: Standings | None, now: Standings, moved: list[Mo
 
 def _newcomers(facts: Facts, board: Standings) -> list[str]:
     known = voted_rows(facts.before) if facts.before else voted_rows(board)
-    trust = "" if facts.card and facts.card.trusted else ", by an evaluator that is not trusted"
+    is_trusted = facts.card and facts.card.is_trusted_for(style=board.style_control)
+    trust = "" if is_trusted else ", by an evaluator that is not trusted"
+    unvoted = "It has no votes that count." if board.left_out.votes else "Nobody has voted on it."
     sentences = [
-        f"{row.variant} is predicted at {_rated(row)}{trust}. Nobody has voted on it."
+        f"{row.variant} is predicted at {_rated(row)}{trust}. {unvoted}"
         if row.source == "predicted"
         else f"{row.variant} enters at {_rated(row)}, from {counted(row.votes, 'vote')}."
         for row in board.standings

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -113,8 +114,9 @@ def _ranked(rows: list[tuple[Standing, _Shift]], votes: dict[str, int]) -> list[
         row.variant: Rating(*shift.applied(row.rating, row.low, row.high, unit=POINTS_PER_LOG_ODDS, digits=1))
         for row, shift in rows
     }
-    team_rank = _ranks({row.variant: row.rating for row, _ in rows})
-    rank = _ranks({variant: rating.rating for variant, rating in personal.items()})
+    untrusted = {row.variant for row, _ in rows if row.trusted is False}
+    team_rank = _ranks({row.variant: row.rating for row, _ in rows}, untrusted)
+    rank = _ranks({variant: rating.rating for variant, rating in personal.items()}, untrusted)
     return [
         PersonalRating(
             variant=row.variant,
@@ -125,11 +127,14 @@ def _ranked(rows: list[tuple[Standing, _Shift]], votes: dict[str, int]) -> list[
             differs=shift.is_clear,
             votes=votes[row.variant],
             source=row.source,
+            trusted=row.trusted,
         )
-        for row, shift in sorted(rows, key=lambda each: rank[each[0].variant])
+        for row, shift in sorted(rows, key=lambda each: (-personal[each[0].variant].rating, each[0].variant))
     ]
 
 
-def _ranks(ratings: dict[str, float]) -> dict[str, int]:
+def _ranks(ratings: dict[str, float], untrusted: set[str]) -> dict[str, int]:
+    """An untrusted prediction pushes nobody down."""
     order = sorted(ratings, key=lambda variant: (-ratings[variant], variant))
-    return {variant: rank for rank, variant in enumerate(order, start=1)}
+    above = accumulate((variant not in untrusted for variant in order), initial=1)
+    return dict(zip(order, above, strict=False))

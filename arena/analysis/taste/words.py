@@ -106,7 +106,7 @@ def _best_newcomer(ratings: list[PersonalRating]) -> list[str]:
     return [
         f"Of the variants without votes, {row.variant} is predicted to suit you best, at rank {row.rank}."
         for row in ratings
-        if row.source == "predicted"
+        if row.source == "predicted" and row.trusted is not False
     ][:1]
 
 
