@@ -45,6 +45,7 @@ async function awaitImages() {
   const loads = await Promise.allSettled([...desk.querySelectorAll("img")].map((image) => image.decode()));
   shown.dataset.state = loads.some(({ status }) => status === "rejected") ? "failed" : "ready";
   for (const choice of choices) choice.disabled = shown.dataset.state === "failed";
+  desk.dispatchEvent(new Event("images:shown"));
 }
 
 desk.addEventListener("click", ({ target }) => ACTIONS[target.closest("[data-view]")?.dataset.view]?.(panes()));

@@ -1,20 +1,6 @@
-// The voting page's keyboard. Each control names its own key in `aria-keyshortcuts`.
+// The voting and battle pages: plain text, drafts, focus and retries. The keyboard is in shortcuts.js.
 
 const desk = document.getElementById("desk");
-const OTHER_KEYS = { 1: "a", 2: "t", 3: "x", 4: "b", "=": "+" };
-
-function controlFor(key) {
-  const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
-  const unanswered = desk.querySelector("fieldset:not(:has(:checked))");
-  return unanswered?.querySelector(selector) ?? [...desk.querySelectorAll(selector)].at(-1);
-}
-
-function press(control) {
-  if (control.matches("textarea")) return control.focus();
-  control.click();
-  // With several criteria, the key that answers the last one also sends the vote.
-  if (control.type === "radio" && control.form.checkValidity()) control.form.requestSubmit();
-}
 
 function showPlain(isPlain) {
   desk.classList.toggle("as-plain", isPlain);
@@ -22,10 +8,12 @@ function showPlain(isPlain) {
   localStorage.setItem("plain", isPlain);
 }
 
-// In a live battle: what was typed outlives a reload, and the newest turn is in view.
-function resume() {
+// In a live battle: what was typed outlives a reload, the newest turn is in view, and keys go to the message box.
+// On a touch screen only if they did before, since its keyboard would cover the answers.
+function resume(wasTyping) {
   const box = desk.querySelector("[data-draft]");
   if (box) box.value = sessionStorage.getItem(box.dataset.draft) ?? box.value;
+  if (wasTyping || !matchMedia("(pointer: coarse)").matches) box?.focus({ preventScroll: true });
   desk.querySelector(".turns > .prompt:last-of-type")?.scrollIntoView();
 }
 
@@ -33,25 +21,11 @@ desk.addEventListener("input", ({ target }) => {
   if (target.dataset.draft) sessionStorage.setItem(target.dataset.draft, target.value);
 });
 
-desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.status === 200) sessionStorage.removeItem(detail.requestConfig.path);
-});
+let wasTyping = false;
 
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
-  if (event.target.matches("textarea")) {
-    if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
-      event.preventDefault();
-      if (event.key === "Enter" && event.target.dataset.draft) event.target.form.requestSubmit();
-      else desk.focus();
-    }
-    return;
-  }
-  const control = controlFor(OTHER_KEYS[event.key] ?? event.key.toLowerCase());
-  if (control) {
-    event.preventDefault();
-    press(control);
-  }
+desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  wasTyping = document.activeElement.matches("[data-draft]");
+  if (detail.xhr.status === 200) sessionStorage.removeItem(detail.requestConfig.path);
 });
 
 desk.addEventListener("click", (event) => {
@@ -88,8 +62,8 @@ desk.addEventListener("htmx:afterSwap", () => {
   document.getElementById("announcer").textContent = desk.querySelector(".toolbar > span").textContent;
   desk.focus({ preventScroll: true });
   window.scrollTo(0, 0);
-  resume();
+  resume(wasTyping);
 });
 
 showPlain(localStorage.getItem("plain") === "true");
-resume();
+resume(false);

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.keys import press
 from tests.harness import Site, ok
 
 
@@ -41,8 +42,7 @@ def test_answers_to_several_criteria_outlast_a_server_that_is_away(open_page, si
     page = open_page(stocked.voter, f"{stocked.path}/vote")
     pair_id = page.locator("#ballot").get_attribute("data-pair")
     page.route("**/pairs/*/vote", lambda route: fail(route))
-    page.keyboard.press("t")
-    page.keyboard.press("a")
+    press(page, "t", "a")
     expect(page.get_by_role("alert")).to_contain_text("Your vote is not confirmed")
     page.unroute("**/pairs/*/vote")
     page.get_by_role("button", name="Send it again").click()

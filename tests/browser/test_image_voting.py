@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.keys import press
 from tests.harness import ok
 from tests.images.files import FORMATS, layout, write_folder, write_zip
 
@@ -25,7 +26,7 @@ def test_no_byte_header_or_address_names_the_variant(open_page, team, tmp_path):
     page.goto(f"{team.path}/vote")
     for cast in range(1, 7):
         expect(page.get_by_role("button", name="A is better")).to_be_enabled()
-        page.keyboard.press("a")
+        press(page, "a", "Enter")
         expect(page.locator(".toolbar strong")).to_contain_text(f"{cast} vote")
     page.unroute_all(behavior="wait")
     assert team.standings()["votes"] == 6

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.keys import press
 from tests.harness import Site, fresh_database, ok
 from tests.model_server import says
 
@@ -32,7 +33,7 @@ def test_a_live_battle_over_two_turns_survives_reloads(open_page, team, endpoint
     assert "heron" not in page.content()
 
     winner = "heron" if "alpha" in page.locator(".pane").first.inner_text() else "plover"
-    page.keyboard.press("a")
+    press(page, "Escape", "a")
     expect(page.locator("#said")).to_contain_text(f"A was {winner}")
     page.reload()
     expect(page.locator("#said")).to_contain_text(f"A was {winner}")
@@ -68,3 +69,22 @@ def test_an_admin_goes_from_an_endpoint_to_a_judges_card(open_page, stocked, mod
     page.get_by_role("button", name="Make 10 calls").click()
     expect(page.get_by_text("from 5 verdicts")).to_be_visible()
     assert ok(stocked.owner.api.get(f"{stocked.path}/runs"))["items"][0]["calls"] == 10
+
+
+def test_typing_in_a_battle_stays_in_the_message_box_when_the_answers_arrive(open_page, team, endpoint, models):
+    team.connect(endpoint, "heron", "plover")
+    models.answer = models.held
+    page = open_page(team.voter, f"{team.path}/battle")
+    page.keyboard.type("Hello\n")
+    expect(page.get_by_text("will appear together")).to_be_visible()
+    page.keyboard.type("so \n")
+    models.released.set()
+    expect(page.locator(".pane")).to_have_count(2)
+    box = page.get_by_label("Your next message")
+    expect(box).to_be_focused()
+    press(page, *"thanks")
+    expect(box).to_have_value("so thanks")
+    box.blur()
+    press(page, *"thanks")
+    expect(box).to_have_value("so thanksthanks")
+    assert team.standings()["votes"] == 0

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.keys import press
 from tests.harness import CASES, ok
 
 
@@ -40,8 +41,7 @@ def test_an_owner_goes_from_a_new_arena_to_a_colleagues_first_vote(team, open_pa
     guest.wait_for_load_state()
     guest.get_by_role("button", name="Guidelines").click()
     expect(guest.locator("#guidelines strong")).to_be_visible()
-    guest.keyboard.press("Escape")
-    guest.keyboard.press("b")
+    press(guest, "Escape", "b")
     expect(guest.get_by_text("1 vote today", exact=True)).to_be_visible()
 
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.keys import press
 from tests.harness import CASES, ok, outputs
 
 PHONE = {"width": 375, "height": 700}
@@ -13,8 +14,7 @@ AWKWARD = [json.loads(line) for line in (CASES / "awkward_outputs.jsonl").read_t
 
 def press_for_next_pair(page, *keys):
     before = page.locator("#ballot").get_attribute("data-pair")
-    for key in keys:
-        page.keyboard.press(key)
+    press(page, *keys)
     expect(page.locator(f'#ballot[data-pair="{before}"]')).to_have_count(0)
     return before
 
@@ -97,14 +97,16 @@ def test_plain_text_shows_the_source_and_lasts_to_the_next_pair(team, open_page)
     ok(team.post("/outputs", [record | {"output": f"**{record['output']}**"} for record in outputs()]))
     page = open_page(team.voter, f"{team.path}/vote")
     assert "**" not in page.locator(".panes").inner_text()
-    press_for_next_pair(page, "p", "a")
+    page.keyboard.press("p")
+    page.locator(".prompt").click()
+    press_for_next_pair(page, "a")
     assert "**Answer" in page.locator(".panes").inner_text()
 
 
 def test_the_last_vote_says_that_nothing_is_left(awkward):
     page, pane = awkward("blank")
     expect(pane).to_contain_text("empty output")
-    page.keyboard.press("a")
+    press(page, "a")
     expect(page.get_by_text("There is no pair left for you")).to_be_visible()
 
 
