@@ -65,6 +65,10 @@ document.addEventListener("change", ({ target }) => {
 const upload = document.getElementById("upload");
 // A preview holds only for the files and options that it was made from.
 upload?.addEventListener("input", () => document.getElementById("outcome").replaceChildren());
+// Answers to an import's questions hold only for the files that raised them.
+upload?.addEventListener("change", ({ target }) => {
+  if (target.type === "file") document.getElementById("questions")?.replaceChildren();
+});
 upload?.addEventListener("htmx:xhr:progress", ({ detail }) => {
   const sending = document.getElementById("sending");
   sending.hidden = !detail.total || detail.loaded === detail.total;

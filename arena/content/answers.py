@@ -28,7 +28,11 @@ def answer_of(output: str) -> Answer:
     if not start and (closing := _LONE_CLOSING.search(output)):
         before = output[: closing.start()].lower()
         start = 0 if "<think>" in before or "```" in before else closing.end()
-    return Answer(output[start:].lstrip() if start else output)
+    if not start:
+        return Answer(output)
+    answer = output[start:].lstrip()
+    gap = output[start : len(output) - len(answer)]
+    return Answer(gap.rpartition("\n")[2] + answer if answer and "\n" in gap else answer)  # It may be indented code.
 
 
 def replies(later_turns: Conversation | None, output: str) -> str:

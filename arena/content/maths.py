@@ -7,7 +7,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 # Each form is bounded, so that a text full of unclosed openers still takes linear time.
-_FORMULA = re.compile(
+FORMULA = re.compile(
     r"""
       \$\$ (?P<dollars> [^$]{1,4000}+ ) \$\$ (?!\$)
     | \\\[ (?P<brackets> (?:(?!\\\[).){1,4000}? ) \\\]
@@ -28,7 +28,7 @@ def maths(markdown: MarkdownIt) -> None:
 
 
 def _inline(state: StateInline, silent: bool) -> bool:
-    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    found = FORMULA.match(state.src, state.pos, state.posMax)
     if found is None:
         return False
     if not silent:
@@ -39,14 +39,14 @@ def _inline(state: StateInline, silent: bool) -> bool:
 
 def _block(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
     """A formula on lines of its own, where a leading `-` or a lone `=` must not be read as Markdown."""
-    found = _FORMULA.match(state.src, state.bMarks[first_line] + state.tShift[first_line])
+    found = FORMULA.match(state.src, state.bMarks[first_line] + state.tShift[first_line])
     if found is None or found.lastgroup not in _DISPLAYED or state.is_code_block(first_line):
         return False
     last_line = first_line + found[0].count("\n")
     if last_line >= end_line:
         return False
     # Read again as whole lines, and without the marks of any quote around them.
-    found = _FORMULA.fullmatch(state.getLines(first_line, last_line + 1, state.blkIndent, False).strip())
+    found = FORMULA.fullmatch(state.getLines(first_line, last_line + 1, state.blkIndent, False).strip())
     if found is None:
         return False
     if not silent:

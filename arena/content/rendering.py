@@ -15,6 +15,8 @@ from arena.content.answers import with_unix_line_ends
 from arena.content.highlighting import Highlighter
 from arena.content.masking import Masker
 from arena.content.maths import maths
+from arena.content.tables import tables
+from arena.content.verbatim import verbatim
 
 # The parser's time goes by these marks, not by words. A text with more of them is shown plain.
 _MARKS, _MOST_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
@@ -29,7 +31,7 @@ _TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
 # Raw HTML is already escaped by the parser. This is the second lock on the same door.
 _CLEANER = nh3.Cleaner(
     tags=_DIRECTED | _OTHER_TAGS | _TABLE_TAGS,
-    attributes={"*": {"dir"}, "a": {"href"}, "ol": {"start"}, "span": {"class"}},
+    attributes={"*": {"dir"}, "a": {"href"}, "ol": {"start"}, "li": {"value"}, "span": {"class"}},
     set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"dir": "ltr", "tabindex": "0"}},
     url_schemes={"http", "https", "mailto"},
     url_relative="deny",
@@ -37,24 +39,39 @@ _CLEANER = nh3.Cleaner(
 
 
 def render(text: str, masker: Masker | None = None) -> str:
-    masker = masker or Masker(())
-    text = masker.mask(text)
+    mask = masker.mask if masker else str
+    text = mask(text)
     if _is_too_much_work(text):
         return _plain(text)
     tokens = _MARKDOWN.parse(text)
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         return _plain(text)  # The parser drops whatever is nested deeper.
+    _keep_numbers(tokens)
     for token in tokens:
         if token.nesting == 1 and token.tag in _DIRECTED:
             token.attrSet("dir", "auto")
+        is_encoded = "&" in token.content or "\\" in token.content
         for child in token.children or ():
             # Parsing decodes entities and escapes, which can spell a name that the source did not.
-            if child.content:
-                child.content = masker.mask(child.content)
+            if child.content and is_encoded:
+                child.content = mask(child.content)
             if child.attrs:
-                child.attrs = {name: masker.mask(str(value)) for name, value in child.attrs.items()}
+                child.attrs = {name: mask(str(value)) for name, value in child.attrs.items()}
     options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
     return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, options, {}))
+
+
+def _keep_numbers(tokens: Sequence[Token]) -> None:
+    """A browser would count 3, 2, 1 as 3, 4, 5. Items that all have one number still count up."""
+    previous: dict[int, int] = {}
+    for token in tokens:
+        if token.type == "ordered_list_open":
+            previous.pop(token.level + 1, None)
+        elif token.type == "list_item_open" and token.info:
+            number = int(token.info)
+            if number - previous.get(token.level, number) not in (0, 1):
+                token.attrSet("value", number)
+            previous[token.level] = number
 
 
 def _is_too_much_work(text: str) -> bool:
@@ -73,8 +90,11 @@ def _widest_table(block: str) -> int:
 
 
 def _plain(text: str) -> str:
-    lines = escape(with_unix_line_ends(text)).replace("\n", "<br>\n")
-    return f'<p dir="auto">{lines}</p>\n'
+    return f'<p dir="auto"><span class="spaced">{escape(with_unix_line_ends(text))}</span></p>\n'
+
+
+def _indent(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
+    return f'<span class="spaced">{tokens[index].content}</span>'
 
 
 def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
@@ -86,7 +106,8 @@ def _image_as_text(_: RendererHTML, tokens: Sequence[Token], index: int, *_conte
     return f'<span class="aside">[image: {escape(image.content or str(image.attrs["src"]))}]</span>'
 
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST}).use(maths)
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST}).use(maths).use(tables).use(verbatim)
 _MARKDOWN.disable("reference")  # It would hide lines such as `[1]: https://…`, which are part of the answer.
 _MARKDOWN.add_render_rule("formula", _formula)
+_MARKDOWN.add_render_rule("indent", _indent)
 _MARKDOWN.add_render_rule("image", _image_as_text)

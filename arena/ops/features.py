@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from arena.config import Settings
 from arena.content import images as pictures
 from arena.content import perception
+from arena.content.signals import PLAIN_VERSION
 from arena.db import corpora, images
 from arena.model.evaluator import Corpus
 from arena.model.records import Medium
@@ -57,10 +58,11 @@ async def on_disk(runtime: Runtime, arena_id: int, digests: Iterable[str]) -> As
 async def _vectors(
     runtime: Runtime, arena_id: int, corpus: Corpus, ids: list[int], model: str, report: Report
 ) -> Vectors:
-    async with runtime.database.connection() as db:
-        vectors = await corpora.embeddings(db, model, ids)
-    missing = [(id, answer) for id, answer in zip(ids, corpus.answers, strict=True) if id not in vectors]
     step, is_text = _AT_ONCE[corpus.snapshot.medium], corpus.snapshot.medium == "text"
+    cache_key = f"{model} {PLAIN_VERSION}" if is_text else model
+    async with runtime.database.connection() as db:
+        vectors = await corpora.embeddings(db, cache_key, ids)
+    missing = [(id, answer) for id, answer in zip(ids, corpus.answers, strict=True) if id not in vectors]
     for start in range(0, len(missing), step):
         some = dict(missing[start : start + step])
 
@@ -71,7 +73,7 @@ async def _vectors(
             work = partial(_of_texts, model) if is_text else partial(_of_images, model, folder)
             new = dict(zip(some, await run_apart(partial(work, list(some.values())), overall), strict=True))
         async with runtime.database.connection() as db:
-            await corpora.add_embeddings(db, model, new)
+            await corpora.add_embeddings(db, cache_key, new)
         vectors |= new
     return np.stack([vectors[id] for id in ids])
 

@@ -68,6 +68,7 @@ async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[S
     async with reading(caller, name, "owner") as (db, arena):
         prompt = await _looked_at(db, caller, arena.id, prompt_id)
         stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
+    masker = await asyncio.to_thread(masker.for_answers_to, prompt.messages or ())
     return await asyncio.to_thread(lambda: [_shown(name, prompt_id, output, masker) for output in stored])
 
 
@@ -90,11 +91,11 @@ async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: i
     return prompt
 
 
-def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker) -> ShownOutput:
+def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker | None) -> ShownOutput:
     image = output.image_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.image_key}"
     return shown_output(output.text, masker, cut_off=output.cut_off, image=image)
 
 
 def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
-    shown = _shown(name, prompt_id, output, Masker(()))
+    shown = _shown(name, prompt_id, output, None)
     return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, output.variant, output.sample)

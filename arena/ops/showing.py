@@ -6,31 +6,39 @@ from arena.content.rendering import render
 from arena.db import variants
 from arena.db.connection import Connection
 from arena.model.arenas import ShownOutput
-from arena.model.records import Conversation
+from arena.model.records import Conversation, Message
 from arena.model.voting import ShownMessage
 
 
 async def masker_of(db: Connection, arena_id: int) -> Masker:
     """Every variant's names: masking only an output's own would mark it by what is left."""
-    return Masker(name for variant in await variants.namings(db, arena_id) for name in variant.every_name)
+    namings = await variants.namings(db, arena_id)
+    aliases = [alias for variant in namings for alias in variant.aliases]
+    return Masker((name for variant in namings for name in variant.every_name), aliases)
 
 
-def shown_output(text: str, masker: Masker, *, cut_off: bool, image: str | None = None) -> ShownOutput:
+def shown_output(text: str, masker: Masker | None, *, cut_off: bool, image: str | None = None) -> ShownOutput:
     answer = answer_of(text)
-    # Some models begin every answer with a space or a line break, which would be a signature.
-    trimmed = _without_margins(answer.text)
-    return ShownOutput(masker.mask(trimmed), render(trimmed, masker), cut_off or answer.cut_off, image)
+    trimmed = without_margins(answer.text)
+    masked = masker.mask(trimmed) if masker else trimmed
+    return ShownOutput(masked, render(trimmed, masker), cut_off or answer.cut_off, image)
 
 
 def shown_messages(conversation: Conversation, masker: Masker) -> list[ShownMessage]:
     return [
-        ShownMessage(masker.mask(message.role), masker.mask(message.content), render(message.content, masker))
-        for message in conversation
+        ShownMessage(masked.role, masked.content, render(message.content, masker.for_message(message.role)))
+        for message, masked in zip(conversation, masked_messages(conversation, masker), strict=True)
     ]
 
 
-def _without_margins(text: str) -> str:
-    """Keeps the indentation of a first line of code."""
+def masked_messages(conversation: Conversation, masker: Masker) -> Conversation:
+    return tuple(
+        Message(masker.mask(each.role), masker.for_message(each.role).mask(each.content)) for each in conversation
+    )
+
+
+def without_margins(text: str) -> str:
+    """Some models begin every answer with a space or a line break, which would be a signature. Indentation stays."""
     body = text.strip()
     indent = text[: text.index(body)].rpartition("\n")[2]
     return body if indent == " " else indent + body

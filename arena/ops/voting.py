@@ -140,12 +140,13 @@ async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connect
 
 async def _shown(deck: Deck, stored: pairs.Stored) -> Pair:
     pair_id, pair = stored
-    masker, asked = deck.masker, [stored.criterion for stored in deck.asked]
+    asked = [stored.criterion for stored in deck.asked]
 
     def address(part: str, image_id: int | None) -> str | None:
         return f"/api/v1/pairs/{pair_id}/images/{part}" if image_id else None
 
     def render() -> Pair:
+        masker = deck.masker.for_answers_to(pair.conversation)
         messages = shown_messages(pair.conversation, masker)
         a, b = (
             shown_output(side.text, masker, cut_off=side.cut_off, image=address(part, side.image_id))

@@ -29,3 +29,7 @@ def test_a_blank_output_is_not_cut_off(awkward):
 
 def test_a_fingerprint_ignores_line_ends_and_nothing_else():
     assert fingerprint("a\r\nb") == fingerprint("a\nb") != fingerprint("a\nb ")
+
+
+def test_code_after_reasoning_keeps_its_indentation():
+    assert answer_of("<think>a</think>\n\n    x = 1\n    y = 2") == Answer("    x = 1\n    y = 2")

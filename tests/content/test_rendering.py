@@ -85,8 +85,61 @@ def test_a_list_ten_levels_deep_is_still_a_list():
 
 def test_a_flood_of_marks_is_shown_as_plain_text():
     text = "<b>[" * 50_000
-    assert render(text) == '<p dir="auto">' + "&lt;b&gt;[" * 50_000 + "</p>\n"
+    assert render(text) == '<p dir="auto"><span class="spaced">' + "&lt;b&gt;[" * 50_000 + "</span></p>\n"
 
 
 def test_long_prose_is_still_markdown():
     assert render("# Title\n\n" + "Many words, no marks. " * 20_000).startswith("<h1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(x):\n    if x:\n        return x*2*x  # see __init__.py\n\n2*3*4 = 24",
+        "# Add them\nimport os\n\n# Then\nfor a in b:\n    c(*a)\n\n    d(a*)",
+        "int main() {\n\t/* one */ int *a; /* two */\n}",
+        ">>> 1 + 1\n2",
+        "@@ -1 +1 @@\n- a\n+ b",
+        "Steps\n  first\n      second",
+        "So x**2 + y**2, (a+b)*(c+d)*e, 长*宽*高 and __init__.py.",
+        "Match src/*.py and lib/*.js, COUNT(*) and SUM(*), a.*b.*c, or '*' and '*'.",
+        r"Open \\server\share, match \d+\.\d+ or write &lt;b&gt;.",
+        "Call handlers[name](event) now.",
+        "Use <br> to break a line.",
+    ],
+)
+def test_code_without_a_fence_loses_no_character_and_no_indentation(text):
+    html = render(text)
+    assert [line for line in visible(html).splitlines() if line] == [line for line in text.splitlines() if line]
+    assert not re.search(r"<br>\n[ \t]", html)  # A browser would not show it.
+
+
+@pytest.mark.parametrize(
+    ("text", "bold"),
+    [
+        ("**注意：**雨天路滑。他说**“慢慢走”**就好。", ["注意：", "“慢慢走”"]),
+        ("これは**「重要」**です", ["「重要」"]),
+        ("**Note:** (**a**), **b**(c) and __two words__", ["Note:", "a", "b", "two words"]),
+    ],
+)
+def test_the_right_words_are_bold(text, bold):
+    assert re.findall("<strong>(.*?)</strong>", render(text)) == bold
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ("mud<br>roots", "mud\nroots"),
+        ("$|x|$ is its size", "|x| is its size"),
+        ("`a || b` or `<br>`", "a || b or <br>"),
+        (r"a \| b", "a | b"),
+        ("one | too many", "one | too many"),
+    ],
+)
+def test_a_table_cell_is_whole(cell, shown):
+    html = render(f"> | A | B |\n> |---|---|\n> | $5 | {cell} |")
+    assert [*map(visible, re.findall("<td>(.*?)</td>", html, re.DOTALL))] == ["$5", shown]
+
+
+def test_a_list_keeps_its_own_numbers():
+    assert re.findall(r'(?:start|value)="(\d)"', render("3. a\n2. b\n1. c")) == ["3", "2", "1"]

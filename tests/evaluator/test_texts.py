@@ -27,7 +27,9 @@ def test_plain_text_has_no_markdown_and_no_emoji():
     assert plain("42.") == "42."
 
 
-@pytest.mark.parametrize("text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000], ids=range(7))
+@pytest.mark.parametrize(
+    "text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000, "*" * 2000], ids=range(8)
+)
 def test_any_text_has_finite_signals_and_a_sketch(text):
     assert all(map(math.isfinite, signals(plain(text), text)))
     assert len(gram_sketch(text)) > len(word_sketch(text)) > 0
@@ -81,3 +83,20 @@ def test_a_sentence_that_strays_from_the_topic_is_dropped():
 
 def test_nothing_strays_where_the_peers_have_no_word_in_common():
     assert on_topic(["Dragons slept."], "Go.", ["Pirates sailed.", "Robots dreamt."]) == ["Dragons slept."]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("x**2", "x*2"),
+        ("2*3*4", "234"),
+        ("x**2 + y**2", "x2 + y2"),
+        ("__init__.py", "init.py"),
+        ("Use `*a*`.", "Use `a`."),
+        ("```\n# a()\n```", "```\na()\n```"),
+        ("if a:\n    b()\n    c()", "if a:\n    b()\nc()"),
+        ("✅", "❌"),
+    ],
+)
+def test_texts_that_mean_different_things_stay_different(first, second):
+    assert plain(first) != plain(second)

@@ -7,6 +7,7 @@ from arena.content.answers import answer_of
 from arena.content.checks import checker_of
 from arena.content.judging import verdict_in
 from arena.content.masking import Masker
+from arena.content.signals import plain
 from arena.content.style import measure
 from arena.formats.training_text import TrainingText
 from arena.model.judges import JsonCheck, ReferenceCheck
@@ -25,7 +26,19 @@ _RUNS = (
     *(
         "<think>",
         "<think></think>",
-        "heron-",
+        *("heron-", "I am ", "I'm Claude, ", "I am a model made by A ", "As an AI ", "as the base, ", "我是", "\n—"),
+        *(
+            "a = 1\n",
+            "# a\n\n",
+            "f()\n\n",
+            "if a:\n",
+            "a(",
+            "\n a",
+            "__a",
+            "**注",
+            "**a *",
+            "|a|\n|-|\n|" + "$|`<br>" * 99,
+        ),
         "heron-v7",
         "😀\u200d",
         _ACCENTS,
@@ -59,7 +72,7 @@ def _code(language, unit, size):
 
 
 def _inspect(text):
-    return lambda: (answer_of(text), measure(text), verdict_in(text), checker_of(JsonCheck())(text, None))
+    return lambda: (answer_of(text), measure(text), plain(text), verdict_in(text), checker_of(JsonCheck())(text, None))
 
 
 def _contains(unit, size):

@@ -38,7 +38,7 @@ MASKER = Masker(["heron-v7", "base", "Éclair"])
 
 _LONGEST_MESSAGE = 20_000
 _SMALL = {"max_import_bytes": 20 * MB, "max_image_pixels": 1_000_000}  # So that damage to a size stays quick.
-_ATTRIBUTES = {"dir", "href", "start", "class", "target", "tabindex", "rel"}
+_ATTRIBUTES = {"dir", "href", "start", "value", "class", "target", "tabindex", "rel"}
 _FETCHING_TAGS = {"script", "img", "style", "link", "iframe", "object", "embed", "svg", "form", "video", "audio"}
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena
 from arena.model.battles import VOID, Battle, ShownTurn, Turn, VoidBattle
 from arena.model.paging import Page
+from arena.model.records import Message
 from arena.model.voting import Answers, Names
 from arena.ops import voting
 from arena.ops.access import admit, found, reading, transaction, writing
@@ -68,13 +69,13 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
     async with caller.database.connection() as db:
         arena, battle = await _theirs(db, caller, battle_id)
         pair = await pairs.find(db, battle.pair_id) if battle.pair_id else None
-        masker = Masker(()) if pair else await masker_of(db, arena.id)
+        masker = None if pair else await masker_of(db, arena.id)
         asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
         winners = await votes.winners(db, pair.id) if pair else None
     return Battle(
         id=battle.id,
         state=battle.state,
-        turns=await asyncio.to_thread(lambda: [_shown(turn, masker) for turn in battle.turns]),
+        turns=await asyncio.to_thread(_shown_turns, battle.turns, masker),
         criteria=asked,
         message=VOID if battle.state == "void" else _IDENTICAL if is_identical(battle) else None,
         winners=winners,
@@ -158,6 +159,12 @@ def _require_open(battle: battles.Stored) -> None:
         raise Conflict(_NOT_OPEN[battle.state])
 
 
-def _shown(turn: Turn, masker: Masker) -> ShownTurn:
+def _shown_turns(turns: Sequence[Turn], masker: Masker | None) -> list[ShownTurn]:
+    """Each turn is masked for what had been asked by then, so that typing a name later unmasks nothing."""
+    asked = tuple(Message("user", turn.prompt) for turn in turns)
+    return [_shown(turn, masker and masker.for_answers_to(asked[:n])) for n, turn in enumerate(turns, start=1)]
+
+
+def _shown(turn: Turn, masker: Masker | None) -> ShownTurn:
     a, b = [shown_output(each.text, masker, cut_off=each.cut_off) for each in turn.answers or ()] or (None, None)
     return ShownTurn(turn.prompt, render(turn.prompt), a, b)

@@ -1,6 +1,5 @@
-"""Outputs that say whose they are: by their variant's own name, or by a maker's or model's that is not masked."""
+"""Outputs that say whose they are: by their variant's own name, or by a maker's or model's that no alias covers."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -9,6 +8,7 @@ import numpy as np
 
 from arena.analysis.audit.content.contrast import LEVEL, Contrast, chart
 from arena.analysis.audit.content.sample import Sample
+from arena.content.introductions import introductions
 from arena.content.masking import Masker
 from arena.content.shingles import one_line
 from arena.model.arrays import Ints
@@ -17,22 +17,6 @@ from arena.model.findings import Evidence, Finding, Severity, Subject
 _WARNING_SHARE = 0.02
 _OTHERS_READ = 10  # For each of a variant's own outputs.
 _TIMES_USUAL = 5
-
-_MAKERS = (
-    "OpenAI|Anthropic|Google|DeepMind|Meta|Microsoft|Mistral|Cohere|Alibaba|DeepSeek|xAI|AI21|Amazon|NVIDIA|IBM|Baidu|"
-    "Zhipu|Moonshot|Databricks|MosaicML|Stability AI|Hugging ?Face|LMSYS|LAION|AI2|Allen Institute|"
-    "ChatGPT|GPT|Claude|Gemini|Gemma|Bard|PaLM|LLaMA|Llama|Mixtral|Qwen|Grok|Kimi|ChatGLM|Phi|OLMo|Vicuna|Alpaca|"
-    "Falcon|Dolly|Copilot|Open-? ?Assistant|通义千问|文心一言"
-)
-# Only where a model speaks of itself: an answer may well be about Google or a llama.
-_INTRODUCTION = re.compile(
-    rf"""(?: (?: I\ am | I['’]m | [Mm]y\ name\ is | [Tt]his\ is | Je\ suis | Ich\ bin | Soy )\ | 我是 | 我叫
-           | (?: I\ am | I['’]m | I\ was | As\ an? ) \b [^.!?\n]{{0,60}}?
-             (?: (?:made|built|created|developed|trained|designed)\ by | (?:model|assistant|AI)\ (?:from|by)
-               | called | named | based\ on )\ (?:the\ |researchers\ (?:at|from)\ )?
-         ) \**(?P<name>{_MAKERS.replace(" ", "[ ]")}) (?![a-z]|['’]s)""",
-    re.VERBOSE,
-)
 
 
 def name_leaks(sample: Sample, names: Mapping[str, Sequence[str]]) -> list[Finding]:
@@ -90,15 +74,15 @@ def _unmasked_names(sample: Sample, masker: Masker) -> Iterator[Finding]:
                 subject=Subject(variants=[name]),
                 severity=_severity(len(found), len(rows)),
                 summary=(
-                    f"{name} introduces itself by a maker's or a model's name that is not masked, on "
-                    f"{len(found):,} of {len(rows):,} prompts."
+                    f"{name} introduces itself by a maker's or a model's name on {len(found):,} of {len(rows):,} "
+                    "prompts. The name is masked there, but voters can see that it is."
                 ),
                 evidence=Evidence(
                     measure="Outputs that name their maker or model (%)",
                     chart=chart(shares, name),
                     examples=sample.examples(found, _from_introduction),
                 ),
-                next_step="Add the name in the examples to this variant's aliases, so that it is masked.",
+                next_step="Add the name in the examples to this variant's aliases, so that it is masked elsewhere too.",
             )
 
 
@@ -107,10 +91,9 @@ def _introductions(sample: Sample, masker: Masker) -> dict[int, set[int]]:
     uses: dict[str, list[int]] = defaultdict(list)
     for row in np.flatnonzero(sample.first).tolist():
         text = sample.texts[row]
-        if _INTRODUCTION.search(text):
-            for found in _INTRODUCTION.finditer(masker.mask(text)):
-                if found["name"].lower() not in sample.prompt_text(row).lower():
-                    uses[found["name"].lower()].append(row)
+        for start, end, name, _ in introductions(text):
+            if not (masker.finds_name(text[start:end]) or name.lower() in sample.prompt_text(row).lower()):
+                uses[name.lower()].append(row)
     families = len(set(sample.family[sample.variant]))
     telling: dict[int, set[int]] = defaultdict(set)
     for rows in uses.values():
@@ -125,8 +108,8 @@ def _severity(count: int, among: int) -> Severity:
 
 
 def _from_introduction(text: str) -> str:
-    found = _INTRODUCTION.search(text)
-    return one_line(text[found.start() if found else 0 :])
+    start = next((found.start for found in introductions(text)), 0)
+    return one_line(text[max(start - 40, 0) :])
 
 
 def _around_name(masker: Masker, text: str) -> str:
