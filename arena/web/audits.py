@@ -49,7 +49,9 @@ async def act_on_finding(caller: Calling, request: Request, name: FromPath[str],
 
 @post(f"{_HEALTH}/thresholds")
 async def set_thresholds(caller: Calling, request: Request, name: FromPath[str]) -> Html:
-    await reading.set_thresholds(caller, name, converted((await Form.of(request)).filled(*_THRESHOLDS), Thresholds))
+    stored, form = msgspec.structs.asdict(await reading.thresholds(caller, name)), await Form.of(request)
+    chosen = {field: value for field, value in (stored | form.changed(*stored)).items() if value != ""}
+    await reading.set_thresholds(caller, name, converted(chosen, Thresholds))
     return _back(request, name, "Thresholds saved.")
 
 

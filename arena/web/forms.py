@@ -37,10 +37,6 @@ class Form:
     def all(self, name: str) -> list[str]:
         return [value for field, value in self._fields if field == name]
 
-    def given(self, *names: str) -> dict[str, str]:
-        """Those of these fields that the form has, empty or not."""
-        return {name: self[name] for name in names if name in self}
-
     def changed(self, *names: str) -> dict[str, str]:
         """Those of these fields that the person changed, with the line ends that they had.
 

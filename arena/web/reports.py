@@ -2,6 +2,7 @@
 
 from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery
+from msgspec.structs import asdict
 
 from arena.doors import Calling, Cursor, Request
 from arena.formats.reports import MEDIA_TYPES, Links, written
@@ -54,8 +55,10 @@ async def make_report(caller: Calling, request: Request, name: FromPath[str]) ->
 @post("/arenas/{name:str}/schedule")
 async def set_schedule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    fields = {field: text.strip() for field, text in form.given("day", "hour", "zone").items()}
-    await reports.set_schedule(caller, name, converted(fields | {"enabled": "enabled" in form}, Schedule))
+    fields = {field: text.strip() for field, text in form.changed("day", "hour", "zone").items()}
+    await arena_for(caller, name, "owner")
+    stored = asdict(await reports.schedule_of(caller, name))
+    await reports.set_schedule(caller, name, converted(stored | fields | form.toggled("enabled"), Schedule))
     return _back(request, name, "Schedule saved.")
 
 

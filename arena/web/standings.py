@@ -69,7 +69,9 @@ async def show_camps(caller: Calling, request: Request, name: FromPath[str], fil
 @post("/arenas/{name:str}/series-rule")
 async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
-    await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
+    await arena_for(caller, name, "owner")
+    if form.changed("keep_active"):  # Setting a rule again would retire what was activated by hand.
+        await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
     return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
 
 

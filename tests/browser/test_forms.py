@@ -106,3 +106,18 @@ def test_removing_or_demoting_a_member_asks_first(team, open_page, button, role)
     row.get_by_role("button", name=button, exact=True).click()
     expect(page.get_by_text("Role changed." if role else "Member removed.")).to_be_visible()
     assert roles().get(email) == role
+
+
+def test_the_schedule_and_the_thresholds_keep_what_another_owner_changed(stocked, open_page):
+    page = open_page(stocked.owner, f"{stocked.path}/reports")
+    theirs = ok(stocked.owner.api.put(f"{stocked.path}/schedule", json={"zone": "Asia/Tokyo", "enabled": False}))
+    page.get_by_label("Hour").fill("17")
+    save(page, "Save schedule")
+    assert stocked.get("/schedule") == theirs | {"hour": 17}
+
+    page.goto(f"{stocked.path}/health")
+    theirs = ok(stocked.owner.api.put(f"{stocked.path}/thresholds", json={"false_alarms": 0.0123456789}))
+    page.get_by_text("Thresholds", exact=True).click()
+    page.get_by_label("Smallest gap").fill("50")
+    save(page, "Save thresholds")
+    assert stocked.get("/thresholds") == theirs | {"gap_points": 50}
