@@ -133,9 +133,7 @@ def explain(request: Request, error: Exception) -> tuple[int, str]:
 @asynccontextmanager
 async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
     """The files of a multipart request, on disk."""
-    uploads = [
-        value for _, value in (await request.form()).multi_items() if isinstance(value, UploadFile) and value.filename
-    ]
+    uploads = [value for _, value in (await request.form()).items() if isinstance(value, UploadFile) and value.filename]
     with tempfile.TemporaryDirectory() as folder:
         files = [File(each.filename, Path(folder, str(n)), "max_upload_bytes") for n, each in enumerate(uploads)]
         for upload, file in zip(uploads, files, strict=True):

@@ -1,9 +1,11 @@
 """Reports, their schedule and their delivery."""
 
+from typing import Annotated, TypeAlias
+
 import msgspec
 from litestar import Response, delete, get, post, put
 from litestar.openapi import ResponseSpec
-from litestar.params import FromPath, FromQuery, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from arena.doors import Calling, Cursor
 from arena.formats.reports import MEDIA_TYPES, written
@@ -22,6 +24,8 @@ from arena.model.reports import (
 from arena.ops import deliveries, reports
 
 _A_REPORT = {200: ResponseSpec(Report, description="The report, in the format asked for.", generate_examples=False)}
+# Litestar does not parse an argument that is called `send`, so "false" would be true.
+_Send: TypeAlias = Annotated[bool, QueryParameter(name="send")]
 
 
 class WebhookRequest(msgspec.Struct, forbid_unknown_fields=True):
@@ -43,9 +47,9 @@ async def list_reports(caller: Calling, arena: FromPath[str], cursor: Cursor = 0
 
 
 @post("/arenas/{arena:str}/reports")
-async def make_report(caller: Calling, arena: FromPath[str], send: FromQuery[bool] = False) -> ReportEntry:
+async def make_report(caller: Calling, arena: FromPath[str], is_sent: _Send = False) -> ReportEntry:
     """Puts a report into the archive now. With `send`, it also goes to the members and the webhooks."""
-    return await reports.make_now(caller, arena, send=send)
+    return await reports.make_now(caller, arena, send=is_sent)
 
 
 @get("/arenas/{arena:str}/reports/{id:int}", responses=_A_REPORT)

@@ -6,6 +6,7 @@ import numpy as np
 
 from arena.db.arrays import columns
 from arena.db.connection import Connection
+from arena.db.own_votes import Withheld, shown_votes
 from arena.model.arrays import Floats
 
 _FEWEST_SHARED_VARIANTS = 3
@@ -34,16 +35,16 @@ async def prompts(db: Connection, arena_id: int) -> list[PromptFacts]:
     return [PromptFacts(*row) for row in rows]
 
 
-async def seconds(db: Connection, criterion_id: int) -> Floats:
+async def seconds(db: Connection, criterion_id: int, withheld: Withheld) -> Floats:
     """From deal to vote, in the order of a snapshot's votes. A live battle becomes a pair only with its vote."""
     found = await columns(
         db,
         {"seconds": "coalesce(date_part('epoch', at - dealt_at), 'NaN')::float8"},
-        """
-        FROM included_votes AS votes LEFT JOIN pairs ON pairs.id = pair_id AND reason <> 'live' AND NOT automatic
+        f"""
+        FROM {shown_votes(2)} LEFT JOIN pairs ON pairs.id = pair_id AND reason <> 'live' AND NOT automatic
         WHERE criterion_id = $1 ORDER BY votes.id
         """,
-        criterion_id,
+        *(criterion_id, *withheld),
     )
     return np.asarray(found["seconds"], np.float64)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from arena.db.connection import Connection
+from arena.db.own_votes import Withheld, shown_votes
 from arena.model.questions import Question
 
 
@@ -41,13 +42,13 @@ async def remove(db: Connection, arena_id: int) -> None:
     await db.execute("DELETE FROM questions WHERE arena_id = $1", arena_id)
 
 
-async def votes_so_far(db: Connection, arena_id: int) -> int:
+async def votes_so_far(db: Connection, arena_id: int, withheld: Withheld) -> int:
     count: int = await db.fetchval(
-        """
+        f"""
         SELECT count(*) FROM questions JOIN voters USING (arena_id) JOIN pairs ON voter_id = voters.id
-        WHERE arena_id = $1 AND state = 'voted' AND acted_at >= asked_at AND dealt_at >= asked_at
-        AND reason = 'question'
+        WHERE arena_id = $1 AND dealt_at >= asked_at AND reason = 'question'
+        AND EXISTS (SELECT FROM {shown_votes(2)} WHERE pair_id = pairs.id AND NOT automatic)
         """,
-        arena_id,
+        *(arena_id, *withheld),
     )
     return count

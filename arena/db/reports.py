@@ -4,11 +4,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec.structs import astuple
 
+from arena.db.arrays import columns, literal
 from arena.db.connection import Connection
+from arena.db.snapshots import VOTE_COLUMNS
 from arena.model.paging import PAGE_SIZE, Page, page_of
-from arena.model.reports import Report, ReportEntry, Schedule
+from arena.model.reports import Report, ReportedVotes, ReportEntry, Schedule, StoredVotes
 
 
 class Planned(NamedTuple):
@@ -34,16 +37,61 @@ async def find(db: Connection, arena_id: int, report_id: int) -> Report | None:
     return msgspec.json.decode(body, type=Report) if body else None
 
 
-async def last(db: Connection, arena_id: int, *, weekly: bool = False) -> tuple[Report, dict[str, int]] | None:
+async def last(db: Connection, arena_id: int, *, published: bool = False) -> tuple[Report, dict[str, int]] | None:
+    """A report is `published` by being sent or scheduled."""
     row = await db.fetchrow(
         """
-        SELECT body, variant_ids FROM reports WHERE arena_id = $1 AND (week IS NOT NULL OR NOT $2)
+        SELECT body, variant_ids FROM reports
+        WHERE arena_id = $1 AND (NOT $2 OR id = (SELECT report_id FROM reported_votes WHERE arena_id = $1))
         ORDER BY until DESC, id DESC LIMIT 1
         """,
-        arena_id,
-        weekly,
+        *(arena_id, published),
     )
     return (msgspec.json.decode(row[0], type=Report), msgspec.json.decode(row[1])) if row else None
+
+
+async def publish(db: Connection, arena_id: int, report_id: int, votes: ReportedVotes) -> None:
+    """Later reports are set against this one."""
+    await db.execute(
+        """
+        INSERT INTO reported_votes VALUES ($1, $2, $3::text::bigint[], $4::text::bigint[], $5::text::bigint[])
+        ON CONFLICT (arena_id) DO UPDATE SET (report_id, counted, excluded, left_out)
+            = (excluded.report_id, excluded.counted, excluded.excluded, excluded.left_out)
+        """,
+        *(arena_id, report_id, *(literal(ids.tolist()) for ids in votes)),
+    )
+
+
+async def reported_votes(db: Connection, arena_id: int, criterion: str) -> ReportedVotes:
+    """Empty unless the last published report was on this criterion."""
+    source = """
+        FROM reported_votes, unnest({}) AS vote_id WHERE report_id = (
+            SELECT id FROM reported_votes JOIN reports ON id = report_id
+            WHERE reports.arena_id = $1 AND body -> 'standings' ->> 'criterion' = $2
+        )
+    """
+    found = [
+        await columns(db, {"id": "vote_id::float8"}, source.format(kind), arena_id, criterion)
+        for kind in ReportedVotes._fields
+    ]
+    return ReportedVotes(*(each["id"].astype(np.int64) for each in found))
+
+
+async def stored_votes(db: Connection, criterion_id: int) -> StoredVotes:
+    in_force = "SELECT {0} FROM exclusions WHERE lifted_at IS NULL AND {0} IS NOT NULL"
+    excluded = " OR ".join(f"{column} IN ({in_force.format(column)})" for column in ("voter_id", "prompt_id"))
+    found = await columns(
+        db,
+        {name: VOTE_COLUMNS[name] for name in ("voter", "prompt", "time", "automatic")}
+        | {
+            "id": "id::float8",
+            "undone": "(id IN (SELECT vote_id FROM undos))::bool",
+            "excluded": f"coalesce({excluded}, false)::bool",
+        },
+        "FROM votes WHERE criterion_id = $1",
+        criterion_id,
+    )
+    return StoredVotes(**found | {"id": found["id"].astype(np.int64)})
 
 
 async def page(db: Connection, arena_id: int, cursor: int) -> Page[ReportEntry]:

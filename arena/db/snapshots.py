@@ -10,6 +10,7 @@ from arena.content.style import TERMS
 from arena.db import images
 from arena.db.arrays import columns
 from arena.db.connection import Connection
+from arena.db.own_votes import Withheld, shown_votes
 from arena.model.arrays import Ints
 from arena.model.filters import Filters
 from arena.model.snapshot import NONE, Outputs, Snapshot, Votes
@@ -27,14 +28,14 @@ VOTE_COLUMNS = {
 }
 
 
-async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) -> Snapshot:
+async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, withheld: Withheld) -> Snapshot:
     # While nothing is undone or excluded, the planner would search those empty tables again for each vote.
     await db.execute("SET LOCAL enable_nestloop = off")
     votes = await columns(
         db,
         VOTE_COLUMNS | {"id": "id::float8"},
-        """
-        FROM included_votes
+        f"""
+        FROM {shown_votes(7)}
         WHERE criterion_id = (SELECT id FROM criteria WHERE arena_id = $1 AND name = $2)
         AND ($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))
         AND ($4::text IS NULL OR voter_id IN (
@@ -44,7 +45,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters) 
         AND ($5::date IS NULL OR at >= $5::date::timestamp AT TIME ZONE 'UTC')
         AND ($6::date IS NULL OR at < ($6::date + 1)::timestamp AT TIME ZONE 'UTC')
         """,
-        *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until),
+        *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until, *withheld),
     )
     await db.execute("RESET enable_nestloop")
     order = await asyncio.to_thread(np.argsort, votes.pop("id"), kind="stable")

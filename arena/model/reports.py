@@ -1,10 +1,11 @@
 """Reports, and how they reach people. A stored `Report` must go on decoding, so a new field needs a default."""
 
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
+from arena.model.arrays import Bools, Floats, Ints
 from arena.model.standings import Result, Standings
 
 ReportFormat = Literal["html", "markdown", "json"]
@@ -27,6 +28,38 @@ class Turnout(msgspec.Struct, frozen=True):
     votes: int
 
 
+class VoteChanges(msgspec.Struct, frozen=True, kw_only=True):
+    """How many votes have left the standings since the report before, or have come back, by cause."""
+
+    excluded: int = 0
+    no_longer_excluded: int = 0
+    deleted: int = 0  # By a rollback or a purge.
+    undone: int = 0  # Or corrected by an import.
+    left_out: int = 0  # Their prompts have been opened or found leaked.
+    no_longer_left_out: int = 0
+    new_but_left_out: int = 0
+
+
+class StoredVotes(NamedTuple):
+    """All of a criterion's votes, whether they count or not."""
+
+    id: Ints
+    voter: Ints
+    prompt: Ints
+    time: Floats
+    automatic: Bools
+    undone: Bools
+    excluded: Bools
+
+
+class ReportedVotes(NamedTuple):
+    """The ids of people's votes, as a report found them."""
+
+    counted: Ints
+    excluded: Ints
+    left_out: Ints
+
+
 class Section(msgspec.Struct, frozen=True):
     title: str
     sentences: list[str]
@@ -46,6 +79,7 @@ class Report(Result, frozen=True, kw_only=True):
     movements: list[Movement]
     evaluator_trusted: bool
     new_votes: int
+    vote_changes: VoteChanges = VoteChanges()
     turnout: list[Turnout]
     sections: list[Section]
 

@@ -2,15 +2,17 @@
 
 import math
 
-from arena.db import criteria, prompts, questions, variants
+from arena.analysis.verdict import verdict_of
+from arena.db import criteria, own_votes, prompts, questions, variants
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.model.filters import Filters
 from arena.model.questions import Question, QuestionProgress
+from arena.model.snapshot import Snapshot
+from arena.model.verdict import Verdict
 from arena.ops.access import managing, reading
-from arena.ops.analyses import check_known
+from arena.ops.analyses import analysed, check_known
 from arena.ops.runtime import Caller
-from arena.ops.standings import compare
 
 
 async def ask(caller: Caller, name: str, question: Question) -> Question:
@@ -30,7 +32,7 @@ async def progress(caller: Caller, name: str) -> QuestionProgress | None:
     async with reading(caller, name, "voter") as (db, arena):
         if (asked := await questions.find(db, arena.id)) is None:
             return None
-        votes = await questions.votes_so_far(db, arena.id)
+        votes = await questions.votes_so_far(db, arena.id, await own_votes.of_user(db, arena.id, caller.account_id))
         first_asked = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.criterion.asked]
         categories = await prompts.categories(db, arena.id)
 
@@ -41,9 +43,13 @@ async def progress(caller: Caller, name: str) -> QuestionProgress | None:
     if question.category and question.category not in categories:
         return QuestionProgress(votes, None, False, shown)
     filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
-    verdict = await compare(
-        caller.runtime.operator, name, question.candidate, question.baseline, filters, question.margin, "human"
-    )
+    pair = question.candidate, question.baseline
+
+    def decide(snapshot: Snapshot, _pinned: str | None) -> Verdict:
+        return verdict_of(snapshot, *pair, margin=question.margin)
+
+    # Every voting page asks for this again and again, so all share one fit.
+    verdict, _ = await analysed(caller.runtime.operator, name, filters, question, decide, shared=True)
     settled = verdict.verdict != "undecided"
     return QuestionProgress(votes, 0 if settled else verdict.more_votes, settled, shown)
 

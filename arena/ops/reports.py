@@ -2,44 +2,63 @@
 
 import asyncio
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from zoneinfo import available_timezones
 
+import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.reports.calendar import next_after, week_of
 from arena.analysis.reports.writing import Facts, report_of
-from arena.db import audits, criteria, deliveries, evaluators, forecasts, locks, prompts, reports, variants, voters
+from arena.db import (
+    audits,
+    criteria,
+    deliveries,
+    evaluators,
+    forecasts,
+    locks,
+    own_votes,
+    prompts,
+    reports,
+    variants,
+    voters,
+)
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.formats.reports import written
 from arena.model.arenas import Arena
 from arena.model.filters import Filters
 from arena.model.paging import Page
-from arena.model.reports import Report, ReportEntry, ReportFormat, Schedule
+from arena.model.reports import Report, ReportedVotes, ReportEntry, ReportFormat, Schedule
 from arena.model.standings import Standings
 from arena.model.wording import quoted
 from arena.ops.access import admit, arena_for, found, reading, require_live_standings, require_writing, writing
-from arena.ops.analyses import snapshot_of
+from arena.ops.analyses import criterion_of, snapshot_of
 from arena.ops.runtime import Caller, Runtime
 
 _WEEK = timedelta(weeks=1)
 _MOST_WEEKS_CAUGHT_UP = 8
 
 
+class _Made(NamedTuple):
+    report: Report
+    votes: ReportedVotes
+    variant_ids: dict[str, int]
+
+
 async def preview(caller: Caller, name: str, format: ReportFormat) -> str:
     """A fresh report, which is neither stored nor sent."""
     require_live_standings(await arena_for(caller, name, "viewer"))
-    report, _ = await _fresh(caller, name, caller.runtime.clock())
-    return written(report, format)
+    return written((await _fresh(caller, name, caller.runtime.clock(), stored=False)).report, format)
 
 
 async def make_now(caller: Caller, name: str, *, send: bool = False) -> ReportEntry:
     require_writing(caller)
     await arena_for(caller, name, "owner")  # Before the work, during which no connection is held.
-    report, variant_ids = await _fresh(caller, name, caller.runtime.clock())
+    made = await _fresh(caller, name, caller.runtime.clock())
     async with writing(caller, name, "owner") as (db, arena):
-        report_id = await _store(db, caller.runtime, arena, report, variant_ids, send=send)
-    return ReportEntry(found(report_id, "such report"), report.week, report.until, " ".join(report.summary))
+        report_id = await _store(db, caller.runtime, arena, made, send=send)
+    return ReportEntry(found(report_id, "such report"), None, made.report.until, " ".join(made.report.summary))
 
 
 async def page(caller: Caller, name: str, cursor: int = 0) -> Page[ReportEntry]:
@@ -85,41 +104,57 @@ async def make_weekly(runtime: Runtime, arena_id: int) -> None:
         if slot < (long_ago := now - _MOST_WEEKS_CAUGHT_UP * _WEEK):
             slot = next_after(schedule, long_ago)
         if schedule.enabled and slot <= now:
-            report, variant_ids = await _fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
+            made = await _fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
             arena = await admit(db, runtime.operator, planned.arena, "owner")
-            await _store(db, runtime, arena, report, variant_ids, send=not arena.simulated)
+            await _store(db, runtime, arena, made, send=not arena.simulated)
             slot = next_after(schedule, slot)
         await reports.plan(db, arena_id, schedule, slot)
 
 
-async def _store(
-    db: Connection, runtime: Runtime, arena: Arena, report: Report, variant_ids: dict[str, int], *, send: bool
-) -> int | None:
-    report_id = await reports.add(db, arena.id, report, variant_ids)
+async def _store(db: Connection, runtime: Runtime, arena: Arena, made: _Made, *, send: bool) -> int | None:
+    report_id = await reports.add(db, arena.id, made.report, made.variant_ids)
+    if report_id and (send or made.report.week):
+        await reports.publish(db, arena.id, report_id, made.votes)
     if report_id and send:
         await deliveries.address(db, arena.id, report_id, runtime.clock(), by_mail=bool(runtime.settings.smtp_url))
     return report_id
 
 
-async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = None) -> tuple[Report, dict[str, int]]:
-    """A weekly report is set against the last weekly one, whatever was made on demand between them."""
+async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = None, *, stored: bool = True) -> _Made:
+    """It is set against the last report that was sent or scheduled.
+
+    All members can read a stored report, so its standings have everybody's votes in complete batches only.
+    """
     async with caller.database.snapshot() as db:
         arena = await admit(db, caller, name, "viewer")
-        snapshot = await snapshot_of(db, arena.id, Filters())
-        if week:
-            snapshot = replace(snapshot, votes=snapshot.votes.where(snapshot.votes.time <= until.timestamp()))
+        criterion = await criterion_of(db, arena.id, None)
+        criterion_id = await criteria.id_of(db, arena.id, criterion)
+        votes, reported = (
+            await reports.stored_votes(db, criterion_id),
+            await reports.reported_votes(db, arena.id, criterion),
+        )
+        later = votes.id[votes.time > until.timestamp()] if week else votes.id[:0]
+        for_next_week = np.setdiff1d(later, np.concatenate(reported)).tolist() if len(later) else []
+        own = await own_votes.of_user(db, arena.id, caller.account_id)
+        withheld = await own_votes.of_everyone(db, arena.id) if stored else own
+        snapshot = await snapshot_of(
+            db, arena.id, Filters(criterion=criterion), withheld._replace(cast=[*withheld.cast, *for_next_week])
+        )
         names = {variant.id: variant.name for variant in await variants.namings(db, arena.id)}
-        last = await reports.last(db, arena.id, weekly=week is not None)
-        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+        last = await reports.last(db, arena.id, published=True)
         evaluator, latest = await evaluators.current(db, criterion_id), await forecasts.latest(db, criterion_id)
         predictions = await forecasts.recorded(db, criterion_id)
         facts = Facts(
             arena=arena,
             week=week,
-            since=last[0].until if last else until - _WEEK,
+            since=min(last[0].until, until) if last else until - _WEEK,
             until=until,
             zone=found(await reports.planned(db, arena.id), "such arena").schedule.zone,
             snapshot=snapshot,
+            votes=votes._replace(undone=votes.undone & ~np.isin(votes.id, own.undone)),
+            reported=reported,
+            unseen=[*own.cast, *for_next_week],
+            withheld=withheld.cast,
             before=_renamed(last[0].standings, last[1], names) if last else None,
             categories=await prompts.by_category(db, arena.id),
             voters=await voters.by_id(db, arena.id),
@@ -129,7 +164,7 @@ async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = 
             cautions=latest.warnings if latest else [],
             findings=await audits.findings(db, arena.id, until, criterion=snapshot.criterion),
         )
-    return await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()}
+    return _Made(*await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()})
 
 
 def _renamed(board: Standings, ids_then: dict[str, int], names_now: dict[int, str]) -> Standings:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis.taste import camps_of, taste_of
@@ -17,8 +16,6 @@ from arena.ops.analyses import check_known, planned
 from arena.ops.runtime import Caller
 from arena.ops.standings import standings
 
-_BATCH = 10
-
 
 async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
     """The caller's own. An owner may name another voter in the filters."""
@@ -26,29 +23,18 @@ async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
         if filters.voter:
             check_known("voter", filters.voter, await voters.names(db, arena.id))
         voter_id = await voters.named(db, arena.id, filters.voter or caller.user.email) or NONE
-    in_batches = filters.voter is None and not arena.reveal
     filters = replace(filters, voter=None)
     team = await standings(caller, name, filters, may_be_stale=False)
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Taste]:
         latest = await forecasts.latest(db, await criteria.id_of(db, arena.id, snapshot.criterion))
         scores = await forecasts.scores(db, latest.id, await corpora.output_ids(db, arena.id)) if latest else None
-        if in_batches:
-            snapshot = _without_last_batch(snapshot, voter_id)
         known = replace(team, standings=[row for row in team.standings if row.variant in snapshot.variants])
         return lambda: taste_of(
             snapshot, voter_id, style=filters.style, baseline=arena.baseline, scores=scores, team=known
         )
 
-    return (await planned(caller, name, filters, ("taste", voter_id, in_batches), plan, may_be_stale=False)).value
-
-
-def _without_last_batch(snapshot: Snapshot, voter_id: int) -> Snapshot:
-    """A taste that moved with each vote would tell the voter which variants they had just seen."""
-    votes = snapshot.votes
-    own = np.flatnonzero((votes.voter == voter_id) & votes.named)
-    unfinished = own[np.argsort(votes.time[own], kind="stable")][len(own) - len(own) % _BATCH :]
-    return replace(snapshot, votes=votes.where(~np.isin(np.arange(len(votes)), unfinished)))
+    return (await planned(caller, name, filters, ("taste", voter_id), plan, may_be_stale=False)).value
 
 
 async def camps(caller: Caller, name: str, filters: Filters) -> Camps:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from arena.analysis.evaluator import probed_images, usable_votes, votes_needed, with_probes
 from arena.analysis.forecasts import Forecast, forecast, usable
 from arena.analysis.judging.rulings import opinions_of
-from arena.db import arenas, corpora, evaluators, forecasts, locks, snapshots, variants
+from arena.db import arenas, corpora, evaluators, forecasts, locks, own_votes, snapshots, variants
 from arena.errors import InvalidInput, NotFound
 from arena.model.evaluator import Corpus
 from arena.model.filters import Filters
@@ -64,7 +64,8 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
         state = await evaluators.state(db, criterion_id, runtime.settings.models)
         if state is None or not state.due:
             return None
-        snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters())
+        withheld = await own_votes.of_everyone(db, state.arena_id)
+        snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters(), withheld)
         current = None if state.training_due else await evaluators.current(db, criterion_id)
         if current:  # Outputs that arrive after their votes make those votes usable, with no new vote.
             votes = await asyncio.to_thread(usable_votes, snapshot)

@@ -23,9 +23,8 @@ async def by_criterion(caller: Caller, name: str, filters: Filters) -> list[Stan
     """A board for each criterion that has votes."""
     async with reading(caller, name, "viewer") as (db, arena):
         voted_on = [stored.criterion.name for stored in await criteria.of_arena(db, arena.id) if stored.has_votes]
-    return [
-        await standings(caller, name, replace(filters, criterion=criterion), source="human") for criterion in voted_on
-    ]
+    boards = [await standings(caller, name, replace(filters, criterion=each), source="human") for each in voted_on]
+    return [board for board in boards if board.standings]
 
 
 async def matrix(caller: Caller, name: str, filters: Filters) -> Matrix:

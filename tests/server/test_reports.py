@@ -11,8 +11,8 @@ def record(team, wins, losses, **details):
     ok(team.post("/votes", votes(wins, prompts=50, **details) + votes(losses, winner="b", prompts=50, **details)))
 
 
-def make(team):
-    return team.get(f"/reports/{ok(team.post('/reports', None))['id']}")
+def make(team, send=True):
+    return team.get(f"/reports/{ok(team.post('/reports', None, send=send))['id']}")
 
 
 def sections(report):
@@ -24,7 +24,7 @@ def test_a_report_opens_with_who_leads_and_whether_that_is_settled(team):
     record(team, 150, 50, voter="v1")
     report = make(team)
     assert report["summary"][0].startswith("heron leads, at 10")
-    assert report["summary"][1:] == ["That is settled.", "This is the first report, with 200 votes from the past week."]
+    assert report["summary"][1:] == ["That is settled.", "This is the first report, with 200 votes."]
     assert report["standings"] == team.standings()
     assert sections(report)["Who voted"] == "v1 (200)."
     assert sections(report)["Category leaders"] == "maths: heron leads clearly (200 votes)."
@@ -60,6 +60,46 @@ def test_only_a_change_beyond_noise_is_news_and_a_rename_or_a_newcomer_moves_nob
     for rival in ("egret", "plover"):
         record(team, 400, 0, a="stilt", b=rival, voter="v2")
     assert make(team)["summary"][2].startswith("After 800 new votes, stilt rose 2")
+
+
+def test_a_report_that_was_not_sent_takes_no_votes_from_the_next_and_dates_do_not_matter(team):
+    record(team, 6, 5, time="2020-01-01")
+    assert make(team)["new_votes"] == 11
+    record(team, 4, 3, time="2019-01-01", voter="v1")
+    assert make(team, send=False)["new_votes"] == 7
+    sent = make(team)
+    assert (sent["summary"][2], sent["turnout"]) == (
+        "After 7 new votes, nothing moved beyond noise.",
+        [{"voter": "v1", "votes": 7}],
+    )
+
+
+def test_a_report_names_exclusions_rollbacks_and_opened_prompts_as_causes(team):
+    team.stock(prompts=50)
+    record(team, 100, 100, voter="v1")
+    record(team, 0, 200, voter="v2")
+    make(team)
+    exclusion = ok(team.post("/exclusions", {"voter": "v2", "reason": "Contrary"}))
+    batch = team.add_votes(4, voter="v3")["id"]
+    assert make(team)["summary"][2].startswith("After 4 new votes and the exclusion of 200 votes, heron rose")
+
+    ok(team.owner.api.delete(f"{team.path}/exclusions/{exclusion['id']}"))
+    ok(team.owner.api.delete(f"{team.path}/imports/{batch}", params={"confirm": batch}))
+    report = make(team)
+    assert report["summary"][2].startswith(
+        "After lifting the exclusion of 200 votes and the rollback or purge of 4 votes"
+    )
+    assert {cause: n for cause, n in report["vote_changes"].items() if n} == {"no_longer_excluded": 200, "deleted": 4}
+
+    ok(team.owner.api.patch(f"{team.path}/prompts/{team.get('/prompts')['items'][0]['id']}", json={"sealed": False}))
+    assert make(team)["summary"][2].startswith("After leaving out 8 votes on open or leaked prompts")
+
+
+def test_a_vote_that_was_reported_and_then_undone_is_named(stocked):
+    ok(stocked.vote(pair := stocked.deal()))
+    assert "Not in these standings yet: 1 vote." in sections(make(stocked))["Who voted"]
+    ok(stocked.voter.api.delete(f"/pairs/{pair['id']}/vote"))
+    assert make(stocked)["summary"][-1].startswith("After the undoing or correction of 1 vote")
 
 
 def test_a_report_is_frozen_and_holds_no_prompt_or_output(stocked):

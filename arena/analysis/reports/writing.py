@@ -1,5 +1,6 @@
 """Put a report together: the answer first, and then the sections that back it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,15 +9,19 @@ from msgspec.structs import replace
 
 from arena.analysis import plain_words
 from arena.analysis.forecasts import track_record, with_predictions
+from arena.analysis.held_out import counts
+from arena.analysis.own_votes import BATCH_SIZE
+from arena.analysis.reports.changes import causes, difference
 from arena.analysis.reports.findings import about_findings
 from arena.analysis.reports.movement import is_comparable, movements, voted_rows
 from arena.analysis.standings import board_of
 from arena.analysis.verdict import verdict_of
 from arena.model.arenas import Arena
+from arena.model.arrays import Ints
 from arena.model.evaluator import Card
 from arena.model.forecasts import Recorded
 from arena.model.health import KnownFinding
-from arena.model.reports import Movement, Report, Section, Turnout
+from arena.model.reports import Movement, Report, ReportedVotes, Section, StoredVotes, Turnout, VoteChanges
 from arena.model.snapshot import NONE, Snapshot
 from arena.model.standings import Standing, Standings
 from arena.model.wording import counted, listed
@@ -35,7 +40,11 @@ class Facts:
     until: datetime
     zone: str
     snapshot: Snapshot  # Of the votes up to `until`.
-    before: Standings | None  # Of the last report, under today's names.
+    votes: StoredVotes
+    reported: ReportedVotes  # As of the last report that was sent or scheduled.
+    unseen: Sequence[int]  # The ids of votes that this report must not tell of.
+    withheld: Sequence[int]  # Those that the snapshot lacks, as their batch is not complete.
+    before: Standings | None  # Of that same report, under today's names.
     categories: dict[str, list[int]]
     voters: dict[int, str]
     card: Card | None
@@ -45,11 +54,18 @@ class Facts:
     findings: list[KnownFinding]
 
 
-def report_of(facts: Facts) -> Report:
+def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
+    """The report, and its votes for the next one to be set against."""
     human = board_of(facts.snapshot, baseline=facts.arena.baseline).standings
     board = with_predictions(human, facts.current, facts.cautions, facts.card)
     moved = movements(facts.before, human) if facts.before else []
-    turnout = _turnout(facts)
+    votes, unseen = facts.votes, np.isin(facts.votes.id, facts.unseen)
+    on_counted_prompt = counts(facts.snapshot, votes.prompt) | (not facts.snapshot.votes)
+    since_last = difference(facts.reported, votes, on_counted_prompt, unseen)
+    waiting = int(
+        (np.isin(votes.id, facts.withheld) & ~(unseen | votes.automatic | votes.undone | votes.excluded)).sum()
+    )
+    turnout = _turnout(facts, votes.voter[since_last.new])
     new_votes = sum(each.votes for each in turnout)
     sections = {
         "The audit": about_findings(facts.findings, facts.since),
@@ -57,48 +73,49 @@ def report_of(facts: Facts) -> Report:
         "Newcomers": _newcomers(facts, board),
         "Category leaders": _category_leaders(facts),
         "The evaluator's record": _evaluator_record(facts, human),
-        "Who voted": [
-            f"{listed([f'{each.voter} ({each.votes:,})' for each in turnout], 12)}." if turnout else "Nobody."
-        ],
+        "Who voted": _who_voted(turnout, waiting),
         "Where votes would help most": _advice(facts, board),
     }
-    return Report(
+    report = Report(
         arena=facts.arena.name,
         simulated=facts.arena.simulated,
         week=facts.week,
         since=facts.since,
         until=facts.until,
         zone=facts.zone,
-        summary=[*_lead(human), _change(facts.before, human, moved, new_votes)],
+        summary=[*_lead(human, waiting), _change(facts.before, human, moved, new_votes, since_last.changes)],
         standings=board,
         movements=moved,
         evaluator_trusted=bool(facts.card and facts.card.trusted),
         new_votes=new_votes,
+        vote_changes=since_last.changes,
         turnout=turnout,
         sections=[Section(title, sentences) for title, sentences in sections.items() if sentences],
     )
+    return report, since_last.reported
 
 
-def _lead(board: Standings) -> list[str]:
+def _lead(board: Standings, waiting: int) -> list[str]:
     if not board.standings:
-        return ["Nothing is rated, because there are no votes yet."]
+        return ["Nothing is rated yet." if waiting else "Nothing is rated, because there are no votes yet."]
     leader, rivals = board.standings[0], [row.variant for row in board.standings[1:] if row.rank_best == 1]
     settled = f"That is not settled: {listed(rivals, 3, 'or')} could be first." if rivals else "That is settled."
     return [f"{leader.variant} leads, at {_rated(leader)}.", settled]
 
 
-def _change(before: Standings | None, now: Standings, moved: list[Movement], new_votes: int) -> str:
-    if not new_votes and (before is None or before.votes == now.votes):
-        return "It was a quiet week, with no new votes."
+def _change(
+    before: Standings | None, now: Standings, moved: list[Movement], new_votes: int, changes: VoteChanges
+) -> str:
+    quiet, why = "It was a quiet week, with no new votes.", causes(new_votes, changes)
     if before is None:
-        return f"This is the first report, with {counted(new_votes, 'vote')} from the past week."
-    after = f"After {counted(new_votes, 'new vote')}" if new_votes else "After changes to the earlier votes"
+        return f"This is the first report, with {counted(new_votes, 'vote')}." if new_votes else quiet
+    after = f"After {listed(why)}" if why else "With no new votes"
     if before.votes and not is_comparable(before, now):
         return f"{after}, the board is of another kind than last time, so movement cannot be told."
     news = [f"{each.variant} {_verb(each.change)} {abs(each.change):.0f} points" for each in moved if each.beyond_noise]
     if joined := [name for name in voted_rows(now) if name not in voted_rows(before)]:
         news.append(f"{listed(joined, 3)} joined the board")
-    return f"{after}, {listed(news, 4) or 'nothing moved beyond noise'}."
+    return f"{after}, {listed(news, 4) or 'nothing moved beyond noise'}." if why or news else quiet
 
 
 def _style_or_substance(before: Standings | None, now: Standings, moved: list[Movement]) -> list[str]:
@@ -182,15 +199,22 @@ def _advice(facts: Facts, board: Standings) -> list[str]:
     return sentences
 
 
-def _turnout(facts: Facts) -> list[Turnout]:
-    votes = facts.snapshot.votes
-    voters, counts = np.unique(
-        votes.voter[(votes.time > facts.since.timestamp()) & ~votes.automatic], return_counts=True
-    )
+def _who_voted(turnout: list[Turnout], waiting: int) -> list[str]:
+    sentences = [f"{listed([f'{each.voter} ({each.votes:,})' for each in turnout], 12)}." if turnout else "Nobody."]
+    if waiting:
+        sentences.append(
+            f"Not in these standings yet: {counted(waiting, 'vote')}. Each member's enter {BATCH_SIZE} at a time, "
+            "so that none gives its pair away."
+        )
+    return sentences
+
+
+def _turnout(facts: Facts, of_new_votes: Ints) -> list[Turnout]:
+    voters, cast = np.unique(of_new_votes, return_counts=True)
     names = facts.voters | {NONE: "unnamed voters"}
     turnout = [
         Turnout(names.get(voter, "a former member"), count)
-        for voter, count in zip(voters.tolist(), counts.tolist(), strict=True)
+        for voter, count in zip(voters.tolist(), cast.tolist(), strict=True)
     ]
     return sorted(turnout, key=lambda each: (-each.votes, each.voter))
 

@@ -24,3 +24,34 @@ retrained AS (
     WHERE criterion_id IN (SELECT id FROM criteria JOIN affected USING (arena_id))
 )
 UPDATE revisions SET changes = changes + 1 WHERE arena_id IN (SELECT arena_id FROM affected);
+
+-- Reports ---------------------------------------------------------------------------------------------
+
+-- The ids of people's votes, as the last report that was sent or scheduled found them. The next is set against these.
+CREATE TABLE reported_votes (
+    arena_id integer PRIMARY KEY REFERENCES arenas ON DELETE CASCADE,
+    report_id integer NOT NULL REFERENCES reports ON DELETE CASCADE,
+    counted bigint[] NOT NULL,
+    excluded bigint[] NOT NULL,
+    left_out bigint[] NOT NULL  -- On open or leaked prompts.
+);
+
+-- Earlier reports kept no ids, so they are worked out from when each vote arrived, was undone or was excluded.
+INSERT INTO reported_votes
+SELECT arena_id, last.id, coalesce(counted, '{}'), coalesce(excluded, '{}'), '{}'
+FROM (
+    SELECT DISTINCT ON (arena_id) * FROM reports
+    WHERE week IS NOT NULL OR id IN (SELECT report_id FROM deliveries) ORDER BY arena_id, until DESC, id DESC
+) AS last, LATERAL (
+    SELECT array_agg(id) FILTER (WHERE NOT was_excluded) AS counted, array_agg(id) FILTER (WHERE was_excluded) AS excluded
+    FROM (
+        SELECT votes.id, EXISTS (
+            SELECT FROM exclusions WHERE (voter_id = votes.voter_id OR prompt_id = votes.prompt_id)
+            AND tstzrange(at, lifted_at) @> until
+        ) AS was_excluded
+        FROM votes JOIN criteria ON criteria.id = criterion_id LEFT JOIN imports ON imports.id = votes.import_id
+        WHERE (criteria.arena_id, name) = (last.arena_id, body -> 'standings' ->> 'criterion') AND NOT automatic
+        AND coalesce(created_at, at) <= until AND (at <= until OR week IS NULL)
+        AND NOT EXISTS (SELECT FROM undos WHERE vote_id = votes.id AND undos.at <= until)
+    ) AS arrived
+) AS ids;

@@ -6,8 +6,9 @@ from arena.analysis.forecasts import track_record
 from arena.analysis.held_out import held_out
 from arena.analysis.judging.rulings import votes_of
 from arena.analysis.standings import board_of
-from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, scans, variants, voters
+from arena.db import benchmarks, corpora, criteria, dossiers, evaluators, forecasts, own_votes, scans, variants, voters
 from arena.db.connection import Connection
+from arena.model.arenas import Arena
 from arena.model.audit import Dossier
 from arena.model.filters import Filters
 from arena.model.snapshot import Snapshot
@@ -20,7 +21,8 @@ from arena.ops.runtime import Runtime
 
 async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> Dossier:
     arena = await admit(db, runtime.operator, name, "owner")
-    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True))
+    withheld = await own_votes.of_everyone(db, arena.id)
+    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
     criterion_id = await criteria.id_of(db, arena.id, criterion)
     prompts, evaluator = await dossiers.prompts(db, arena.id), await evaluators.current(db, criterion_id)
     rulings, recorded = (
@@ -33,7 +35,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
     return Dossier(
         corpus=await corpora.read(db, arena.id, snapshot),
         voter_names=_distinct(await voters.by_id(db, arena.id)),
-        seconds=await dossiers.seconds(db, criterion_id),
+        seconds=await dossiers.seconds(db, criterion_id, withheld),
         open_prompts=snapshot.open_prompts,
         retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
         categories={each.id: each.category for each in prompts if each.category},
@@ -49,12 +51,14 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
         benchmarks=outside,
         scans=await scans.of_arena(db, arena.id),
         other_arenas={
-            other: await _board(
-                await snapshot_of(db, (await admit(db, runtime.operator, other, "owner")).id, Filters())
-            )
+            other: await _board_of_other(db, await admit(db, runtime.operator, other, "owner"))
             for other in await dossiers.related_arenas(db, arena.id)
         },
     )
+
+
+async def _board_of_other(db: Connection, arena: Arena) -> Standings:
+    return await _board(await snapshot_of(db, arena.id, Filters(), await own_votes.of_everyone(db, arena.id)))
 
 
 async def _board(snapshot: Snapshot) -> Standings:
