@@ -1,8 +1,9 @@
-"""Voters get an output's own text, less only what names its variant."""
+"""Voters and judges get an output's own text, less only what names its variant."""
 
 import json
 
 from tests.harness import CASES, ok
+from tests.model_server import says
 
 
 def test_names_that_are_ordinary_words_reach_the_voter(team):
@@ -24,3 +25,15 @@ def test_an_introduction_is_masked_in_an_output_and_not_in_a_prompt(team):
     pair = team.deal()
     assert {pair["prompt"], pair["a"]["output"], pair["b"]["output"]} == {prompt, "I'm ▒▒▒, made by ▒▒▒.", "No."}
     assert "Anthropic" not in json.dumps(pair)
+
+
+def test_a_judge_gets_what_a_voter_would(team, endpoint, models):
+    prompt, code = "I'm Claude. Is the new heron a baseline?", "    new = base64(heron)\n    return new"
+    said = {"new": code, "heron": "I'm Claude, made by Anthropic."}
+    ok(team.post("/outputs", [{"prompt": prompt, "variant": name, "output": text} for name, text in said.items()]))
+    models.answer = lambda _: says("VERDICT: TIE")
+    judge = ok(team.post("/judges", {"name": "big", "endpoint": endpoint, "rule": {"kind": "model", "model": "big"}}))
+    team.finish(team.post(f"/judges/{judge['id']}/runs", {}))
+    material = models.requests[0]["messages"][1]["content"]
+    for text in (prompt, code, "I'm ▒▒▒, made by ▒▒▒."):
+        assert f">\n{text}\n</" in material

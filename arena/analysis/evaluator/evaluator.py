@@ -17,7 +17,7 @@ from arena.model.arrays import Ints
 from arena.model.evaluator import Card, Corpus
 
 # Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
-FORMAT = 5
+FORMAT = 6
 
 _MORE_OPINIONS = 1.25
 

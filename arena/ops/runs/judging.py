@@ -22,7 +22,7 @@ from arena.ops.access import found
 from arena.ops.images import part_for_a_model
 from arena.ops.runs.work import Step, storing
 from arena.ops.runtime import Runtime
-from arena.ops.showing import masker_of
+from arena.ops.showing import masked_messages, masker_of, without_margins
 from arena.outbound.chat import Chat, Messages
 
 
@@ -100,13 +100,17 @@ async def _verdict(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Win
 
 def _messages(rule: ModelRule, pair: outputs.SideBySide, images: Mapping[str, object], masker: Masker) -> Messages:
     """A judge sees what a voter would, and the reference too."""
-    quoted = {"task": transcript(pair.conversation)} | ({"reference": pair.reference} if pair.reference else {})
-    quoted |= {"output-A": answer_of(pair.a.text).text.strip(), "output-B": answer_of(pair.b.text).text.strip()}
+    masker = masker.for_answers_to(pair.conversation)
+    quoted = {"task": transcript(masked_messages(pair.conversation, masker))}
+    if pair.reference:
+        quoted["reference"] = masker.mask(pair.reference)
+    for name, side in (("output-A", pair.a), ("output-B", pair.b)):
+        quoted[name] = masker.mask(without_margins(answer_of(side.text).text))
     mark = judging.mark_for(*quoted.values())
     parts: list[object] = []
     for name, text in quoted.items():
         opening, closing = judging.tags(name, mark)
-        parts += [opening, *([images[name]] if name in images else []), masker.mask(text) + closing]
+        parts += [opening, *([images[name]] if name in images else []), text + closing]
     # Only a model that can see takes a list of parts.
     material = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
     return [
