@@ -3,22 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from msgspec.structs import replace
 
 from arena.analysis import evaluator
 from arena.analysis.criteria import default_criterion, named_criterion
+from arena.analysis.held_out import held_out
 from arena.analysis.standings import board_of
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.formats.corpora import ContentCollection
-from arena.formats.fields import Kind
+from arena.formats.fields import Kind, Naming
 from arena.formats.snapshots import Collection
 from arena.formats.sources import tables_of_data, tables_of_file
 from arena.formats.table import File, Reading, Table
 from arena.model.evaluator import Corpus, Predictions
+from arena.model.imports import ImportOptions, Repeats, Winners
 from arena.model.standings import Standings
 from arena.model.wording import listed
 from arena.outbound.embedders import embedder
@@ -27,6 +29,15 @@ from arena.outbound.embedders import embedder
 class DataFrame(Protocol):
     @property
     def columns(self) -> Any: ...
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read files. Where one of the last three is needed, the error says so."""
+
+    encoding: str | None  # Of text files that are not UTF-8.
+    winners: Winners | None
+    repeats: Repeats | None
+    rename: Mapping[str, str] | None
 
 
 Data = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any] | DataFrame
@@ -39,17 +50,19 @@ def rank(
     *,
     style: bool = True,
     criterion: str | None = None,
-    encoding: str | None = None,
+    all_prompts: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Standings:
     """Bradley-Terry standings on the Elo scale, with 95% intervals clustered by prompt.
 
     `votes` and `outputs` are each a path, an iterable of mappings, or columns (a mapping of sequences, or a
-    data frame). Style control needs `outputs`; without them the ratings are raw. `encoding` is that of
-    text files that are not UTF-8. Bad input raises `InvalidInput`.
+    data frame). Style control needs `outputs`; without them the ratings are raw. Votes on prompts that
+    `outputs` marks as not sealed are left out wherever there are others, unless `all_prompts`. Bad input raises
+    `InvalidInput`.
     """
-    with _collected(Collection, votes, outputs, encoding) as (collection, warnings):
+    with _collected(Collection, votes, outputs, options) as (collection, warnings):
         snapshot = collection.snapshot(_criterion(criterion, collection.criteria))
-    standings = board_of(snapshot, style=style).standings
+    standings = board_of(snapshot if all_prompts else held_out(snapshot), style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
 
 
@@ -59,8 +72,9 @@ def predict(
     *,
     style: bool = True,
     criterion: str | None = None,
-    encoding: str | None = None,
+    all_prompts: bool = False,
     embeddings: str | os.PathLike[str] | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Predictions:
     """Standings as from `rank`, with a predicted row for each variant that has outputs and no votes.
 
@@ -68,8 +82,10 @@ def predict(
     how far to trust it. `embeddings` is a sentence or vision model, by its name on the Hugging Face hub or as a
     folder; it needs the `embeddings` or `vision` extra. Bad input, or too few votes, raises `InvalidInput`.
     """
-    with _collected(ContentCollection, votes, outputs, encoding) as (collection, warnings):
+    with _collected(ContentCollection, votes, outputs, options) as (collection, warnings):
         corpus = collection.corpus(_criterion(criterion, collection.criteria))
+        if not all_prompts:
+            corpus = replace(corpus, snapshot=held_out(corpus.snapshot))
         if shortfall := evaluator.votes_needed(corpus):
             raise InvalidInput(shortfall)
         embed = None if embeddings is None else embedder(os.fspath(embeddings), corpus.snapshot.medium)
@@ -83,18 +99,25 @@ def predict(
 
 
 def read_corpus(
-    votes: Data, outputs: Data, criterion: str | None = None, encoding: str | None = None
+    votes: Data, outputs: Data, criterion: str | None = None, **options: Unpack[ReadOptions]
 ) -> tuple[Corpus, list[str]]:
     """The corpus, and the warnings that reading it gave."""
-    with _collected(ContentCollection, votes, outputs, encoding) as (collection, warnings):
+    with _collected(ContentCollection, votes, outputs, options) as (collection, warnings):
         return collection.corpus(_criterion(criterion, collection.criteria)), warnings
 
 
 @contextmanager
 def _collected(
-    kind: type[_Collection], votes: Data, outputs: Data | None, encoding: str | None
+    kind: type[_Collection], votes: Data, outputs: Data | None, options: ReadOptions
 ) -> Iterator[tuple[_Collection, list[str]]]:
-    reading = Reading(Settings.from_environment(), encoding)
+    if unknown := options.keys() - ReadOptions.__annotations__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    answers = ImportOptions(
+        winners=options.get("winners"), repeats=options.get("repeats"), rename=dict(options.get("rename") or {})
+    )
+    reading = Reading(
+        Settings.from_environment(), options.get("encoding"), naming=Naming.of(answers), names_unread_columns=False
+    )
     collection = kind(reading)
     with reading.cleanup:
         if outputs is not None:

@@ -230,7 +230,12 @@ class Team:
     def connect(self, endpoint, *variants, **recipe):
         """Each variant's model is named by its mark."""
         for name in variants:
-            ok(self.post("/variants", {"variant": name, "endpoint": endpoint, "model": MARKS[name]} | recipe))
+            ok(
+                self.post(
+                    "/variants",
+                    {"variant": name, "endpoint": endpoint, "model": MARKS[name], "same_model": True} | recipe,
+                )
+            )
 
     def finish(self, response):
         """Carries out the run that was just ordered, as a worker would."""

@@ -12,7 +12,16 @@ from arena.errors import Forbidden, NotFound
 from arena.formats.fields import Kind
 from arena.formats.writing import Format
 from arena.model.arenas import Purge
-from arena.model.imports import Import, ImportOptions, ImportSummary, Progress, column_mapping
+from arena.model.imports import (
+    Import,
+    ImportOptions,
+    ImportSummary,
+    Progress,
+    Repeats,
+    Winners,
+    column_mapping,
+    renaming,
+)
 from arena.model.paging import Page
 from arena.ops import access, exports
 from arena.ops.importing import run
@@ -30,6 +39,9 @@ async def _options(
     column: FromQuery[list[str] | None] = None,
     variant_a: FromQuery[str | None] = None,
     variant_b: FromQuery[str | None] = None,
+    winners: FromQuery[Winners | None] = None,
+    repeats: FromQuery[Repeats | None] = None,
+    rename: FromQuery[list[str] | None] = None,
     judge: FromQuery[str | None] = None,
     prompts: FromQuery[bool] = False,
     benchmarks: FromQuery[bool] = False,
@@ -44,6 +56,9 @@ async def _options(
         columns=column_mapping(column or ()),
         variant_a=variant_a,
         variant_b=variant_b,
+        winners=winners,
+        repeats=repeats,
+        rename=renaming(rename or ()),
         judge=judge,
         prompts=prompts,
         benchmarks=benchmarks,
@@ -108,7 +123,7 @@ async def import_progress(caller: Calling, arena: FromPath[str]) -> Progress | N
 
 @delete("/arenas/{arena:str}/imports/{id:int}", summary="Roll back an import", status_code=200)
 async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
-    """Deletes what the import brought, and votes cast on its outputs. `confirm` repeats its id."""
+    """Deletes what no other import holds, except outputs that members have voted on. `confirm` repeats its id."""
     return await purge(caller, arena, "import", id)
 
 

@@ -17,6 +17,7 @@ from arena.model.reports import (
     ReportEntry,
     ReportFormat,
     Schedule,
+    Sending,
     Subscription,
     Webhook,
     WebhookKind,
@@ -69,6 +70,18 @@ async def set_schedule(caller: Calling, arena: FromPath[str], data: JSONBody[Sch
     return await reports.set_schedule(caller, arena, data)
 
 
+@get("/arenas/{arena:str}/sending")
+async def get_sending(caller: Calling, arena: FromPath[str]) -> Sending:
+    return Sending(await deliveries.is_paused(caller, arena))
+
+
+@put("/arenas/{arena:str}/sending")
+async def set_sending(caller: Calling, arena: FromPath[str], data: JSONBody[Sending]) -> Sending:
+    """Whether mails and webhooks wait. A restore pauses them, so that a copy does not speak for the original."""
+    await deliveries.set_paused(caller, arena, data.paused)
+    return data
+
+
 @get("/arenas/{arena:str}/subscription")
 async def get_subscription(caller: Calling, arena: FromPath[str]) -> Subscription:
     return Subscription(bool(await deliveries.is_subscribed(caller, arena)))
@@ -110,4 +123,5 @@ async def remove_webhook(caller: Calling, arena: FromPath[str], id: FromPath[int
 ROUTES = [
     *(fresh_report, list_reports, make_report, get_report, get_schedule, set_schedule, get_subscription),
     *(set_subscription, list_deliveries, retry_delivery, list_webhooks, add_webhook, remove_webhook),
+    *(get_sending, set_sending),
 ]

@@ -1,5 +1,6 @@
 """The `arena` command. Results go to standard output; progress, warnings and errors to standard error."""
 
+import io
 import os
 import sys
 import traceback
@@ -25,13 +26,19 @@ def arena() -> None:
 
 def main() -> None:
     tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.RawIOBase):
+        # With PYTHONUNBUFFERED, the rest of a write that the system cuts short would be lost without an error.
+        buffered = io.BufferedWriter(sys.stdout.buffer)
+        sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, sys.stdout.errors, line_buffering=True)
     sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: list[str]) -> int:
     try:
         with arena.make_context("arena", list(arguments)) as context:
-            return int(arena.invoke(context) or 0)
+            code = int(arena.invoke(context) or 0)
+        sys.stdout.flush()
+        return code
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:
@@ -42,8 +49,13 @@ def run(arguments: list[str]) -> int:
         return BAD_INPUT if isinstance(error, InvalidInput | NotFound | Conflict) else FAILURE
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
-    except BrokenPipeError:  # As in `arena export … | head`. Python would complain again at its last flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):  # As in `arena export … | head`.
+            click.echo(f"Error: {error}", err=True)
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again as it ends, and exit with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception:
         traceback.print_exc()
     return FAILURE

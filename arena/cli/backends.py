@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from arena.cli.common import warn
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.formats.table import File
@@ -141,7 +140,10 @@ def on_backend(work: Callable[[Backend], Awaitable[_Result]]) -> _Result:
     if settings.url:
         return on_server(settings.url, settings.token, work)
     if settings.token:
-        warn(["ARENA_TOKEN is set, and ARENA_URL is not, so this uses the local database."])
+        raise InvalidInput(
+            "ARENA_TOKEN is set, and ARENA_URL is not. Set ARENA_URL to work on a server, "
+            "or unset ARENA_TOKEN to use the local database."
+        )
     return as_operator(lambda caller: work(Local(caller)))
 
 

@@ -1,23 +1,52 @@
 """What the commands share."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar, get_args
 
 import click
 import msgspec
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
+from arena.model.imports import Repeats, Winners, renaming
 from arena.outbound.remote import ShowProgress
 
 _SECONDS_BETWEEN_LINES = 2
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 criterion_option = click.option("--criterion", metavar="C", help="Default: overall.")
 category_option = click.option("--category", metavar="C", help="Count only prompts of this category.")
 raw_option = click.option("--raw", is_flag=True, help="Do not control for style.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8.")
+_ANSWERS = [
+    click.option(
+        "--winners",
+        type=click.Choice(get_args(Winners)),
+        help="Where a winner such as B is both a side and the other side's name, which it means.",
+    ),
+    click.option(
+        "--repeats",
+        type=click.Choice(get_args(Repeats)),
+        help="Where rows may repeat the votes of another file, whether they do.",
+    ),
+    click.option(
+        "--rename",
+        metavar="FROM=TO",
+        multiple=True,
+        callback=lambda _context, _option, choices: renaming(choices),
+        help="Read a variant under another name.",
+    ),
+]
+
+
+def answer_options(command: _Command) -> _Command:
+    """The flags that settle an ambiguous file."""
+    for option in reversed(_ANSWERS):
+        command = option(command)
+    return command
 
 
 def print_json(result: object) -> None:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from arena.cli.backends import Backend, Local, on_backend
-from arena.cli.common import encoding_option, showing_progress, warn
+from arena.cli.common import answer_options, encoding_option, showing_progress, warn
 from arena.config import Settings
 from arena.formats.packing import packed
 from arena.formats.table import File
@@ -20,7 +20,7 @@ from arena.ops.importing import run
 @click.command("import")
 @click.argument("arena")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--variant", metavar="NAME", help="For outputs that name none. Default: the file's name.")
+@click.option("--variant", metavar="NAME", help="Whose outputs these are. Default: their column, or the file's name.")
 @click.option("--series", metavar="NAME", help="Group these variants as checkpoints.")
 @click.option("--waiting", is_flag=True, help="Do not deal new variants until an owner activates them.")
 @click.option("--open", is_flag=True, help="New prompts are open, not sealed.")
@@ -32,6 +32,7 @@ from arena.ops.importing import run
 @click.option("--benchmarks", is_flag=True, help="The files hold scores on outside benchmarks.")
 @click.option("--dry-run", is_flag=True, help="Check and count, and store nothing.")
 @encoding_option
+@answer_options
 def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flags: Any) -> None:
     """Load outputs and votes, or folders of images, all or nothing. Creates the arena if it is new."""
     options = ImportOptions(columns=column_mapping(columns), **flags)
@@ -55,7 +56,6 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
 def export(arena: str, subject: exports.Subject, format: Format) -> None:
     """Write an arena's records to standard output. `dpo` is chosen and rejected outputs, of open prompts only."""
     held_back = on_backend(lambda backend: backend.export(arena, subject, format, sys.stdout.buffer.write))
-    sys.stdout.buffer.flush()
     if held_back is not None:
         click.echo(f"Held back {counted(held_back, 'pair')} on prompts that are not open.", err=True)
 

@@ -36,6 +36,7 @@ _no_wait = click.option("--no-wait", is_flag=True, help="Leave the run to a work
 @click.option("--seed", type=int)
 @click.option("--series", metavar="NAME", help="Group a new variant with these checkpoints.")
 @click.option("--waiting", is_flag=True, default=None, help="Do not deal a new variant until an owner activates it.")
+@click.option("--same-model", is_flag=True, default=None, help="The variant was imported, and is this very model.")
 @click.option("--samples", type=click.IntRange(1, 100), default=1, show_default=True, help="Outputs on each prompt.")
 @_concurrency
 @_no_wait

@@ -13,6 +13,7 @@ from arena import library
 from arena.analysis import plain_words
 from arena.cli.backends import on_backend
 from arena.cli.common import (
+    answer_options,
     category_option,
     criterion_option,
     encoding_option,
@@ -114,12 +115,12 @@ def compare(
 @criterion_option
 @raw_option
 @json_option
+@_all_prompts_option
 @encoding_option
-def rank(
-    votes: str, outputs: str | None, criterion: str | None, raw: bool, as_json: bool, encoding: str | None
-) -> None:
+@answer_options
+def rank(votes: str, outputs: str | None, raw: bool, as_json: bool, **options: Any) -> None:
     """Print the standings of a file of votes. Needs no database."""
-    show(library.rank(votes, outputs, style=not raw, criterion=criterion, encoding=encoding), as_json)
+    show(library.rank(votes, outputs, style=not raw, **options), as_json)
 
 
 @click.command()
@@ -129,7 +130,9 @@ def rank(
 @click.option("--embeddings", metavar="MODEL", help="A sentence or vision model, by name or as a folder.")
 @raw_option
 @json_option
+@_all_prompts_option
 @encoding_option
+@answer_options
 def predict(votes: str, outputs: str, raw: bool, as_json: bool, **options: Any) -> None:
     """Train an evaluator on a file of votes, and rate the variants that have none. Needs no database."""
     show(library.predict(votes, outputs, style=not raw, **options), as_json)

@@ -30,6 +30,7 @@ def restore(file: Path, overwrite: bool) -> None:
     """Load a backup, all or nothing. The file is checked before anything is changed."""
     manifest = asyncio.run(backups.restore(local_settings(), file, overwrite=overwrite))
     click.echo(f"Restored {_contents(manifest)}, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+    click.echo("No report is mailed or posted until an owner chooses Resume sending, under the arena's Reports.")
 
 
 @click.command()

@@ -12,7 +12,7 @@ from arena.db.connection import Connection
 
 _HEADER_BYTES, _TRAILER_BYTES = 19, 2
 _BUSY_SECONDS, _RESTS, _LONGEST_REST_SECONDS = 0.0005, 3, 0.02
-_WIRE_TYPES = {"int": ">i4", "bool": "?", "float8": ">f8", "real": ">f4"}
+_WIRE_TYPES = {"int": ">i4", "bigint": ">i8", "bool": "?", "float8": ">f8", "real": ">f4"}
 _WIDEST = {"i": np.int64, "f": np.float64, "b": np.bool_}
 
 

@@ -119,3 +119,14 @@ async def _connected(connecting: Awaitable[Connection]) -> Connection:
         return await connecting
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise Unavailable(f"Cannot connect to the database: {str(error) or 'it is away or too busy'}") from error
+
+
+@asynccontextmanager
+async def discarded(db: Connection) -> AsyncIterator[None]:
+    """A transaction that is always rolled back."""
+    transaction = db.transaction()
+    await transaction.start()
+    try:
+        yield
+    finally:
+        await transaction.rollback()

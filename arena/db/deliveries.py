@@ -37,8 +37,23 @@ async def address(db: Connection, arena_id: int, report_id: int, now: datetime, 
 
 
 async def due(db: Connection, now: datetime) -> list[int]:
-    rows = await db.fetch("SELECT id FROM deliveries WHERE state = 'pending' AND next_at <= $1 ORDER BY id", now)
+    rows = await db.fetch(
+        """
+        SELECT deliveries.id FROM deliveries JOIN reports ON reports.id = report_id JOIN schedules USING (arena_id)
+        WHERE state = 'pending' AND deliveries.next_at <= $1 AND NOT sending_paused ORDER BY 1
+        """,
+        now,
+    )
     return [row[0] for row in rows]
+
+
+async def is_paused(db: Connection, arena_id: int) -> bool:
+    return bool(await db.fetchval("SELECT sending_paused FROM schedules WHERE arena_id = $1", arena_id))
+
+
+async def set_paused(db: Connection, arena_id: int | None, paused: bool) -> None:
+    """In one arena or in all."""
+    await db.execute("UPDATE schedules SET sending_paused = $2 WHERE arena_id = $1 OR $1 IS NULL", arena_id, paused)
 
 
 async def claim(db: Connection, delivery_id: int, now: datetime) -> Parcel | None:
@@ -52,6 +67,7 @@ async def claim(db: Connection, delivery_id: int, now: datetime) -> Parcel | Non
         LEFT JOIN members ON (members.arena_id, members.user_id) = (reports.arena_id, users.id) AND subscribed
         LEFT JOIN webhooks ON webhooks.id = webhook_id
         WHERE deliveries.id = $1 AND state = 'pending' AND next_at <= $2
+        AND reports.arena_id NOT IN (SELECT arena_id FROM schedules WHERE sending_paused)
         FOR UPDATE OF deliveries SKIP LOCKED
         """,
         delivery_id,

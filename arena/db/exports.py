@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from arena.db.connection import Connection
-from arena.db.prompts import conversation_of
+from arena.db.prompts import COPIES_OF_SEALED, conversation_of
 from arena.model.records import A_WINS, B_WINS, WINNERS, is_plain
 
 Records = AsyncIterator[list[dict[str, Any]]]
@@ -15,10 +15,11 @@ _PREFERENCES = f"""
     JOIN prompts ON prompts.id = votes.prompt_id
     JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, prompts.id, sample_a)
     JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, prompts.id, sample_b)
-    WHERE criterion_id = $1 AND winner IN ({A_WINS}, {B_WINS}) AND NOT automatic
+    WHERE criterion_id = $2 AND winner IN ({A_WINS}, {B_WINS}) AND NOT automatic
       AND a.answer_fingerprint <> b.answer_fingerprint AND NOT (a.cut_off OR b.cut_off)
       AND a.later_turns IS NULL AND b.later_turns IS NULL
 """
+_IS_OPEN = f"(visibility = 'open' AND prompts.id NOT IN {COPIES_OF_SEALED})"
 
 
 async def votes(db: Connection, arena_id: int) -> Records:
@@ -64,7 +65,7 @@ async def outputs(db: Connection, arena_id: int) -> Records:
         ]
 
 
-async def open_preferences(db: Connection, criterion_id: int) -> Records:
+async def open_preferences(db: Connection, arena_id: int, criterion_id: int) -> Records:
     cursor = await db.cursor(
         f"""
         SELECT messages, CASE winner WHEN {A_WINS} THEN a.text ELSE b.text END AS chosen,
@@ -72,16 +73,16 @@ async def open_preferences(db: Connection, criterion_id: int) -> Records:
                CASE winner WHEN {A_WINS} THEN a.image_id ELSE b.image_id END AS chosen_image,
                CASE winner WHEN {A_WINS} THEN b.image_id ELSE a.image_id END AS rejected_image,
                prompts.image_id AS prompt_image
-        {_PREFERENCES} AND visibility = 'open' ORDER BY votes.id
+        {_PREFERENCES} AND {_IS_OPEN} ORDER BY votes.id
         """,
-        criterion_id,
+        *(arena_id, criterion_id),
     )
     while rows := await cursor.fetch(100):
         yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
 
 
-async def count_other_preferences(db: Connection, criterion_id: int) -> int:
-    count: int = await db.fetchval(f"SELECT count(*) {_PREFERENCES} AND visibility <> 'open'", criterion_id)
+async def count_other_preferences(db: Connection, arena_id: int, criterion_id: int) -> int:
+    count: int = await db.fetchval(f"SELECT count(*) {_PREFERENCES} AND NOT {_IS_OPEN}", arena_id, criterion_id)
     return count
 
 

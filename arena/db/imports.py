@@ -19,7 +19,7 @@ async def add(db: Connection, arena_id: int, files: list[str], actor: str) -> in
 async def set_outcome(db: Connection, summary: ImportSummary, retired: list[int]) -> None:
     await db.execute(
         "UPDATE imports SET outputs = $2, votes = $3, verdicts = $4, retired = $5 WHERE id = $1",
-        *(summary.id, summary.outputs, summary.votes, summary.verdicts, retired),
+        *(summary.id, summary.outputs, summary.votes + summary.corrected_votes, summary.verdicts, retired),
     )
 
 

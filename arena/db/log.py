@@ -6,7 +6,7 @@ from arena.model.paging import PAGE_SIZE, Page, page_of
 from arena.model.people import User
 
 
-async def add(db: Connection, arena_id: int, user: User, action: str, subject: str) -> None:
+async def add(db: Connection, arena_id: int | None, user: User, action: str, subject: str) -> None:
     await db.execute(
         "INSERT INTO log (arena_id, user_id, actor, action, subject) VALUES ($1, nullif($2, 0), $3, $4, $5)",
         *(arena_id, user.id, user.email, action, subject),

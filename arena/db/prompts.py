@@ -18,6 +18,21 @@ _PROMPTS = """
     FROM prompts WHERE arena_id = $1
 """
 
+# The open prompts of the arena $1 in which the user says all that they say in a sealed one, whatever the case, the
+# spacing and the system message.
+COPIES_OF_SEALED = r"""(
+    WITH said AS MATERIALIZED (
+        SELECT id, visibility, image_id, ARRAY(
+            SELECT md5(lower(btrim(regexp_replace(message ->> 'content', '\s+', ' ', 'g'))))
+            FROM jsonb_array_elements(messages) AS message WHERE message ->> 'role' = 'user'
+        ) AS turns
+        FROM prompts WHERE arena_id = $1 AND EXISTS (SELECT FROM prompts WHERE arena_id = $1 AND visibility = 'open')
+    )
+    SELECT open.id FROM said AS open, unnest(open.turns) AS turn, said AS sealed
+    WHERE open.visibility = 'open' AND sealed.visibility = 'sealed' AND turn = sealed.turns[1]
+    AND open.turns @> sealed.turns AND open.image_id IS NOT DISTINCT FROM sealed.image_id
+)"""
+
 
 class Details(NamedTuple):
     """What an output's row may say about its prompt."""
@@ -135,12 +150,19 @@ async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
 
 
 async def set_details(db: Connection, changed: dict[int, Details]) -> None:
-    """Verdicts that a language model gave against another reference are dropped, so that it is asked again."""
+    """Verdicts that a language model gave against another reference are dropped, so that it is asked again.
+    A detail that changes is no longer that of the imports which gave it."""
     await db.executemany(
         """
         WITH outdated AS (
             DELETE FROM verdicts WHERE prompt_id = $1 AND output_a IS NOT NULL
             AND (SELECT reference IS DISTINCT FROM $3 FROM prompts WHERE id = $1)
+        ), edited AS (
+            DELETE FROM holdings USING prompts WHERE id = $1 AND record_id = id AND kind = ANY(ARRAY[
+                CASE WHEN category IS DISTINCT FROM $2 THEN 'category' END,
+                CASE WHEN reference IS DISTINCT FROM $3 THEN 'reference' END,
+                CASE WHEN $4 THEN 'open' END
+            ])
         )
         UPDATE prompts SET category = $2, reference = $3, said_sealed = coalesce($4, said_sealed),
             visibility = CASE WHEN $4 THEN 'sealed' WHEN NOT $4 THEN 'open' ELSE visibility END
@@ -148,6 +170,14 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
         """,
         [(prompt_id, *values) for prompt_id, values in changed.items()],
     )
+
+
+async def seal_copies(db: Connection, arena_id: int) -> list[str]:
+    rows = await db.fetch(
+        f"UPDATE prompts SET visibility = 'sealed', said_sealed = true WHERE id IN {COPIES_OF_SEALED} RETURNING key",
+        arena_id,
+    )
+    return sorted(row[0] for row in rows)
 
 
 async def for_battle(db: Connection, arena_id: int, messages: Conversation, fingerprint: bytes) -> int:

@@ -130,6 +130,10 @@ async def finish(db: Connection, run_id: int, state: RunState, error: str | None
     )
 
 
+async def cancel_all(db: Connection) -> None:
+    await db.execute("UPDATE runs SET state = 'cancelled', finished_at = now() WHERE state = 'running'")
+
+
 async def failures(db: Connection, run_id: int, cursor: int) -> Page[Failure]:
     rows = await db.fetch(
         """

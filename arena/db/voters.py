@@ -23,6 +23,10 @@ async def part_from_account(db: Connection, user_id: int, arena_id: int | None, 
     return [row[0] for row in rows]
 
 
+async def forget_anonymous(db: Connection, arena_id: int) -> None:
+    await db.execute("SELECT forget_anonymous_voters($1)", arena_id)
+
+
 async def ensure_named(db: Connection, arena_id: int, names: list[str]) -> dict[str, int]:
     rows = await db.fetch(
         """

@@ -48,7 +48,7 @@ def read_scores(table: Table, reading: Reading) -> Iterator[BenchmarkScore]:
             for place in np.flatnonzero(given).tolist():
                 benchmark, variant, score = named.at(place) or header, variants.at(place), scores.at(place)
                 assert variant is not None and score is not None
-                yield BenchmarkScore(batch.rows[place], benchmark, variant, score)
+                yield BenchmarkScore(batch.rows[place], benchmark, reading.naming.rename(variant), score)
     for name in passed_over:
         reading.remarks.warn(table.label, [], _not_a_score(name))
 

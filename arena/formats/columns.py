@@ -17,6 +17,10 @@ from arena.model.arrays import Bools, Ints
 _Value = TypeVar("_Value")
 
 _REPAIRED = "holds NUL or half of a surrogate pair, which became U+FFFD."
+_LONGEST_CELL = 32_767
+_CUT_SHORT = (
+    f"has {_LONGEST_CELL:,} characters, the most that a spreadsheet's cell holds, so it was probably cut short."
+)
 _READ_SINGLY = ("output", "reference")  # As keys, True and 1 would be one value.
 
 
@@ -56,6 +60,8 @@ class Columns:
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
         if parse is cells.name and cells.are_plain_names(distinct):
             return Coded(list(distinct), codes)
+        if full := [code for code, cell in enumerate(distinct) if isinstance(cell, str) and len(cell) == _LONGEST_CELL]:
+            self.warn(np.isin(codes, full), f"{field} {_CUT_SHORT}")
         if field in ("messages", "later_turns"):
             distinct = list(map(cells.decoded, distinct))
         values, repaired = [], []

@@ -1,12 +1,14 @@
 """Which header stands for which field, and whether a table holds outputs or votes."""
 
+import difflib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 from arena.errors import InvalidInput
-from arena.model.names import optional_name
+from arena.model.imports import ImportOptions, Repeats, Winners
+from arena.model.names import checked_name, optional_name
 from arena.model.wording import listed, quoted
 
 Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks"]
@@ -52,6 +54,10 @@ class Layout(NamedTuple):
     found: Sequence[str] = ()  # Every header, used or not.
     tool: str | None = None  # Whose layout it is. Until the table is translated, the fields are that tool's.
 
+    @property
+    def unread(self) -> list[str]:
+        return [header for header in self.found if header not in self.headers.values()]
+
 
 class Naming(NamedTuple):
     """What the person who brings the files says about them."""
@@ -59,21 +65,53 @@ class Naming(NamedTuple):
     columns: Mapping[str, str] = _NOTHING  # For a field, the header that holds it.
     sides: tuple[str, str] | None = None  # The variants of votes that name none.
     expected: Kind | None = None  # A kind that is looked for only on request, as an output's row could pass for it.
-    variant: str | None = None  # Of outputs that name none.
+    variant: str | None = None  # Of the outputs.
+    winners: Winners | None = None
+    repeats: Repeats | None = None
+    renamed: Mapping[str, str] = _NOTHING  # For a variant's name in the files, the name that it is to have.
 
     @classmethod
-    def checked(cls, columns: Mapping[str, str], variant_a: str | None, variant_b: str | None) -> Self:
+    def of(cls, options: ImportOptions) -> Self:
+        flags: dict[Kind, object] = {
+            "results": options.judge,
+            "prompts": options.prompts,
+            "benchmarks": options.benchmarks,
+        }
+        kinds = [kind for kind, given in flags.items() if given]
+        if len(kinds) > 1:
+            raise InvalidInput("Import prompts alone, a judge's verdicts and benchmark scores one after the other.")
+        for given, choices in ((options.winners, get_args(Winners)), (options.repeats, get_args(Repeats))):
+            if given not in (None, *choices):
+                raise InvalidInput(f"{quoted(given)} is not understood. Choose {listed(choices, last='or')}.")
         fields = {plain(spelling): field for field in MAPPABLE for spelling in _spellings(field)}
-        for field, header in columns.items():
+        for field, header in options.columns.items():
             if plain(field) not in fields:
-                choices = listed(MAPPABLE, len(MAPPABLE), "or")
-                raise InvalidInput(f"A column cannot be mapped to {quoted(field)}. Choose {choices}.")
+                known = listed(MAPPABLE, len(MAPPABLE), "or")
+                raise InvalidInput(f"A column cannot be mapped to {quoted(field)}. Choose {known}.")
             if not header.strip():
                 raise InvalidInput(f"Say which column holds {field}.")
-        a, b = optional_name(variant_a, "Variant A"), optional_name(variant_b, "Variant B")
+        a, b = optional_name(options.variant_a, "Variant A"), optional_name(options.variant_b, "Variant B")
         if (a or b) and (not a or not b or a == b):
             raise InvalidInput("Give both variant A and variant B, as two different names.")
-        return cls({fields[plain(field)]: header for field, header in columns.items()}, (a, b) if a and b else None)
+        return cls(
+            columns={fields[plain(field)]: header for field, header in options.columns.items()},
+            sides=(a, b) if a and b else None,
+            expected=next(iter(kinds), None),
+            variant=optional_name(options.variant, "The variant"),
+            winners=options.winners,
+            repeats=options.repeats,
+            renamed={
+                checked_name(old, "The name"): checked_name(new, "The name") for old, new in options.rename.items()
+            },
+        )
+
+    @property
+    def separate(self) -> set[str]:
+        """The names that were said to be variants of their own, whatever they look like."""
+        return {old for old, new in self.renamed.items() if old == new}
+
+    def rename(self, variant: str) -> str:
+        return self.renamed.get(variant, variant)
 
     def among(self, headers: Sequence[str]) -> dict[str, str]:
         """The mapped columns that a table has, with their headers as it writes them."""
@@ -138,6 +176,14 @@ def layout_of(
     if outputs.keys() & _PROMPT and ("output" in outputs or ("image" in outputs and not are_votes)):
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
     return Layout("votes", _only_one_each(label, votes), mapped, headers) if are_votes else None
+
+
+def nearest_field(kind: Kind, header: str, present: Container[str]) -> str | None:
+    """The field that a header which is not read may have been meant for."""
+    fields = {
+        plain(spelling): field for field in FIELDS[kind] if field not in present for spelling in _spellings(field)
+    }
+    return next((fields[near] for near in difflib.get_close_matches(plain(header[:100]), fields, 1, 0.8)), None)
 
 
 def check_width(label: str, columns: int) -> None:

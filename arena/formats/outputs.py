@@ -14,6 +14,7 @@ from arena.formats.prompts import tasks_in
 from arena.formats.table import Batch, Reading, Table
 from arena.model.names import checked_name
 from arena.model.records import ImageSource, OutputRecord
+from arena.model.wording import listed, quoted
 
 _IMAGES_IN_A_STEP = 16
 
@@ -28,6 +29,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
     variant, image = reading.naming.variant, partial(source_in, reading.limits, table.locate)
     has_text = cache(lambda: any(map(cells.is_filled, table.cells("output"))))
     position = 0
+    answers: dict[str, bool] = {}  # For each variant, whether any output is not blank.
     amount = cells.amounts(lambda: table.cells("cost", "latency_ms"), doubt_points=table.separator == ";")
     long_text = partial(cells.long_text, reading.limits)
 
@@ -61,22 +63,25 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
             'output is missing. For a blank, give "".' if "output" in table.layout.headers else "image is empty.",
         )
         columns.refuse(~variants.array(bool, bool) & (unnamed is None), "variant is empty.")
-        if variant and any(name not in (None, variant) for name in variants.values):
-            reading.remarks.warn(table.label, [], f"rows that name a variant keep it, and are not {variant}.")
 
         records = [
             OutputRecord(
                 row=row,
                 **tasks[place]._asdict(),
                 image=images.at(place),
-                variant=variants.at(place) or unnamed or "",
+                variant=reading.naming.rename(variants.at(place) or unnamed or ""),
                 output=texts.at(place) or "",
                 **{field: column.at(place) for field, column in details.items()},
             )
             for place, row in enumerate(batch.rows)
             if not columns.refused[place]
         ]
+        for record in records:
+            answers[record.variant] = answers.get(record.variant, False) or bool(record.output.strip() or record.image)
         yield from _in_steps(records, position, position := batch.position)
+    if silent := [quoted(name) for name, has_answered in answers.items() if not has_answered]:
+        column = quoted(table.layout.headers.get("output", "output"))
+        reading.remarks.warn(table.label, [], f"the column {column} is empty in every row of {listed(silent)}.")
 
 
 def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[OutputBatch]:

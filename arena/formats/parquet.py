@@ -30,7 +30,7 @@ def read_parquet(label: str, path: Path, size_limit: str, reading: Reading) -> T
                 numbers = range(done + 1, done + batch.num_rows + 1)
                 done += batch.num_rows
                 columns = {field: _cells(batch.column(header)) for field, header in layout.headers.items()}
-                yield Batch(numbers, columns, unpacked * done // max(1, rows))
+                yield Batch(numbers, columns, unpacked * done // max(1, rows), layout.unread)
 
     return Table(label, layout, batches, unpacked)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.content.answers import fingerprint
 from arena.errors import InvalidInput
+from arena.formats.identity import plain_id
 from arena.formats.remarks import Remarks
 from arena.formats.votes import VoteBatch
 from arena.model.arrays import Ints
@@ -35,6 +36,7 @@ class PromptBook:
         # The prompts that are new or changed, each with its text if that was learnt. Callers may empty this.
         self.news: dict[int, Conversation | None] = {}
         self._by_key = {entry.key: number for number, entry in enumerate(self.entries)}
+        self._by_plain_id = {plain_id(entry.key): number for number, entry in enumerate(self.entries)}
         self._by_text: dict[bytes, list[int]] = {}
         for number, entry in enumerate(self.entries):
             if entry.fingerprint and not entry.live:
@@ -42,8 +44,9 @@ class PromptBook:
 
     def find(self, key: str | None, conversation: Conversation | None) -> int:
         if conversation is None:
-            return NONE if key is None else self._number(key)
+            return NONE if key is None else self._number(self._as_known(key, None))
         text = conversation_fingerprint(conversation)
+        key = key and self._as_known(key, text)
         twins = self._by_text.get(text, [])
         if key is None and twins:
             return self._only(twins)
@@ -64,13 +67,16 @@ class PromptBook:
     def known(self, key: str | None, conversation: Conversation | None) -> int | None:
         """Like `find`, but it adds nothing."""
         if key is not None or conversation is None:
-            return self._by_key.get(key or "")
+            return self._by_key.get(self._as_known(key or "", None))
         twins = self._by_text.get(conversation_fingerprint(conversation))
         return self._only(twins) if twins else None
 
     def of_votes(self, label: str, votes: VoteBatch, remarks: Remarks) -> Ints:
         """Each vote's prompt, or `NONE`. A vote's text only finds a prompt for a row that has no id."""
-        numbers: Ints = votes.prompt_id.array(lambda key: self.find(key, None))
+        keys = [key for key in votes.prompt_id.values if key]
+        # All are looked up before any is added, since two forms of a new id in one file are two prompts.
+        known = {key: self._as_known(key, None) for key in keys}
+        numbers: Ints = votes.prompt_id.array(lambda key: self._number(known[key]) if key else NONE)
         if not any(votes.conversation.values):
             return numbers
         by_text = np.full(len(votes.conversation.values), NONE)
@@ -82,9 +88,17 @@ class PromptBook:
                 remarks.refuse(label, [votes.rows[place] for place in places.tolist()], error)
         return np.where(numbers == NONE, by_text[votes.conversation.codes], numbers)
 
+    def _as_known(self, key: str, text: bytes | None) -> str:
+        """`1.0` finds the prompt `1`, unless their texts differ."""
+        if key in self._by_key or (number := self._by_plain_id.get(plain_id(key))) is None:
+            return key
+        entry = self.entries[number]
+        return entry.key if text is None or entry.fingerprint in (None, text) else key
+
     def _number(self, key: str) -> int:
         if key not in self._by_key:
             self._by_key[key] = len(self.entries)
+            self._by_plain_id.setdefault(plain_id(key), len(self.entries))
             self.news[len(self.entries)] = None
             self.entries.append(Entry(key))
         return self._by_key[key]
@@ -97,6 +111,7 @@ class PromptBook:
 
     def _give_key(self, number: int, key: str) -> int:
         self.entries[number].key, self._by_key[key] = key, number
+        self._by_plain_id.setdefault(plain_id(key), number)
         self.news.setdefault(number, None)
         return number
 

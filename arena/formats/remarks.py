@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from arena.errors import InvalidInput, LimitExceeded
-from arena.model.wording import listed
+from arena.model.wording import counted, listed
 
 UNNUMBERED = 0  # The row of a file in a folder. Its cause names it instead.
 
 _MOST_CAUSES = 20
+_MAX_WARNINGS = 100
 _MOST_ROWS = 5
 
 
@@ -29,15 +30,23 @@ class Remarks:
     def __init__(self) -> None:
         self._errors: dict[tuple[str, str], _Rows] = {}
         self._warnings: dict[tuple[str, str], _Rows] = {}
+        self._unlisted: set[int] = set()
         self._kind: type[InvalidInput] = InvalidInput
 
     @property
     def warnings(self) -> list[str]:
-        return _lines(self._warnings)
+        more = [f"{counted(len(self._unlisted), 'more warning')}, not listed."] if self._unlisted else []
+        return _lines(self._warnings) + more
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self._errors)
 
     def warn(self, label: str, rows: Iterable[int], cause: str) -> None:
-        if (label, cause) in self._warnings or len(self._warnings) < _MOST_CAUSES:
+        if (label, cause) in self._warnings or len(self._warnings) < _MAX_WARNINGS:
             _add(self._warnings, label, rows, cause)
+        else:
+            self._unlisted.add(hash((label, cause)))
 
     def refuse(self, label: str, rows: Iterable[int], cause: str | InvalidInput) -> None:
         if isinstance(cause, LimitExceeded):
@@ -80,5 +89,5 @@ def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int],
 
 
 def _lines(remarks: dict[tuple[str, str], _Rows]) -> list[str]:
-    in_order = sorted(remarks.items(), key=lambda remark: (remark[0][0], remark[1].first[:1]))
+    in_order = sorted(remarks.items(), key=lambda remark: (remark[0][0], not remark[1].first, remark[1].first[:1]))
     return [f"{label}{rows}: {cause}" for (label, cause), rows in in_order]

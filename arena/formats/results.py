@@ -33,6 +33,7 @@ class ResultBatch(NamedTuple):
 
 def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
     """Bad rows are left out and reported to `reading.remarks`. An empty result is an abstention."""
+    naming = reading.naming
     number = cells.amounts(lambda: table.cells("result"), doubt_points=table.separator == ";", signed=True)
 
     def result(cell: Any) -> float | None:
@@ -47,7 +48,7 @@ def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
             columns.read("prompt_id", cells.name),
             columns.read("prompt", partial(cells.prompt, reading.limits)),
         )
-        variants = columns.read("variant", lambda cell: cells.name(cell) or reading.naming.variant or "")
+        variants = columns.read("variant", lambda cell: naming.rename(cells.name(cell) or naming.variant or ""))
         samples, results = columns.read("sample", cells.sample), columns.read("result", result)
         columns.refuse(~(ids.array(bool, bool) | prompts.array(bool, bool)), "there is no prompt or prompt_id.")
         columns.refuse(~variants.array(bool, bool), "variant is empty.")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,18 +17,19 @@ from arena.errors import InvalidInput
 from arena.formats.bundles import Bundle, bundles_of, locate_among, path_of
 from arena.formats.delimited import read_delimited
 from arena.formats.encodings import encoding_of, open_text
-from arena.formats.fields import UnknownLayout, layout_of
+from arena.formats.fields import UnknownLayout
 from arena.formats.foreign import promptfoo
 from arena.formats.foreign.chats import is_chat
 from arena.formats.foreign.recognition import recogniser
 from arena.formats.foreign.translation import translated
 from arena.formats.images import ImageFile, within
 from arena.formats.json_stream import DECODER, TYPED_DECODER, JsonStream
-from arena.formats.naming import check_mapped_columns, with_sides
+from arena.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
 from arena.formats.parquet import read_parquet
 from arena.formats.table import Batch, File, Locate, Reading, Recogniser, Record, Table, table_of_records
 from arena.formats.unnamed_images import tables_of_unnamed
 from arena.formats.workbook import read_workbook
+from arena.model.wording import listed, quoted
 
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
@@ -35,6 +37,7 @@ _UNREAD_FORMATS = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image with no extension",
 }
+_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}) ?\w*[ \r]*$", re.MULTILINE)
 
 
 def tables_of_file(file: File, reading: Reading) -> list[Table]:
@@ -47,11 +50,7 @@ def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
     tables = [
         table for bundle in bundles for file in bundle.tables for table in _tables_in(file, bundle, bundles, reading)
     ]
-    tables += tables_of_unnamed(bundles, tables, reading)
-    check_mapped_columns(tables, reading.naming)
-    own = [with_sides(table, reading) for table in tables if not table.layout.tool]
-    foreign = [table for table in tables if table.layout.tool]
-    return own + translated(foreign, reading) if foreign else own
+    return _in_own_fields(tables + tables_of_unnamed(bundles, tables, reading), reading)
 
 
 def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
@@ -59,11 +58,19 @@ def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
 
     They are the calling program's own, so a path in them may lead anywhere.
     """
-
-    return [
+    tables = [
         replace(table, locate=lambda path: ImageFile(Path(path), reading.limits))
-        for table in _tables_of_data(label, data)
+        for table in _tables_of_data(label, data, recogniser(reading.naming))
     ]
+    return _in_own_fields(tables, reading)
+
+
+def _in_own_fields(tables: list[Table], reading: Reading) -> list[Table]:
+    check_mapped_columns(tables, reading.naming)
+    tables = [noting_unread_columns(table, reading) for table in tables]
+    own = [with_sides(table, reading) for table in tables if not table.layout.tool]
+    foreign = [table for table in tables if table.layout.tool]
+    return with_variant(own + translated(foreign, reading) if foreign else own, reading)
 
 
 def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading) -> list[Table]:
@@ -91,16 +98,18 @@ def _tables_or_prompts(file: File, reading: Reading) -> list[Table]:
     return tables_as_written(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
 
 
-def _tables_of_data(label: str, data: Any) -> list[Table]:
+def _tables_of_data(label: str, data: Any, recognise: Recogniser) -> list[Table]:
     if isinstance(data, Mapping):
-        return [_table_of_columns(label, data)]
+        return [_table_of_columns(label, data, recognise)]
     if hasattr(data, "columns"):
-        names = data.column_names if hasattr(data, "column_names") else data.columns
-        layout_of(label, map(str, names))  # A frame may repeat a name, which a mapping would hide.
-        return [_table_of_columns(label, {name: data[name] for name in names})]
+        names = list(data.column_names if hasattr(data, "column_names") else data.columns)
+        recognise(label, map(str, names))  # A frame may repeat a name, which a mapping would hide.
+        index = [name for name in getattr(getattr(data, "index", None), "names", ()) if name not in (None, *names)]
+        columns = {name: data.index.get_level_values(name) for name in index} | {name: data[name] for name in names}
+        return [_table_of_columns(label, columns, recognise)]
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise InvalidInput(f"{label}: expected a path, records or columns, not {type(data).__name__}.")
-    return _tables_of_list(label, data if isinstance(data, Sequence) else list(data), layout_of)
+    return _tables_of_list(label, data if isinstance(data, Sequence) else list(data), recognise)
 
 
 def _tables_of_list(label: str, items: Sequence[Any], recognise: Recogniser) -> list[Table]:
@@ -146,9 +155,13 @@ def _tables(file: File, reading: Reading) -> list[Table]:
 
     encoding = encoding_of(file.name, file.path, reading)
     with open_text(file.name, file.path, encoding) as text:
-        opening = "".join(text.read(65_536).lstrip("\ufeff").split())[:2]
-    if not opening:
+        head = text.read(65_536).lstrip("\ufeff")
+    if not (opening := "".join(head.split())[:2]):
         raise InvalidInput(f"{file.name}: the file is empty.")
+    if _FENCE.search(head.partition('"')[0]):  # After a quote, it may be part of an output.
+        raise InvalidInput(
+            f"{file.name}: the table is inside a Markdown fence. Remove the ``` lines and any text around."
+        )
     if opening in ('{"', "{}", "[{", "[]", "[[") or file.name.lower().endswith((".json", ".jsonl", ".ndjson")):
         tables = _json_tables(file, encoding, reading, DECODER)
         holds_objects = any(table.layout.tool == promptfoo.RESULTS.name for table in tables)
@@ -163,14 +176,15 @@ def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSON
 
     recognise = recogniser(reading.naming)
     values = [value for _, value, _ in islice(records(), 2)]
-    if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], recognise)):
+    if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], reading)):
         return tables
     table = table_of_records(file.name, records, file.path.stat().st_size, recognise)
     return [table] if table else []
 
 
-def _tables_within(label: str, document: dict[str, Any], recognise: Recogniser) -> list[Table]:
+def _tables_within(label: str, document: dict[str, Any], reading: Reading) -> list[Table]:
     """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
+    recognise = recogniser(reading.naming)
     if layout := recognise(label, document):
         if all(isinstance(value, dict) for value in document.values()):  # As pandas writes: {column: {row: cell}}.
             rows = dict.fromkeys(row for column in document.values() for row in column)
@@ -180,16 +194,17 @@ def _tables_within(label: str, document: dict[str, Any], recognise: Recogniser) 
         is_columns = all(isinstance(value, list) and not is_chat(value) for value in document.values())
         return [_table_of_columns(label, document, recognise)] if is_columns else []
     if isinstance(document.get("results"), dict):  # As promptfoo writes.
-        return _tables_within(label, document["results"], recognise)
-    return [
-        table
-        for key, value in document.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict) and recognise(label, value[0])
-        for table in _tables_of_list(f"{label}, {key}", value, recognise)
-    ]
+        return _tables_within(label, document["results"], reading)
+    lists = {
+        key: each for key, each in document.items() if each and isinstance(each, list) and isinstance(each[0], dict)
+    }
+    known = [key for key, records in lists.items() if recognise(label, records[0])]
+    if known and (others := [quoted(key) for key in lists if key not in known]):
+        reading.remarks.warn(label, [], f"skipped {listed(others)}, which hold neither outputs nor votes.")
+    return [table for key in known for table in _tables_of_list(f"{label}, {key}", lists[key], recognise)]
 
 
-def _table_of_columns(label: str, data: Mapping[Any, Any], recognise: Recogniser = layout_of) -> Table:
+def _table_of_columns(label: str, data: Mapping[Any, Any], recognise: Recogniser) -> Table:
     by_header = {str(header): column for header, column in data.items()}
     layout = recognise(label, by_header)
     if layout is None:
@@ -199,7 +214,7 @@ def _table_of_columns(label: str, data: Mapping[Any, Any], recognise: Recogniser
     if len(set(lengths.values())) > 1:
         raise InvalidInput(f"{label}: the columns differ in length: {lengths}.")
     rows = range(1, max(lengths.values()) + 1)
-    return Table(label, layout, lambda: iter([Batch(rows, columns)] if rows else []))
+    return Table(label, layout, lambda: iter([Batch(rows, columns, 0, layout.unread)] if rows else []))
 
 
 def _as_list(label: str, header: str, column: Any) -> Sequence[Any]:

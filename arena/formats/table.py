@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from arena.config import MB, Limits
 from arena.errors import InvalidInput
-from arena.formats.fields import Kind, Layout, Naming, UnknownLayout, check_width, headers_of, layout_of
+from arena.formats.fields import Kind, Layout, Naming, UnknownLayout, check_width, headers_of
 from arena.formats.remarks import Remarks
 
 _BATCH_ROWS = 5000  # More would outgrow the processor's cache, and be read at half the speed.
@@ -45,6 +45,7 @@ class Reading:
     encoding: str | None = None
     remarks: Remarks = field(default_factory=Remarks)
     naming: Naming = field(default_factory=Naming)
+    names_unread_columns: bool = True  # Otherwise only those that look like a misspelt field.
     cleanup: ExitStack = field(default_factory=ExitStack)  # Open archives. Close it when all has been read.
 
 
@@ -52,6 +53,7 @@ class Batch(NamedTuple):
     rows: Sequence[int]  # As a person would count them in the file.
     columns: Mapping[str, Sequence[Any]]
     position: int = 0  # Roughly how many of the table's bytes have been read.
+    unread: Sequence[str] = ()  # The headers of the other columns.
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,14 @@ class Grid(NamedTuple):
     def batches(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Batch]:
         first_places = {header: place for place, header in reversed(list(enumerate(self.header)))}
         places = {field: first_places[header] for field, header in self.layout.headers.items()}
+        others = [place for place in range(len(self.header)) if place not in places.values()]
         for chunk in chunks(self._body(label, rows, remarks)):
             numbers, body, positions = zip(*chunk, strict=True)
             shortest = min(map(len, body))
             columns = {field: _cells_at(place, body, shortest) for field, place in places.items()}
-            yield Batch(numbers, columns, positions[-1])
+            filled = [place for place in others if not is_empty(cells[place] for cells in body if place < len(cells))]
+            unread = [self.header[place].strip() or f"number {place + 1}" for place in filled]
+            yield Batch(numbers, columns, positions[-1], unread)
 
     def _body(self, label: str, rows: Iterable[Row], remarks: Remarks) -> Iterator[Row]:
         width = len(self.header)
@@ -131,7 +136,7 @@ def is_empty(cells: Iterable[Any]) -> bool:
 
 
 def table_of_records(
-    label: str, records: Callable[[], Iterator[Record]], size: int = 0, recognise: Recogniser = layout_of
+    label: str, records: Callable[[], Iterator[Record]], size: int, recognise: Recogniser
 ) -> Table | None:
     """None if there are no records. The first complete one tells whether they are outputs or votes."""
 
@@ -174,7 +179,8 @@ def _record_batches(label: str, layout: Layout, records: Iterator[Record]) -> It
         check_width(label, len(fields))
         spelled = [(record, headers[keys]) for (_, record, _), keys in zip(chunk, shapes, strict=True)]
         columns = {name: [record[own[name]] if name in own else None for record, own in spelled] for name in fields}
-        yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2])
+        unread = dict.fromkeys(str(key) for keys, own in headers.items() for key in keys if key not in own.values())
+        yield Batch([number for number, _, _ in chunk], columns, chunk[-1][2], list(unread))
 
 
 def chunks(rows: Iterable[tuple[int, _Item, int]]) -> Iterator[list[tuple[int, _Item, int]]]:

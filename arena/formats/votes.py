@@ -10,10 +10,12 @@ import numpy as np
 
 from arena.formats import cells
 from arena.formats.columns import Coded, Columns
-from arena.formats.fields import plain
-from arena.formats.table import Reading, Table
+from arena.formats.fields import Naming, plain
+from arena.formats.identity import is_stored_key
+from arena.formats.table import Batch, Reading, Table
 from arena.formats.times import times
 from arena.model.arrays import Bools, Ints
+from arena.model.imports import Ambiguous, Winners
 from arena.model.judges import ABSTAINED
 from arena.model.records import A_WINS, B_WINS, BOTH_BAD, DEFAULT_CRITERION, TIE, Conversation
 from arena.model.wording import quoted
@@ -25,6 +27,8 @@ _KEYWORDS = {
     **dict.fromkeys(("bothbad", "tiebothbad"), BOTH_BAD),
 }
 _ACCEPTED = "a, b, tie, both_bad, model_a, model_b, left, right, draw, tie (bothbad), or the winner's name"
+_MEANINGS = {A_WINS: "the left-hand side", B_WINS: "the right-hand side", TIE: "a tie", BOTH_BAD: "that both are bad"}
+_EXPORTED_FIELDS = {"vote_id", "sample_a", "sample_b", "criterion", "time"}
 _ABSTENTIONS = ("", "abstain", "error")
 _UNKNOWN = -2
 
@@ -53,12 +57,14 @@ def read_votes(table: Table, reading: Reading, *, may_abstain: bool = False) -> 
     time = times(lambda: table.cells("time"))
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
-        variant_a, variant_b = _variants(columns)
+        variant_a, variant_b = _variants(columns, reading.naming)
+        names = list(map(reading.naming.rename, variant_a.values))
+        meaning = "sides" if _is_export(batch) else reading.naming.winners
         votes = VoteBatch(
             rows=batch.rows,
-            variant_a=variant_a,
-            variant_b=variant_b,
-            winner=_winners(columns, variant_a, variant_b, may_abstain),
+            variant_a=Coded(names, variant_a.codes),
+            variant_b=Coded(names, variant_b.codes),
+            winner=_winners(table, columns, variant_a, variant_b, meaning, may_abstain),
             prompt_id=columns.read("prompt_id", cells.name),
             conversation=columns.read("prompt", partial(cells.prompt, reading.limits)),
             sample_a=columns.read("sample_a", cells.sample),
@@ -81,8 +87,8 @@ def _criterion(cell: Any) -> str:
     return DEFAULT_CRITERION if name.lower() == DEFAULT_CRITERION else name
 
 
-def _variants(columns: Columns) -> tuple[Coded[str], Coded[str]]:
-    """Both sides, coded by one list of names."""
+def _variants(columns: Columns, naming: Naming) -> tuple[Coded[str], Coded[str]]:
+    """Both sides, coded by one list of names, as they are written."""
     a, b = (columns.read(side, lambda cell: cells.name(cell) or "") for side in ("variant_a", "variant_b"))
     names = list(dict.fromkeys(a.values + b.values))
     code_of = {name: code for code, name in enumerate(names)}
@@ -90,26 +96,48 @@ def _variants(columns: Columns) -> tuple[Coded[str], Coded[str]]:
     if "" in code_of:
         columns.refuse(a.codes == code_of[""], "variant_a is empty.")
         columns.refuse(b.codes == code_of[""], "variant_b is empty.")
-    itself = a.codes == b.codes
+    renamed = np.unique([naming.rename(name) for name in names], return_inverse=True)[1]
+    itself = renamed[a.codes] == renamed[b.codes]
     for code in np.unique(a.codes[itself]):
         columns.refuse(itself & (a.codes == code), f"{quoted(names[code])} is compared against itself.")
     return a, b
 
 
-def _winners(columns: Columns, a: Coded[str], b: Coded[str], may_abstain: bool) -> Ints:
+def _is_export(batch: Batch) -> bool:
+    """Arena writes sides, whatever the variants are called."""
+    if not batch.columns.keys() >= _EXPORTED_FIELDS:
+        return False
+    return all(isinstance(cell, str) and is_stored_key(cell) for cell in batch.columns["vote_id"])
+
+
+def _winners(
+    table: Table, columns: Columns, a: Coded[str], b: Coded[str], meaning: Winners | None, may_abstain: bool
+) -> Ints:
     words = columns.read("winner", lambda cell: cells.name(cell) or "")
-    winner: Ints = words.array(_keyword).copy()
-    # The exact name first: `Heron` and `heron` may be the two sides.
-    for spelling in (str, str.casefold):
-        if (unknown := winner == _UNKNOWN).any():
-            winner[unknown] = _by_name(words, a, b, spelling)[unknown]
+    keyword: Ints = words.array(_keyword)
+    name = _by_name(words, a, b, str)  # The exact name first: `Heron` and `heron` may be the two sides.
+    name = np.where(name == _UNKNOWN, _by_name(words, a, b, str.casefold), name)
+    both_ways = np.flatnonzero((keyword != _UNKNOWN) & (name != _UNKNOWN) & (keyword != name))
+    if meaning is None and len(both_ways):
+        place = int(both_ways[0])
+        raise Ambiguous(
+            f"{table.label}, row {columns.rows[place]}: the winner {quoted(words.at(place))} may mean the variant of "
+            f"that name, or {_MEANINGS[keyword[place]]}.",
+            "winners",
+            {"names": "The winners are the variants' names", "sides": "The winners are sides or ties"},
+        )
+    if meaning == "names":
+        winner = np.where((name == _UNKNOWN) & (keyword >= TIE), keyword, name)
+    else:
+        winner = np.where(keyword == _UNKNOWN, name, keyword)
     if may_abstain:
         winner[(winner == _UNKNOWN) & words.array(lambda word: word.lower() in _ABSTENTIONS, bool)] = ABSTAINED
 
     for code in np.unique(words.codes[winner == _UNKNOWN]):
         word, rows = words.values[code], words.codes == code
         fault = f"{quoted(word)} is not understood" if word else "is empty"
-        columns.refuse(rows & (winner == _UNKNOWN), f"winner {fault}. Use {_ACCEPTED}.")
+        accepted = "the winner's name, tie or both_bad" if meaning == "names" else _ACCEPTED
+        columns.refuse(rows & (winner == _UNKNOWN), f"winner {fault}. Use {accepted}.")
     return winner
 
 

@@ -20,7 +20,6 @@ from arena.formats.remarks import labelled
 from arena.formats.sheet_survey import Survey, shared_text_sizes, sheet_parts, survey_of
 from arena.formats.table import Batch, Grid, Reading, Row, Table, is_empty
 
-_LONGEST_CELL = 32_767
 _VALUES = ("sample", "time", "sealed", "automatic_tie", "cost", "latency_ms", "cut_off", "result", "score")  # Prefixes.
 _DAMAGE = (*archives.DAMAGE, ParseError, ExpatError, CalamineError)
 
@@ -60,6 +59,8 @@ def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -
         parts, shared = sheet_parts(archive), shared_text_sizes(archive)
         with CalamineWorkbook.from_filelike(file) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            for hidden in (name for name in book.sheet_names if name not in visible):
+                reading.remarks.warn(f"{label}, sheet {hidden}", [], "skipped, as it is hidden.")
             surveys = {name: survey_of(archive, parts[name], shared) for name in visible}
             # One stray cell in a far corner makes a small file billions of cells large.
             area = sum(survey.bytes_in_memory for survey in surveys.values())
@@ -100,9 +101,6 @@ def _rows(sheet: _Sheet) -> Iterator[Row]:
 
 def _batches(label: str, grid: Grid, sheet: _Sheet, reading: Reading) -> Iterator[Batch]:
     for batch in grid.batches(label, _rows(sheet), reading.remarks):
-        outputs = zip(batch.rows, batch.columns.get("output", ()), strict=False)
-        if full := [row for row, cell in outputs if isinstance(cell, str) and len(cell) == _LONGEST_CELL]:
-            reading.remarks.warn(label, full, "output is as long as a cell can be, so it was probably cut short.")
         # For these, an error reads as it would in a CSV file: `#N/A` is no value, and any other is refused.
         values = {
             field: list(map(_as_shown, each)) for field, each in batch.columns.items() if field.startswith(_VALUES)

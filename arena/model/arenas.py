@@ -119,11 +119,28 @@ class Purge(msgspec.Struct, frozen=True):
     outputs: int
     votes: int
     cast_votes: int  # Of `votes`, those cast here, which no file can bring back.
-    verdicts: int = 0  # Of the judge, or that the import brought.
+    verdicts: int  # A judge's, results included.
+    prompts: int
+    references: int
+    categories: int  # Prompts that lose theirs.
+    scores: int
+    reports: int
+    variants: list[str]
+    judges: list[str]
+    files: list[str]  # Of an import, as are the next two.
+    restored_votes: int  # Which it had corrected, and which are as before again.
+    kept_outputs: int  # Which stay, since members have voted on them.
 
     def in_words(self) -> str:
-        verdicts = [counted(self.verdicts, "verdict")] if self.verdicts else []
-        return listed([counted(self.outputs, "output"), counted(self.votes, "vote"), *verdicts])
+        amounts = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts, "prompt": self.prompts}
+        amounts |= {"reference": self.references, "benchmark score": self.scores, "report": self.reports}
+        parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
+        if self.categories:
+            parts.append(f"the category of {counted(self.categories, 'prompt')}")
+        for noun, names in (("variant", self.variants), ("judge", self.judges)):
+            if names:
+                parts.append(f"the {noun}{'s' if len(names) > 1 else ''} {listed(names)}")
+        return listed(parts, len(parts)) or "no records"
 
 
 class LogEntry(msgspec.Struct, frozen=True):

@@ -50,6 +50,7 @@ class NewRecipe(Recipe, frozen=True, kw_only=True):
     endpoint: str
     series: str | None = None
     waiting: bool = False
+    same_model: bool = False  # The variant exists, and its outputs and votes are this model's.
 
 
 class RecipeChanges(Changes, frozen=True):

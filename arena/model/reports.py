@@ -98,6 +98,10 @@ class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     zone: str = "UTC"
 
 
+class Sending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    paused: bool
+
+
 class Subscription(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     subscribed: bool
 

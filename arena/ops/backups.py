@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from arena.config import Settings
-from arena.db import backups, locks, migrate
+from arena.db import backups, deliveries, locks, migrate, runs
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput, NotFound, Unavailable
 from arena.formats.backups import Manifest, Reader, Table, Writer
@@ -45,6 +45,9 @@ async def restore(settings: Settings, path: Path, *, overwrite: bool) -> Manifes
                     raise InvalidInput(f"{path}: its tables are not those of its schema. Nothing was changed.")
                 for name, each in columns.items():
                     await backups.copy_in(db, name, each, _streamed(reader.chunks(name)))
+            # The original may still be running, and sending the same.
+            await deliveries.set_paused(db, None, True)
+            await runs.cancel_all(db)
     return manifest
 
 

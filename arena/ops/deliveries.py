@@ -51,6 +51,17 @@ async def retry(caller: Caller, name: str, delivery_id: int) -> None:
         found(await deliveries.retry(db, arena.id, delivery_id, caller.runtime.clock()), "such unsent delivery")
 
 
+async def is_paused(caller: Caller, name: str) -> bool:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await deliveries.is_paused(db, arena.id)
+
+
+async def set_paused(caller: Caller, name: str, paused: bool) -> None:
+    async with writing(caller, name, "owner") as (db, arena):
+        await deliveries.set_paused(db, arena.id, paused)
+        await log.add(db, arena.id, caller.user, "paused" if paused else "resumed", "the sending of reports")
+
+
 async def is_subscribed(caller: Caller, name: str) -> bool | None:
     """None for an admin who is not a member, and so gets no mail."""
     async with reading(caller, name, "viewer") as (db, arena):

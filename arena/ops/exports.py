@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict
@@ -53,10 +54,10 @@ async def export(caller: Caller, name: str, subject: Subject, format: writing.Fo
 async def _preferences(caller: Caller, arena_id: int, format: writing.Format) -> Export:
     async with caller.database.connection() as db:
         criterion_id = await criteria.id_of(db, arena_id, await criterion_of(db, arena_id, None))
-        held_back = await exports.count_other_preferences(db, criterion_id)
+        held_back = await exports.count_other_preferences(db, arena_id, criterion_id)
         unused = await _unused_fields(db, arena_id)
     fields = tuple(field for field in ("prompt", "prompt_image", "chosen", "rejected") if field not in unused)
-    return Export(_written(format, fields, _read(caller, _for_tuning, criterion_id)), held_back)
+    return Export(_written(format, fields, _read(caller, partial(_for_tuning, criterion_id), arena_id)), held_back)
 
 
 async def _unused_fields(db: Connection, arena_id: int) -> set[str]:
@@ -87,9 +88,9 @@ async def _outputs(db: Connection, arena_id: int) -> exports.Records:
             ]
 
 
-async def _for_tuning(db: Connection, criterion_id: int) -> exports.Records:
+async def _for_tuning(criterion_id: int, db: Connection, arena_id: int) -> exports.Records:
     """Voters never saw the reasoning, so their choice says nothing about it."""
-    async for batch in exports.open_preferences(db, criterion_id):
+    async for batch in exports.open_preferences(db, arena_id, criterion_id):
         for each in batch:
             record = {
                 "prompt": each["messages"] or each["prompt"],

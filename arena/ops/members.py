@@ -46,6 +46,7 @@ async def give_role(db: Connection, arena_id: int, user_id: int, role: Role) -> 
 
 async def part_votes_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> None:
     for changed in await voters.part_from_account(db, user_id, arena_id, anonymous=anonymous):
+        await voters.forget_anonymous(db, changed)
         await locks.audit(db, changed)
         await audits.forget(db, changed)  # Findings name voters.
         await arenas.revise(db, changed)

@@ -1,7 +1,7 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
 from arena.db import arenas, audits, evaluators, imports, judges, locks, log, prompts, purging, variants
-from arena.db.connection import Connection
+from arena.db.connection import Connection, discarded
 from arena.errors import Conflict, InvalidInput
 from arena.model.arenas import Arena, Purge, Target
 from arena.model.wording import quoted
@@ -10,31 +10,46 @@ from arena.ops.runtime import Caller
 
 
 async def preview(caller: Caller, name: str, target: Target, target_id: int) -> Purge:
-    async with reading(caller, name, "owner") as (db, arena):
-        return await _planned(db, arena, target, arena.id if target == "arena" else target_id)
+    """Purges in a transaction that is rolled back, so that nothing which would go can be left out."""
+    async with caller.runtime.turn(name), reading(caller, name, "owner") as (db, arena), discarded(db):
+        await locks.contents(db, arena.id)
+        return await _purged(db, arena, target, target_id)
 
 
 async def purge(caller: Caller, name: str, target: Target, target_id: int, confirm: str) -> Purge:
     """`confirm` repeats the target's name; for an import, its number."""
     async with managing(caller, name) as (db, arena):
-        await locks.stop_voting(db, arena.id)
-        target_id = arena.id if target == "arena" else target_id
-        planned = await _planned(db, arena, target, target_id)
-        if confirm.strip() != planned.name:
-            raise InvalidInput(f"Nothing was deleted. To go ahead, confirm with {quoted(planned.name)}.")
-        await log.add(db, arena.id, caller.user, f"purged the {target}", f"{planned.name} ({planned.in_words()})")
-        await locks.audit(db, arena.id)
+        if confirm.strip() != (wanted := await _name_of(db, arena, target, target_id)):
+            raise InvalidInput(f"Nothing was deleted. To go ahead, confirm with {quoted(wanted)}.")
+        done = await _purged(db, arena, target, target_id)
+        subject = f"{', '.join([done.name, *done.files])} ({done.in_words()})"
+        await log.add(db, None if target == "arena" else arena.id, caller.user, f"purged the {target}", subject)
         await audits.forget(db, arena.id)
         await arenas.note_purge(db, arena.id)
-        if planned.votes or planned.verdicts:
+        if done.votes or done.verdicts or done.restored_votes:
             await evaluators.forget_models(db, arena.id)
-        await purging.purge(db, arena.id, target, target_id)
-        return planned
+        return done
 
 
-async def _planned(db: Connection, arena: Arena, target: Target, target_id: int) -> Purge:
+async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) -> Purge:
+    await locks.stop_voting(db, arena.id)
+    await locks.audit(db, arena.id)
     name = await _name_of(db, arena, target, target_id)
-    return Purge(target, name, *await purging.count(db, arena.id, target, target_id))
+    before = await purging.inventory(db, arena.id)
+    await purging.purge(db, arena.id, target, arena.id if target == "arena" else target_id)
+    after = await purging.inventory(db, arena.id)
+    rolled_back = await imports.find(db, arena.id, target_id) if target == "import" else None
+    counts = ("outputs", "votes", "cast_votes", "verdicts", "prompts", "references", "categories", "scores", "reports")
+    return Purge(
+        target=target,
+        name=name,
+        **{count: getattr(before, count) - getattr(after, count) for count in counts},
+        variants=[variant for variant in before.variants if variant not in after.variants],
+        judges=[judge for judge in before.judges if judge not in after.judges],
+        files=rolled_back.files if rolled_back else [],
+        restored_votes=before.corrected_votes - after.corrected_votes if rolled_back else 0,
+        kept_outputs=await purging.outputs_kept_for_votes(db, arena.id, target_id) if rolled_back else 0,
+    )
 
 
 async def _name_of(db: Connection, arena: Arena, target: Target, target_id: int) -> str:

@@ -60,7 +60,16 @@ async def recipe_of(db: Connection, arena_id: int, variant_id: int) -> Recipe:
 async def _variant(db: Connection, caller: Caller, arena_id: int, new: NewRecipe) -> int:
     known = await variants.namings(db, arena_id)
     for each in known:
-        if new.variant in (each.name, *each.former_names):
+        if new.variant in each.former_names:
+            raise Conflict(
+                f"{quoted(new.variant)} is a former name of {quoted(each.name)}. Use that, or choose another name."
+            )
+        if new.variant == each.name:
+            if not (new.same_model or await recipes.find(db, each.id)):
+                raise Conflict(
+                    f"{quoted(each.name)} was imported, and another model's outputs would count as its own. Choose "
+                    "another name. If it is this very model, say so: on the page, by --same-model or by `same_model`."
+                )
             old = found(await variants.find(db, arena_id, each.id), "such variant")
             if unknown := [alias for alias in _aliases(new.model) if alias not in each.every_name]:
                 await variants.save(db, named := replace(old, aliases=[*old.aliases, *unknown]))

@@ -19,7 +19,7 @@ import msgspec
 from arena.config import Settings, variable_of
 from arena.errors import CallFailed, InvalidInput
 from arena.model.endpoints import Completion, NewEndpoint, Sampling
-from arena.outbound.addresses import web_address
+from arena.outbound.addresses import direct_to_loopback, web_address
 from arena.outbound.chat_stream import body_of, complaint_in, read_answer
 
 Messages = Sequence[Mapping[str, Any]]
@@ -67,6 +67,7 @@ class Chat:
             timeout=httpx.Timeout(None, connect=_SECONDS_TO_CONNECT),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             verify=_certificates(),
+            mounts=direct_to_loopback(endpoint.url),
         ) as client:
             yield cls(client, key, settings)
 

@@ -25,7 +25,7 @@ from arena.model.scans import Scan, Secrets
 from arena.model.standings import Source, Standings
 from arena.model.verdict import Verdict
 from arena.model.wording import quoted
-from arena.outbound.addresses import web_address
+from arena.outbound.addresses import direct_to_loopback, web_address
 
 ShowProgress = Callable[[str, int], None]  # Takes words and a percentage.
 
@@ -54,7 +54,9 @@ class Remote:
     @classmethod
     @asynccontextmanager
     async def at(cls, url: str, token: str | None) -> AsyncIterator[Self]:
-        async with httpx.AsyncClient(base_url=_api_url(url), headers=_bearing(token), timeout=_TIMEOUT) as client:
+        async with httpx.AsyncClient(
+            base_url=_api_url(url), headers=_bearing(token), timeout=_TIMEOUT, mounts=direct_to_loopback(url)
+        ) as client:
             yield cls(url, client)
 
     async def standings(
@@ -102,7 +104,8 @@ class Remote:
         self, arena: str, files: Sequence[tuple[str, Path]], options: ImportOptions, show: ShowProgress
     ) -> ImportSummary:
         path, columns = f"{_path_of(arena)}/imports", [f"{field}={header}" for field, header in options.columns.items()]
-        query = asdict(options) | {"columns": None, "column": columns, "create": True}
+        renames = [f"{old}={new}" for old, new in options.rename.items()]
+        query = asdict(options) | {"columns": None, "column": columns, "rename": renames, "create": True}
         with ExitStack() as stack:
             parts = [("files", (_encodable(name), stack.enter_context(_opened(name, file)))) for name, file in files]
             form = httpx.Request("POST", path, files=parts)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import httpx
 import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import BaseApp, FrameworkIntegration
@@ -14,6 +15,7 @@ from authlib.integrations.httpx_client import AsyncOAuth2Client
 from arena.config import Settings
 from arena.errors import Forbidden, Unavailable
 from arena.model.people import Identity
+from arena.outbound.addresses import direct_to_loopback
 
 RETURN_PATH = "/sign-on/return"
 
@@ -61,7 +63,12 @@ async def _client(settings: Settings) -> _Client:
         client_id=settings.oidc_client_id,
         client_secret=settings.oidc_client_secret,
         server_metadata_url=f"{issuer}/.well-known/openid-configuration",
-        client_kwargs={"scope": "openid email", "code_challenge_method": "S256", "timeout": _TIMEOUT_SECONDS},
+        client_kwargs={
+            "scope": "openid email",
+            "code_challenge_method": "S256",
+            "timeout": _TIMEOUT_SECONDS,
+            "mounts": direct_to_loopback(issuer),
+        },
     )
     if str((await client.load_server_metadata()).get("issuer")).rstrip("/") != issuer:
         raise Unavailable("The provider calls itself by another issuer than ARENA_OIDC_ISSUER.")
@@ -74,5 +81,5 @@ def _explaining() -> Iterator[None]:
         yield
     except AuthlibBaseError as error:
         raise Forbidden(f"The provider's answer was not accepted ({error.error}). Try again.") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RuntimeError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, httpx.InvalidURL, ValueError, RuntimeError) as error:
         raise Unavailable(f"The sign-on provider did not answer as one ({type(error).__name__}).") from None

@@ -9,7 +9,7 @@ import time
 import httpx
 
 from arena.errors import InvalidInput, Unavailable
-from arena.outbound.addresses import web_address
+from arena.outbound.addresses import direct_to_loopback, web_address
 
 _TIMEOUT_SECONDS = 15
 _SECRET_PREFIX = "whsec_"
@@ -31,7 +31,7 @@ async def post(url: str, key: str, body: bytes, secret: str | None) -> None:
     try:
         async with (
             asyncio.timeout(_TIMEOUT_SECONDS),
-            httpx.AsyncClient(timeout=None) as client,
+            httpx.AsyncClient(timeout=None, mounts=direct_to_loopback(url)) as client,
             client.stream("POST", url, content=body, headers=headers) as response,
         ):
             status = response.status_code

@@ -8,11 +8,11 @@ from arena.doors import TAKES_FILES, Calling, Cursor, Request, download, uploade
 from arena.formats.cells import storable
 from arena.formats.fields import MAPPABLE, ColumnsWanted, UnknownLayout
 from arena.formats.writing import Format
-from arena.model.imports import ImportOptions
+from arena.model.imports import Ambiguous, ImportOptions, Repeats, Winners, renaming
 from arena.ops import exports
 from arena.ops.access import arena_for
 from arena.ops.importing import run
-from arena.web.forms import Form
+from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page
 
 _MOST_HEADERS = 200
@@ -29,6 +29,7 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
     """The browser sends the files for the preview and again to store them, so nothing waits on a server."""
     arena = await arena_for(caller, name, "owner")
     form = await Form.of(request)
+    answers = form.starting("answer-").items()
     options = ImportOptions(
         variant=form["variant"],
         series=form["series"],
@@ -38,6 +39,9 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         columns={field: header for field, header in form.starting("column-").items() if header},
         variant_a=form["variant_a"],
         variant_b=form["variant_b"],
+        winners=converted(form["answer-winners"] or None, Winners | None),
+        repeats=converted(form["answer-repeats"] or None, Repeats | None),
+        rename=renaming(answer for question, answer in answers if question.startswith("rename")),
         judge=form["judge"],
         prompts="prompts" in form,
         benchmarks="benchmarks" in form,
@@ -48,6 +52,10 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
             summary = await run.import_files(caller, name, files, options)
     except ColumnsWanted as wanted:
         return _ask_for_columns(request, wanted, options)
+    except Ambiguous as question:
+        field = f"answer-{question.option}" + (f"-{len(answers)}" if question.option == "rename" else "")
+        context = {"cause": storable(question.cause), "answers": question.answers, "field": field}
+        return page(request, "parts/import_question.html", status=400, **context)
     return page(
         request, "parts/import_outcome.html", arena=arena, summary=summary, imports=await run.page(caller, name)
     )

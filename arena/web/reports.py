@@ -31,6 +31,7 @@ async def archive(caller: Calling, request: Request, name: FromPath[str], cursor
         schedule=await reports.schedule_of(caller, name),
         days=DAYS,
         has_mail=bool(caller.settings.smtp_url),
+        paused=await deliveries.is_paused(caller, name),
         subscribed=await deliveries.is_subscribed(caller, name),
         webhooks=await deliveries.list_webhooks(caller, name) if is_owner else [],
         deliveries=(await deliveries.page(caller, name)).items if is_owner else [],
@@ -60,6 +61,12 @@ async def set_schedule(caller: Calling, request: Request, name: FromPath[str]) -
     stored = asdict(await reports.schedule_of(caller, name))
     await reports.set_schedule(caller, name, converted(stored | fields | form.toggled("enabled"), Schedule))
     return _back(request, name, "Schedule saved.")
+
+
+@post("/arenas/{name:str}/sending")
+async def resume_sending(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    await deliveries.set_paused(caller, name, False)
+    return _back(request, name, "Reports are sent again.")
 
 
 @post("/arenas/{name:str}/subscription")
@@ -94,4 +101,14 @@ def _back(request: Request, name: str, notice: str) -> Html:
     return redirect(request, f"/arenas/{name}/reports", notice)
 
 
-ROUTES = [archive, show_report, make_report, set_schedule, subscribe, retry, add_webhook, remove_webhook]
+ROUTES = [
+    archive,
+    show_report,
+    make_report,
+    set_schedule,
+    resume_sending,
+    subscribe,
+    retry,
+    add_webhook,
+    remove_webhook,
+]

@@ -20,7 +20,7 @@ from arena.web.rendering import Html, page, redirect
 async def add_recipe(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
     fields = {field: form[field] for field in ("variant", "endpoint", "model", "system_prompt", "series")}
-    flags = {field: field in form for field in ("live", "waiting")}
+    flags = {field: field in form for field in ("live", "waiting", "same_model")}
     variant = await recipes.add(caller, name, converted(fields | flags | {"sampling": sampling_in(form)}, NewRecipe))
     return redirect(request, f"/arenas/{name}/variants/{variant.id}", "Saved. Now generate its outputs.")
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -121,3 +124,25 @@ def test_standings_take_the_same_filters_as_the_api(arena_command, team):
     printed = json.loads(arena_command("standings", team.name, *flags).out)
     assert printed["votes"] == 7
     assert printed == team.standings(voter="v1", since="2026-10-02", baseline="plover", method="elo")
+
+
+def test_an_export_that_is_cut_short_fails_even_with_no_buffer(site, team, tmp_path):
+    team.add_votes(1500)
+    size = len(team.owner.api.get(f"{team.path}/exports/votes").content)
+    environment = os.environ | {"DATABASE_URL": site.runtime.settings.database_url, "PYTHONUNBUFFERED": "1"}
+    # A file's size limit cuts the last write short, as a full disk does. The export's own spool stays in memory.
+    script = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size - 5000},) * 2)\n"
+        "from arena.cli import main; main()"
+    )
+    with (tmp_path / "votes.jsonl").open("wb") as file:
+        command = [sys.executable, "-B", "-c", script, "export", team.name, "votes"]
+        ran = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env=environment, text=True)
+    assert (ran.returncode, "File too large" in ran.stderr) == (4, True)
+
+
+def test_a_token_with_no_address_does_not_import_into_the_local_database(site, arena_command, monkeypatch):
+    monkeypatch.setenv("ARENA_TOKEN", "secret")
+    ran = arena_command("import", "meant-for-a-server", CASES / "one_vote.csv")
+    assert (ran.code, "ARENA_URL is not" in ran.err) == (2, True)
+    assert site.sql("SELECT FROM arenas WHERE name = 'meant-for-a-server'") == []

@@ -16,6 +16,7 @@ from arena.formats.results import ResultRecord, read_results
 from arena.formats.sources import tables_of_data, tables_of_files
 from arena.formats.table import File, Reading, Table
 from arena.formats.votes import read_votes
+from arena.model.imports import ImportOptions
 from arena.model.judges import ABSTAINED
 from arena.model.records import WINNERS, OutputRecord
 
@@ -47,10 +48,14 @@ def read(
     sides=(None, None),
     expected=None,
     local=False,
+    winners=None,
     **limits,
 ) -> Result:
     """Files come as uploads do, under their bare names, unless they are `local`."""
-    naming = Naming.checked(columns or {}, *sides)._replace(variant=variant, expected=expected)
+    options = ImportOptions(
+        columns=columns or {}, variant=variant, variant_a=sides[0], variant_b=sides[1], winners=winners
+    )
+    naming = Naming.of(options)._replace(expected=expected)
     reading = Reading(Limits(**limits), encoding, naming=naming)
     with reading.cleanup:
         if isinstance(source, Path):

@@ -43,8 +43,9 @@ def test_any_other_winner_is_an_error_and_never_a_tie(winner):
     assert "row 2: winner" in refusal([VOTE | {"variant_a": "stilt"}, VOTE | {"winner": winner}])
 
 
-def test_a_keyword_goes_before_a_name():
-    assert read([{"left": "b", "right": "a", "winner": "a"}]).votes[0]["winner"] == "a"
+@pytest.mark.parametrize(("meaning", "winner"), [("sides", "a"), ("names", "b")])
+def test_a_keyword_that_is_the_other_sides_name_means_what_it_is_said_to(meaning, winner):
+    assert read([{"left": "b", "right": "a", "winner": "a"}], winners=meaning).votes[0]["winner"] == winner
 
 
 def test_names_that_differ_only_in_case_need_the_exact_winner():

@@ -90,6 +90,7 @@ def test_a_batch_is_joined_on_its_ids_and_what_failed_is_reported(lines):
         "f.jsonl, row 3: left out, as the request failed ('429').",
         "f.jsonl, row 4: a response holds no text, so it is left out.",
         "in.jsonl, row 5: left out, as the request has no response.",
+        "in.jsonl: these columns are ignored: 'method'.",
     ]
 
 

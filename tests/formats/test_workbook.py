@@ -75,7 +75,7 @@ def test_a_cell_merged_downwards_serves_each_of_its_rows(workbook):
 
 def test_an_output_that_fills_its_cell_is_suspected_of_being_cut(workbook):
     [warning] = read(workbook(outputs("So.", "x" * 32_767))).warnings
-    assert warning.startswith("f.xlsx, row 3: output is as long as a cell can be")
+    assert warning.startswith("f.xlsx, row 3: output has 32,767 characters")
 
 
 def test_every_visible_sheet_is_read_or_named_as_skipped(workbook):
@@ -88,7 +88,10 @@ def test_every_visible_sheet_is_read_or_named_as_skipped(workbook):
 
     result = read(workbook(VOTES, edit=add_sheets))
     assert (len(result.votes), len(result.outputs)) == (1, 1)
-    assert result.warnings == ["f.xlsx, sheet Notes: skipped, as it holds neither outputs nor votes."]
+    assert result.warnings == [
+        "f.xlsx, sheet Notes: skipped, as it holds neither outputs nor votes.",
+        "f.xlsx, sheet Old: skipped, as it is hidden.",
+    ]
 
 
 def test_a_workbook_is_limited_by_its_unpacked_size(workbook):

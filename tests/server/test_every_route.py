@@ -28,7 +28,7 @@ _ROUTES = {
         GET /arenas/*/judges; GET /arenas/*/judges/*; GET /api/v1/arenas/*/judges; GET /api/v1/arenas/*/judges/*/card
         GET /arenas/*/reports; GET /arenas/*/reports/*; POST /arenas/*/subscription; GET /api/v1/arenas/*/report
         GET /api/v1/arenas/*/reports; GET /api/v1/arenas/*/reports/*; GET /api/v1/arenas/*/schedule
-        GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription
+        GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription; GET /api/v1/arenas/*/sending
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
@@ -66,7 +66,7 @@ _ROUTES = {
         POST /arenas/*/reports; POST /arenas/*/schedule; POST /arenas/*/deliveries/*/retry
         POST /arenas/*/webhooks/*/remove; POST /api/v1/arenas/*/reports; PUT /api/v1/arenas/*/schedule
         GET /api/v1/arenas/*/deliveries; POST /api/v1/arenas/*/deliveries/*/retry; GET /api/v1/arenas/*/webhooks
-        DELETE /api/v1/arenas/*/webhooks/*
+        DELETE /api/v1/arenas/*/webhooks/*; POST /arenas/*/sending; PUT /api/v1/arenas/*/sending
         POST /arenas/*/evaluator/train; GET /arenas/*/evaluator/scores
         POST /api/v1/arenas/*/evaluator/train; GET /api/v1/arenas/*/evaluator/scores
         POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
@@ -108,6 +108,7 @@ JSON_BODIES = {
     "/invitations": {"email": "guest@example.org", "role": "voter"},
     "/users/*": {"is_admin": False},
     "/series-rule": {"name": "birds", "keep_active": None},
+    "/sending": {"paused": False},
     "/subscription": {"subscribed": True},
     "/webhooks": {"kind": "json", "url": "http://127.0.0.1:9/never-called"},
     "/vote": {"winner": "a"},

@@ -97,3 +97,29 @@ def test_an_export_imported_into_a_new_arena_gives_the_same_standings(site, stoc
     copy = site.team()
     ok(copy.upload(*files))
     assert copy.standings() == stocked.standings()
+
+
+def tuning_prompts(team):
+    return {json.loads(line)["prompt"] for line in team.owner.api.get(f"{team.path}/exports/dpo").text.splitlines()}
+
+
+def test_a_file_can_seal_an_open_prompt(team):
+    team.stock(sealed=False)
+    team.add_votes(4)
+    assert "was open, and is now sealed" in team.stock(["avocet"], 1, sealed=True)["warnings"][0]
+    assert tuning_prompts(team) == {f"Question {number}?" for number in (1, 2, 3)}
+
+
+@pytest.mark.parametrize("text", ["Question 0?", "question  0?"])
+def test_a_sealed_text_stays_sealed_under_a_second_id_and_when_an_owner_opens_that(stocked, text):
+    copies = [
+        {"prompt_id": key, "prompt": prompt, "variant": name, "output": name}
+        for key, prompt in (("copy", text), ("other", "Another?"))
+        for name in ("heron", "plover")
+    ]
+    assert "sealed too: 'copy'" in ok(stocked.post("/outputs", copies, open=True))["warnings"][-1]
+    ok(stocked.post("/votes", [votes(1)[0] | {"prompt_id": key} for key in ("copy", "other")]))
+    [copy] = stocked.get("/prompts", search="copy")["items"]
+    assert (copy["sealed"], tuning_prompts(stocked)) == (True, {"Another?"})
+    ok(stocked.owner.api.patch(f"{stocked.path}/prompts/{copy['id']}", json={"sealed": False}))
+    assert tuning_prompts(stocked) == {"Another?"}

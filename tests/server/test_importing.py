@@ -46,20 +46,15 @@ def test_equal_rows_are_numbered_across_batches_and_afresh_in_each_file(team, tm
     short, long = tmp_path / "short.csv", tmp_path / "long.csv"
     short.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 3)
     long.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 5002)
-    summary = ok(team.upload(short, long))
+    summary = ok(team.upload(short, long, repeats="same"))
     assert (summary["votes"], summary["known_votes"]) == (5002, 3)
 
 
-def test_a_file_and_its_export_are_the_same_votes_within_one_import(team, tmp_path):
-    file, export = tmp_path / "votes.csv", tmp_path / "export.jsonl"
-    file.write_text("variant_a,variant_b,winner\n" + "heron,plover,a\n" * 3)
-    team.stock()
-    team.add_votes(1, winner="b")  # So that the criterion outlasts the rollback.
-    first = ok(team.upload(file))
-    export.write_bytes(team.owner.api.get(f"{team.path}/exports/votes").content)
-    ok(roll_back(team, first))
-    summary = ok(team.upload(file, export))
-    assert (summary["votes"], summary["known_votes"]) == (3, 4)
+def test_a_file_adds_nothing_to_an_arena_that_was_made_from_its_export(site, team):
+    team.add_votes(3, voter="v1")
+    other = site.team()
+    ok(other.post("/votes", exported(team, "votes")))
+    assert other.add_votes(3, voter="v1")["known_votes"] == 3
 
 
 @pytest.mark.parametrize("sealed", [True, False])
@@ -231,13 +226,10 @@ def test_rolling_back_restores_the_arena_and_allows_a_corrected_import(site, sto
     assert "already been rolled back" in refused(roll_back(stocked, mistakes[0]), 409)
 
 
-def test_rolling_back_outputs_takes_the_votes_cast_on_them_and_leaves_imported_ones(team):
+def test_rolling_back_outputs_leaves_imported_votes_and_frees_the_prompts(team):
     mistake = team.stock()
     team.add_votes(5)
-    ok(team.vote(team.deal()))
-    purge = ok(roll_back(team, mistake))
-    assert (purge["outputs"], purge["votes"], purge["cast_votes"]) == (12, 1, 1)
-    assert team.standings()["votes"] == 5
+    assert (ok(roll_back(team, mistake))["outputs"], team.standings()["votes"]) == (12, 5)
     assert team.stock(["heron"], 1, prompt="The right question?")["outputs"] == 1
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from arena.errors import InvalidInput
 from arena.formats import cells
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Fields, Item, Note, Skipped, Tool
+from arena.formats.foreign.tool import FIRST_WINS, SECOND_WINS, Fields, Item, Note, Skipped, Tool
 from arena.model.records import Conversation, Message
 
-_ONE_HOT = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
+_ONE_HOT = {"winner_model_a": FIRST_WINS, "winner_model_b": SECOND_WINS, "winner_tie": "tie"}
 
 
 def _conversations(record: Fields) -> Iterator[Item]:

@@ -5,7 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from arena.errors import InvalidInput
+from arena.formats import cells
 from arena.formats.fields import plain
 from arena.formats.foreign import values
 from arena.formats.foreign.recognition import DETAILS, TOOLS
@@ -49,7 +52,7 @@ class Items:
         for batch in self.table.batches():
             for place, row in enumerate(batch.rows):
                 record = dict.fromkeys(self.table.layout.headers)
-                record.update((name, column[place]) for name, column in batch.columns.items())
+                record.update((name, _as_in_a_file(column[place])) for name, column in batch.columns.items())
                 yield row, _unescaped(record), batch.position
 
     def _of_record(self, record: Fields) -> Iterator[Found | Note]:
@@ -80,6 +83,15 @@ class Items:
         if a == b:
             raise Skipped("a variant is compared against itself.")
         yield replace(battle, variants=(a, b))
+
+
+def _as_in_a_file(cell: Any) -> Any:
+    """A data frame holds an empty cell as NaN, and a list as an array."""
+    if isinstance(cell, np.ndarray):
+        return list(map(_as_in_a_file, cell.tolist()))
+    if isinstance(cell, dict) and any(isinstance(value, np.ndarray | dict) for value in cell.values()):
+        return {key: _as_in_a_file(value) for key, value in cell.items()}
+    return "" if cell is not None and cells.is_missing(cell) else cell
 
 
 def _unescaped(record: dict[str, Any]) -> dict[str, Any]:

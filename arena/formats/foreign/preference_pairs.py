@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from arena.formats.foreign import chats, values
-from arena.formats.foreign.tool import Fields, Item, Skipped, Tool
+from arena.formats.foreign.tool import FIRST_WINS, Fields, Item, Skipped, Tool
 from arena.model.records import Conversation, Message
 
 _PROMPT = ("prompt", "question", "conversations", "messages")
@@ -17,7 +17,7 @@ def _read(record: Fields) -> Iterator[Item]:
         values.first(record, "variant_a", "chosen_variant", "chosen_model"),
         values.first(record, "variant_b", "rejected_variant", "rejected_model"),
     )
-    return chats.battle(chosen, rejected, variants, "a")
+    return chats.battle(chosen, rejected, variants, FIRST_WINS)
 
 
 def _conversation(record: Fields, side: str) -> Conversation:

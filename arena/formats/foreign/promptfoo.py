@@ -2,10 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from arena.errors import InvalidInput
+from arena.formats import cells
 from arena.formats.foreign import chats, values
 from arena.formats.foreign.tool import Answer, Fields, Skipped, Tool
 from arena.model.records import Conversation
@@ -21,7 +25,10 @@ def _read(record: Fields) -> Iterator[Answer]:
         error = values.at(record, "response", "error") or record.get("error") or "no output"
         raise Skipped(f"the request failed ({quoted(error)}).")
     details = {"cost": record.get("cost"), "latency_ms": record.get("latencyMs")}
-    yield Answer(_as_text(output), _variant(record), _prompt(record), details=details)
+    name = _variant(record)
+    columns = record["columns"].get(name, [])
+    variant = f"{name} #{columns.index(_column(record)) + 1}" if len(columns) > 1 else name
+    yield Answer(_as_text(output), variant, _prompt(record), details=details)
 
 
 def _variant(record: Fields) -> str:
@@ -29,11 +36,29 @@ def _variant(record: Fields) -> str:
     if provider is None:
         raise InvalidInput("provider is empty.")
     label = values.text(values.first(record["prompt"], "label", "display"), "the prompt's label") or ""
-    template = " ".join(label.split())
-    if len(template) > _LONGEST_LABEL:  # A template that was given no label is its own label.
+    raw = values.at(record, "prompt", "raw")
+    # A template that was given no label is its own label. Viewers see a variant's name, and must not see a prompt.
+    is_template = re.search(r"\{[{%]|\n", label.strip()) or (isinstance(raw, str) and raw and raw.strip() in label)
+    short = " ".join(label.split())
+    if len(short) > _LONGEST_LABEL:
         digest = hashlib.blake2b(label.encode(errors="replace"), digest_size=3).hexdigest()
-        template = f"{template[: _LONGEST_LABEL - 8]}… {digest}"
-    return f"{provider} / {template}" if template else provider
+        short, is_template = f"{short[: _LONGEST_LABEL - 8]}… {digest}", True
+    if is_template:  # Migration 11 gave stored variants the same name.
+        short = f"prompt {hashlib.md5(short.encode(errors='replace'), usedforsecurity=False).hexdigest()[:6]}"
+    return f"{provider} / {short}" if short else provider
+
+
+def _column(record: Fields) -> int:
+    return cells.sample(record.get("promptIdx"))
+
+
+def _survey(records: Iterable[Fields]) -> Fields:
+    """The columns that go by each name. One provider may stand twice, with other settings."""
+    columns: defaultdict[str, set[int]] = defaultdict(set)
+    for record in records:
+        with suppress(InvalidInput):  # It is reported with its row.
+            columns[_variant(record)].add(_column(record))
+    return {"columns": {name: sorted(numbers) for name, numbers in columns.items()}}
 
 
 def _prompt(record: Fields) -> Conversation:
@@ -56,5 +81,7 @@ RESULTS = Tool(
     _read,
     needs=("provider", "prompt", "vars|testCase", "success"),
     unless=("output",),
-    takes=("response", "error", "cost", "latencyMs", "promptId"),  # `promptId` is the template's, so it is held back.
+    # `promptId` is the template's, so it is held back.
+    takes=("response", "error", "cost", "latencyMs", "promptId", "promptIdx"),
+    survey=_survey,
 )

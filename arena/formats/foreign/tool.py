@@ -8,6 +8,8 @@ from arena.model.records import Conversation
 
 Fields = Mapping[str, Any]
 
+FIRST_WINS, SECOND_WINS = "variant_a", "variant_b"  # Not `a` and `b`, which may be the variants' names.
+
 
 class Skipped(Exception):
     """A record that is in order and has nothing to store, such as a failed request. The cause becomes a warning."""

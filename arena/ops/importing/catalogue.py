@@ -2,12 +2,13 @@
 
 from typing import Self
 
-from arena.config import Limits
-from arena.db import criteria, imports, prompts, variants
+from arena.db import criteria, holdings, imports, prompts, variants
 from arena.db.connection import Connection
+from arena.formats.identity import lookalikes, same_variant_or_not
 from arena.formats.prompt_book import Entry, PromptBook
+from arena.formats.table import Reading
 from arena.model.arenas import OVERALL, Criterion, Status
-from arena.model.imports import ImportOptions, ImportSummary
+from arena.model.imports import Ambiguous, ImportOptions, ImportSummary
 from arena.model.wording import quoted
 
 
@@ -15,10 +16,12 @@ class Catalogue:
     """Lives for one import, inside its transaction, and notes in `summary` what it adds."""
 
     def __init__(
-        self, db: Connection, arena_id: int, options: ImportOptions, limits: Limits, summary: ImportSummary
+        self, db: Connection, arena_id: int, options: ImportOptions, reading: Reading, summary: ImportSummary
     ) -> None:
         self.db, self.arena_id, self.options, self.summary = db, arena_id, options, summary
-        self.limits = limits
+        self.limits = reading.limits
+        self._separate = reading.naming.separate
+        self._former_names_used: set[str] = set()
         self.amended = False  # Whether anything that was already stored has been filled in.
         self.defaulted_prompts: set[int] = set()  # The ids of those of which no row has said whether they are sealed.
 
@@ -27,6 +30,7 @@ class Catalogue:
         known = await prompts.fingerprints(self.db, self.arena_id)
         self.prompt_ids = [prompt_id for prompt_id, *_ in known]
         self.book = PromptBook(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)
+        self.amended |= await variants.release_names(self.db, self.arena_id, list(self._separate))
         namings = await variants.namings(self.db, self.arena_id)
         self._variants = {name: each for each in namings for name in (each.name, *each.former_names)}
         self._variant_count = len(namings)
@@ -39,21 +43,47 @@ class Catalogue:
         if name not in self._variants:
             self._variant_count += 1
             self.limits.check("max_variants", self._variant_count, "The number of variants")
-            if twin := next((known for known in self._variants if known.casefold() == name.casefold()), None):
-                self.summary.warnings.append(f"{quoted(name)} and {quoted(twin)} are two separate variants.")
             status: Status = "waiting" if self.options.waiting else "active"
             variant_id = await variants.add(self.db, self.arena_id, name, status, series)
             self._variants[name] = variants.Naming(variant_id, name, [], [])
             self.summary.variants.append(name)
+            await holdings.add(self.db, self.import_id, "series", [variant_id] if series else [])
         elif series:
-            self.amended |= await variants.fill_series(self.db, self._variants[name].id, series)
+            await self._give_series(self._variants[name].id, series)
+        self.present_name(name)
         return self._variants[name]
 
     def present_name(self, name: str) -> str:
-        return self._variants[name].name if name in self._variants else name
+        present = self._variants[name].name if name in self._variants else name
+        if present != name:
+            self._former_names_used.add(name)
+        return present
 
     def known_variant(self, name: str) -> int | None:
-        return self._variants[name].id if name in self._variants else None
+        return self._variants[self.present_name(name)].id if name in self._variants else None
+
+    def former_name_question(self, name: str) -> Ambiguous:
+        return same_variant_or_not(name, self.present_name(name), "is a former name of")
+
+    async def check_names(self) -> None:
+        """An old file may use a former name. Anything new under it may be the next model's, which has taken it over."""
+        for name in sorted(self._former_names_used):
+            if await variants.gains_from(self.db, self._variants[name].id, self.import_id):
+                raise self.former_name_question(name)
+        for name, known in lookalikes(self._variants):
+            one, other = self._variants[name].id, self._variants[known].id
+            is_open = name in self.summary.variants and self._separate.isdisjoint((name, known))
+            if is_open and not await variants.are_compared(self.db, one, other):
+                raise same_variant_or_not(name, self._variants[known].name)
+
+    async def _give_series(self, variant_id: int, series: str) -> None:
+        stored = await variants.series_of(self.db, variant_id)
+        if stored is None:
+            await variants.set_series(self.db, variant_id, series)
+            await holdings.add(self.db, self.import_id, "series", [variant_id])
+            self.amended = True
+        elif stored == series:
+            await holdings.share(self.db, self.import_id, "series", [variant_id])
 
     async def criterion(self, name: str) -> int:
         """An import does not change what voters are asked, unless the arena had not settled that yet."""

@@ -3,7 +3,7 @@
 import asyncio
 
 from arena.content import images as pictures
-from arena.db import images, outputs
+from arena.db import holdings, images, outputs
 from arena.errors import InvalidInput
 from arena.formats.images import content_of, digest_of, loaded
 from arena.formats.remarks import Remarks
@@ -44,8 +44,11 @@ async def add_prompt_images(
                 format = (await asyncio.to_thread(loaded, source, content, catalogue.limits)).format
                 image_id = await images.add(catalogue.db, catalogue.arena_id, digest, images.Stored(format, content))
                 await images.give_to_prompt(catalogue.db, prompt_id, image_id)
+                await holdings.add(catalogue.db, catalogue.import_id, "prompt_image", [prompt_id])
                 known[prompt_id], catalogue.amended = digest, True
-            elif known[prompt_id] != digest:
+            elif known[prompt_id] == digest:
+                await holdings.share(catalogue.db, catalogue.import_id, "prompt_image", [prompt_id])
+            else:
                 raise InvalidInput(f"{source.name}: the prompt has a different image. A changed prompt needs a new id.")
         except InvalidInput as error:
             remarks.refuse(label, [row], error)

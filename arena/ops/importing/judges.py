@@ -1,6 +1,6 @@
 """Store what a judge said elsewhere."""
 
-from arena.db import judges, outputs, results
+from arena.db import holdings, judges, outputs, results
 from arena.errors import InvalidInput
 from arena.formats.remarks import Remarks
 from arena.formats.results import ResultRecord
@@ -44,5 +44,7 @@ async def add_results(
             catalogue.summary.known_verdicts += 1
         else:
             remarks.refuse(label, [record.row], "this output has another result. A changed test needs a new judge.")
+    held = [output_id for output_id in ids.values() if output_id not in new]
+    await holdings.add(catalogue.db, catalogue.import_id, "result", held, judge_id)
     await results.save(catalogue.db, judge_id, new, catalogue.import_id)
     catalogue.summary.verdicts += len(new)

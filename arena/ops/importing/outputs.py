@@ -4,7 +4,7 @@ import asyncio
 
 from arena.content.answers import fingerprint
 from arena.content.masking import Masker
-from arena.db import images, outputs
+from arena.db import holdings, images, outputs
 from arena.db.variants import Naming
 from arena.errors import InvalidInput
 from arena.formats.identity import changed_output, mixed_media
@@ -46,6 +46,9 @@ class OutputImport:
         await self._details.add(label, [(prompt_id, record) for (_, prompt_id, _), record in keyed])
 
         known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
+        if known:
+            held = await outputs.ids(catalogue.db, list(known))
+            await holdings.add(catalogue.db, catalogue.import_id, "output", held.values())
         if self._medium == "image":
             new = await self._new_images(label, keyed, known)
         else:
@@ -113,8 +116,10 @@ class OutputImport:
             return True
         if known[key] == content:
             self._catalogue.summary.known_outputs += 1
+        elif self._catalogue.present_name(record.variant) != record.variant:
+            raise self._catalogue.former_name_question(record.variant)
         else:
-            cause = changed_output(record.variant, self._catalogue.present_name(record.variant))
+            cause = changed_output(record.variant)
             self._remarks.refuse(label, [record.row], f"{record.image.name}: {cause}" if record.image else cause)
         return False
 

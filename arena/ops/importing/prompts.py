@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
-from arena.db import prompts
+from arena.db import holdings, prompts
 from arena.errors import InvalidInput
 from arena.formats.prompts import PromptRecord
 from arena.formats.remarks import Remarks
 from arena.model.records import OutputRecord
+from arena.model.wording import listed, quoted
 from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.images import add_prompt_images
+
+_Record = PromptRecord | OutputRecord
+_Stored = dict[int, prompts.Details]
 
 
 class PromptImport:
@@ -26,11 +30,14 @@ class PromptImport:
         await catalogue.store_prompts()
         pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
         await add_prompt_images(catalogue, label, pictured, self._remarks)
-        await self._details.add(label, [(catalogue.prompt_ids[number], record) for number, record in placed])
+        rows = [(catalogue.prompt_ids[number], record) for number, record in placed]
+        await holdings.add(catalogue.db, catalogue.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
+        await self._details.add(label, rows)
 
 
 class PromptDetails:
-    """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set."""
+    """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set, except
+    that it can seal."""
 
     def __init__(self, catalogue: Catalogue, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
         """With no default, it is left to the import of a prompt's first outputs."""
@@ -38,7 +45,7 @@ class PromptDetails:
         self._sealed_by_default = False if catalogue.options.open else sealed_by_default
         self._sealed_as_given: dict[int, bool] = {}
 
-    async def add(self, label: str, rows: Sequence[tuple[int, PromptRecord | OutputRecord]]) -> None:
+    async def add(self, label: str, rows: Sequence[tuple[int, _Record]]) -> None:
         """Each row comes with the id of its prompt."""
         stored = await prompts.details(self._catalogue.db, list({prompt_id for prompt_id, _ in rows}))
         # A default that this import has applied gives way to a row that comes in a later batch or file.
@@ -54,15 +61,39 @@ class PromptDetails:
         changed = {prompt_id: details for prompt_id, details in merged.items() if details != stored[prompt_id]}
         await prompts.set_details(self._catalogue.db, changed)
         self._catalogue.amended |= bool(changed)
+        await self._hold(rows, stored, merged)
 
-    def _merged(
-        self, label: str, prompt_id: int, known: prompts.Details, record: PromptRecord | OutputRecord
-    ) -> prompts.Details:
+    async def _hold(self, rows: Sequence[tuple[int, _Record]], before: _Stored, after: _Stored) -> None:
+        db, import_id = self._catalogue.db, self._catalogue.import_id
+        given: dict[holdings.Detail, set[int]] = {
+            "category": {id for id, row in rows if row.category and row.category == after[id].category},
+            "reference": {id for id, row in rows if row.reference and row.reference == after[id].reference},
+            "open": {id for id, row in rows if after[id].sealed is False and self._asks_open(row)},
+        }
+        for detail, ids in given.items():
+            filled = {id for id in ids if getattr(before[id], "sealed" if detail == "open" else detail) is None}
+            await holdings.add(db, import_id, detail, filled)
+            await holdings.share(db, import_id, detail, ids - filled)
+
+    def _asks_open(self, record: _Record) -> bool:
+        return self._catalogue.options.open if record.sealed is None else not record.sealed
+
+    def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: _Record) -> prompts.Details:
         if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
             self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
         asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
         given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
+        if record.sealed and known.sealed is False:
+            self._remarks.warn(label, [record.row], "the prompt was open, and is now sealed.")
+            known = known._replace(sealed=True)
         for field, old, new in zip(known._fields, known, given, strict=True):
             if None not in (old, new) and old != new:
                 self._remarks.warn(label, [record.row], f"the prompt keeps the value of {field} that it has.")
         return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
+
+
+async def seal_copies(catalogue: Catalogue) -> None:
+    if keys := await prompts.seal_copies(catalogue.db, catalogue.arena_id):
+        catalogue.amended = True
+        sealed = listed([quoted(key) for key in keys])
+        catalogue.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")

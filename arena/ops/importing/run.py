@@ -32,7 +32,7 @@ from arena.ops.importing.catalogue import Catalogue
 from arena.ops.importing.judges import add_results, judge_for
 from arena.ops.importing.outputs import OutputImport
 from arena.ops.importing.previews import preview_of
-from arena.ops.importing.prompts import PromptImport
+from arena.ops.importing.prompts import PromptImport, seal_copies
 from arena.ops.importing.samples import Renumbering
 from arena.ops.importing.votes import VoteImport
 from arena.ops.runtime import Caller
@@ -60,7 +60,6 @@ async def import_files(
 ) -> ImportSummary:
     options = replace(
         options,
-        variant=optional_name(options.variant, "The variant"),
         series=optional_name(options.series, "The series"),
         judge=optional_name(options.judge, "The judge"),
     )
@@ -72,7 +71,7 @@ async def import_files(
         async with caller.runtime.turn(name), transaction(caller) as db:
             arena = await _arena(db, caller, name, summary, create)
             tables = await asyncio.to_thread(_tables, files, context, only)
-            catalogue = Catalogue(db, arena.id, options, caller.settings, summary)
+            catalogue = Catalogue(db, arena.id, options, context, summary)
             await catalogue.open([file.name for file in files], caller.user.email)
             await _load(catalogue, tables, context, on_progress)
 
@@ -84,7 +83,7 @@ async def import_files(
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
                 raise _KeepNothing
             added = summary.outputs + summary.votes + summary.verdicts + summary.prompts + summary.scores
-            if not (added or summary.arena_created or catalogue.amended):
+            if not (added or summary.corrected_votes or summary.arena_created or catalogue.amended):
                 raise _KeepNothing
             summary.id = catalogue.import_id
             await imports.set_outcome(db, summary, list(retired))
@@ -108,14 +107,7 @@ async def progress(caller: Caller, name: str) -> Progress | None:
 
 
 def reading_for(limits: Limits, options: ImportOptions) -> Reading:
-    flags: dict[Kind, object] = {"results": options.judge, "prompts": options.prompts, "benchmarks": options.benchmarks}
-    kinds = [kind for kind, given in flags.items() if given]
-    if len(kinds) > 1:
-        raise InvalidInput("Import prompts alone, a judge's verdicts and benchmark scores one after the other.")
-    naming = Naming.checked(options.columns, options.variant_a, options.variant_b)
-    return Reading(
-        limits, options.encoding, naming=naming._replace(expected=next(iter(kinds), None), variant=options.variant)
-    )
+    return Reading(limits, options.encoding, naming=Naming.of(options))
 
 
 async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSummary, create: bool) -> Arena:
@@ -159,7 +151,6 @@ async def _load(
     prompts = PromptImport(catalogue, context.remarks)
     outputs = OutputImport(catalogue, context.remarks, _advice(tables))
     judge_id = await judge_for(catalogue, catalogue.options.judge, tables) if catalogue.options.judge else None
-    votes = VoteImport(catalogue, context.remarks, [table.label for table in tables], judge_id)
     renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
 
@@ -188,15 +179,17 @@ async def _load(
                 await add_results(catalogue, judge_id, table.label, results, context.remarks)
                 await report(source, len(results), position)
         elif table.kind == "votes":
+            votes = VoteImport(catalogue, context.remarks, table, judge_id)
             async with aclosing(_one_ahead(read_votes(table, context, may_abstain=judge_id is not None))) as batches:
                 async for batch in batches:
-                    await votes.add(source, batch, renumbering)
+                    await votes.add(batch, renumbering)
                     await report(source, len(batch.rows), batch.position)
-    await report(len(tables), 0, 0)
+            await report(source + 1, 0, 0)
+            await votes.finish(source, [each.label for each in tables])
     await outputs.finish()
     context.remarks.raise_errors()
-    await votes.finish()
-    context.remarks.raise_errors()
+    await catalogue.check_names()
+    await seal_copies(catalogue)
     if judge_id:
         await evaluators.note_new_rulings(catalogue.db, judge_id)
 

@@ -1,10 +1,11 @@
 """What an owner does with runs."""
 
-from arena.db import recipes, runs
+from arena.db import log, recipes, runs, variants
 from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.model.paging import Page
 from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
+from arena.model.wording import counted
 from arena.ops.access import found, managing, reading, writing
 from arena.ops.endpoints import checked_use
 from arena.ops.recipes import recipe_of
@@ -24,6 +25,8 @@ async def generate(caller: Caller, name: str, variant_id: int, order: Generation
         calls = len(await recipes.missing(db, variant_id, order.samples))
         if not (calls or await recipes.has_prompts(db, arena.id)):
             raise Conflict("This arena has no prompts yet. Import some, as with `arena import --prompts`.")
+        variant = found(await variants.find(db, arena.id, variant_id), "such variant")
+        await _log_sending(db, caller, arena.id, recipe.endpoint, f"the variant {variant.name}", calls)
         run_id = await runs.add(db, arena.id, calls, order.concurrency, variant_id=variant_id, samples=order.samples)
         return await _run(db, arena.id, run_id)
 
@@ -41,6 +44,7 @@ async def judge(caller: Caller, name: str, judge_id: int, order: JudgingOrder) -
         if running := await runs.under_way(db, judge_id=judge_id):
             return await _run(db, arena.id, running.id)
         calls = (await judging.plan(db, arena.id, judge_id, order.max_calls)).calls
+        await _log_sending(db, caller, arena.id, stored.endpoint, f"the judge {stored.name}", calls)
         return await _run(db, arena.id, await runs.add(db, arena.id, calls, order.concurrency, judge_id=judge_id))
 
 
@@ -71,6 +75,14 @@ async def cancel(caller: Caller, name: str, run_id: int) -> Run:
     async with writing(caller, name, "owner") as (db, arena):
         await runs.finish(db, (await _run(db, arena.id, run_id)).id, "cancelled")
         return await _run(db, arena.id, run_id)
+
+
+async def _log_sending(
+    db: Connection, caller: Caller, arena_id: int, endpoint: str | None, purpose: str, calls: int
+) -> None:
+    if calls:
+        subject = f"{endpoint}, for {purpose} ({counted(calls, 'call')})"
+        await log.add(db, arena_id, caller.user, "sent prompts, sealed ones included, to", subject)
 
 
 async def _run(db: Connection, arena_id: int, run_id: int) -> Run:
