@@ -44,3 +44,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_sections_find_their_heading(page):
+    def anchors(target):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", page.read_text())
+    assert [(target, anchor) for target, anchor in links if anchor not in anchors(target or page.name)] == []
