@@ -8,22 +8,22 @@ from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis import evaluator
-from arena.analysis.criteria import default_criterion, named_criterion
-from arena.analysis.held_out import held_out
-from arena.analysis.standings import board_of
+from arena.arenas.criteria import default_criterion, named_criterion
+from arena.base.wording import listed
 from arena.config import Settings
 from arena.errors import InvalidInput
-from arena.formats.corpora import ContentCollection
-from arena.formats.fields import Kind, Naming
-from arena.formats.snapshots import Collection
-from arena.formats.sources import tables_of_data, tables_of_file
-from arena.formats.table import File, Reading, Table
-from arena.model.evaluator import Corpus, Predictions
-from arena.model.imports import ImportOptions, Repeats, Winners
-from arena.model.standings import Standings
-from arena.model.wording import listed
-from arena.outbound.embedders import embedder
+from arena.evaluator import prediction, probes, training
+from arena.evaluator.structs import Corpus, Predictions
+from arena.imports.corpora import ContentCollection
+from arena.imports.fields import Kind, Naming
+from arena.imports.formats.sources import tables_of_data, tables_of_file
+from arena.imports.snapshots import Collection
+from arena.imports.structs import ImportOptions, Repeats, Winners
+from arena.imports.table import File, Reading, Table
+from arena.media.embedders import embedder
+from arena.ratings.held_out import held_out
+from arena.ratings.leaderboard import board_of
+from arena.ratings.structs import Standings
 
 
 class DataFrame(Protocol):
@@ -86,15 +86,15 @@ def predict(
         corpus = collection.corpus(_criterion(criterion, collection.criteria))
         if not all_prompts:
             corpus = replace(corpus, snapshot=held_out(corpus.snapshot))
-        if shortfall := evaluator.votes_needed(corpus):
+        if shortfall := training.votes_needed(corpus):
             raise InvalidInput(shortfall)
         embed = None if embeddings is None else embedder(os.fspath(embeddings), corpus.snapshot.medium)
         if embed and corpus.snapshot.medium == "image":  # One at a time, as they may not all fit into memory.
             corpus = replace(corpus, embeddings=np.vstack([embed([collection.image(each)]) for each in corpus.answers]))
         elif embed:
             corpus = replace(corpus, embeddings=embed(corpus.answers))
-        corpus = evaluator.with_probes(corpus, collection.image, embed)
-    predictions = evaluator.predict(evaluator.train(corpus), corpus, style=style)
+        corpus = probes.with_probes(corpus, collection.image, embed)
+    predictions = prediction.predict(training.train(corpus), corpus, style=style)
     return replace(predictions, warnings=warnings + predictions.warnings)
 
 

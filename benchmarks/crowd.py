@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import uvloop
 
-from arena.model.arrays import Floats
+from arena.base.arrays import Floats
 
 _SECONDS_BETWEEN_ARRIVALS = 0.005  # Of clients that connect in one instant, one process of a server may take them all.
 

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from arena.analysis.standings import board_of
+from arena.ratings.leaderboard import board_of
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.team import PAIRINGS, Pairing, Team
+from testbed.team import PAIRINGS, Pairing, Team
 
 _RUNS = 500
 

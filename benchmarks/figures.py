@@ -9,6 +9,8 @@ from typing import NamedTuple, SupportsFloat
 
 import click
 
+from testbed.rig import Skipped
+
 _MARKS = {True: "met", False: "MISSED", None: ""}
 
 data_option = partial(
@@ -25,10 +27,6 @@ seed_option = partial(click.option, "--seed", default=0, show_default=True, help
 class Options(NamedTuple):
     data: Path | None
     seed: int
-
-
-class Skipped(Exception):
-    """The benchmark cannot run here. The message says why."""
 
 
 class Figure(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.analysis.comparisons import comparisons_of
-from arena.analysis.standings import board_of
+from arena.ratings.comparisons import comparisons_of
+from arena.ratings.leaderboard import board_of
 from benchmarks.figures import Figure, Options, figure
 from benchmarks.rivals import race
-from benchmarks.team import Team, evenly_spaced, name
+from testbed.team import Team, evenly_spaced, name
 
 
 def measure(options: Options) -> Iterator[Figure]:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from arena.config import MB
 from arena.errors import CallFailed, InvalidInput
 from benchmarks.figures import Figure, Options, figure
-from tests.fuzz.families import FAMILIES
-from tests.fuzz.targets import TARGETS, is_accepted
+from testbed.fuzz.families import FAMILIES
+from testbed.fuzz.targets import TARGETS, is_accepted
 
 _SECONDS_FOR_A_TARGET = 15
 _SEEDS_IN_A_RUN = 10**9

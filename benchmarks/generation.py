@@ -10,8 +10,8 @@ from multiprocessing import get_context
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from benchmarks.figures import Figure, Options, figure
-from tests.harness import Site, eventually, ok
-from tests.model_server import USAGE, ModelServer, Reply, delta
+from testbed.harness import Site, eventually, ok
+from testbed.model_server import USAGE, ModelServer, Reply, delta
 
 _CALLS, _AT_ONCE, _TOKENS = 500, 16, 100
 _LATENCIES = (0.25, 1.0)

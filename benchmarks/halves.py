@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.standings import board_of
+from arena.arenas.snapshot import Snapshot
 from arena.config import Settings
-from arena.formats.snapshots import Collection
-from arena.formats.sources import tables_of_file
-from arena.formats.table import File, Reading
-from arena.model.snapshot import Snapshot
-from arena.model.standings import Standing
-from benchmarks.figures import Figure, Options, Skipped, figure
+from arena.imports.formats.sources import tables_of_file
+from arena.imports.snapshots import Collection
+from arena.imports.table import File, Reading
+from arena.ratings.leaderboard import board_of
+from arena.ratings.structs import Standing
+from benchmarks.figures import Figure, Options, figure
+from testbed.rig import Skipped
 
 _SPLITS = 200
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.rig import ARENA, Rig
+from testbed.rig import ARENA, Rig
 
 
 def measure(options: Options) -> Iterator[Figure]:

@@ -26,7 +26,8 @@ from PIL import Image
 
 from arena.config import MB, Limits, Settings, variable_of
 from arena.db.embedded.server import embedded_postgres
-from benchmarks.figures import Figure, Options, Skipped, figure
+from benchmarks.figures import Figure, Options, figure
+from testbed.rig import Skipped
 
 _CAP = 1024 * MB  # RLIMIT_DATA: the heap and all private mappings, thread stacks included.
 _QUICK_SECONDS = 5  # With the start of Python, or the sending of 200 MB.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.analysis.verdict import verdict_of
+from arena.verdicts.decision import verdict_of
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.team import Team, name
+from testbed.team import Team, name
 
 _RUNS = 300
 _LOOKS = range(100, 2001, 100)

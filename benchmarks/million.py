@@ -1,12 +1,11 @@
 """From Postgres to fresh style-controlled standings (simulated: 100 variants, 1,000 prompts)."""
 
 import asyncio
-import csv
 import re
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -15,18 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.arenas.snapshot import Filters
+from arena.base.cache import Keeper
 from arena.config import MB, Settings
-from arena.formats.table import File
-from arena.model.filters import Filters
-from arena.model.imports import ImportOptions
-from arena.model.records import WINNERS
-from arena.model.standings import Standings
-from arena.ops.importing.run import import_files
-from arena.ops.keeper import Keeper
-from arena.ops.runtime import Caller, started
-from arena.ops.standings import standings
-from benchmarks.figures import Figure, Options, Skipped, figure
-from benchmarks.team import Team, evenly_spaced, name
+from arena.evaluator.ops.standings import standings
+from arena.imports.ops.importing import import_files
+from arena.imports.structs import ImportOptions
+from arena.imports.table import File
+from arena.ratings.structs import Standings
+from arena.runtime import Caller, started
+from benchmarks.figures import Figure, Options, figure
+from testbed.rig import Skipped
+from testbed.team import Team, evenly_spaced, outputs_file, votes_file
 
 _SIZES = (250_000, 500_000, 1_000_000)
 _ROUNDS = 5
@@ -98,32 +97,3 @@ def _settings(folder: Path) -> Settings:
 def _peak_megabytes() -> float:
     [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kilobytes) * 1024 / MB
-
-
-def outputs_file(folder: Path, team: Team) -> File:
-    def text(length: float) -> str:
-        headers, items, bold = map(int, team.generator.poisson(2, 3))
-        return ("# Title\n" * headers + "- item\n" * items + "**bold** " * bold).ljust(int(length), "x")
-
-    rows = (
-        (f"q{prompt}", f"Question {prompt}", name(variant), text(length))
-        for (variant, prompt), length in np.ndenumerate(team.length)
-    )
-    return _csv(folder / "outputs.csv", ("prompt_id", "prompt", "variant", "output"), rows)
-
-
-def votes_file(folder: Path, team: Team, count: int) -> File:
-    votes, voters = team.uniform(count), team.generator.integers(50, size=count)
-    rows = (
-        (f"q{prompt}", name(a), name(b), WINNERS[winner], f"voter{voter}")
-        for prompt, a, b, winner, voter in zip(votes.prompt, votes.a, votes.b, votes.winner, voters, strict=True)
-    )
-    return _csv(folder / f"{count}-votes.csv", ("prompt_id", "variant_a", "variant_b", "winner", "voter"), rows)
-
-
-def _csv(path: Path, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> File:
-    with path.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(rows)
-    return File(path.name, path)

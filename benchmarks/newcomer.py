@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.model.arrays import Floats
-from arena.model.snapshot import Votes
+from arena.arenas.snapshot import Votes
+from arena.base.arrays import Floats
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.team import Team, evenly_spaced, ratings, true_ratings
+from testbed.team import Team, evenly_spaced, ratings, true_ratings
 
 _RUNS_PER_STRENGTH = 200
 _UNIFORM_VOTES = 600

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 import httpx
 
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.relay import Relay
-from benchmarks.rig import ARENA, Rig, free_port, is_healthy, postgres_processes, send, until
+from testbed.relay import Relay
+from testbed.rig import ARENA, Rig, free_port, is_healthy, postgres_processes, send, until
 
 _SECONDS_AWAY = 5
 

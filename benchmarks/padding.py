@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.team import PAIRINGS, Team, evenly_spaced, ratings
+from testbed.team import PAIRINGS, Team, evenly_spaced, ratings
 
 _RUNS = 100
 _LENGTH_EFFECT = 2.5  # Makes doubling worth about 100 raw points.

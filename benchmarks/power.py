@@ -7,10 +7,10 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import norm
 
-from arena.analysis.verdict import verdict_of
-from arena.stats.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.verdicts.decision import verdict_of
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.team import Team, name
+from testbed.team import Team, name
 
 _RUNS = 1000
 

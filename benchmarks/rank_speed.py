@@ -9,7 +9,7 @@ import numpy as np
 import arena
 from benchmarks.figures import Figure, Options, figure
 from benchmarks.rivals import race
-from benchmarks.team import Team, evenly_spaced, name
+from testbed.team import Team, evenly_spaced, name
 
 
 def measure(options: Options) -> Iterator[Figure]:

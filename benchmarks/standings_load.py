@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.crowd import crowd
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.rig import ARENA, Rig, free_port, is_healthy, until
+from testbed.rig import ARENA, Rig, free_port, is_healthy, until
 
 _CLIENTS = 32
 _ROUNDS, _SECONDS = 5, 2

@@ -14,7 +14,7 @@ import numpy as np
 from arena.db.embedded.binaries import find_binaries
 from benchmarks.crowd import Client, Load, crowd
 from benchmarks.figures import Figure, Options, figure
-from benchmarks.rig import ARENA, Rig, free_port, is_healthy, until
+from testbed.rig import ARENA, Rig, free_port, is_healthy, until
 
 _CLIENTS = 32
 _WARMING_SECONDS, _SECONDS = 5, 20

@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 from arena import cli
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
-from arena.ops import dealer
-from benchmarks.relay import Relay
-from tests.harness import Site, fresh_database
-from tests.model_server import ModelServer
+from arena.voting.ops import dealing
+from testbed.harness import Site, fresh_database
+from testbed.model_server import ModelServer
+from testbed.relay import Relay
 from tests.tiny_model import write_model
 
 pytest_plugins = ["tests.receivers"]
@@ -95,7 +95,7 @@ def _no_settings_from_outside(monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_second_opinions(monkeypatch):
     """They come by chance, and would now and then upset a test of what is dealt. Their own test turns them on."""
-    monkeypatch.setattr(dealer, "_SECOND_OPINIONS", 0)
+    monkeypatch.setattr(dealing, "_SECOND_OPINIONS", 0)
 
 
 def pytest_configure():

@@ -4,13 +4,13 @@ import textwrap
 
 import click
 
+from arena.audit.health import KnownFinding
+from arena.audit.ops import scanning
+from arena.audit.scan.structs import Scan
+from arena.base.wording import counted, listed
 from arena.cli.backends import on_backend
 from arena.cli.common import criterion_option, json_option, print_json, showing_progress, warn
 from arena.config import MB, Settings
-from arena.model.health import KnownFinding
-from arena.model.scans import Scan
-from arena.model.wording import counted, listed
-from arena.ops import scanning
 
 _HITS_SHOWN = 50
 

@@ -5,29 +5,32 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
+from arena.arenas.ops import variants
+from arena.arenas.snapshot import Filters, Method
+from arena.arenas.structs import Variant
+from arena.audit.health import Audit
+from arena.audit.ops import reading
+from arena.audit.scan.structs import Scan, Secrets
+from arena.base.paging import Page
+from arena.client import Remote, ShowProgress
 from arena.config import Settings
+from arena.endpoints.ops import recipes, runs
+from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, NewRecipe, Run
 from arena.errors import InvalidInput
-from arena.formats.table import File
-from arena.formats.writing import Format
-from arena.model.arenas import Variant
-from arena.model.endpoints import NewRecipe
-from arena.model.filters import Filters, Method
-from arena.model.health import Audit
-from arena.model.imports import ImportOptions, ImportSummary, Progress
-from arena.model.judges import Judge, JudgeCard
-from arena.model.paging import Page
-from arena.model.reports import ReportFormat
-from arena.model.runs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, Run
-from arena.model.scans import Scan, Secrets
-from arena.model.standings import Source, Standings
-from arena.model.verdict import Verdict
-from arena.ops import evaluators, exports, recipes, reports, standings, variants
-from arena.ops.audits import reading
-from arena.ops.importing import run
-from arena.ops.judges import cards, managing
-from arena.ops.runs import control, driving
-from arena.ops.runtime import Caller, started
-from arena.outbound.remote import Remote, ShowProgress
+from arena.evaluator.ops import evaluators, standings
+from arena.imports.formats.writing import Format
+from arena.imports.ops import exports, importing
+from arena.imports.structs import ImportOptions, ImportSummary, Progress
+from arena.imports.table import File
+from arena.judges.ops import cards, judges, judging
+from arena.judges.structs import Judge, JudgeCard
+from arena.ratings.structs import Source, Standings
+from arena.reports.ops import making
+from arena.reports.structs import ReportFormat
+from arena.runtime import Caller, started
+from arena.server.worker import carry_out_run
+from arena.verdicts.ops import comparing
+from arena.verdicts.structs import Verdict
 
 _Result = TypeVar("_Result")
 
@@ -66,10 +69,10 @@ class Local:
     ) -> Verdict:
         if wait:
             await evaluators.wait(self.caller, arena, filters.criterion)
-        return await standings.compare(self.caller, arena, candidate, baseline, filters, margin, source)
+        return await comparing.compare(self.caller, arena, candidate, baseline, filters, margin, source)
 
     async def report(self, arena: str, format: ReportFormat) -> str:
-        return await reports.preview(self.caller, arena, format)
+        return await making.preview(self.caller, arena, format)
 
     async def export(
         self, arena: str, subject: exports.Subject, format: Format, write: Callable[[bytes], object]
@@ -86,7 +89,9 @@ class Local:
         def on_progress(progress: Progress) -> None:
             show(progress.in_words(), progress.percent)
 
-        return await run.import_files(self.caller, arena, list(files), options, create=True, on_progress=on_progress)
+        return await importing.import_files(
+            self.caller, arena, list(files), options, create=True, on_progress=on_progress
+        )
 
     async def variant(self, arena: str, name: str) -> Variant | None:
         return next(iter((await variants.page(self.caller, arena, named=name)).items), None)
@@ -95,28 +100,28 @@ class Local:
         return await recipes.add(self.caller, arena, new)
 
     async def generate(self, arena: str, variant_id: int, order: GenerationOrder) -> Run:
-        return await control.generate(self.caller, arena, variant_id, order)
+        return await runs.generate(self.caller, arena, variant_id, order)
 
     async def judges(self, arena: str) -> list[Judge]:
-        return await managing.every(self.caller, arena)
+        return await judges.every(self.caller, arena)
 
     async def judge_card(self, arena: str, judge_id: int, criterion: str | None) -> JudgeCard:
         return await cards.card(self.caller, arena, judge_id, Filters(criterion=criterion))
 
     async def plan_judging(self, arena: str, judge_id: int, order: JudgingOrder) -> JudgingPlan:
-        return await control.plan_judging(self.caller, arena, judge_id, order)
+        return await judging.plan_judging(self.caller, arena, judge_id, order)
 
     async def run_judge(self, arena: str, judge_id: int, order: JudgingOrder) -> Run:
-        return await control.judge(self.caller, arena, judge_id, order)
+        return await judging.start(self.caller, arena, judge_id, order)
 
     async def run(self, arena: str, run_id: int) -> Run:
-        return await control.get(self.caller, arena, run_id)
+        return await runs.get(self.caller, arena, run_id)
 
     async def cancel(self, arena: str, run_id: int) -> Run:
-        return await control.cancel(self.caller, arena, run_id)
+        return await runs.cancel(self.caller, arena, run_id)
 
     async def failures(self, arena: str, run_id: int) -> Page[Failure]:
-        return await control.failures(self.caller, arena, run_id)
+        return await runs.failures(self.caller, arena, run_id)
 
     async def audit(self, arena: str, criterion: str | None) -> Audit:
         return await reading.audit(self.caller, arena, criterion)
@@ -129,7 +134,7 @@ class Local:
 
     async def help_with(self, run_id: int) -> None:
         """There may be no worker, so the command carries the run out unless someone else holds it."""
-        await driving.carry_out(self.caller.runtime, run_id)
+        await carry_out_run(self.caller.runtime, run_id)
 
 
 Backend: TypeAlias = Local | Remote

@@ -10,8 +10,8 @@ import msgspec
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
-from arena.model.imports import Repeats, Winners, renaming
-from arena.outbound.remote import ShowProgress
+from arena.client import ShowProgress
+from arena.imports.structs import Repeats, Winners, renaming
 
 _SECONDS_BETWEEN_LINES = 2
 _Command = TypeVar("_Command", bound=Callable[..., Any])

@@ -5,16 +5,15 @@ from typing import Any, get_args
 
 import click
 
+from arena.base.wording import counted
 from arena.cli.backends import Backend, Local, on_backend
 from arena.cli.common import answer_options, encoding_option, showing_progress, warn
 from arena.config import Settings
-from arena.formats.packing import packed
-from arena.formats.table import File
-from arena.formats.writing import Format
-from arena.model.imports import ImportOptions, ImportSummary, column_mapping
-from arena.model.wording import counted
-from arena.ops import exports
-from arena.ops.importing import run
+from arena.imports.formats.packing import packed
+from arena.imports.formats.writing import Format
+from arena.imports.ops import exports, importing
+from arena.imports.structs import ImportOptions, ImportSummary, column_mapping
+from arena.imports.table import File
 
 
 @click.command("import")
@@ -40,7 +39,7 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
     async def work(backend: Backend) -> ImportSummary:
         if isinstance(backend, Local):
             return await backend.import_files(arena, [File.local(file) for file in files], options, show)
-        with packed(files, run.reading_for(Settings.from_environment(), options)) as parcels:
+        with packed(files, importing.reading_for(Settings.from_environment(), options)) as parcels:
             return await backend.import_files(arena, [(file.name, file.path) for file in parcels], options, show)
 
     with showing_progress() as show:

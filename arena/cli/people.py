@@ -4,10 +4,11 @@ from typing import Literal
 
 import click
 
+from arena.accounts.ops import tokens, users
+from arena.accounts.structs import NewLink, NewToken
+from arena.base.roles import ROLES, Role
 from arena.cli.backends import as_operator
-from arena.model.people import ROLES, NewLink, NewToken, Role
-from arena.ops import tokens, users
-from arena.ops.runtime import Caller
+from arena.runtime import Caller
 
 
 @click.group()

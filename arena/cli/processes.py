@@ -16,13 +16,13 @@ from typing import Any
 
 import uvicorn
 
+from arena.base.logs import log_event, start_logging
 from arena.cli.tuning import tune_process
 from arena.config import Settings
-from arena.logs import log_event, start_logging
-from arena.monitoring import SHARED_FOLDER
-from arena.ops.runtime import Runtime, started
-from arena.server import create_app
-from arena.worker import working
+from arena.runtime import Runtime, started
+from arena.server.app import create_app
+from arena.server.monitoring import SHARED_FOLDER
+from arena.server.worker import working
 
 _SECONDS_TO_FINISH = 25  # Within the 30 that most supervisors allow.
 _SECONDS_BETWEEN_LOOKS = 1

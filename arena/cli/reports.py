@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from arena.cli.backends import on_backend
-from arena.model.reports import ReportFormat
+from arena.reports.structs import ReportFormat
 
 
 @click.command()

@@ -7,15 +7,14 @@ from typing import Any
 import click
 import msgspec
 
+from arena.arenas.ops.access import found
+from arena.base.names import check_known
+from arena.base.wording import quoted
 from arena.cli.backends import Backend, on_backend
 from arena.cli.common import json_option, print_json, showing_progress, warn
+from arena.endpoints.structs import GenerationOrder, JudgingOrder, NewRecipe, Run
 from arena.errors import InvalidInput, Unavailable
-from arena.model.endpoints import NewRecipe
-from arena.model.judges import JudgeCard, ModelRule, Share
-from arena.model.runs import GenerationOrder, JudgingOrder, Run
-from arena.model.wording import quoted
-from arena.ops.access import found
-from arena.ops.analyses import check_known
+from arena.judges.structs import JudgeCard, ModelRule, Share
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 _FAILURES_SHOWN = 10

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable
 import click
 from msgspec.structs import replace
 
+from arena.accounts.ops import links
 from arena.cli.common import warn
 from arena.config import Settings, variable_of
 from arena.demo import load_demo
 from arena.errors import Unavailable
-from arena.ops import links
-from arena.ops.runtime import Runtime, started
+from arena.runtime import Runtime, started
 
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
@@ -50,7 +50,7 @@ def demo(host: str, port: int) -> None:
 def worker() -> None:
     """Run background jobs, and no server."""
     from arena.cli.processes import until_stopped
-    from arena.worker import work
+    from arena.server.worker import work
 
     async def running(settings: Settings) -> None:
         async with started(settings) as runtime:

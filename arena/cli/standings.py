@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from arena import library
-from arena.analysis import plain_words
+from arena.arenas.snapshot import Filters, Method
 from arena.cli.backends import on_backend
 from arena.cli.common import (
     answer_options,
@@ -22,9 +22,10 @@ from arena.cli.common import (
     raw_option,
     warn,
 )
-from arena.model.evaluator import Predictions
-from arena.model.filters import Filters, Method
-from arena.model.standings import Source, Standings
+from arena.evaluator.structs import Predictions
+from arena.ratings import plain_words as plain_word_ratings
+from arena.ratings.structs import Source, Standings
+from arena.verdicts import plain_words
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
@@ -146,10 +147,10 @@ def show(board: Standings, as_json: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False)  # Names are text.
     if not console.is_terminal:
         console.width = _WIDTH_OF_A_PIPE
-    console.print(plain_words.headline(board))
+    console.print(plain_word_ratings.headline(board))
     if board.standings:
         console.print(_table(board))
-        console.print(plain_words.basis(board), *plain_words.style_worth(board), sep="\n")
+        console.print(plain_word_ratings.basis(board), *plain_word_ratings.style_worth(board), sep="\n")
     if isinstance(board, Predictions):
         console.print(board.card.reason)
     if board.unrated:
@@ -161,8 +162,8 @@ def _table(board: Standings) -> Table:
     table = Table("#", Column("Variant", overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
     for row in board.standings:
         table.add_row(
-            *(plain_words.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
-            *(plain_words.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
+            *(plain_word_ratings.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
+            *(plain_word_ratings.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
             row.source + (", untrusted" if row.trusted is False else ""),
         )
     return table

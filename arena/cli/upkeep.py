@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
+from arena.base.wording import counted, listed
 from arena.cli.backends import local_settings, on_server
 from arena.cli.common import json_option, print_json
 from arena.config import Settings
 from arena.errors import Unavailable
-from arena.formats.backups import Manifest
-from arena.model.wording import counted, listed
-from arena.ops import backups
+from arena.maintenance.backup_file import Manifest
+from arena.maintenance.ops import backups
 
 _TOLD = {"arenas": "arena", "users": "user", "outputs": "output", "images": "image", "votes": "vote"}
 
@@ -37,7 +37,7 @@ def restore(file: Path, overwrite: bool) -> None:
 @json_option
 def doctor(as_json: bool) -> None:
     """Check the database, mail, sign-on, models and endpoints, and say how to mend what is wrong."""
-    from arena.ops.doctor import examine_from_outside  # The others start faster without the queue and sign-on.
+    from arena.maintenance.ops.doctor import examine_from_outside
 
     settings = Settings.from_environment()
     if settings.url:

@@ -1,1 +1,1 @@
-"""All SQL, the migrations and the embedded Postgres. Every query on an arena's data is scoped to it."""
+"""Connections, locks, migrations, the job queue and the embedded Postgres."""

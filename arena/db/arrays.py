@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from arena.db.connection import Connection
+from arena.db.pool import Connection
 
 _HEADER_BYTES, _TRAILER_BYTES = 19, 2
 _BUSY_SECONDS, _RESTS, _LONGEST_REST_SECONDS = 0.0005, 3, 0.02

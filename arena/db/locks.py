@@ -1,6 +1,6 @@
 """Advisory locks, each held until its transaction ends. Take them in the order of this file."""
 
-from arena.db.connection import Connection
+from arena.db.pool import Connection
 
 _SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER, _AUDIT = range(0x4152_0000, 0x4152_0009)
 

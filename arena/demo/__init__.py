@@ -5,15 +5,16 @@ from pathlib import Path
 
 import msgspec
 
-from arena.demo import pictures
+from arena.accounts.structs import NewLink
+from arena.arenas.ops import arenas
+from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
+from arena.demo import account, pictures
 from arena.demo.simulation import Record, simulate
-from arena.formats.table import File
-from arena.model.arenas import OVERALL, ArenaChanges, Criterion
-from arena.model.imports import ImportOptions
-from arena.model.people import NewLink
-from arena.ops import arenas, demos, reports
-from arena.ops.importing.run import import_files
-from arena.ops.runtime import Caller, Runtime
+from arena.imports.ops.importing import import_files
+from arena.imports.structs import ImportOptions
+from arena.imports.table import File
+from arena.reports.ops import making
+from arena.runtime import Caller, Runtime
 
 NAME, IMAGES = "demo", "demo-images"
 
@@ -33,19 +34,19 @@ Pick the answer that you would rather have received.
 async def load_demo(runtime: Runtime) -> NewLink:
     """Loads the demo unless it is there, and returns a link that signs its owner in."""
     caller = runtime.operator
-    if await demos.is_empty(caller, NAME):
+    if await account.is_empty(caller, NAME):
         await arenas.set_criteria(caller, NAME, _CRITERIA)
         await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES))
         demo = simulate()
         await _import(caller, NAME, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
         await _import(caller, NAME, {"demo-newcomer.json": demo.newcomer}, waiting=True)
-        await reports.make_now(caller, NAME)
-    if await demos.is_empty(caller, IMAGES):
+        await making.make_now(caller, NAME)
+    if await account.is_empty(caller, IMAGES):
         await _import(
             caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()}
         )
         await _import(caller, IMAGES, {"demo-newcomer.json": pictures.newcomer()}, waiting=True)
-    return await demos.way_in(caller, NAME, IMAGES)
+    return await account.way_in(caller, NAME, IMAGES)
 
 
 async def _import(caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from arena.demo.simulation import Record
-from arena.formats.images import data_url
+from arena.media.image.pixels import data_url
 
 _SIDE = 320
 _VOTES = 360

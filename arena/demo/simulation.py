@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.content.style import measure
+from arena.media.text.style import measure
 
 Record = dict[str, Any]
 

@@ -1,11 +1,12 @@
-"""What `parts/filters.html` needs to offer the filters."""
+"""What `web/filters.html` needs to offer the filters."""
 
 from typing import Any
 
-from arena.model.filters import Filters
-from arena.ops import analyses, arenas, prompts, views
-from arena.ops.access import arena_for
-from arena.ops.runtime import Caller
+from arena.arenas.ops import arenas, prompts
+from arena.arenas.ops.access import arena_for
+from arena.arenas.snapshot import Filters
+from arena.ratings.ops import analyses, views
+from arena.runtime import Caller
 
 
 async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:

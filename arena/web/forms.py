@@ -5,10 +5,10 @@ from typing import Any, Self, TypeVar
 import msgspec
 from litestar.datastructures import FormMultiDict
 
-from arena.content.answers import with_unix_line_ends
-from arena.doors import Request
 from arena.errors import InvalidInput
-from arena.model.voting import Answers
+from arena.media.text.answers import with_unix_line_ends
+from arena.voting.structs import Answers
+from arena.web.requests import Request
 
 _Value = TypeVar("_Value")
 

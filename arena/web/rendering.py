@@ -9,17 +9,18 @@ import jinja2
 from litestar import Response
 from markupsafe import Markup
 
-from arena.analysis import plain_words
-from arena.assets import asset_folder
-from arena.content.rendering import render
-from arena.doors import Request, runtime_of
-from arena.model.people import ROLES
-from arena.model.records import transcript
-from arena.model.wording import counted, listed
-from arena.ops.access import sees_live_standings
-from arena.ops.credentials import SHORTEST_PASSWORD
-from arena.ops.sign_in import LIFETIME
+from arena.accounts.credentials import SHORTEST_PASSWORD
+from arena.accounts.ops.sign_in import LIFETIME
+from arena.arenas.ops.access import sees_live_standings
+from arena.base.assets import asset_folder
+from arena.base.roles import ROLES
+from arena.base.wording import counted, listed
+from arena.media.text.rendering import render
+from arena.ratings import plain_words
+from arena.records import transcript
+from arena.verdicts import plain_words as verdict_words
 from arena.web import charts
+from arena.web.requests import Request, runtime_of
 
 SIGN_IN_COOKIE = "arena_sign_in"
 _NOTICE_COOKIE = "arena_notice"
@@ -96,4 +97,5 @@ _TEMPLATES.filters.update(
     percent="{:.0%}".format,
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
-_TEMPLATES.globals.update(words=plain_words, geometry=charts, sees_live_standings=sees_live_standings)
+_TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, geometry=charts)
+_TEMPLATES.globals.update(sees_live_standings=sees_live_standings)

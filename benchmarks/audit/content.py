@@ -9,12 +9,12 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from arena.analysis.audit.content import check_content
+from arena.audit.content import check_content
+from arena.audit.findings import Finding
 from arena.library import read_corpus
-from arena.model.findings import Finding
 from benchmarks.audit import content_images, content_scan
-from benchmarks.audit.content_faults import FAULTS, SETS, Arena, Generator, answers_of, findings_in
 from benchmarks.figures import Figure, data_option, figure, seed_option, show
+from testbed.audit.content_faults import FAULTS, SETS, Arena, Generator, answers_of, findings_in
 
 PARTS = ("faults", "clean", "images", "scale", "scan", "real")
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from arena.audit.ops.scanning import scan
+from arena.audit.scan.structs import Scan, Secret, Secrets
 from arena.config import Limits
-from arena.model.scans import Scan, Secret, Secrets
-from arena.ops.scanning import scan
-from benchmarks.audit.content_faults import PROMPTS, SETS, Generator, records_of, reworded
 from benchmarks.figures import Figure, figure
+from testbed.audit.content_faults import PROMPTS, SETS, Generator, records_of, reworded
 
 _CANARY = "arena-canary-5f0c1e7a9b3d4c62"
 _RATE, _MB = "{:.0f} MB/s", "{:.0f} MB"

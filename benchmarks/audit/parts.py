@@ -10,17 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.audit import agreement, audit
-from arena.analysis.audit.checks import check_votes
-from arena.analysis.standings import board_of
-from arena.model.audit import Thresholds
-from arena.model.findings import Finding, Outcomes
-from benchmarks.audit.arenas import Generator, Sampled, Source, simulated
-from benchmarks.audit.content_faults import answers_of
-from benchmarks.audit.faults import FAULTS, make_equal_tries
-from benchmarks.audit.real import SETS, dossier_of
-from benchmarks.figures import Figure, Skipped, figure
-from benchmarks.team import Team, evenly_spaced, true_ratings
+from arena.audit.consensus import agreement
+from arena.audit.findings import Finding, Outcomes
+from arena.audit.run import audit, check_votes
+from arena.audit.structs import Thresholds
+from arena.ratings.leaderboard import board_of
+from benchmarks.figures import Figure, figure
+from testbed.audit.arenas import Generator, Sampled, Source, simulated
+from testbed.audit.content_faults import answers_of
+from testbed.audit.faults import FAULTS, make_equal_tries
+from testbed.audit.real import SETS, dossier_of
+from testbed.rig import Skipped
+from testbed.team import Team, evenly_spaced, true_ratings
 
 _TEAM_SIZED = "wmt23-zhen"  # The one public set with 8 variants, 200 prompts and 8 voters to draw on.
 

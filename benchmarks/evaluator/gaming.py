@@ -8,14 +8,17 @@ from random import Random
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import Evaluator, predict, train
-from arena.analysis.evaluator.measures import outputs_of
-from arena.content.style import measure
-from arena.model.evaluator import Corpus
-from arena.model.snapshot import Outputs
-from arena.outbound.embeddings import embed
+from arena.arenas.snapshot import Outputs
+from arena.evaluator.measures import outputs_of
+from arena.evaluator.model import Evaluator
+from arena.evaluator.prediction import predict
+from arena.evaluator.structs import Corpus
+from arena.evaluator.training import train
+from arena.media.text.embeddings import embed
+from arena.media.text.style import measure
 from benchmarks.evaluator.hidden import VOTES
-from benchmarks.evaluator.sets import Options, Row, splits, with_votes
+from benchmarks.evaluator.sets import Options
+from testbed.hidden_variants import Row, splits, with_votes
 
 Trick = Callable[[str, Random, list[str]], str]
 

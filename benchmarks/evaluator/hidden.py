@@ -7,17 +7,14 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import predict, train, with_probes
-from arena.analysis.evaluator.card import simple_rule
-from arena.analysis.evaluator.measures import measures_of, outputs_of
-from arena.analysis.evaluator.ratings import Field, Scale
-from arena.analysis.evaluator.scorer import Lessons, learn
-from arena.analysis.standings import board_of
-from arena.model.evaluator import Corpus
-from arena.outbound.embeddings import embed
-from arena.stats.forecasts import rank_correlation
-from arena.stats.scale import POINTS_PER_LOG_ODDS
-from benchmarks.evaluator.sets import Options, Row, splits, with_votes
+from arena.evaluator.prediction import predict
+from arena.evaluator.probes import with_probes
+from arena.evaluator.structs import Corpus
+from arena.evaluator.training import train
+from arena.media.text.embeddings import embed
+from arena.ratings.leaderboard import board_of
+from benchmarks.evaluator.sets import Options
+from testbed.hidden_variants import Row, figures, splits, with_votes
 
 VOTES = 1200
 
@@ -26,39 +23,6 @@ def accuracy(options: Options) -> Iterator[Row]:
     for name, corpus in options.corpora():
         for votes in (200, VOTES):
             yield {"Set": name, "Votes": f"{votes:,}", **figures(corpus, votes, options.draws)}
-
-
-def figures(corpus: Corpus, votes: int, draws: int) -> Row:
-    """Trains without a card, which has no bearing on scores or ratings."""
-    outputs, snapshot = outputs_of(corpus), corpus.snapshot
-    measures, truth = measures_of(corpus), Scale.of(snapshot, style=False).strengths
-    right, ratings = [], defaultdict(list)
-    for split in splits(corpus, votes, draws):
-        seen = with_votes(corpus, split.training).snapshot
-        _, scores = learn(measures, outputs.variant, Lessons.of(seen.votes, outputs))
-        scale = Scale.of(seen, style=False)
-
-        exam = Lessons.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
-        judges = np.stack([simple_rule(outputs), np.nan_to_num(scale.strengths)[outputs.variant], scores])
-        right.append(0.5 + np.sign(judges[:, exam.a] - judges[:, exam.b]) * (exam.share - 0.5))
-
-        field, average = Field(outputs, scores, scale), truth[np.isfinite(scale.strengths)].mean()
-        for variant in np.flatnonzero(split.hidden):
-            rows = np.flatnonzero(outputs.variant == variant)
-            predicted = average + field.strength(rows, scores[rows], outputs.style[rows])
-            ratings[split.draw].append((predicted, average, truth[variant]))
-
-    longer, blind, evaluator = 100 * np.hstack(right).mean(axis=1)
-    predicted, average, human = POINTS_PER_LOG_ODDS * np.array(list(ratings.values())).transpose(2, 0, 1)
-    error, average_error = np.abs(predicted - human).mean(), np.abs(average - human).mean()
-    return {
-        "Longer wins": f"{longer:.1f}",
-        "Newcomer is average": f"{blind:.1f}",
-        "Evaluator": f"{evaluator:.1f}",
-        "Error / average's": f"{error:.0f} / {average_error:.0f}",
-        "Share": f"{error / average_error:.2f}",
-        "Spearman": f"{np.mean(list(map(rank_correlation, predicted, human))):.2f}",
-    }
 
 
 def cards(options: Options) -> Iterator[Row]:

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import combined_with_judges, opinion_of
-from arena.analysis.evaluator.measures import outputs_of
-from arena.analysis.standings import board_of
+from arena.base.arrays import Floats
+from arena.evaluator.judged import combined_with_judges
+from arena.evaluator.measures import outputs_of
+from arena.evaluator.structs import Corpus
+from arena.judges.opinions import opinion_of
 from arena.library import read_corpus
-from arena.model.arrays import Floats
-from arena.model.evaluator import Corpus
-from arena.model.standings import Standings
-from benchmarks.evaluator.combining import against_votes_alone, simulated, true_rating
-from benchmarks.evaluator.hidden import VOTES, figures
-from benchmarks.evaluator.sets import SETS, Options, Row, with_votes
+from arena.ratings.leaderboard import board_of
+from arena.ratings.structs import Standings
+from benchmarks.evaluator.combining import against_votes_alone
+from benchmarks.evaluator.hidden import VOTES
+from benchmarks.evaluator.sets import SETS, Options
+from testbed.hidden_variants import Row, figures, with_votes
+from testbed.newcomers import simulated, true_rating
 
 _DRAWS = 200
 _RUNS = 1000

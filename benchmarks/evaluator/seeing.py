@@ -8,15 +8,15 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from arena.analysis.evaluator.measures import measures_of, outputs_of
-from arena.analysis.evaluator.ratings import Field, Scale
-from arena.analysis.evaluator.scorer import Lessons, learn
-from arena.content.alterations import as_jpeg, blurred
-from arena.model.evaluator import Corpus
-from arena.stats.scale import POINTS_PER_LOG_ODDS
-from benchmarks.evaluator.hidden import figures
-from benchmarks.evaluator.photographs import DAMAGE, OTHER_DAMAGE, OTHER_PHOTOGRAPHS, PHOTOGRAPHS, corpus_of, entries
-from benchmarks.evaluator.sets import Options, Row, splits, with_votes
+from arena.evaluator.measures import measures_of, outputs_of
+from arena.evaluator.ratings import Field, Scale
+from arena.evaluator.scorer import Lessons, learn
+from arena.evaluator.structs import Corpus
+from arena.media.text.alterations import as_jpeg, blurred
+from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from benchmarks.evaluator.sets import Options
+from testbed.hidden_variants import Row, figures, splits, with_votes
+from testbed.photographs import DAMAGE, OTHER_DAMAGE, OTHER_PHOTOGRAPHS, PHOTOGRAPHS, corpus_of, entries
 
 ARENAS = {
     ("first", "first"): (PHOTOGRAPHS, DAMAGE, (0.25, 0.5, 0.75, 1.0)),

@@ -5,15 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
+from arena.evaluator.structs import Corpus
 from arena.library import read_corpus
-from arena.model.arrays import Bools, Ints
-from arena.model.evaluator import Corpus
-from arena.outbound.embeddings import embed
-
-Row = dict[str, str]
+from arena.media.text.embeddings import embed
 
 # Each name's folder and criterion.
 SETS = {
@@ -44,28 +40,3 @@ class Options:
             if self.embeddings:
                 corpus = replace(corpus, embeddings=embed(self.embeddings, corpus.answers))
             yield name, corpus
-
-
-@dataclass(frozen=True)
-class Split:
-    hidden: Bools  # By variant.
-    exam: Bools  # By vote: those that involve a hidden variant.
-    training: Ints
-    draw: int
-
-
-def splits(corpus: Corpus, votes: int, draws: int) -> Iterator[Split]:
-    """Sorted by name, every fifth variant is hidden, or one at a time if there are six or fewer."""
-    by_name, all_votes = np.argsort(corpus.snapshot.variants), corpus.snapshot.votes
-    folds = len(by_name) if len(by_name) <= 6 else 5
-    for draw, fold in np.ndindex(draws, folds):
-        hidden = np.isin(np.arange(len(by_name)), by_name[fold::folds])
-        exam = hidden[all_votes.a] | hidden[all_votes.b]
-        if not exam.all():  # In `tulu`, one variant is in every vote.
-            yield Split(
-                hidden, exam, np.random.default_rng([draw, fold]).permutation(np.flatnonzero(~exam))[:votes], draw
-            )
-
-
-def with_votes(corpus: Corpus, keep: Ints) -> Corpus:
-    return replace(corpus, snapshot=replace(corpus.snapshot, votes=corpus.snapshot.votes.where(keep)))

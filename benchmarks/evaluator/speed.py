@@ -9,12 +9,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from arena.analysis.evaluator import Evaluator, train
-from arena.analysis.evaluator.measures import outputs_of
+from arena.evaluator.measures import outputs_of
+from arena.evaluator.model import Evaluator
+from arena.evaluator.structs import Corpus
+from arena.evaluator.training import train
 from arena.library import read_corpus
-from arena.model.evaluator import Corpus
-from benchmarks.evaluator.sets import Options, Row, with_votes
-from benchmarks.evaluator.simulation import simulated_arena
+from benchmarks.evaluator.sets import Options
+from testbed.hidden_variants import Row, with_votes
+from testbed.text_arenas import simulated_arena
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.audit import agreement
-from arena.model.snapshot import NONE, Votes
-from benchmarks.audit.arenas import simulated
-from tests.stats.ballots import snapshot_of, vote, warns
+from arena.arenas.snapshot import NONE, Votes
+from arena.audit.consensus import agreement
+from testbed.audit.arenas import simulated
+from tests.ratings.ballots import snapshot_of, vote, warns
 
 
 @pytest.fixture(scope="module")

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.audit import audit, cross_view
-from arena.analysis.audit.budget import SHARES
-from arena.analysis.audit.checks import check_votes
-from arena.model.audit import Dossier, Thresholds
-from arena.model.evaluator import HiddenVariant
-from arena.model.findings import SEVERITIES, Finding, Skipped, Subject
-from arena.model.records import A_WINS, B_WINS, TIE
-from arena.model.snapshot import NONE, Votes
-from benchmarks.audit.arenas import simulated
-from benchmarks.audit.faults import FAULTS, with_snapshot
-from benchmarks.audit.real import dossier_of
-from benchmarks.team import name, ratings
+from arena.arenas.snapshot import NONE, Votes
+from arena.audit.budget import SHARES
+from arena.audit.cross_view import cross_view
+from arena.audit.findings import SEVERITIES, Finding, Skipped, Subject
+from arena.audit.run import audit, check_votes
+from arena.audit.structs import Dossier, Thresholds
+from arena.evaluator.structs import HiddenVariant
+from arena.records import A_WINS, B_WINS, TIE
+from testbed.audit.arenas import simulated
+from testbed.audit.faults import FAULTS, with_snapshot
+from testbed.audit.real import dossier_of
+from testbed.team import name, ratings
 
 
 @cache

@@ -5,13 +5,13 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from arena.analysis.audit.content import check_content
-from arena.content.perception import describe
-from arena.content.shingles import words_of
+from arena.audit.content import check_content
+from arena.audit.findings import Finding, Skipped
 from arena.library import read_corpus
-from arena.model.findings import Finding, Skipped
-from benchmarks.audit import content_images
-from benchmarks.audit.content_faults import FAULTS, Arena, findings_in, reworded
+from arena.media.image.features import describe
+from arena.media.text.shingles import words_of
+from testbed.audit import images
+from testbed.audit.content_faults import FAULTS, Arena, findings_in, reworded
 
 VOCABULARY = ["".join(word) for word in np.random.default_rng(0).choice(list("abcdefghiklmnoprstu"), (2000, 6))]
 
@@ -141,10 +141,10 @@ def test_images_can_be_clones_repeat_themselves_or_have_a_shape_or_a_mark_of_the
         plain,
         plain,
         [describe(picture())] * 14,
-        [describe(content_images.marked(content_images.widened(picture()).resize((128, 128)))) for _ in range(14)],
-        [describe(content_images.widened(picture())) for _ in range(14)],
+        [describe(images.marked(images.widened(picture()).resize((128, 128)))) for _ in range(14)],
+        [describe(images.widened(picture())) for _ in range(14)],
     ]
-    findings = findings_in(content_images.corpus_of(np.array(pictures)))
+    findings = findings_in(images.corpus_of(np.array(pictures)))
     assert {(each.sign, *each.subject.variants) for each in findings if each.subject.variants != ["stilt"]} == {
         ("", "heron", "plover"),
         ("mark", "avocet"),

@@ -1,9 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.audit import what_would_change
-from arena.analysis.standings import board_of
-from tests.stats.ballots import match, snapshot_of, warns
+from arena.audit.remedies import what_would_change
+from arena.ratings.leaderboard import board_of
+from tests.ratings.ballots import match, snapshot_of, warns
 
 
 @pytest.fixture

@@ -10,13 +10,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from arena.analysis.contamination import Search, findings_of
+from arena.audit.findings import Skipped
+from arena.audit.ops.scanning import scan
+from arena.audit.scan import training_text
+from arena.audit.scan.findings import findings_of
+from arena.audit.scan.search import Search
+from arena.audit.scan.structs import Scan, Secret, Secrets
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.formats import training_text
-from arena.model.findings import Skipped
-from arena.model.scans import Scan, Secret, Secrets
-from arena.ops.scanning import scan
 
 CAFE = 'Écris un poème about the "café" by the harbour,\nwhere C:\\new\\table men trade stories before dawn in May.'
 CHINESE = "请解释为什么沿海城市的冬天比同纬度的内陆城市更加温暖𠮷湿润。"

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import eventually
+from testbed.harness import eventually
 
 pytestmark = pytest.mark.node
 

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from testbed.harness import Site, ok
 from tests.browser.keys import press
-from tests.harness import Site, ok
 
 
 @pytest.fixture(scope="module")

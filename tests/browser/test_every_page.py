@@ -8,9 +8,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from arena.demo import load_demo
-from arena.ops.battles import answering
-from tests.harness import Site, Team, fresh_database, ok
-from tests.model_server import ModelServer, says
+from arena.voting.ops import battle_answers
+from testbed.harness import Site, Team, fresh_database, ok
+from testbed.model_server import ModelServer, says
 
 LOOKS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
@@ -37,7 +37,7 @@ def tour(site):
         site.endpoint(models, "local")
         empty.connect("local", "heron", "plover")
         ok(admin.api.post(f"{empty.path}/battles", json={"prompt": "Name a wading bird."}))
-        site.run(answering.answer(site.runtime, 1))
+        site.run(battle_answers.answer(site.runtime, 1))
         models.answer = lambda _: says("VERDICT: A")
         rule = {"kind": "model", "model": "big"}
         judge = ok(team.post("/judges", {"name": "big", "endpoint": "local", "rule": rule}))["id"]

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import ok
-from tests.model_server import says
+from testbed.harness import ok
+from testbed.model_server import says
 
 
 def save(page, button):

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
+from testbed.harness import ok
+from testbed.image_files import FORMATS, layout, write_folder, write_zip
 from tests.browser.keys import press
-from tests.harness import ok
-from tests.images.files import FORMATS, layout, write_folder, write_zip
 
 
 def chunks_of(png):

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from testbed.harness import Site, fresh_database, ok
+from testbed.model_server import says
 from tests.browser.keys import press
-from tests.harness import Site, fresh_database, ok
-from tests.model_server import says
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
+from testbed.harness import ok
+from testbed.reading import CASES
 from tests.browser.keys import press
-from tests.harness import CASES, ok
 
 
 def click(page, name, role="button"):

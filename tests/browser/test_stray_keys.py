@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import ok
+from testbed.harness import ok
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from testbed.harness import ok, outputs
+from testbed.reading import CASES
 from tests.browser.keys import press
-from tests.harness import CASES, ok, outputs
 
 PHONE = {"width": 375, "height": 700}
 AWKWARD = [json.loads(line) for line in (CASES / "awkward_outputs.jsonl").read_text().splitlines()]

@@ -1,7 +1,7 @@
 """Eight voted variants of rising skill, and a strong and a weak one without votes. All is simulated."""
 
 from arena.library import read_corpus
-from benchmarks.evaluator.simulation import simulated_arena
+from testbed.text_arenas import simulated_arena
 
 VOTED = {f"v{each}": 0.2 + 0.09 * each for each in range(8)}
 VOTES, OUTPUTS = simulated_arena(VOTED | {"strong": 0.8, "weak": 0.25}, list(VOTED), prompts=25, votes=700, words=24)

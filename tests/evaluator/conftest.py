@@ -2,7 +2,8 @@
 
 import pytest
 
-from arena.analysis.evaluator import predict, train
+from arena.evaluator.prediction import predict
+from arena.evaluator.training import train
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of
 
 

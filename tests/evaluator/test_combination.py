@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from arena.analysis.evaluator import combined
-from arena.analysis.standings import board_of
-from benchmarks.evaluator.combining import NEWCOMER, newcomer_row, simulated, true_rating
+from arena.evaluator.combination import combined
+from arena.ratings.leaderboard import board_of
+from testbed.newcomers import NEWCOMER, newcomer_row, simulated, true_rating
 
 
 def arena_with(insight=0.9, off=0.0, new_votes=150):

@@ -5,12 +5,15 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
-from arena.analysis.comparisons import output_rows
-from arena.analysis.evaluator import Evaluator, predict, probed_images, train, with_probes
-from arena.analysis.forecasts import usable
-from arena.content.alterations import as_jpeg, blurred
-from arena.stats.forecasts import rank_correlation
-from benchmarks.evaluator.photographs import DAMAGE, PHOTOGRAPHS, corpus_of, entries, reader
+from arena.evaluator.forecasts import usable
+from arena.evaluator.model import Evaluator
+from arena.evaluator.prediction import predict
+from arena.evaluator.probes import probed_images, with_probes
+from arena.evaluator.training import train
+from arena.media.text.alterations import as_jpeg, blurred
+from arena.ratings.comparisons import output_rows
+from arena.ratings.forecast_accuracy import rank_correlation
+from testbed.photographs import DAMAGE, PHOTOGRAPHS, corpus_of, entries, reader
 from tests.evaluator.arenas import rows_of, score
 
 HIDDEN = ["clean", "blur-0.60", "noise-0.30", "jpeg-0.90"]

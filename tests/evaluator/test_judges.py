@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.evaluator import Evaluator, combined_with_judges, opinion_of, predict, train
-from arena.analysis.forecasts import forecast, usable
-from arena.analysis.standings import board_of
+from arena.arenas.snapshot import Votes
+from arena.evaluator.forecasts import forecast, usable
+from arena.evaluator.judged import combined_with_judges
+from arena.evaluator.model import Evaluator
+from arena.evaluator.prediction import predict
+from arena.evaluator.training import train
+from arena.judges.opinions import opinion_of
 from arena.library import read_corpus
-from arena.model.snapshot import Votes
-from arena.stats.prediction_powered import luck_of_pairs
-from benchmarks.evaluator.combining import newcomer_row, simulated
-from benchmarks.evaluator.hidden import figures
+from arena.ratings.leaderboard import board_of
+from arena.ratings.prediction_powered import luck_of_pairs
+from testbed.hidden_variants import figures
+from testbed.newcomers import newcomer_row, simulated
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 
 

@@ -4,10 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 import arena
-from arena.analysis.evaluator import predict, predicted_verdict
-from arena.analysis.forecasts import forecast, with_predictions
-from arena.analysis.held_out import held_out
-from arena.analysis.standings import board_of
+from arena.evaluator.forecasts import forecast, with_predictions
+from arena.evaluator.prediction import predict
+from arena.ratings.held_out import held_out
+from arena.ratings.leaderboard import board_of
+from arena.verdicts.decision import predicted_verdict
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
 FILLER = " It is worth bearing in mind that much more could be said. I hope that this turns out to be helpful."

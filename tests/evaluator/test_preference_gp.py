@@ -4,9 +4,9 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from arena.stats import preference_gp
-from arena.stats.kernels import main_directions, random_frequencies, squared_distances, waves
-from arena.stats.preference_gp import Blocks, Prior
+from arena.base.kernels import main_directions, random_frequencies, squared_distances, waves
+from arena.evaluator import preference_gp
+from arena.evaluator.preference_gp import Blocks, Prior
 
 
 def problem(prompts, size, votes, weights):

@@ -4,9 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
-from arena.analysis.evaluator import train, with_probes
-from arena.content.alterations import shuffled
-from arena.model.evaluator import Card
+from arena.evaluator.probes import with_probes
+from arena.evaluator.structs import Card
+from arena.evaluator.training import train
+from arena.media.text.alterations import shuffled
 
 
 def probes_of(card):

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from arena.content.filler import on_topic, stock_phrases, undressed
-from arena.content.signals import SIGNALS, plain, signals
-from arena.content.sketches import gram_sketch, word_sketch
+from arena.media.text.filler import on_topic, stock_phrases, undressed
+from arena.media.text.signals import SIGNALS, plain, signals
+from arena.media.text.sketches import gram_sketch, word_sketch
 
 ANSWERS = ["Herons wade.", "Plovers run along the shore.", "Stilts have long legs.", "Terns dive."]
 PROMPTS = np.arange(4)

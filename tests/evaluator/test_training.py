@@ -7,13 +7,15 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
-from arena.analysis.evaluator import Evaluator, predict, train, votes_needed
-from arena.analysis.evaluator.measures import measures_of
-from arena.analysis.evaluator.newcomers import stock_by_variant
-from arena.analysis.evaluator.ratings import Scale
-from arena.analysis.evaluator.scorer import Lessons
-from arena.analysis.evaluator.trials import folds, trial
-from arena.analysis.standings import board_of
+from arena.evaluator.cross_validation import folds, trial
+from arena.evaluator.measures import measures_of
+from arena.evaluator.model import Evaluator
+from arena.evaluator.newcomers import stock_by_variant
+from arena.evaluator.prediction import predict
+from arena.evaluator.ratings import Scale
+from arena.evaluator.scorer import Lessons
+from arena.evaluator.training import train, votes_needed
+from arena.ratings.leaderboard import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
 
 

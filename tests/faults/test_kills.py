@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from benchmarks.kills import Ledger, trial
+from testbed.kills import Ledger, trial
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds Postgres's processes in /proc")

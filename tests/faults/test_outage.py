@@ -5,8 +5,8 @@ import pytest
 from arena.db import pool
 from arena.db.batches import Batches
 from arena.errors import InvalidInput
-from benchmarks.relay import Relay
-from tests.harness import Site, eventually, ok, refused
+from testbed.harness import Site, eventually, ok, refused
+from testbed.relay import Relay
 
 
 @pytest.fixture(scope="module")

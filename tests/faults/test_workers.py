@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-from benchmarks.rig import Rig
-from benchmarks.workers import trial
-from tests.harness import Site, fresh_database
+from testbed.harness import Site, fresh_database
+from testbed.rig import Rig
+from testbed.workers import trial
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the rig needs Linux")

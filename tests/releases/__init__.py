@@ -11,7 +11,7 @@ from pathlib import Path
 from arena.config import Settings
 from arena.db import migrate
 from arena.db.connection import connect
-from arena.ops import backups
+from arena.maintenance.ops import backups
 
 FOLDER = Path(__file__).parent
 ARENA = "released"

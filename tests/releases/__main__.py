@@ -2,14 +2,16 @@ import asyncio
 import json
 import tempfile
 
+from arena.arenas.ops import arenas
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
 from arena.db.migrate import NEWEST
-from arena.ops import arenas, backups, deliveries
-from arena.ops.battles import answering
-from tests.harness import CANARY_FOUND, Site, Team, fresh_database, ok, outputs, votes
-from tests.images.files import data_url, encoded, picture
-from tests.model_server import ModelServer, fails, says
+from arena.maintenance.ops import backups
+from arena.reports.ops import deliveries
+from arena.voting.ops import battle_answers
+from testbed.harness import CANARY_FOUND, Site, Team, fresh_database, ok, outputs, votes
+from testbed.image_files import data_url, encoded, picture
+from testbed.model_server import ModelServer, fails, says
 from tests.releases import ARENA, FOLDER
 
 PASSWORD = "only for this test"
@@ -32,7 +34,7 @@ def fill_from_models(team, models):
     runs = [team.finish(team.post(f"{recipe}/runs", {})) for _ in range(2)]
 
     battle = ok(team.voter.api.post(f"{team.path}/battles", json={"prompt": "Hello"}))["id"]
-    team.site.run(answering.answer(team.site.runtime, 1))
+    team.site.run(battle_answers.answer(team.site.runtime, 1))
     ok(team.voter.api.post(f"/battles/{battle}/vote", json={"winner": "b"}))
 
     models.answer = lambda _: says("VERDICT: TIE")

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from arena.ops import deliveries
-from tests.harness import CANARY_FOUND, ok
-from tests.images.files import data_url, encoded, picture
+from arena.reports.ops import deliveries
+from testbed.harness import CANARY_FOUND, ok
+from testbed.image_files import data_url, encoded, picture
 
 LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member is one of any arena.
 

@@ -15,9 +15,9 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from arena.formats.fields import FIELDS
-from tests.harness import CANARY_FOUND, ok, refused, votes
-from tests.images.files import data_url, encoded, picture
+from arena.imports.fields import FIELDS
+from testbed.harness import CANARY_FOUND, ok, refused, votes
+from testbed.image_files import data_url, encoded, picture
 
 CHECKS = [
     *(not_a_server_error, checks.status_code_conformance, checks.content_type_conformance),

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.taste import camps_of
+from arena.arenas.snapshot import NONE
 from arena.library import read_corpus
-from arena.model.snapshot import NONE
-from arena.stats.two_groups import two_groups
-from benchmarks.taste import RIFTS, Electorate, Rift, cross_validated, log_loss
+from arena.taste.camps import camps_of
+from arena.taste.two_groups import two_groups
+from testbed.tastes import RIFTS, Electorate, Rift, cross_validated, log_loss
 
 NAMES = {voter: f"voter{voter:02}" for voter in range(12)}
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.analysis.standings import board_of
-from arena.analysis.taste import camps_of, taste_of
-from arena.model.snapshot import NONE, Votes
-from arena.model.standings import Standing
-from benchmarks.taste import RIFTS, Electorate, Rift, accuracy, cross_validated
+from arena.arenas.snapshot import NONE, Votes
+from arena.ratings.leaderboard import board_of
+from arena.ratings.structs import Standing
+from arena.taste.camps import camps_of
+from arena.taste.personal import taste_of
+from testbed.tastes import RIFTS, Electorate, Rift, accuracy, cross_validated
 
 
 def electorate(rift="wide split", seed=0, **sizes):

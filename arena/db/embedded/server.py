@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from arena.base.logs import log_failure
 from arena.config import Settings, running_as_root
 from arena.db.embedded import watchdog
 from arena.db.embedded.binaries import find_binaries
 from arena.errors import Unavailable
-from arena.logs import log_failure
 
 _SOCKET = ".s.PGSQL.5432"
 _SECONDS_BETWEEN_LOOKS = 0.5

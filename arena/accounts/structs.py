@@ -1,0 +1,52 @@
+"""Accounts, and the ways into them."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from arena.base.roles import Role
+
+Purpose = Literal["invitation", "first_admin", "password", "sign_in"]
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """What a sign-on provider says of someone."""
+
+    subject: str
+    email: str
+    verified: bool
+
+
+class Invitation(msgspec.Struct, frozen=True):
+    id: int
+    email: str
+    role: Role
+    expires_at: datetime
+
+
+class Link(msgspec.Struct, frozen=True):
+    """What a one-time link is for."""
+
+    purpose: Purpose
+    email: str | None
+    arena_id: int | None
+    arena: str | None
+    role: Role | None
+    has_account: bool
+
+
+class NewLink(msgspec.Struct, frozen=True):
+    link: str
+    expires_at: datetime
+
+
+class Token(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    read_only: bool
+    created_at: datetime
+
+
+class NewToken(Token, frozen=True):
+    token: str  # Shown once; only its hash is stored.

@@ -1,1 +1,0 @@
-"""Snapshots in, answers out. Nothing here reads a file or a database."""

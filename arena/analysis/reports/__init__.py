@@ -1,1 +1,0 @@
-"""The weekly report: when it falls due, what moved, and the words for it."""

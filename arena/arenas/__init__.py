@@ -1,0 +1,1 @@
+"""An arena and what it holds: settings, criteria, prompts, variants and outputs."""

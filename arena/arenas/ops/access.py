@@ -1,0 +1,93 @@
+"""The ways into the database. Each checks the caller's rights before it yields."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+from arena.arenas.queries import arenas
+from arena.arenas.structs import Arena
+from arena.base.roles import Role, includes
+from arena.base.wording import quoted
+from arena.db import locks
+from arena.db.pool import Connection
+from arena.errors import Forbidden, NotFound
+from arena.runtime import Caller
+
+_Thing = TypeVar("_Thing")
+
+
+@asynccontextmanager
+async def reading(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with caller.database.connection() as db:
+        yield db, await admit(db, caller, name, role)
+
+
+@asynccontextmanager
+async def writing(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with transaction(caller) as db:
+        yield db, await admit(db, caller, name, role)
+
+
+@asynccontextmanager
+async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena]]:
+    """An owner's change to an arena: one at a time, and the standings are refitted after it."""
+    async with caller.runtime.turn(name), writing(caller, name, "owner") as (db, arena):
+        await locks.contents(db, arena.id)
+        yield db, await admit(db, caller, name, "owner")  # It may have changed while we waited.
+        await arenas.note_edit(db, arena.id)
+
+
+@asynccontextmanager
+async def transaction(caller: Caller) -> AsyncIterator[Connection]:
+    require_writing(caller)
+    async with caller.database.transaction() as db:
+        yield db
+
+
+async def admit(db: Connection, caller: Caller, name: str, role: Role) -> Arena:
+    """To someone who is not a member, an arena does not exist."""
+    arena = found(await arenas.find(db, caller.user, name), f"arena named {quoted(name)}")
+    require_role(arena, role)
+    return arena
+
+
+async def visit(caller: Caller, name: str, role: Role) -> arenas.Visit:
+    """Like `admit`, for the busiest paths: it shares its query with other requests. Call with no connection held."""
+    now = found(await caller.database.look_up(arenas.visits, (caller.user, name)), f"arena named {quoted(name)}")
+    require_role(now.arena, role)
+    return now
+
+
+async def arena_for(caller: Caller, name: str, role: Role) -> Arena:
+    return (await visit(caller, name, role)).arena
+
+
+def require_writing(caller: Caller) -> None:
+    if caller.read_only:
+        raise Forbidden("This token is read-only.")
+
+
+def require_admin(caller: Caller) -> None:
+    if not caller.user.is_admin:
+        raise Forbidden("Only an admin may do this.")
+
+
+def sees_live_standings(arena: Arena) -> bool:
+    """They can tell a determined voter what they have just voted on, so an arena may keep them from voters."""
+    return arena.live_standings or arena.role != "voter"
+
+
+def require_live_standings(arena: Arena) -> None:
+    if not sees_live_standings(arena):
+        raise Forbidden("In this arena, voters see only the standings of the last report.")
+
+
+def found(thing: _Thing | None, what: str) -> _Thing:
+    if not thing:
+        raise NotFound(f"There is no {what}.")
+    return thing
+
+
+def require_role(arena: Arena, role: Role) -> None:
+    if not includes(arena.role, role):
+        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")

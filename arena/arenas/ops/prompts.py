@@ -1,0 +1,102 @@
+"""Browsing prompts and their outputs, and sealing or opening them."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from arena.arenas.ops.access import found, managing, reading, writing
+from arena.arenas.ops.showing import masker_of, shown_output
+from arena.arenas.queries import log, outputs, prompts, voters
+from arena.arenas.structs import NamedOutput, Prompt, PromptChanges, ShownOutput
+from arena.base.names import optional_name
+from arena.base.paging import Page
+from arena.db import locks
+from arena.db.pool import Connection
+from arena.media.text.answers import fingerprint
+from arena.media.text.masking import Masker
+from arena.runtime import Caller
+
+
+async def page(
+    caller: Caller, name: str, cursor: int = 0, category: str | None = None, search: str = "", live: bool = False
+) -> Page[Prompt]:
+    async with reading(caller, name, "owner") as (db, arena):
+        shown = await prompts.page(db, arena.id, cursor, category, search.strip(), live)
+        if any(prompt.sealed for prompt in shown.items):
+            await log.add_look(db, arena.id, caller.user, "browsed", "the sealed prompts")
+        return shown
+
+
+async def get(caller: Caller, name: str, prompt_id: int) -> Prompt:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await _looked_at(db, caller, arena.id, prompt_id)
+
+
+async def ids_of(caller: Caller, name: str, keys: list[str]) -> list[int]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await prompts.ids_of(db, arena.id, keys)
+
+
+async def categories(caller: Caller, name: str) -> list[str]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await prompts.categories(db, arena.id)
+
+
+async def change(caller: Caller, name: str, prompt_ids: list[int], changes: PromptChanges) -> list[Prompt]:
+    async with managing(caller, name) as (db, arena):
+        changed, given = [], changes.given()
+        sealed = given.get("sealed")  # Saying either promotes a live prompt.
+        for prompt_id in prompt_ids:
+            old = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+            new = replace(old, live=old.live and sealed is None, **given)
+            new = replace(new, category=optional_name(new.category, "The category"), reference=new.reference or None)
+            if fingerprint(new.reference or "") == fingerprint(old.reference or ""):
+                new = replace(new, reference=old.reference)  # Other line ends are no reason to drop verdicts.
+            caller.settings.check("max_text_bytes", len((new.reference or "").encode()), "The reference")
+            await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, sealed)})
+            if (new.sealed, new.live) != (old.sealed, old.live):
+                await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)
+            if new.retired != old.retired:
+                await prompts.set_retired(db, new.id, new.retired)
+                await log.add(db, arena.id, caller.user, "retired" if new.retired else "brought back", new.prompt_id)
+            changed.append(new)
+        if any(prompt.sealed for prompt in changed):  # The answer holds their texts.
+            await log.add_look(db, arena.id, caller.user, "browsed", "the sealed prompts")
+        return changed
+
+
+async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[ShownOutput]:
+    async with reading(caller, name, "owner") as (db, arena):
+        prompt = await _looked_at(db, caller, arena.id, prompt_id)
+        stored, masker = await outputs.of_prompt(db, prompt.id), await masker_of(db, arena.id)
+    masker = await asyncio.to_thread(masker.for_answers_to, prompt.messages or ())
+    return await asyncio.to_thread(lambda: [_shown(name, prompt_id, output, masker) for output in stored])
+
+
+async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[NamedOutput]:
+    """The caller is never dealt these outputs again."""
+    async with writing(caller, name, "owner") as (db, arena):
+        await locks.voter(db, arena.id, caller.user.id)
+        prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
+        stored = await outputs.of_prompt(db, prompt.id)
+        voter_id = await voters.of_user(db, arena.id, caller.user.id)
+        await voters.add_sightings(db, voter_id, [output.id for output in stored])
+        await log.add(db, arena.id, caller.user, "saw the names on", prompt.prompt_id)
+    return await asyncio.to_thread(lambda: [_named(name, prompt_id, output) for output in stored])
+
+
+async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: int) -> Prompt:
+    prompt = found(await prompts.find(db, arena_id, prompt_id), "such prompt")
+    if prompt.sealed:
+        await log.add_look(db, arena_id, caller.user, "read the sealed prompt", prompt.prompt_id)
+    return prompt
+
+
+def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker | None) -> ShownOutput:
+    image = output.image_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.image_key}"
+    return shown_output(output.text, masker, cut_off=output.cut_off, image=image)
+
+
+def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
+    shown = _shown(name, prompt_id, output, None)
+    return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, output.variant, output.sample)

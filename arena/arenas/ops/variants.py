@@ -1,0 +1,80 @@
+"""Browsing and changing variants."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from arena.arenas.ops.access import found, managing, reading
+from arena.arenas.ops.series import retire_older
+from arena.arenas.queries import log, outputs, variants
+from arena.arenas.structs import Variant, VariantChanges
+from arena.base.names import checked_name, optional_name
+from arena.base.paging import Page
+from arena.base.wording import quoted
+from arena.db.pool import Connection
+from arena.errors import Conflict
+from arena.media.text.answers import answer_of
+from arena.media.text.masking import Masker
+from arena.runtime import Caller
+
+
+async def page(caller: Caller, name: str, cursor: int = 0, named: str | None = None) -> Page[Variant]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await variants.page(db, arena.id, cursor, named)
+
+
+async def get(caller: Caller, name: str, variant_id: int) -> Variant:
+    async with reading(caller, name, "owner") as (db, arena):
+        return found(await variants.find(db, arena.id, variant_id), "such variant")
+
+
+async def names(caller: Caller, name: str) -> list[str]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return sorted(variant.name for variant in await variants.namings(db, arena.id))
+
+
+async def change(caller: Caller, name: str, variant_id: int, changes: VariantChanges) -> Variant:
+    async with managing(caller, name) as (db, arena):
+        old = found(await variants.find(db, arena.id, variant_id), "such variant")
+        new = _checked(old, replace(old, **changes.given()))
+        for other in await variants.namings(db, arena.id):
+            taken = {new.name, *new.former_names} & {other.name, *other.former_names}
+            if taken and other.id != new.id:
+                raise Conflict(f"{quoted(min(taken))} is a present or former name of {quoted(other.name)}.")
+        await variants.save(db, new)
+        if (new.name, new.aliases, new.former_names) != (old.name, old.aliases, old.former_names):
+            await recount_self_naming(db, new)
+        if (new.status, new.series) != (old.status, old.series):
+            await retire_older(db, caller, arena.id, spared={new.id})
+        if new.name != old.name:
+            await log.add(db, arena.id, caller.user, "renamed", f"{old.name} to {new.name}")
+        return found(await variants.find(db, arena.id, variant_id), "such variant")
+
+
+def _checked(old: Variant, new: Variant) -> Variant:
+    name = checked_name(new.name, "The name")
+    former_names = [*new.former_names, old.name]
+    return replace(
+        new,
+        name=name,
+        series=optional_name(new.series, "The series"),
+        author=optional_name(new.author, "The author"),
+        aliases=_distinct(new.aliases, "The alias"),
+        former_names=[former for former in _distinct(former_names, "The former name") if former != name],
+    )
+
+
+def _distinct(names: list[str], what: str) -> list[str]:
+    return list(dict.fromkeys(checked_name(name, what) for name in names if name.strip()))
+
+
+async def recount_self_naming(db: Connection, variant: Variant) -> None:
+    masker = Masker([variant.name, *variant.former_names, *variant.aliases])
+
+    def self_naming(batch: list[tuple[int, str]]) -> list[int]:
+        return [output_id for output_id, text in batch if masker.finds_name(answer_of(text).text)]
+
+    output_ids = []
+    async for batch in outputs.texts_of_variant(db, variant.id):
+        output_ids += await asyncio.to_thread(self_naming, batch)
+    await outputs.set_self_naming(db, variant.id, output_ids)

@@ -1,0 +1,185 @@
+"""Outputs. Their text never changes."""
+
+from collections.abc import AsyncIterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from arena.arenas.queries.prompts import conversation_of
+from arena.db.pool import Connection
+from arena.records import Conversation, Message
+
+Key = tuple[int, int, int]  # Variant, prompt and sample.
+SIDE_BY_SIDE = """
+    SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
+           (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
+    FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b
+"""
+
+
+class NewOutput(NamedTuple):
+    variant_id: int
+    prompt_id: int
+    sample: int
+    text: str
+    fingerprint: bytes
+    answer_fingerprint: bytes
+    style: tuple[float, ...]
+    cut_off: bool = False
+    self_naming: bool = False
+    later_turns: Conversation | None = None
+    cost: float | None = None
+    latency_ms: float | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    import_id: int | None = None
+    image_id: int | None = None
+
+
+class StoredOutput(NamedTuple):
+    id: int
+    variant: str
+    sample: int
+    text: str
+    cut_off: bool
+    image_key: str | None  # Tells it from the prompt's other images, and says nothing of its variant.
+
+
+class Side(NamedTuple):
+    text: str
+    cut_off: bool
+    image_id: int | None
+
+
+class SideBySide(NamedTuple):
+    prompt_id: int
+    conversation: Conversation
+    prompt_image_id: int | None
+    reference: str | None
+    identical: bool
+    a: Side
+    b: Side
+
+
+async def add(db: Connection, outputs: list[NewOutput]) -> None:
+    await db.copy_records_to_table("outputs", records=map(_row, outputs), columns=list(NewOutput._fields))
+
+
+async def add_one(db: Connection, output: NewOutput) -> int | None:
+    """None if its place has been taken meanwhile, or its variant or its prompt purged."""
+    places = ", ".join(f"${place}" for place, _ in enumerate(output, start=1))
+    output_id: int | None = await db.fetchval(
+        f"""
+        INSERT INTO outputs ({", ".join(NewOutput._fields)}) SELECT {places}
+        WHERE EXISTS (SELECT FROM variants WHERE id = $1) AND EXISTS (SELECT FROM prompts WHERE id = $2)
+        ON CONFLICT DO NOTHING RETURNING id
+        """,
+        *_row(output),
+    )
+    return output_id
+
+
+async def free_sample(db: Connection, variant_id: int, prompt_id: int) -> int:
+    taken = await db.fetchval(
+        "SELECT ARRAY(SELECT sample FROM outputs WHERE variant_id = $1 AND prompt_id = $2)", variant_id, prompt_id
+    )
+    return min(set(range(len(taken) + 1)) - set(taken))
+
+
+async def fingerprints(db: Connection, keys: list[Key]) -> dict[Key, bytes]:
+    return await _by_key(db, keys, "fingerprint")
+
+
+async def ids(db: Connection, keys: list[Key]) -> dict[Key, int]:
+    return await _by_key(db, keys, "id")
+
+
+async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str]]) -> list[int]:
+    """Of all the samples of each variant, by a present or former name, on each prompt, by its key."""
+    rows = await db.fetch(
+        """
+        SELECT outputs.id FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        CROSS JOIN unnest(name || former_names) AS called
+        WHERE variants.arena_id = $1 AND (called, key) IN (SELECT * FROM unnest($2::text[], $3::text[]))
+        """,
+        *(arena_id, *map(list, zip(*names, strict=True))),
+    )
+    return [row[0] for row in rows]
+
+
+async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
+    return side_by_side_of(await db.fetchrow(f"{SIDE_BY_SIDE} WHERE a.id = $1 AND b.id = $2", first, second))
+
+
+async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
+    """In an order that says nothing about their variants."""
+    rows = await db.fetch(
+        """
+        SELECT outputs.id, name, sample, text, cut_off,
+               CASE WHEN image_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END
+        FROM outputs JOIN variants ON variants.id = variant_id
+        WHERE prompt_id = $1 AND later_turns IS NULL ORDER BY answer_fingerprint
+        """,
+        prompt_id,
+    )
+    return [StoredOutput(*row) for row in rows]
+
+
+async def texts_of_variant(db: Connection, variant_id: int) -> AsyncIterator[list[tuple[int, str]]]:
+    cursor = await db.cursor("SELECT id, text FROM outputs WHERE variant_id = $1", variant_id)
+    while rows := await cursor.fetch(200):
+        yield [(row[0], row[1]) for row in rows]
+
+
+async def set_self_naming(db: Connection, variant_id: int, output_ids: list[int]) -> None:
+    await db.execute(
+        "UPDATE outputs SET self_naming = NOT self_naming WHERE variant_id = $1 AND self_naming <> (id = ANY($2))",
+        variant_id,
+        output_ids,
+    )
+
+
+async def mean_amounts(db: Connection, arena_id: int, category: str | None) -> dict[str, dict[str, float]]:
+    """For `cost` and for `latency_ms`, the mean of each variant whose outputs carry it."""
+    rows = await db.fetch(
+        """
+        SELECT name, avg(cost) AS cost, avg(latency_ms) AS latency_ms
+        FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        WHERE variants.arena_id = $1 AND (category = $2 OR $2 IS NULL) GROUP BY name
+        """,
+        arena_id,
+        category,
+    )
+    return {kind: {row["name"]: row[kind] for row in rows if row[kind] is not None} for kind in ("cost", "latency_ms")}
+
+
+async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any]:
+    rows = await db.fetch(
+        f"""
+        SELECT wanted.*, found.*
+        FROM unnest($1::int[], $2::int[], $3::int[]) AS wanted (variant_id, prompt_id, sample), LATERAL (
+            SELECT {column} FROM outputs
+            WHERE (variant_id, prompt_id, sample) = (wanted.variant_id, wanted.prompt_id, wanted.sample) LIMIT 1
+        ) AS found
+        """,
+        *([key[part] for key in keys] for part in range(3)),
+    )
+    return {(row[0], row[1], row[2]): row[3] for row in rows}
+
+
+def side_by_side_of(row: Any) -> SideBySide | None:
+    if row is None or row[0] is None:
+        return None
+    # A folder of images brings only the ids of its prompts.
+    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
+    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]))
+
+
+def _row(output: NewOutput) -> tuple[Any, ...]:
+    if output.later_turns is None:
+        return output
+    return tuple(msgspec.json.encode(value).decode() if value is output.later_turns else value for value in output)
+
+
+async def make_checks_due(db: Connection, arena_id: int) -> None:
+    await db.execute("UPDATE judges SET edits = NULL WHERE arena_id = $1 AND edits IS NOT NULL", arena_id)

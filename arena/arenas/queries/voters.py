@@ -1,0 +1,85 @@
+"""Voters, who exist apart from accounts, and the names they have seen."""
+
+from arena.db.pool import Connection
+
+
+async def of_user(db: Connection, arena_id: int, user_id: int) -> int:
+    """Call with the voter's lock held."""
+    voter_id: int = await db.fetchval(
+        "SELECT id FROM voters WHERE arena_id = $1 AND user_id = $2", arena_id, user_id
+    ) or await db.fetchval("INSERT INTO voters (arena_id, user_id) VALUES ($1, $2) RETURNING id", arena_id, user_id)
+    return voter_id
+
+
+async def part_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> list[int]:
+    """In one arena or in all. The voter keeps the address as a name, or has none. Returns the arenas' ids."""
+    rows = await db.fetch(
+        """
+        UPDATE voters SET user_id = NULL, name = CASE WHEN NOT $3 THEN format('%s (user %s)', email, users.id) END
+        FROM users WHERE users.id = user_id AND user_id = $1 AND (arena_id = $2 OR $2 IS NULL) RETURNING arena_id
+        """,
+        *(user_id, arena_id, anonymous),
+    )
+    return [row[0] for row in rows]
+
+
+async def forget_anonymous(db: Connection, arena_id: int) -> None:
+    await db.execute("SELECT forget_anonymous_voters($1)", arena_id)
+
+
+async def ensure_named(db: Connection, arena_id: int, names: list[str]) -> dict[str, int]:
+    rows = await db.fetch(
+        """
+        WITH known AS (SELECT name, id FROM voters WHERE arena_id = $1 AND name = ANY($2)),
+        added AS (
+            INSERT INTO voters (arena_id, name)
+            SELECT $1, name FROM (SELECT unnest($2::text[]) EXCEPT SELECT name FROM known) AS new (name)
+            RETURNING name, id
+        )
+        SELECT * FROM known UNION ALL SELECT * FROM added
+        """,
+        arena_id,
+        names,
+    )
+    return {row["name"]: row["id"] for row in rows}
+
+
+async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) -> None:
+    """Also withdraws the voter's open pairs that hold these outputs, as they are no longer blind."""
+    await db.execute(
+        """
+        WITH seen AS (
+            INSERT INTO sightings (voter_id, output_id) SELECT $1, unnest($2::int[]) ON CONFLICT DO NOTHING
+        )
+        UPDATE pairs SET state = 'skipped', acted_at = now()
+        WHERE voter_id = $1 AND state = 'open' AND (output_a = ANY($2) OR output_b = ANY($2))
+        """,
+        voter_id,
+        output_ids,
+    )
+
+
+async def by_id(db: Connection, arena_id: int) -> dict[int, str]:
+    """A member goes by their e-mail address. Anonymous voters are left out."""
+    rows = await db.fetch(
+        "SELECT voters.id, coalesce(name, email) FROM voters LEFT JOIN users ON users.id = user_id WHERE arena_id = $1",
+        arena_id,
+    )
+    return {row[0]: row[1] for row in rows if row[1]}
+
+
+async def named(db: Connection, arena_id: int, name: str) -> int | None:
+    """A member goes before an imported voter who has their address for a name."""
+    voter_id: int | None = await db.fetchval(
+        """
+        SELECT voters.id FROM voters LEFT JOIN users ON users.id = user_id
+        WHERE arena_id = $1 AND coalesce(name, email) = $2 ORDER BY user_id NULLS LAST LIMIT 1
+        """,
+        arena_id,
+        name,
+    )
+    return voter_id
+
+
+async def names(db: Connection, arena_id: int) -> list[str]:
+    return sorted(set((await by_id(db, arena_id)).values()))

@@ -1,0 +1,104 @@
+"""An arena's votes and outputs as columns, from files or from Postgres, and the filters that choose the votes."""
+
+from datetime import date
+from typing import Literal, Self
+
+import msgspec
+import numpy as np
+
+from arena.base.arrays import Bools, Floats, Ints
+from arena.records import Medium
+
+NONE = -1  # A vote's prompt or voter where it has none.
+_SCORE_OF_WINNER = np.array([1.0, 0.0, 0.5, 0.5])
+Method = Literal["bradley_terry", "elo"]
+
+
+class Votes(msgspec.Struct, frozen=True, kw_only=True):
+    """One entry per vote. `a` and `b` are positions in the snapshot's variants."""
+
+    a: Ints
+    b: Ints
+    winner: Ints
+    prompt: Ints
+    sample_a: Ints
+    sample_b: Ints
+    voter: Ints
+    automatic: Bools
+    time: Floats  # Seconds since 1970, NaN if unknown.
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    @property
+    def score(self) -> Floats:
+        """Side A's share of each win."""
+        return _SCORE_OF_WINNER[self.winner]
+
+    @property
+    def named(self) -> Bools:
+        """Which were cast by a voter who is known."""
+        named: Bools = (self.voter != NONE) & ~self.automatic
+        return named
+
+    @property
+    def variants(self) -> Ints:
+        """Those with any vote."""
+        return np.union1d(self.a, self.b)
+
+    def where(self, keep: Bools | Ints) -> Self:
+        return type(self)(**{name: getattr(self, name)[keep] for name in self.__struct_fields__})
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        columns = {name: [getattr(part, name) for part in parts] for name in cls.__struct_fields__}
+        return cls(**{name: np.concatenate(pieces) for name, pieces in columns.items()})
+
+    @classmethod
+    def none(cls) -> Self:
+        kinds = dict.fromkeys(cls.__struct_fields__, "int64") | {"automatic": "bool", "time": "float64"}
+        return cls(**{name: np.empty(0, kind) for name, kind in kinds.items()})
+
+
+class Outputs(msgspec.Struct, frozen=True, kw_only=True):
+    """One entry per output. `style` has a row for each, and a column for each style term."""
+
+    variant: Ints
+    prompt: Ints
+    sample: Ints
+    style: Floats
+    medium: Medium = "text"
+
+    def __len__(self) -> int:
+        return len(self.variant)
+
+
+class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
+    criterion: str
+    variants: list[str]
+    votes: Votes
+    outputs: Outputs | None = None
+    voter_cap: float | None = None  # The largest share of the votes' weight that any one voter may have.
+    open_prompts: frozenset[int] = frozenset()
+    leaked_prompts: frozenset[int] = frozenset()
+    left_out: Votes | None = None  # What `held_out` took from `votes`. None where all prompts are to count.
+
+    @property
+    def medium(self) -> Medium:
+        return self.outputs.medium if self.outputs else "text"
+
+
+class Filters(msgspec.Struct, frozen=True, kw_only=True):
+    criterion: str | None = None
+    category: str | None = None
+    voter: str | None = None
+    since: date | None = None  # Days in UTC, both included.
+    until: date | None = None
+    style: bool = True
+    all_prompts: bool = False  # Open and leaked ones too.
+
+    @property
+    def counts_every_vote(self) -> bool:
+        return not (self.category or self.voter or self.since or self.until)

@@ -1,0 +1,90 @@
+"""A dossier under audit, with the fits that several checks share. Each is made when first needed."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.arenas.snapshot import NONE, Snapshot
+from arena.audit.budget import Budget, Family
+from arena.audit.ratings import FEWEST_VOTES, Ratings
+from arena.audit.structs import Dossier, Thresholds
+from arena.audit.voters import Panel
+from arena.ratings.comparisons import Comparisons, comparisons_of
+from arena.ratings.held_out import held_out, with_votes
+from arena.ratings.leaderboard import Fit, fit_of
+
+_MOST_CATEGORIES = 20  # Each costs two fits.
+
+
+class Lacking(Exception):
+    """A check cannot run. The message says what it needs, in plain words."""
+
+
+@dataclass(frozen=True)
+class Case:
+    dossier: Dossier
+    thresholds: Thresholds
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.dossier.corpus.snapshot
+
+    @cached_property
+    def ranking(self) -> "Case":
+        """With only the votes that the standings count, for the checks on who ranks where."""
+        if not (snapshot := held_out(self.snapshot)).left_out:
+            return self
+        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.dossier.judges.items()}
+        corpus = replace(self.dossier.corpus, snapshot=snapshot)
+        return Case(replace(self.dossier, corpus=corpus, judges=judges, seconds=None), self.thresholds)
+
+    def budget(self, family: Family, tests: int) -> Budget:
+        return Budget(self.thresholds.false_alarms, family, tests)
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        if (cast := int((~self.snapshot.votes.automatic).sum())) < FEWEST_VOTES:
+            raise Lacking(f"It needs {FEWEST_VOTES} votes, and the arena has {cast or 'none'}.")
+        return comparisons_of(self.snapshot, style=True)
+
+    @cached_property
+    def fit(self) -> Fit:
+        return fit_of(self.comparisons)
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        return Ratings.of_fit(self.fit)
+
+    @cached_property
+    def raw_ratings(self) -> Ratings:
+        return Ratings.of_votes(self.snapshot, self.snapshot.votes) if self.comparisons.terms else self.ratings
+
+    @cached_property
+    def panel(self) -> Panel:
+        return Panel.of(self.snapshot.votes, self.comparisons, self.fit, self.dossier.voter_names)
+
+    @cached_property
+    def prompts_by_category(self) -> dict[str, list[int]]:
+        """Largest first."""
+        prompts = defaultdict(list)
+        for prompt, category in self.dossier.categories.items():
+            prompts[category].append(prompt)
+        return dict(sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0])))
+
+    @cached_property
+    def category_ratings(self) -> dict[str, Ratings]:
+        largest = list(self.prompts_by_category.items())[:_MOST_CATEGORIES]
+        return {name: ratings for name, prompts in sorted(largest) if len(ratings := self.ratings_on(prompts)) > 1}
+
+    def ratings_on(self, prompts: Collection[int], *, invert: bool = False) -> Ratings:
+        """From the votes on these prompts, or on all others. A vote with no prompt is on neither side."""
+        votes = self.snapshot.votes
+        chosen = np.isin(votes.prompt, list(prompts), invert=invert) & (votes.prompt != NONE)
+        return Ratings.of_votes(self.snapshot, votes.where(chosen))
+
+    def prompt_id(self, prompt: int) -> str:
+        return self.dossier.corpus.prompt_ids.get(prompt, str(prompt))

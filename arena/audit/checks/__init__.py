@@ -1,0 +1,1 @@
+"""The checks that read votes, one to a file."""

@@ -1,0 +1,42 @@
+"""A variant that does better on the prompts that it may have been trained on."""
+
+from collections.abc import Iterator
+
+from arena.audit.case import Case, Lacking
+from arena.audit.findings import Evidence, Finding, Subject
+from arena.audit.ratings import gap_chart, paired
+from arena.audit.stats.departures import departures
+from arena.ratings.sequential import FEWEST_PROMPTS
+
+_SLOPE_DOUBT = 0.15  # Open and sealed prompts are of one kind, so they spread the variants much alike.
+
+
+def check_overfit(case: Case) -> Iterator[Finding]:
+    open_prompts = case.dossier.open_prompts
+    if not open_prompts:
+        raise Lacking("It compares open prompts with sealed ones, and no prompt is open.")
+    exposed = open_prompts | case.snapshot.leaked_prompts
+    on_sealed, on_open = paired(case.ratings_on(exposed, invert=True), case.ratings_on(open_prompts))
+    if len(on_open) < 2:
+        raise Lacking(f"It needs two variants with votes on {FEWEST_PROMPTS} open and {FEWEST_PROMPTS} sealed prompts.")
+
+    budget = case.budget("overfit", len(on_open))
+    for found in departures(on_sealed.points, on_open.points, slope_doubt=_SLOPE_DOUBT, level=budget.level):
+        if found.gap < case.thresholds.gap_points:
+            continue
+        name = on_open.names[found.position]
+        yield Finding(
+            kind="overfit",
+            subject=Subject(variants=[name]),
+            severity="critical" if on_open.rank(name) == 1 < on_sealed.rank(name) else "warning",
+            summary=f"{name} does {found.gap:.0f} points better on open prompts than its results on sealed ones "
+            f"predict. Of {len(on_open)} variants it ranks {on_open.rank(name)} on open prompts, and "
+            f"{on_sealed.rank(name)} on sealed ones.",
+            evidence=Evidence(
+                measure="Points better on open prompts than sealed ones predict",
+                chart=gap_chart(on_open.names, found),
+                expected=0,
+                p_value=budget.adjusted(found.p_value),
+            ),
+            next_step="Find out whether it was trained or tuned on the open prompts. The standings leave them out.",
+        )

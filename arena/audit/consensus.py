@@ -1,0 +1,75 @@
+"""How much the team agrees, on the pairs of outputs that more than one person voted on."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from arena.arenas.snapshot import NONE, Snapshot
+from arena.audit.structs import Accord, Agreement, Estimate
+from arena.base.arrays import Floats, Ints
+from arena.base.wording import counted
+from arena.ratings.agreement import Interval, concord
+
+_FEWEST_PAIRS = 10
+_FEWEST_PROMPTS = 2
+_ENOUGH_PAIRS = 100
+
+
+def agreement(snapshot: Snapshot, categories: Mapping[int, str]) -> Agreement:
+    """`categories` gives each prompt's, by its number in the snapshot."""
+    answers, prompt = _answers(snapshot)
+    category = np.array([categories.get(each) for each in prompt.tolist()], dtype=object)
+    overall = _accord(None, answers, prompt)
+    return Agreement(
+        criterion=snapshot.criterion,
+        overall=overall,
+        categories=[
+            _accord(name, answers[category == name], prompt[category == name])
+            for name in sorted(set(categories.values()))
+        ],
+        warnings=_warnings(overall),
+    )
+
+
+def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
+    """For each pair with several voters: how many said loss, tie and win for its first output; and its prompt.
+
+    The first output is that of the variant whose name sorts first. A voter's last vote on a pair counts.
+    """
+    votes = snapshot.votes
+    votes = votes.where(votes.named & (votes.prompt != NONE))
+    votes = votes.where(np.argsort(votes.time, kind="stable")[::-1])
+    by_name = np.argsort(np.argsort(snapshot.variants))
+    side_a, side_b = np.array([by_name[votes.a], votes.sample_a]), np.array([by_name[votes.b], votes.sample_b])
+    in_order = side_a[0] < side_b[0]
+    keys = np.vstack([votes.prompt, np.where(in_order, side_a, side_b), np.where(in_order, side_b, side_a)])
+    pairs, pair = np.unique(keys.T, axis=0, return_inverse=True)
+    last = np.unique(np.column_stack([pair, votes.voter]), axis=0, return_index=True)[1]
+
+    answer = (2 * np.where(in_order, votes.score, 1 - votes.score)).astype(np.int64)
+    answers = np.zeros((len(pairs), 3))
+    np.add.at(answers, (pair[last], answer[last]), 1)
+    shared = answers.sum(axis=1) > 1
+    return answers[shared], pairs[shared, 0]
+
+
+def _accord(category: str | None, answers: Floats, prompt: Ints) -> Accord:
+    pairs, prompts = len(answers), len(np.unique(prompt))
+    plain, alpha = concord(answers, prompt) if pairs >= _FEWEST_PAIRS and prompts >= _FEWEST_PROMPTS else (None, None)
+    return Accord(category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain))
+
+
+def _estimate(interval: Interval | None) -> Estimate | None:
+    return Estimate(*interval) if interval else None
+
+
+def _warnings(overall: Accord) -> list[str]:
+    so_far = f"{counted(overall.pairs, 'pair')} on {counted(overall.prompts, 'prompt')}"
+    if overall.plain is None:
+        return [
+            f"Agreement needs {_FEWEST_PAIRS} pairs, on {_FEWEST_PROMPTS} prompts or more, that two people have "
+            f"both voted on. So far that is true of {so_far}."
+        ]
+    if overall.alpha is None:
+        return ["Every answer is the same, so agreement cannot be told from chance."]
+    return [f"These figures are rough, since they rest on {so_far}."] if overall.pairs < _ENOUGH_PAIRS else []

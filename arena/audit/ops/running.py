@@ -1,0 +1,93 @@
+"""Run an arena's audit, when it is asked for or as a background job, and keep what it finds."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from msgspec.structs import replace
+
+from arena.arenas.queries import arenas
+from arena.audit.cross_view import cross_view
+from arena.audit.findings import Finding, Outcomes, Skipped
+from arena.audit.ops.snapshots import dossier_of
+from arena.audit.queries import audits, snapshots
+from arena.audit.run import audit
+from arena.audit.structs import CrossView, Dossier, Thresholds
+from arena.base.processes import run_apart
+from arena.db import locks
+from arena.db.pool import Connection
+from arena.evaluator.ops import features
+from arena.evaluator.queries import corpora
+from arena.ratings.ops.analyses import criterion_of
+from arena.runtime import Runtime
+
+_SHORTEST_REST = timedelta(minutes=1)
+_REST_AFTER_FAILURE = timedelta(minutes=10)
+_WORTH_A_PROCESS = 2000  # Outputs and votes. An audit of fewer is over before a process has started.
+_RESTS_PER_AUDIT = 30  # So that a large arena with steady voting spends little of a core on its audit.
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await audits.due(db)
+
+
+async def in_background(runtime: Runtime, arena_id: int) -> None:
+    began = time.monotonic()
+    async with runtime.database.connection() as db:
+        await audits.rest(db, arena_id, None, _REST_AFTER_FAILURE)
+        name, criterion = await arenas.name_of(db, arena_id), await criterion_of(db, arena_id, None)
+    if name:
+        revision = (await refresh(runtime, arena_id, name, criterion)).revision
+        rest = max(_SHORTEST_REST, _RESTS_PER_AUDIT * timedelta(seconds=time.monotonic() - began))
+        async with runtime.database.connection() as db:
+            await audits.rest(db, arena_id, revision, rest)
+
+
+async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) -> audits.Stamp:
+    """Until the stored audit holds all that the arena held when this was called."""
+    async with runtime.turn(f"audit of {name}"):
+        while True:
+            async with runtime.database.snapshot() as db:  # One that is up to date waits for no other arena's reading.
+                last = await audits.last(db, arena_id, criterion)
+                if last and last.stamp == await _stamp(db, arena_id):
+                    return last.stamp
+            async with runtime.large_reading() as db:
+                stamp = await _stamp(db, arena_id)
+                dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
+                thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
+            corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
+            job = partial(_audited, replace(dossier, corpus=corpus), thresholds)
+            votes = len(corpus.snapshot.votes)
+            if len(corpus.answers) + votes < _WORTH_A_PROCESS:
+                outcomes, view = await asyncio.to_thread(job, lambda _: None)
+            else:
+                outcomes, view = await run_apart(
+                    job, _unreported, is_long=votes >= runtime.settings.background_fit_votes
+                )
+            skipped = [each for each in outcomes if isinstance(each, Skipped)]
+            async with runtime.database.transaction() as db:
+                await locks.audit(db, arena_id)
+                if await arenas.purges(db, arena_id) == purges:  # Or else it may quote what has been purged.
+                    found = [each for each in outcomes if isinstance(each, Finding)]
+                    await audits.save(
+                        db, arena_id, criterion, audits.Last(stamp, runtime.clock(), skipped, view), found
+                    )
+                    return stamp
+
+
+async def _stamp(db: Connection, arena_id: int) -> audits.Stamp:
+    return audits.Stamp(await arenas.revision(db, arena_id), await snapshots.related_arenas(db, arena_id))
+
+
+def _audited(
+    dossier: Dossier, thresholds: Thresholds, _on_progress: Callable[[float], None]
+) -> tuple[Outcomes, CrossView]:
+    outcomes = audit(dossier, thresholds)
+    return outcomes, cross_view(dossier, [each for each in outcomes if isinstance(each, Finding)])
+
+
+async def _unreported(_done: float) -> None:
+    """An audit shows no progress."""

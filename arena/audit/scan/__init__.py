@@ -1,0 +1,1 @@
+"""Look for an arena's sealed prompts in training text."""

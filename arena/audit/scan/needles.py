@@ -1,0 +1,79 @@
+"""What is worth looking for. A few words, or words that many prompts share, occur in any corpus and prove nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.audit.scan.passages import FIELD_BREAK, Window
+from arena.audit.scan.structs import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, Secret
+from arena.base.arrays import Bools
+from arena.media.text.shingles import Hashes, Words, among, covered, distinct, one_line, recurring, shingles, words_of
+
+SEED_WORDS = 4  # Most such runs survive when one word in ten changes, and few occur by chance.
+
+_TEMPLATE_USES = 4
+_MANY_SEEDS = 80
+_FEWEST_WORDS = 8
+_FEWEST_LETTERS = 32  # A character of a script without spaces counts as three.
+
+
+@dataclass(frozen=True)
+class Needle:
+    prompt_id: str
+    part: Part
+    words: Words
+    own: Bools  # By word: whether it counts toward a match.
+    seeds: Hashes  # Its runs of words that are not template.
+    stride: int  # In words from one seed to the next. A long text is found as surely by fewer.
+    verbatim_only: bool  # Without its template it says too little, so the whole must match.
+
+    def hit(self, match: Match, share: float, window: Window, first: int, last: int) -> Hit:
+        """Its excerpt stays within the words that matched, as the rest of a corpus is nobody else's business."""
+        start, end = int(window.words.starts[first]), int(window.words.ends[last])
+        return Hit(
+            prompt_id=self.prompt_id,
+            part=self.part,
+            match=match,
+            share=round(min(share, 1.0), 3),
+            file=window.file[-LONGEST_NAME:],
+            line=window.line_at(start),
+            excerpt=one_line(max(window.words.text[start:end].split(FIELD_BREAK), key=len), LONGEST_EXCERPT),
+        )
+
+
+def needles_of(secrets: Sequence[Secret]) -> list[Needle]:
+    prompts = [(secret.prompt_id, words_of(secret.prompt)) for secret in secrets]
+    references = [(secret.prompt_id, words_of(secret.reference)) for secret in secrets if secret.reference]
+    # Copies of one prompt are no template. One reference for many prompts is a stock answer.
+    different = {words.hashes.tobytes(): words for _, words in prompts}
+    return [
+        *_needles("prompt", prompts, _template(list(different.values()))),
+        *_needles("reference", references, _template([words for _, words in references])),
+    ]
+
+
+def _template(texts: list[Words]) -> Hashes:
+    return recurring([distinct(shingles(words.hashes, SEED_WORDS)) for words in texts], _TEMPLATE_USES)
+
+
+def _needles(part: Part, texts: list[tuple[str, Words]], template: Hashes) -> list[Needle]:
+    needles = []
+    for prompt_id, words in texts:
+        runs = shingles(words.hashes, SEED_WORDS)
+        is_template = among(runs, template)
+        own = ~covered(is_template, SEED_WORDS, len(words.hashes))
+        seeds = runs[np.logical_and.reduce([own[offset : offset + len(runs)] for offset in range(SEED_WORDS)])]
+        if verbatim_only := not (len(seeds) and _says_enough(words, own)):
+            own[:], seeds = True, runs[~is_template]
+        if len(seeds) and _says_enough(words, own):
+            stride = SEED_WORDS if len(seeds) >= _MANY_SEEDS else 1
+            needles.append(Needle(prompt_id, part, words, own, distinct(seeds[::stride]), stride, verbatim_only))
+    return needles
+
+
+def _says_enough(words: Words, which: Bools) -> bool:
+    starts, ends = words.starts[which][:_FEWEST_LETTERS], words.ends[which][:_FEWEST_LETTERS]
+    spans = zip(starts.tolist(), ends.tolist(), strict=True)
+    letters = (3 if end - start == 1 and words.text[start] >= "\u3040" else end - start for start, end in spans)
+    return len(starts) >= _FEWEST_WORDS and sum(letters) >= _FEWEST_LETTERS

@@ -1,0 +1,1 @@
+"""Model servers: the chat client, and runs of calls."""

@@ -1,0 +1,141 @@
+"""Read a chat completion, as the various servers write it."""
+
+import json
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any
+
+import httpx
+import msgspec
+
+from arena.config import MB, Limits
+from arena.endpoints.structs import Completion
+from arena.errors import CallFailed
+
+_LARGEST_EVENT = 16 * MB
+_NO_ANSWER = ("content_filter", "tool_calls", "function_call")
+_BROKEN_OFF = ("error", "abort")
+
+_Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Part(msgspec.Struct):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning: str | None = None  # vLLM and Ollama.
+    reasoning_content: str | None = None  # llama.cpp.
+
+
+class _Choice(msgspec.Struct):
+    delta: _Part | None = None
+    message: _Part | None = None  # From a server that does not stream.
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: _Tokens | None = None
+    completion_tokens: _Tokens | None = None
+
+
+class _Event(msgspec.Struct):
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+    object: str | None = None
+
+
+async def read_answer(response: httpx.Response, limits: Limits, began: float) -> Completion:
+    """An answer is whole only with a finish reason and no error, whatever the status was."""
+    content, reasoning, size = [], [], 0
+    finish, usage = None, _Usage()
+    async for data in _events(response):
+        event = _decoded(data)
+        if event.error or event.object == "error":
+            raise CallFailed(f"The endpoint failed while it answered. {complaint_in(data)}", passing=True)
+        usage = event.usage or usage
+        for choice in (event.choices or [])[:1]:
+            part, finish = choice.delta or choice.message or _Part(), choice.finish_reason or finish
+            content.append(part.content or part.refusal or "")
+            reasoning.append(part.reasoning or part.reasoning_content or "")
+            size += len((content[-1] + reasoning[-1]).encode(errors="replace"))
+        if size > limits.max_text_bytes:
+            raise CallFailed(f"The answer is over {limits.describe('max_text_bytes')}.")
+    if finish is None or finish in _BROKEN_OFF:
+        raise CallFailed("The answer ended with no finish reason, so it may not be whole.", passing=True)
+    if finish in _NO_ANSWER:
+        raise CallFailed(f"The endpoint gave no answer: its finish reason is {finish}.")
+    return Completion(
+        text=_storable(_joined("".join(reasoning), "".join(content))),
+        cut_off=finish == "length",
+        latency_ms=round(1000 * (time.perf_counter() - began), 1),
+        prompt_tokens=usage.prompt_tokens,
+        completion_tokens=usage.completion_tokens,
+    )
+
+
+async def body_of(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        _check_size(body)
+    return bytes(body)
+
+
+def complaint_in(body: bytes) -> str:
+    """The message of a JSON error. A proxy's page of HTML says nothing that its status does not."""
+    with suppress(ValueError, RecursionError):
+        found = json.loads(body)
+        while isinstance(found, dict) and (inner := found.get("error") or found.get("message") or found.get("detail")):
+            found = inner
+        return _storable(" ".join(str(found).split()))
+    return ""
+
+
+async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Lines are split as bytes, since text would also be split at U+2028 in the middle of an answer."""
+    if response.headers.get("Content-Type", "").startswith("application/json"):
+        yield await body_of(response)
+        return
+    pending = bytearray()
+    async for chunk in response.aiter_bytes():
+        pending += chunk
+        _check_size(pending)
+        if b"\n" in chunk:
+            *lines, pending = pending.split(b"\n")
+            for data in filter(None, map(_data_in, lines)):
+                yield data
+    if last := _data_in(pending):
+        yield last
+
+
+def _data_in(line: bytearray) -> bytes | None:
+    field, _, value = bytes(line).strip().partition(b":")
+    if field == b"error":  # As llama.cpp has written it.
+        return b'{"error":%b}' % value
+    return value.strip() if field == b"data" and value.strip() != b"[DONE]" else None
+
+
+def _decoded(data: bytes) -> _Event:
+    """By the standard library, which lets half a surrogate pair through: a token can end inside a character."""
+    try:
+        return msgspec.convert(json.loads(data), _Event)
+    except json.JSONDecodeError:
+        raise CallFailed("The answer broke off, or is not JSON.", passing=True) from None
+
+
+def _joined(reasoning: str, content: str) -> str:
+    if not reasoning.strip():
+        return content
+    # A closing tag within the reasoning would show the rest of it to voters.
+    return f"<think>{re.sub('(?i)</think>', '</ think>', reasoning)}</think>\n{content}"
+
+
+def _storable(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def _check_size(received: bytearray) -> None:
+    if len(received) > _LARGEST_EVENT:
+        raise CallFailed("The answer is too large to be that of a model.")

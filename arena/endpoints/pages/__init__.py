@@ -1,0 +1,3 @@
+from arena.endpoints.pages import endpoints, runs
+
+ROUTES = [*endpoints.ROUTES, *runs.ROUTES]

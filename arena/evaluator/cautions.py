@@ -1,0 +1,86 @@
+"""What a reader of predicted standings should be told."""
+
+import numpy as np
+
+from arena.base.arrays import Floats
+from arena.base.wording import listed
+from arena.evaluator.features import TRAITS
+from arena.evaluator.kernels import Basis
+from arena.evaluator.measures import outputs_of
+from arena.evaluator.peers import Contrasts, means_by
+from arena.evaluator.scorer import Scorer
+from arena.evaluator.structs import Card, Corpus
+from arena.ratings.held_out import counts
+from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.structs import Standings
+
+_UNLIKE = 1.5  # Standard deviations of single outputs, beyond the mean of the most extreme voted variant.
+_UNSEEN = 0.25  # The mean of a trait that no voted output had.
+_MOST_PROMPTS = 0.9
+_RELIED_ON = 20.0  # Points for one standard deviation of a judge's opinion.
+_FEWEST_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
+
+
+def cautions(
+    corpus: Corpus, card: Card, scorer: Scorer, found: Contrasts, human: Standings, predicted: set[str]
+) -> list[str]:
+    outputs, names = outputs_of(corpus), corpus.snapshot.variants
+    warnings = _of_card(card, human.style_control)
+    counted = counts(corpus.snapshot, outputs.prompt)
+    if predicted and not counted.all():
+        warnings.append("Predictions leave out the outputs on open and leaked prompts.")
+    rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant] & counted
+    prompts = np.unique(outputs.prompt[rated])
+    # A voted variant need not have answered every prompt either.
+    answered = np.unique(np.column_stack([outputs.variant, outputs.prompt])[rated], axis=0)[:, 0]
+    usual = np.median(np.unique(answered, return_counts=True)[1]) if len(answered) else 0
+    habits = means_by(outputs.variant, found.traits, len(names))
+    for name in human.unrated:
+        variant = names.index(name)
+        own = outputs.prompt[outputs.variant == variant]
+        shared = len(np.intersect1d(own, prompts))
+        if name not in predicted:
+            if len(own):
+                kind = "prompt" if counted[outputs.variant == variant].all() else "held-out prompt"
+                warnings.append(f"{name} shares no {kind} with a variant that has votes, so it cannot be predicted.")
+            continue
+        if shared < _MOST_PROMPTS * usual:
+            warnings.append(
+                f"{name} answers only {shared:,} of the {len(prompts):,} prompts, so its prediction rests on those "
+                "alone and may miss by more than its interval."
+            )
+        if oddities := _oddities(scorer.basis, habits[variant], TRAITS[card.medium]):
+            warnings.append(
+                f"{name} is unlike anything voted on, so its prediction may miss by more than its interval. "
+                f"It stands apart in: {listed(oddities)}."
+            )
+        warnings += _of_judges(name, card.judges, scorer, found.opinions[outputs.variant == variant])
+    return warnings
+
+
+def _of_card(card: Card, style_control: bool) -> list[str]:
+    if not card.trusted:
+        return [f"The evaluator is not trusted, so take its predictions as guesses. {card.reason}"]
+    if style_control and card.style_controlled and not card.style_controlled.beats_chance:
+        return ["The evaluator is trusted for raw ratings. With style control, chance could explain its record."]
+    return []
+
+
+def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -> list[str]:
+    seen, usual = np.isfinite(opinions).sum(axis=0), np.isfinite(scorer.panel.measures.opinions).mean(axis=0)
+    relied_on = POINTS_PER_LOG_ODDS * np.abs(scorer.belief) >= _RELIED_ON
+    return [
+        f"The evaluator relies on the judge {judges[judge]}, which has seen {seen[judge] or 'none'} of the "
+        f"{len(opinions):,} outputs of {name}. Until it has seen the rest, the prediction may miss by more than "
+        "its interval."
+        for judge in np.flatnonzero(relied_on & (seen < _FEWEST_OPINIONS * usual * len(opinions)))
+    ]
+
+
+def _oddities(basis: Basis, habit: Floats, words: tuple[str, ...]) -> list[str]:
+    """Up to three traits in which a variant lies far outside the range of the voted ones."""
+    voted = (basis.habits * basis.habit_scale)[:, : len(habit)]
+    own = habit / basis.spread
+    beyond = np.maximum(own - voted.max(axis=0), voted.min(axis=0) - own) / _UNLIKE
+    beyond = np.where(np.isinf(basis.spread), np.abs(habit) / _UNSEEN, beyond)
+    return [words[trait] for trait in np.argsort(-beyond)[:3] if beyond[trait] > 1]

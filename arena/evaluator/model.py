@@ -1,0 +1,115 @@
+"""A trained evaluator: how it is stored, and how it scores a later corpus."""
+
+import io
+import zipfile
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from arena.base.arrays import Ints
+from arena.errors import InvalidInput
+from arena.evaluator.kernels import Basis
+from arena.evaluator.measures import Measures, digests_of, measures_of, outputs_of
+from arena.evaluator.peers import Panel
+from arena.evaluator.scorer import Scorer
+from arena.evaluator.structs import Card, Corpus
+
+# Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
+FORMAT = 6
+
+_MORE_OPINIONS = 1.25
+
+_Part = Measures | Panel | Basis | Scorer
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    scorer: Scorer
+    familiar: Ints  # Hashes of the voted variants' stock phrases.
+    card: Card
+
+    def to_bytes(self) -> bytes:
+        """A NumPy archive of plain arrays, with the card as JSON. It holds no prompt and no output."""
+        scorer = self.scorer
+        arrays = {
+            "format": np.array(FORMAT),
+            "card": np.frombuffer(msgspec.json.encode(self.card), np.uint8),
+            "familiar": self.familiar,
+            **_arrays(scorer.panel),
+            **_arrays(scorer.panel.measures),
+            **_arrays(scorer.basis),
+            **_arrays(scorer),
+        }
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, allow_pickle=False, **arrays)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        try:
+            with np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False) as archive:
+                if int(archive["format"]) == FORMAT:
+                    return cls._of(dict(archive))
+        except (KeyError, TypeError, ValueError, OSError, zipfile.BadZipFile, msgspec.DecodeError) as error:
+            raise InvalidInput("This is not a stored evaluator, or it is damaged.") from error
+        raise InvalidInput("This evaluator was stored by another version of Arena. Train it again.")
+
+    @classmethod
+    def _of(cls, arrays: dict[str, Any]) -> Self:
+        card = msgspec.json.decode(arrays["card"].tobytes(), type=Card)
+        panel = Panel(measures=Measures(medium=card.medium, **_pick(Measures, arrays)), **_pick(Panel, arrays))
+        scorer = Scorer(panel=panel, basis=Basis(**_pick(Basis, arrays)), **_pick(Scorer, arrays))
+        return cls(scorer, arrays["familiar"], card)
+
+    def suits(self, corpus: Corpus) -> bool:
+        """False for another medium or other judges, and once a judge has seen many more of the voted outputs."""
+        if (outputs_of(corpus).medium, sorted(corpus.opinions)) != (self.card.medium, self.card.judges):
+            return False
+        panel = self.scorer.panel.measures
+        on_panel = np.isin(digests_of(corpus), panel.digest)
+        now = np.array([np.isfinite(corpus.opinions[judge][on_panel]).sum() for judge in self.card.judges])
+        then = np.isfinite(panel.opinions).sum(axis=0)
+        return bool((now / max(on_panel.sum(), 1) <= _MORE_OPINIONS * then / len(panel)).all())
+
+    def meet(self, corpus: Corpus) -> tuple[Scorer, Measures]:
+        """The corpus as numbers, and a scorer with peers for each of its prompts."""
+        panel, card = self.scorer.panel.measures, self.card
+        if outputs_of(corpus).medium != card.medium:
+            raise InvalidInput(f"This evaluator was trained on {card.medium}s, and can score nothing else.")
+        unknown = np.full(len(corpus.answers), np.nan)
+        corpus = msgspec.structs.replace(
+            corpus,
+            opinions={judge: corpus.opinions.get(judge, unknown) for judge in card.judges},
+            embeddings=corpus.embeddings if card.embeddings else None,
+        )
+        measures = measures_of(corpus, panel)
+        if measures.embeddings.shape[1] != panel.embeddings.shape[1]:
+            raise InvalidInput("This evaluator was trained with embeddings, and needs the same model's to score.")
+        return _with_new_prompts(self.scorer, corpus, measures), measures
+
+
+def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Scorer:
+    """On a prompt that is new since training, the peers are the voted variants' outputs, or else all."""
+    votes, variant, panel = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.panel
+    new = ~np.isin(measures.prompt, panel.measures.prompt)
+    if not new.any():
+        return scorer
+    voted = np.isin(variant, votes.variants)
+    rows = np.flatnonzero(new & (voted | ~np.isin(measures.prompt, measures.prompt[voted])))
+    nothing = np.zeros(len(rows))
+    panel = Panel(
+        panel.measures.joined(measures.where(rows)),
+        np.append(panel.owner, variant[rows]),
+        np.append(panel.strength, nothing),
+    )
+    return replace(scorer, panel=panel, pulls=np.append(scorer.pulls, nothing))
+
+
+def _arrays(holder: _Part) -> dict[str, Any]:
+    return {name: value for name, value in vars(holder).items() if isinstance(value, np.ndarray)}
+
+
+def _pick(kind: type[_Part], arrays: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: arrays[field.name] for field in fields(kind) if field.name in arrays}

@@ -1,0 +1,106 @@
+"""Standings of a stored arena, from votes and from recorded predictions."""
+
+from collections.abc import Callable
+
+from arena.arenas.ops.access import reading
+from arena.arenas.queries import criteria, series
+from arena.arenas.snapshot import Filters, Method, Snapshot
+from arena.arenas.structs import Arena
+from arena.base.arrays import Floats
+from arena.base.names import check_known
+from arena.db.pool import Connection
+from arena.errors import Forbidden, InvalidInput
+from arena.evaluator.combination import combined
+from arena.evaluator.forecasts import with_predictions
+from arena.evaluator.judged import combined_with_judges
+from arena.evaluator.queries import corpora, evaluators, forecasts
+from arena.evaluator.structs import Recorded
+from arena.judges.judgments import opinions_of
+from arena.judges.ops import cards
+from arena.ratings.ops.analyses import planned
+from arena.ratings.ops.leaderboard import human_standings, with_age
+from arena.ratings.queries import snapshots
+from arena.ratings.structs import Series, Source, Standings
+from arena.runtime import Caller
+
+
+async def standings(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    *,
+    method: Method = "bradley_terry",
+    baseline: str | None = None,
+    source: Source | None = None,
+    judge: str | None = None,
+    may_be_stale: bool = True,
+) -> Standings:
+    """Variants with no votes are predicted, unless `source` is `human` or only some votes are counted.
+
+    `baseline` is pinned at 1000 in place of the arena's own. A voter who may not see live standings gets
+    those of the last report.
+    """
+    if judge or source == "judge":
+        if source not in (None, "judge") or method != "bradley_terry":
+            raise InvalidInput("A judge's board has no other source, and no other method.")
+        return (await cards.card(caller, name, await cards.id_of(caller, name, judge), filters, baseline)).board
+    shown = (source or "predicted") if filters.counts_every_vote and method != "elo" else "human"
+
+    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
+        if baseline:
+            check_known("variant", baseline, sorted(snapshot.variants))
+        pinned = baseline or arena.baseline
+        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+        recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
+        evaluator, trusted = await evaluators.current(db, criterion_id), [each for each in recorded if each.trusted]
+        priors = await _prior_scores(db, arena.id, trusted) if shown == "combined" else {}
+        rulings = await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
+
+        def fit() -> Standings:
+            if opinions := opinions_of(rulings, snapshot.outputs):
+                board = combined_with_judges(snapshot, opinions, style=filters.style, baseline=pinned)
+            else:
+                board = combined(snapshot, priors, style=filters.style, baseline=pinned)
+            if latest is None:
+                return board
+            current = [each for each in recorded if each.forecast_id == latest.id]
+            return with_predictions(board, current, latest.warnings, evaluator.card if evaluator else None)
+
+        return fit
+
+    try:
+        if shown == "human":
+            return await human_standings(
+                caller, name, filters, method=method, baseline=baseline, may_be_stale=may_be_stale
+            )
+        return with_age(await planned(caller, name, filters, (shown, baseline), plan, may_be_stale))
+    except Forbidden:
+        if (filters, method, baseline, source) != (Filters(), "bradley_terry", None, None):
+            raise
+        async with reading(caller, name, "viewer") as (db, arena):
+            if reported := await snapshots.last_reported(db, arena.id):
+                return reported
+        raise
+
+
+async def _prior_scores(db: Connection, arena_id: int, recorded: list[Recorded]) -> dict[str, Floats]:
+    output_ids = await corpora.output_ids(db, arena_id)
+    scores = {id: await forecasts.scores(db, id, output_ids) for id in {each.forecast_id for each in recorded}}
+    return {each.variant: scores[each.forecast_id] for each in recorded}
+
+
+async def all_series(caller: Caller, name: str, filters: Filters) -> list[Series]:
+    async with reading(caller, name, "viewer") as (db, arena):
+        stored = await series.of_arena(db, arena.id)
+    board = await standings(caller, name, filters)
+    rows = {row.variant: row for row in board.standings}
+    return [
+        Series(
+            name=series_name,
+            keep_active=keep_active,
+            checkpoints=[rows[each.name] for each in checkpoints if each.name in rows],
+            unrated=[each.name for each in checkpoints if each.name not in rows],
+            warnings=board.warnings,
+        )
+        for series_name, (keep_active, checkpoints) in stored.items()
+    ]

@@ -1,0 +1,149 @@
+"""The background job: train a criterion's evaluator if that is due, and predict with it."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from arena.arenas.queries import arenas, variants
+from arena.arenas.snapshot import Filters
+from arena.base.processes import run_apart
+from arena.db import locks
+from arena.errors import InvalidInput, NotFound
+from arena.evaluator.forecasts import Forecast, forecast, usable
+from arena.evaluator.ops import features
+from arena.evaluator.probes import probed_images, with_probes
+from arena.evaluator.queries import corpora, evaluators, forecasts
+from arena.evaluator.structs import Corpus
+from arena.evaluator.training import usable_votes, votes_needed
+from arena.judges.judgments import opinions_of
+from arena.judges.ops import cards, checking
+from arena.media.embedders import embedder
+from arena.ratings.queries import own_votes, snapshots
+from arena.runtime import Runtime
+
+_RETRY_AFTER = timedelta(minutes=10)
+
+
+class _Material(NamedTuple):
+    """One consistent reading of all that the job needs."""
+
+    state: evaluators.State
+    corpus: Corpus
+    output_ids: list[int]
+    variant_ids: dict[str, int]
+    evaluator_id: int | None  # None if one has to be trained.
+    model: bytes | None
+
+
+async def due(runtime: Runtime) -> list[int]:
+    """The ids of the criteria with work to do."""
+    async with runtime.database.connection() as db:
+        return await evaluators.due(db, runtime.settings.models)
+
+
+async def refresh(runtime: Runtime, criterion_id: int) -> bool:
+    """False if someone else is already at it."""
+    async with runtime.database.transaction() as lock_holder:
+        if not await locks.try_evaluator(lock_holder, criterion_id):
+            return False
+        if material := await _read(runtime, criterion_id):
+            await _work_on(runtime, material)
+        return True
+
+
+async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
+    async with runtime.database.connection() as db:
+        state = await evaluators.state(db, criterion_id, runtime.settings.models)
+    if state is None or not state.due:
+        return None
+    await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
+    async with runtime.database.connection() as db:
+        await evaluators.begin(db, criterion_id, runtime.settings.models)
+    async with runtime.large_reading() as db:
+        state = await evaluators.state(db, criterion_id, runtime.settings.models)
+        if state is None or not state.due:
+            return None
+        withheld = await own_votes.of_everyone(db, state.arena_id)
+        snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters(), withheld)
+        current = None if state.training_due else await evaluators.current(db, criterion_id)
+        if current:  # Outputs that arrive after their votes make those votes usable, with no new vote.
+            votes = await asyncio.to_thread(usable_votes, snapshot)
+            if abs(votes - current.card.votes) > current.card.votes // 10:
+                current = None
+        rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
+        opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
+        return _Material(
+            state=state,
+            corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),
+            output_ids=(await corpora.output_ids(db, state.arena_id)).tolist(),
+            variant_ids={each.name: each.id for each in await variants.namings(db, state.arena_id)},
+            evaluator_id=current.id if current else None,
+            model=await evaluators.model(db, current.id) if current else None,
+        )
+
+
+async def _work_on(runtime: Runtime, material: _Material) -> None:
+    state, embeddings = material.state, runtime.settings.models
+
+    async def report(done: float) -> None:
+        await runtime.database.ask(evaluators.set_progress, state.criterion_id, done)
+
+    await report(0)
+    if not material.model and (wanting := votes_needed(material.corpus)):
+        async with runtime.database.transaction() as db:
+            if await evaluators.forget_models(db, state.arena_id, state.criterion_id):  # Its votes no longer count.
+                await arenas.revise(db, state.arena_id)
+            return await evaluators.set_done(db, state, embeddings, wanting)
+    try:
+        await _store(runtime, material, await _forecast(runtime, material, report))
+    except (InvalidInput, NotFound, RuntimeError) as error:
+        failure = f"The last attempt failed, and will be repeated: {error}"
+        await runtime.database.ask(evaluators.set_done, state, embeddings, failure, _RETRY_AFTER)
+
+
+async def _forecast(runtime: Runtime, material: _Material, report: features.Report) -> Forecast:
+    arena_id, ids = material.state.arena_id, material.output_ids
+    corpus = await features.with_pictures(runtime, arena_id, material.corpus, ids, report)
+    corpus = await features.with_embeddings(runtime, arena_id, corpus, ids, report)
+    async with features.on_disk(runtime, arena_id, await asyncio.to_thread(probed_images, corpus)) as folder:
+        model = features.model_for(runtime.settings, corpus)
+        job = partial(_probe_and_forecast, corpus, material.model, folder, model)
+        return await run_apart(job, report, is_long=len(corpus.snapshot.votes) >= runtime.settings.background_fit_votes)
+
+
+def _probe_and_forecast(
+    corpus: Corpus, stored: bytes | None, folder: Path, model: str | None, on_progress: Callable[[float], None]
+) -> Forecast:
+    if (kept := usable(corpus, stored)) is None:
+        embed = embedder(model, corpus.snapshot.medium) if model else None
+        corpus = with_probes(corpus, lambda digest: (folder / digest).read_bytes(), embed)
+    return forecast(corpus, kept, on_progress)
+
+
+async def _store(runtime: Runtime, material: _Material, result: Forecast) -> None:
+    state, ids, embeddings = material.state, material.variant_ids, runtime.settings.models
+    async with runtime.database.transaction() as db:
+        await locks.contents(db, state.arena_id)
+        now = await evaluators.state(db, state.criterion_id, embeddings)
+        if now is None or now.purges != state.purges:
+            return  # It learnt from what has since been purged. The work is still due, and starts afresh.
+        evaluator_id = material.evaluator_id
+        if result.trained:
+            model = features.model_for(runtime.settings, material.corpus)
+            evaluator_id = await evaluators.add(db, state.criterion_id, *result.trained, model)
+        assert evaluator_id is not None
+        await forecasts.add(
+            db,
+            evaluator_id,
+            scores=dict(zip(material.output_ids, result.scores, strict=True)),
+            anchors={ids[name]: ratings for name, ratings in result.anchors.items()},
+            predictions={ids[each.variant]: each for each in result.predictions},
+            warnings=result.warnings,
+        )
+        await evaluators.set_done(db, state, embeddings)
+        await arenas.revise(db, state.arena_id)

@@ -1,0 +1,1 @@
+"""Files into an arena, all or nothing, and exports out of it."""

@@ -1,0 +1,180 @@
+"""Images that come as files: in a folder, in a zip archive, or several at once."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from arena.base.wording import counted, listed, quoted
+from arena.errors import InvalidInput
+from arena.imports.formats import archives
+from arena.imports.remarks import labelled
+from arena.imports.table import File, ReadImage, Reading
+from arena.imports.validation.cells import storable
+from arena.imports.validation.images import ImageFile, composed, inside, is_image, within
+
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
+_MOST_TABLES = 100  # Each is opened several times, however small it is.
+_LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
+# Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
+_DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype", "Index/Document.iwa"}
+
+
+@dataclass
+class Bundle:
+    """Paths are within it. `tables` may hold prompts, outputs or votes, and `others` are passed over."""
+
+    label: str
+    stem: str | None
+    images: dict[PurePosixPath, ReadImage] = field(default_factory=dict)
+    tables: list[File] = field(default_factory=list)
+    others: list[PurePosixPath] = field(default_factory=list)
+    _claims: dict[PurePosixPath, PurePosixPath] = field(default_factory=dict)
+
+    def find(self, beside: PurePosixPath, wanted: PurePosixPath) -> ReadImage | None:
+        """A browser sends chosen files without their folders, so a name that only one file has is enough."""
+        below_top = PurePosixPath(*wanted.parts[1:]) if wanted.parts[:1] == (self.stem,) else wanted
+        for candidate in (beside / wanted, wanted, below_top):
+            if candidate in self.images:
+                return self.images[candidate]
+        bare = PurePosixPath(wanted.name)
+        return self.images[bare] if bare in self.images and self._claims.setdefault(bare, wanted) == wanted else None
+
+
+def bundles_of(files: list[File], reading: Reading) -> list[Bundle]:
+    """The first is of the files that are neither folders nor archives."""
+    packs = {file: _of_pack(file, reading) for file in files}
+    loose = _of_files([file for file, bundle in packs.items() if bundle is None], reading)
+    bundles = [loose, *filter(None, packs.values())]
+    for bundle in bundles:
+        if others := [quoted(path) for path in bundle.others]:
+            cause = f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}."
+            reading.remarks.warn(bundle.label, [], cause)
+    return bundles
+
+
+def locate_among(bundles: list[Bundle], beside: PurePosixPath, path: str) -> ReadImage:
+    wanted = composed(inside(path))
+    for bundle in bundles:
+        if image := bundle.find(beside, wanted):
+            return image
+    raise InvalidInput(f"{quoted(path, 200)} is not among the files")
+
+
+def is_archive(file: File) -> bool:
+    with suppress(*archives.DAMAGE), file.path.open("rb") as binary:
+        if binary.read(2) == b"PK":
+            with zipfile.ZipFile(binary) as archive:
+                return _DOCUMENT_PARTS.isdisjoint(archive.namelist())
+    return False
+
+
+def path_of(file: File) -> PurePosixPath:
+    return composed(PurePosixPath(file.name.replace("\\", "/")))
+
+
+def of_folder(folder: File, reading: Reading) -> Bundle:
+    bundle, locate = Bundle(folder.name, storable(folder.path.resolve().name)), within(folder.path, reading.limits)
+    with labelled(folder.name):
+        found: dict[PurePosixPath, PurePosixPath] = {}
+        for path in _walk(folder.path):
+            if found.setdefault(composed(path), path) != path:
+                raise InvalidInput(f"{quoted(composed(path), 200)} is in it twice, with its accents written two ways")
+        images, tables, bundle.others = _sorted_out(found, "a folder")
+        bundle.images = {path: locate(str(found[path])) for path in images}
+        for path in tables:
+            locate(str(found[path]))
+            bundle.tables.append(folder._replace(name=f"{folder.name}/{path}", path=folder.path / found[path]))
+    return bundle
+
+
+def _of_pack(file: File, reading: Reading) -> Bundle | None:
+    if file.is_local and os.path.isdir(file.path):  # noqa: PTH112 - pathlib raises for a name that is too long.
+        return of_folder(file, reading)
+    return _of_archive(file, reading) if os.path.isfile(file.path) and is_archive(file) else None  # noqa: PTH113
+
+
+def _of_files(files: list[File], reading: Reading) -> Bundle:
+    """The upload page sends a folder as its files, and so does a shell's `*`, with all that lies around in it."""
+    bundle = Bundle("the images", None)
+    if not any(is_image(file.name) for file in files):
+        bundle.tables = files
+        return bundle
+    sidecars = _sidecars(path_of(file) for file in files if is_image(file.name))
+    for file in files:
+        path = path_of(file)
+        if _is_litter(path.parts[-1:]) or "__MACOSX" in path.parts:
+            continue
+        if path in bundle.images:
+            raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
+        if is_image(path.name):
+            bundle.images[path] = ImageFile(Path(os.path.realpath(file.path)), reading.limits)
+        elif _is_table(path, sidecars):
+            bundle.tables.append(file)
+        else:
+            bundle.others.append(path)
+    return bundle
+
+
+def _of_archive(file: File, reading: Reading) -> Bundle:
+    archive = reading.cleanup.enter_context(zipfile.ZipFile(file.path))
+    bundle = Bundle(file.name, path_of(file).stem)
+    with labelled(file.name):
+        reading.limits.check(file.size_limit, archives.unpacked_size(archive), "unpacked, it")
+        entries = archives.files_in(archive)
+        images, tables, bundle.others = _sorted_out(entries, "a zip archive that is not an XLSX workbook")
+    bundle.images = {path: partial(_unpacked, archive, entries[path], reading) for path in images}
+    folder = Path(reading.cleanup.enter_context(tempfile.TemporaryDirectory()))
+    for number, path in enumerate(tables):
+        table = File(f"{file.name}/{path}", folder / str(number), file.size_limit)
+        with labelled(table.name), table.path.open("wb") as copy:
+            copy.writelines(archives.blocks_of(archive, entries[path]))
+        bundle.tables.append(table)
+    return bundle
+
+
+def _walk(folder: Path) -> Iterator[PurePosixPath]:
+    def refuse(error: OSError) -> None:
+        raise InvalidInput(f"{quoted(error.filename, 200)} cannot be read ({error.strerror})")
+
+    for place, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if linked := next((name for name in folders if Path(place, name).is_symlink()), None):
+            raise InvalidInput(f"{quoted(linked)} is a link to a folder. Import that folder itself")
+        yield from (PurePosixPath(Path(place, name).relative_to(folder).as_posix()) for name in names)
+
+
+def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePosixPath], ...]:
+    """The images, the tables at the top, and the rest."""
+    paths = sorted((path for path in paths if not _is_litter(path.parts)), key=str)
+    images = [path for path in paths if is_image(path.name)]
+    if not images:
+        raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
+    top, sidecars = min(len(path.parts) for path in paths), _sidecars(images)
+    tables = [path for path in paths if len(path.parts) == top and _is_table(path, sidecars)]
+    if len(tables) > _MOST_TABLES:
+        raise InvalidInput(f"there are more than {_MOST_TABLES} tables beside the images. Join them, or leave them out")
+    taken = {*images, *tables}
+    return images, tables, [path for path in paths if path not in taken]
+
+
+def _is_litter(parts: Iterable[str]) -> bool:
+    return any(part.startswith(".") or part in _LITTER for part in parts)
+
+
+def _sidecars(images: Iterable[PurePosixPath]) -> set[PurePosixPath]:
+    """Generators write `p0.json` or `p0.png.json` beside `p0.png`. These are such names without their ending."""
+    return {name for image in images for name in (image, image.parent / image.stem)}
+
+
+def _is_table(path: PurePosixPath, sidecars: set[PurePosixPath]) -> bool:
+    return path.suffix.lower() in _TABLES and path.parent / path.stem not in sidecars
+
+
+def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, reading: Reading) -> bytes:
+    reading.limits.check("max_image_bytes", entry.file_size, "the image")
+    return b"".join(archives.blocks_of(archive, entry))

@@ -1,0 +1,213 @@
+"""One import, from its files to its summary."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, suppress
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from arena.arenas.ops import arenas as arena_ops
+from arena.arenas.ops.access import admit, reading, transaction
+from arena.arenas.ops.series import retire_older
+from arena.arenas.queries import arenas
+from arena.arenas.structs import Arena
+from arena.base.names import optional_name
+from arena.base.paging import Page
+from arena.base.wording import listed
+from arena.config import Limits
+from arena.db import locks
+from arena.db.pool import Connection
+from arena.endpoints.queries import runs
+from arena.errors import InvalidInput
+from arena.imports.fields import Kind, Naming
+from arena.imports.formats.sources import tables_of_files
+from arena.imports.ops.benchmarks import add_scores
+from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.judges import add_results, judge_for
+from arena.imports.ops.outputs import OutputImport
+from arena.imports.ops.previews import preview_of
+from arena.imports.ops.prompts import PromptImport, seal_copies
+from arena.imports.ops.samples import Renumbering
+from arena.imports.ops.votes import VoteImport
+from arena.imports.queries import imports
+from arena.imports.structs import Import, ImportOptions, ImportSummary, Progress
+from arena.imports.table import File, Reading, Table
+from arena.imports.tools.recognition import TOOLS
+from arena.imports.validation.cells import storable
+from arena.imports.validation.outputs import read_outputs
+from arena.imports.validation.prompts import read_prompts
+from arena.imports.validation.results import read_results
+from arena.imports.validation.votes import read_votes
+from arena.runtime import Caller
+
+_LARGE_IMPORT_ROWS = 5000
+_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results", "benchmarks")
+
+_Batch = TypeVar("_Batch")
+
+
+class _KeepNothing(Exception):
+    """Rolls back a dry run, or an import that added nothing."""
+
+
+async def import_files(
+    caller: Caller,
+    name: str,
+    files: list[File],
+    options: ImportOptions,
+    *,
+    only: Kind | None = None,
+    create: bool = False,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+) -> ImportSummary:
+    options = replace(
+        options,
+        series=optional_name(options.series, "The series"),
+        judge=optional_name(options.judge, "The judge"),
+    )
+    files = [file._replace(name=storable(file.name)) for file in files]
+    context = reading_for(caller.settings, options)
+    summary = ImportSummary(arena=name, dry_run=options.dry_run)
+
+    with suppress(_KeepNothing), context.cleanup:
+        async with caller.runtime.turn(name), transaction(caller) as db:
+            arena = await _arena(db, caller, name, summary, create)
+            tables = await asyncio.to_thread(_tables, files, context, only)
+            catalogue = Catalogue(db, arena.id, options, context, summary)
+            await catalogue.open([file.name for file in files], caller.user.email)
+            await _load(catalogue, tables, context, on_progress)
+
+            retired = await retire_older(db, caller, arena.id) if summary.variants else {}
+            if retired:
+                summary.warnings.append(f"Retired by the rule of its series: {listed([*retired.values()])}.")
+            summary.warnings[:0] = context.remarks.warnings
+            if options.dry_run:
+                summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
+                raise _KeepNothing
+            added = summary.outputs + summary.votes + summary.verdicts + summary.prompts + summary.scores
+            if not (added or summary.corrected_votes or summary.arena_created or catalogue.amended):
+                raise _KeepNothing
+            summary.id = catalogue.import_id
+            await imports.set_outcome(db, summary, list(retired))
+            await arenas.note_edit(db, arena.id)
+
+    if summary.id and summary.outputs + summary.votes >= _LARGE_IMPORT_ROWS:
+        async with caller.database.connection() as db:
+            await imports.refresh_statistics(db)
+    return summary
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Import]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await imports.page(db, arena.id, cursor)
+
+
+async def progress(caller: Caller, name: str) -> Progress | None:
+    """Of the import that is running in this arena, on any server."""
+    async with reading(caller, name, "owner") as (db, arena):
+        return await imports.running(db, arena.id)
+
+
+def reading_for(limits: Limits, options: ImportOptions) -> Reading:
+    return Reading(limits, options.encoding, naming=Naming.of(options))
+
+
+async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSummary, create: bool) -> Arena:
+    if create:
+        await locks.arena_name(db, name)
+        if not await arenas.find(db, caller.user, name):
+            await arena_ops.add(db, caller, name)
+            summary.arena_created = True
+    await locks.contents(db, (await admit(db, caller, name, "owner")).id)
+    return await admit(db, caller, name, "owner")  # It may have been purged while we waited.
+
+
+def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
+    """In the order in which they lean on each other. Outputs that may take any sample number go after the rest."""
+    if not files:
+        raise InvalidInput("Choose at least one file.")
+    tables = tables_of_files(files, context)
+    for table in tables:
+        belongs = (
+            table.kind == only
+            or table.numbering
+            or (table.kind, only) in (("prompts", "outputs"), ("results", "votes"))
+        )
+        if only and not belongs:
+            raise InvalidInput(f"{table.label}: these are {table.kind}, where {only} were expected.")
+    return sorted(tables, key=lambda table: (_ORDER.index(table.kind), table.numbering is not None))
+
+
+def _advice(tables: list[Table]) -> dict[str, str]:
+    tools = {table.label: TOOLS[table.layout.tool] for table in tables if table.layout.tool}
+    return {
+        label: f"the prompt is not known yet. Import this file together with its {tool.questions.name} file."
+        for label, tool in tools.items()
+        if tool.questions
+    }
+
+
+async def _load(
+    catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
+) -> None:
+    prompts = PromptImport(catalogue, context.remarks)
+    outputs = OutputImport(catalogue, context.remarks, _advice(tables))
+    judge_id = await judge_for(catalogue, catalogue.options.judge, tables) if catalogue.options.judge else None
+    renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
+    rows_read = 0
+
+    async def report(source: int, rows: int, position: int) -> None:
+        nonlocal rows_read
+        rows_read += rows
+        done = sum(table.size for table in tables[:source]) + position
+        now = Progress(rows_read, min(100, 100 * done // max(1, sum(table.size for table in tables))))
+        await imports.announce(catalogue.db, catalogue.arena_id, now)
+        on_progress(now)
+
+    if scores := [table for table in tables if table.kind == "benchmarks"]:
+        await add_scores(catalogue, scores, context)
+    for source, table in enumerate(tables):
+        renumbering = renumberings.get(table.numbering)
+        if table.kind == "prompts":
+            async for tasks, position in _in_thread(read_prompts(table, context)):
+                await prompts.add(table.label, tasks)
+                await report(source, len(tasks), position)
+        elif table.kind == "outputs":
+            async for records, position in _in_thread(read_outputs(table, context)):
+                await outputs.add(table.label, records, renumbering)
+                await report(source, len(records), position)
+        elif table.kind == "results" and judge_id:
+            async for results, position in _in_thread(read_results(table, context)):
+                await add_results(catalogue, judge_id, table.label, results, context.remarks)
+                await report(source, len(results), position)
+        elif table.kind == "votes":
+            votes = VoteImport(catalogue, context.remarks, table, judge_id)
+            async with aclosing(_one_ahead(read_votes(table, context, may_abstain=judge_id is not None))) as batches:
+                async for batch in batches:
+                    await votes.add(batch, renumbering)
+                    await report(source, len(batch.rows), batch.position)
+            await report(source + 1, 0, 0)
+            await votes.finish(source, [each.label for each in tables])
+    await outputs.finish()
+    context.remarks.raise_errors()
+    await catalogue.check_names()
+    await seal_copies(catalogue)
+    if judge_id:
+        await runs.note_new_judgments(catalogue.db, judge_id)
+
+
+async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:
+    while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+        yield batch
+
+
+async def _one_ahead(batches: Iterator[_Batch]) -> AsyncGenerator[_Batch, None]:
+    """The next is read while Postgres takes the last. Closing waits for the thread, which has the file open."""
+    coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+    try:
+        while (batch := await asyncio.shield(coming)) is not None:
+            coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+            yield batch
+    finally:
+        await asyncio.gather(coming, return_exceptions=True)

@@ -1,0 +1,99 @@
+"""Store batches of prompts that come without outputs, and what any row says about its prompt."""
+
+from collections.abc import Sequence
+
+from arena.arenas.queries import holdings, prompts
+from arena.base.wording import listed, quoted
+from arena.errors import InvalidInput
+from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.images import add_prompt_images
+from arena.imports.remarks import Remarks
+from arena.imports.validation.prompts import PromptRecord
+from arena.records import OutputRecord
+
+_Record = PromptRecord | OutputRecord
+_Stored = dict[int, prompts.Details]
+
+
+class PromptImport:
+    def __init__(self, catalogue: Catalogue, remarks: Remarks) -> None:
+        self._catalogue, self._remarks = catalogue, remarks
+        self._details = PromptDetails(catalogue, remarks, sealed_by_default=None)
+
+    async def add(self, label: str, records: list[PromptRecord]) -> None:
+        catalogue, placed = self._catalogue, []
+        for record in records:
+            try:
+                placed.append((catalogue.book.find(record.task.prompt_id, record.task.conversation), record))
+            except InvalidInput as error:
+                self._remarks.refuse(label, [record.row], error)
+        await catalogue.store_prompts()
+        pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
+        await add_prompt_images(catalogue, label, pictured, self._remarks)
+        rows = [(catalogue.prompt_ids[number], record) for number, record in placed]
+        await holdings.add(catalogue.db, catalogue.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
+        await self._details.add(label, rows)
+
+
+class PromptDetails:
+    """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set, except
+    that it can seal."""
+
+    def __init__(self, catalogue: Catalogue, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
+        """With no default, it is left to the import of a prompt's first outputs."""
+        self._catalogue, self._remarks = catalogue, remarks
+        self._sealed_by_default = False if catalogue.options.open else sealed_by_default
+        self._sealed_as_given: dict[int, bool] = {}
+
+    async def add(self, label: str, rows: Sequence[tuple[int, _Record]]) -> None:
+        """Each row comes with the id of its prompt."""
+        stored = await prompts.details(self._catalogue.db, list({prompt_id for prompt_id, _ in rows}))
+        # A default that this import has applied gives way to a row that comes in a later batch or file.
+        defaulted = self._catalogue.defaulted_prompts
+        merged = {id: known._replace(sealed=None) if id in defaulted else known for id, known in stored.items()}
+        for prompt_id, record in rows:
+            merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
+        for prompt_id, details in merged.items():
+            defaulted.discard(prompt_id)
+            if details.sealed is None:
+                defaulted.add(prompt_id)
+                merged[prompt_id] = details._replace(sealed=self._sealed_by_default)
+        changed = {prompt_id: details for prompt_id, details in merged.items() if details != stored[prompt_id]}
+        await prompts.set_details(self._catalogue.db, changed)
+        self._catalogue.amended |= bool(changed)
+        await self._hold(rows, stored, merged)
+
+    async def _hold(self, rows: Sequence[tuple[int, _Record]], before: _Stored, after: _Stored) -> None:
+        db, import_id = self._catalogue.db, self._catalogue.import_id
+        given: dict[holdings.Detail, set[int]] = {
+            "category": {id for id, row in rows if row.category and row.category == after[id].category},
+            "reference": {id for id, row in rows if row.reference and row.reference == after[id].reference},
+            "open": {id for id, row in rows if after[id].sealed is False and self._asks_open(row)},
+        }
+        for detail, ids in given.items():
+            filled = {id for id in ids if getattr(before[id], "sealed" if detail == "open" else detail) is None}
+            await holdings.add(db, import_id, detail, filled)
+            await holdings.share(db, import_id, detail, ids - filled)
+
+    def _asks_open(self, record: _Record) -> bool:
+        return self._catalogue.options.open if record.sealed is None else not record.sealed
+
+    def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: _Record) -> prompts.Details:
+        if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
+            self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
+        asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
+        given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
+        if record.sealed and known.sealed is False:
+            self._remarks.warn(label, [record.row], "the prompt was open, and is now sealed.")
+            known = known._replace(sealed=True)
+        for field, old, new in zip(known._fields, known, given, strict=True):
+            if None not in (old, new) and old != new:
+                self._remarks.warn(label, [record.row], f"the prompt keeps the value of {field} that it has.")
+        return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
+
+
+async def seal_copies(catalogue: Catalogue) -> None:
+    if keys := await prompts.seal_copies(catalogue.db, catalogue.arena_id):
+        catalogue.amended = True
+        sealed = listed([quoted(key) for key in keys])
+        catalogue.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")

@@ -1,0 +1,93 @@
+"""An arena's records, in the fields that an import reads, a batch at a time."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from arena.arenas.queries.prompts import COPIES_OF_SEALED, conversation_of
+from arena.db.pool import Connection
+from arena.records import A_WINS, B_WINS, WINNERS, is_plain
+
+Records = AsyncIterator[list[dict[str, Any]]]
+
+# People's decided votes, where there are two different answers to show for them.
+_PREFERENCES = f"""
+    FROM included_votes AS votes
+    JOIN prompts ON prompts.id = votes.prompt_id
+    JOIN outputs AS a ON (a.variant_id, a.prompt_id, a.sample) = (variant_a, prompts.id, sample_a)
+    JOIN outputs AS b ON (b.variant_id, b.prompt_id, b.sample) = (variant_b, prompts.id, sample_b)
+    WHERE criterion_id = $2 AND winner IN ({A_WINS}, {B_WINS}) AND NOT automatic
+      AND a.answer_fingerprint <> b.answer_fingerprint AND NOT (a.cut_off OR b.cut_off)
+      AND a.later_turns IS NULL AND b.later_turns IS NULL
+"""
+_IS_OPEN = f"(visibility = 'open' AND prompts.id NOT IN {COPIES_OF_SEALED})"
+
+
+async def votes(db: Connection, arena_id: int) -> Records:
+    cursor = await db.cursor(
+        """
+        SELECT votes.key::text AS vote_id, prompts.key AS prompt_id, a.name AS variant_a, b.name AS variant_b,
+               ($2::text[])[winner + 1] AS winner, sample_a, sample_b, coalesce(voters.name, email) AS voter,
+               criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie
+        FROM included_votes AS votes
+        JOIN criteria ON criteria.id = criterion_id
+        JOIN variants AS a ON a.id = variant_a
+        JOIN variants AS b ON b.id = variant_b
+        LEFT JOIN prompts ON prompts.id = prompt_id
+        LEFT JOIN voters ON voters.id = voter_id
+        LEFT JOIN users ON users.id = user_id
+        WHERE criteria.arena_id = $1 ORDER BY votes.id
+        """,
+        arena_id,
+        WINNERS,
+    )
+    while rows := await cursor.fetch(5000):
+        yield [dict(row) for row in rows]
+
+
+async def outputs(db: Connection, arena_id: int) -> Records:
+    """Images are given by their ids."""
+    cursor = await db.cursor(
+        """
+        SELECT key AS prompt_id, messages, name AS variant,
+               CASE WHEN outputs.image_id IS NULL THEN text END AS output, sample,
+               visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
+               nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens,
+               outputs.image_id AS image, prompts.image_id AS prompt_image
+        FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
+        WHERE variants.arena_id = $1 ORDER BY outputs.id
+        """,
+        arena_id,
+    )
+    while rows := await cursor.fetch(100):
+        yield [
+            dict(row) | _prompt_fields(row["messages"]) | {"later_turns": conversation_of(row["later_turns"])}
+            for row in rows
+        ]
+
+
+async def open_preferences(db: Connection, arena_id: int, criterion_id: int) -> Records:
+    cursor = await db.cursor(
+        f"""
+        SELECT messages, CASE winner WHEN {A_WINS} THEN a.text ELSE b.text END AS chosen,
+                         CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected,
+               CASE winner WHEN {A_WINS} THEN a.image_id ELSE b.image_id END AS chosen_image,
+               CASE winner WHEN {A_WINS} THEN b.image_id ELSE a.image_id END AS rejected_image,
+               prompts.image_id AS prompt_image
+        {_PREFERENCES} AND {_IS_OPEN} ORDER BY votes.id
+        """,
+        *(arena_id, criterion_id),
+    )
+    while rows := await cursor.fetch(100):
+        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+
+
+async def count_other_preferences(db: Connection, arena_id: int, criterion_id: int) -> int:
+    count: int = await db.fetchval(f"SELECT count(*) {_PREFERENCES} AND NOT {_IS_OPEN}", arena_id, criterion_id)
+    return count
+
+
+def _prompt_fields(stored: str | None) -> dict[str, Any]:
+    conversation = conversation_of(stored) or ()
+    if is_plain(conversation):
+        return {"prompt": conversation[0].content, "messages": None}
+    return {"prompt": None, "messages": conversation or None}

@@ -1,0 +1,188 @@
+"""Tables to a snapshot, in memory, by the same rules as an import."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.base.arrays import Bools, Ints
+from arena.errors import InvalidInput
+from arena.imports.table import Reading, Table
+from arena.imports.validation.identity import (
+    VOTE_ID_REUSED,
+    changed_output,
+    lookalikes,
+    mixed_media,
+    plain_id,
+    same_ids,
+    same_variant_or_not,
+)
+from arena.imports.validation.images import content_of, digest_of, loaded
+from arena.imports.validation.outputs import read_outputs
+from arena.imports.validation.prompt_index import PromptBook
+from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
+from arena.imports.validation.votes import VoteBatch, read_votes
+from arena.media.image import pixels as images
+from arena.media.text.answers import fingerprint, replies
+from arena.media.text.style import TERMS, measure
+from arena.records import Medium, OutputRecord
+
+
+class _Votes(NamedTuple):
+    """Those of one table."""
+
+    origin: Origin
+    criterion: Ints
+    has_id: Bools
+    votes: Votes
+
+
+class Collection:
+    """Add outputs before votes, so that a vote can find its prompt by text."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._prompts = PromptBook()
+        self._variants: defaultdict[str, int] = defaultdict(count().__next__)
+        self._voters: defaultdict[str | None, int] = defaultdict(count().__next__, {None: NONE})
+        self._outputs: dict[tuple[int, int, int], tuple[bytes, tuple[float, ...]]] = {}
+        self._medium: Medium | None = None
+        self._criteria: dict[str, str] = {}  # As first written, by their lower case.
+        self._files: list[_Votes] = []
+        self._by_vote_id: dict[tuple[int, str], tuple[int, ...]] = {}
+        self._sealed: dict[int, bool] = {}
+
+    @property
+    def criteria(self) -> list[str]:
+        return list(self._criteria.values())
+
+    def add_outputs(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            for record in (record for batch in read_outputs(table, self._reading) for record in batch.records):
+                try:
+                    self._add_output(record)
+                except InvalidInput as error:
+                    self._reading.remarks.refuse(table.label, [record.row], error)
+
+    def add_votes(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            known_voters = list(filter(None, self._voters))
+            if parts := [self._of_batch(table.label, each, known_voters) for each in read_votes(table, self._reading)]:
+                criteria, has_id, votes = zip(*parts, strict=True)
+                origin = Origin([table.label], sum(map(len, votes)), together=True)
+                self._files.append(
+                    _Votes(origin, np.concatenate(criteria), np.concatenate(has_id), Votes.joined(list(votes)))
+                )
+
+    def snapshot(self, criterion: str) -> Snapshot:
+        self._reading.limits.check("max_variants", len(self._variants), "The number of variants")
+        keys = np.array(list(self._outputs), np.int64).reshape(-1, 3)
+        style = np.array([style for _, style in self._outputs.values()], np.float64).reshape(-1, len(TERMS))
+        every_vote = Votes.joined([file.votes for file in self._files] or [Votes.none()])
+        self._check_names(every_vote)
+        number = self.criteria.index(criterion) if criterion in self.criteria else NONE
+        counts = np.concatenate([file.criterion == number for file in self._files] or [np.empty(0, bool)])
+        if len(self._files) > 1:
+            counts &= self._once_each()
+        return Snapshot(
+            criterion=criterion,
+            variants=list(self._variants),
+            votes=every_vote if counts.all() else every_vote.where(counts),
+            outputs=Outputs(
+                variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=self._medium or "text"
+            ),
+            open_prompts=self._open_prompts(),
+        )
+
+    def _once_each(self) -> Bools:
+        """Where one sheet repeats or corrects a vote of another, the later row stands for it."""
+        counts = np.ones(sum(file.origin.size for file in self._files), dtype=bool)
+        earlier: list[VoteFile] = []
+        start = 0
+        for file in self._files:
+            rows = np.flatnonzero(~file.has_id)
+            origin = replace(file.origin, size=len(rows))
+            earlier.append(VoteFile.of(origin, start + rows, file.criterion[rows], file.votes.where(rows)))
+            repeated = repeated_votes(earlier[-1], earlier[:-1], self._reading.naming.repeats)
+            counts[repeated[repeated != NONE]] = False
+            start += file.origin.size
+        return counts
+
+    def _check_names(self, votes: Votes) -> None:
+        """Names that are nearly the same are two variants if they meet in a vote or answer the same prompt."""
+        for name, known in lookalikes(self._variants):
+            two = [self._variants[name], self._variants[known]]
+            prompts = ({prompt for variant, prompt, _ in self._outputs if variant == each} for each in two)
+            are_compared = (np.isin(votes.a, two) & np.isin(votes.b, two)).any() or set.intersection(*prompts)
+            if not are_compared and self._reading.naming.separate.isdisjoint((name, known)):
+                raise same_variant_or_not(name, known)
+
+    def _open_prompts(self) -> frozenset[int]:
+        """A prompt is sealed unless a row opens it and none seals it, and so is any other with its text."""
+        entries = self._prompts.entries
+        opened = {prompt for prompt, sealed in self._sealed.items() if not sealed}
+        sealed_texts = {entry.fingerprint for prompt, entry in enumerate(entries) if prompt not in opened} - {None}
+        return frozenset(prompt for prompt in opened if entries[prompt].fingerprint not in sealed_texts)
+
+    def _add_output(self, record: OutputRecord) -> None:
+        self._medium = self._medium or record.medium
+        if record.medium != self._medium:
+            raise InvalidInput(mixed_media(self._medium))
+        prompt = self._prompts.find(record.prompt_id, record.conversation)
+        if record.sealed is not None:
+            self._sealed[prompt] = self._sealed.get(prompt, False) or record.sealed
+        key = (self._variants[record.variant], prompt, record.sample)
+        content = content_of(record.image) if record.image else b""
+        identity = digest_of(content) if record.image else fingerprint(record.output)
+        if key in self._outputs:
+            if self._outputs[key][0] != identity:
+                raise InvalidInput(changed_output(record.variant))
+        elif record.image:
+            pixels = loaded(record.image, content, self._reading.limits).pixels
+            self._outputs[key] = (identity, images.measure(pixels))
+            self._keep(record, identity.hex(), pixels)
+        else:
+            self._outputs[key] = (identity, measure(answer := replies(record.later_turns, record.output)))
+            self._keep(record, answer, None)
+
+    def _keep(self, record: OutputRecord, answer: str, pixels: Image.Image | None) -> None:
+        """Told of each new output. A snapshot needs nothing more of it."""
+
+    def _of_batch(self, label: str, batch: VoteBatch, known_voters: list[str]) -> tuple[Ints, Bools, Votes]:
+        for name in batch.criterion.values:
+            self._criteria.setdefault(name.casefold(), name)
+        criterion = batch.criterion.array(lambda name: list(self._criteria).index(name.casefold()))
+        voters = same_ids(filter(None, batch.voter.values), known_voters)
+        votes = Votes(
+            a=batch.variant_a.array(self._variants.__getitem__),
+            b=batch.variant_b.array(self._variants.__getitem__),
+            winner=batch.winner,
+            prompt=self._prompts.of_votes(label, batch, self._reading.remarks),
+            sample_a=batch.sample_a.array(int),
+            sample_b=batch.sample_b.array(int),
+            voter=batch.voter.array(lambda name: self._voters[name and voters[name]]),
+            automatic=batch.automatic,
+            time=batch.time.array(lambda time: time.timestamp() if time else math.nan, float),
+        )
+        has_id = batch.vote_id.array(bool, bool)
+        if not has_id.any():
+            return criterion, has_id, votes
+        is_new = self._is_new(label, batch, criterion, votes)
+        return criterion[is_new], has_id[is_new], votes.where(is_new)
+
+    def _is_new(self, label: str, batch: VoteBatch, criterion: Ints, votes: Votes) -> Bools:
+        is_new = np.ones(len(votes), dtype=bool)
+        content = (criterion, votes.a, votes.b, votes.winner, votes.prompt, votes.sample_a, votes.sample_b, votes.voter)
+        rows = zip(batch.vote_id, *(column.tolist() for column in content), strict=True)
+        for place, (vote_id, *vote) in enumerate(rows):
+            if vote_id is not None:
+                is_new[place] = (key := (vote[0], plain_id(vote_id))) not in self._by_vote_id
+                if self._by_vote_id.setdefault(key, tuple(vote)) != tuple(vote):
+                    self._reading.remarks.refuse(label, [batch.rows[place]], VOTE_ID_REUSED)
+        return is_new

@@ -1,0 +1,1 @@
+"""Other tools' files, as tables of Arena's own fields."""

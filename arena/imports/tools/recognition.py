@@ -1,0 +1,79 @@
+"""Tell a table's layout from its headers: another tool's, or Arena's own."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from arena.imports.fields import Layout, Naming, headers_named, layout_of, plain
+from arena.imports.table import Recogniser
+from arena.imports.tools import (
+    alpaca_eval,
+    arena_hard,
+    chatbot_arena,
+    label_studio,
+    lm_eval,
+    mt_bench,
+    openai_batch,
+    preference_pairs,
+    promptfoo,
+)
+from arena.imports.tools.tool import Tool
+
+_IN_ORDER = (
+    *(chatbot_arena.CONVERSATIONS, chatbot_arena.RESPONSES, label_studio.TASKS, preference_pairs.PAIRS),
+    *(promptfoo.RESULTS, lm_eval.SAMPLES, openai_batch.INPUT, openai_batch.OUTPUT, alpaca_eval.OUTPUTS),
+    *(mt_bench.ANSWERS, mt_bench.QUESTIONS, arena_hard.ANSWERS, arena_hard.QUESTIONS),
+)
+TOOLS = {tool.name: tool for tool in _IN_ORDER}
+
+# Arena's own fields, which count in any tool's file that has them.
+DETAILS = (
+    *("prompt_id", "variant", "sealed", "category", "reference", "series", "cost", "latency_ms"),
+    *("vote_id", "voter", "criterion", "time", "comment", "escaped"),
+)
+
+# Votes that differ from Arena's only in their headers: those that mark the layout, and what some of them mean.
+_SPELLINGS = (
+    (("left", "right", "winner"), {"voter": "worker"}),  # Evalica
+    (("left", "right", "winner", "model_x", "model_y"), {"prompt_id": "prompt"}),  # Evalica's LLMFAO
+    (("model_a", "model_b", "winner"), {"prompt_id": "question_id", "voter": "judge", "time": "tstamp"}),  # Battles
+)
+
+
+def recogniser(naming: Naming) -> Recogniser:
+    return partial(_recognise, naming)
+
+
+def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | None:
+    headers = list(headers)
+    mapped = naming.among(headers)
+    present = {plain(header[:100]) for header in (*headers, *mapped)}
+    if not _is_to_be_read_as_it_stands(naming, mapped) and (tool := _tool(present)):
+        wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
+        columns = headers_named(label, wanted.values(), headers) | mapped
+        return Layout("outputs", columns, columns, headers, tool.name)
+    usual = Naming(_usual_spellings(present)).among(headers)
+    mapped = {field: header for field, header in usual.items() if header not in mapped.values()} | mapped
+    return layout_of(label, headers, mapped, sides_given=naming.sides is not None, expected=naming.expected)
+
+
+def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
+    """Someone who says where the content is, or that it is scores, means no other tool's layout."""
+    contents = {"output", "image", "result", *(["prompt"] if naming.expected else [])}
+    return naming.expected == "benchmarks" or not contents.isdisjoint(mapped)
+
+
+def _tool(present: set[str]) -> Tool | None:
+    for tool in TOOLS.values():
+        if tool.marked_by({name for name in (*tool.headers, *tool.unless) if plain(name) in present}):
+            return tool
+    return None
+
+
+def _usual_spellings(present: set[str]) -> dict[str, str]:
+    return {
+        field: header
+        for marks, spellings in _SPELLINGS
+        if present.issuperset(map(plain, marks))
+        for field, header in spellings.items()
+        if plain(field) not in present
+    }

@@ -1,0 +1,92 @@
+"""Turn tables in other tools' layouts into tables of prompts, outputs and votes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from arena.base.wording import quoted
+from arena.imports.fields import FIELDS, Kind, Layout
+from arena.imports.remarks import Remarks, Unheard
+from arena.imports.table import Batch, Reading, Table, chunks
+from arena.imports.tools.items import Items
+from arena.imports.tools.rows import Row, Rows
+from arena.imports.tools.tool import Answer, Question, Tool
+
+
+def translated(tables: list[Table], reading: Reading) -> list[Table]:
+    """Answers find their questions in any of the tables."""
+    sources = [Items(table, reading.naming.sides) for table in tables]
+    tools = {source.tool for source in sources}
+    questions = {tool: _questions(tool.questions, sources, reading.remarks) for tool in tools if tool.questions}
+    # Once they are joined, requests have served their purpose, and their ids should not outlive them.
+    used_up = {tool.questions for tool in tools if tool.local_ids}
+    translations = [
+        _Translation(source, questions.get(source.tool, {})) for source in sources if source.tool not in used_up
+    ]
+    for source in sources:
+        if source.tool in used_up:
+            _report_unanswered(source, sources, reading.remarks)
+    found = [table for translation in translations for table in translation.tables(reading.remarks)]
+    reading.remarks.raise_errors()
+    return found
+
+
+def _questions(tool: Tool, sources: list[Items], remarks: Remarks) -> dict[str, Question]:
+    questions: dict[str, Question] = {}
+    for source in (source for source in sources if source.tool is tool):
+        for row, found, _ in source.read(Unheard()):
+            if isinstance(found, Question) and questions.setdefault(found.prompt_id, found).prompt != found.prompt:
+                cause = f"the id {quoted(found.prompt_id)} stands for two prompts. Import each with its own answers."
+                remarks.refuse(source.table.label, [row], cause)
+    return questions
+
+
+def _report_unanswered(requests: Items, sources: list[Items], remarks: Remarks) -> None:
+    answers = (source.table for source in sources if source.tool.questions is requests.tool)
+    answered = {str(cell).strip() for table in answers for cell in table.cells(requests.tool.needs[0])}
+    for row, found, _ in requests.read(remarks):
+        if isinstance(found, Question) and found.prompt_id not in answered:
+            remarks.warn(requests.table.label, [row], "left out, as the request has no response.")
+
+
+class _Translation:
+    def __init__(self, source: Items, questions: dict[str, Question]) -> None:
+        self._source, self._questions = source, questions
+
+    def tables(self, remarks: Remarks) -> list[Table]:
+        """Reads the file once, to learn what it holds and to make every remark about it."""
+        fields: defaultdict[Kind, set[str]] = defaultdict(set)
+        for _, (kind, cells), _ in self._rows(remarks):
+            fields[kind].update(cells)
+        table, tool = self._source.table, self._source.tool
+        if tool.local_ids and fields and not self._questions:
+            cause = "its input file was not given, so each id is taken as that of a prompt in the arena."
+            remarks.warn(table.label, [], cause)
+        numbering = object() if {"outputs", "votes"} <= fields.keys() else None
+        layouts = [
+            Layout(kind, {field: field for field in FIELDS[kind] if field in present}, tool=tool.name)
+            for kind, present in fields.items()
+        ]
+        return [
+            replace(table, layout=layout, batches=partial(self._batches, layout), numbering=numbering)
+            for layout in layouts
+        ]
+
+    def _batches(self, layout: Layout) -> Iterator[Batch]:
+        rows = self._rows(Unheard())
+        for chunk in chunks((row, cells, position) for row, (kind, cells), position in rows if kind == layout.kind):
+            columns = {field: [cells.get(field) for _, cells, _ in chunk] for field in layout.headers}
+            yield Batch([row for row, _, _ in chunk], columns, chunk[-1][2])
+
+    def _rows(self, remarks: Remarks) -> Iterator[tuple[int, Row, int]]:
+        rows = Rows()
+        for number, found, position in self._source.read(remarks):
+            if isinstance(found, Answer) and not found.prompt and self._questions:
+                if question := self._questions.get(found.prompt_id or ""):
+                    prompt_id = None if self._source.tool.local_ids else found.prompt_id
+                    found = replace(found, prompt=question.prompt, prompt_id=prompt_id)
+                elif self._source.tool.local_ids:
+                    remarks.refuse(self._source.table.label, [number], "no request in the input file has this id.")
+            for row in rows.of(found):
+                yield number, row, position

@@ -1,0 +1,1 @@
+"""Tables of raw cells to checked records."""

@@ -1,0 +1,90 @@
+"""Scores on outside benchmarks: a row for each score, or a row for each variant and a column for each benchmark."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.base.names import LONGEST_NAME, checked_name
+from arena.base.wording import quoted
+from arena.imports.benchmark_names import is_score
+from arena.imports.fields import SCORE_ON, plain
+from arena.imports.table import Reading, Table
+from arena.imports.validation import cells
+from arena.imports.validation.columns import Columns
+
+_POSITION = re.compile(r"|rank|index|unnamed\d+")  # Of a row. The first is `#`, and the last is as pandas writes it.
+# Wider than what is accepted, so that a column of `71.5 ± 0.3` is refused and not passed over. Not a date, though.
+_NUMERIC = re.compile(r"(?!\d+[-/.]\d+[-/.]\d|\d{4}-\d\d)[\W_]*\d(?:[\W\d]|[eE](?=[-+\d]))*")
+
+
+class BenchmarkScore(NamedTuple):
+    row: int
+    benchmark: str
+    variant: str
+    score: float
+
+
+def read_scores(table: Table, reading: Reading) -> Iterator[BenchmarkScore]:
+    """Bad rows are left out and reported to `reading.remarks`. An empty cell is no score."""
+    scored = _fields_with_scores(table, reading)
+    number = cells.amounts(
+        lambda: map(_without_per_cent, table.cells(*scored)), doubt_points=table.separator == ";", signed=True
+    )
+    passed_over: dict[str, None] = {}
+    for batch in table.batches():
+        columns = Columns(table.label, batch, reading.remarks)
+        variants, named = columns.read("variant", cells.name), columns.read("benchmark", cells.name)
+        columns.refuse(~variants.array(bool, bool), "variant is empty.")
+        if "benchmark" in table.layout.headers:
+            columns.refuse(~named.array(bool, bool), "benchmark is empty.")
+        kept = named.array(lambda name: not name or is_score(name), bool)
+        passed_over.update(dict.fromkeys(name for name in named.values if name and not is_score(name)))
+        by_field = {field: columns.read(field, lambda cell: number(_without_per_cent(cell))) for field in scored}
+        for field, scores in by_field.items():
+            header = cells.name(cells.storable(field.removeprefix(SCORE_ON))) or ""
+            given = scores.array(lambda score: score is not None, bool) & kept & ~columns.refused
+            for place in np.flatnonzero(given).tolist():
+                benchmark, variant, score = named.at(place) or header, variants.at(place), scores.at(place)
+                assert variant is not None and score is not None
+                yield BenchmarkScore(batch.rows[place], benchmark, reading.naming.rename(variant), score)
+    for name in passed_over:
+        reading.remarks.warn(table.label, [], _not_a_score(name))
+
+
+def _fields_with_scores(table: Table, reading: Reading) -> list[str]:
+    """A leaderboard also has columns of ranks and of words, such as a licence."""
+    if "benchmark" in table.layout.headers:
+        return ["score"]
+    with_numbers: dict[str, bool] = {}
+    for batch in table.batches():
+        for field, column in batch.columns.items():
+            if field.startswith(SCORE_ON) and not with_numbers.get(field):
+                with_numbers[field] = any(map(_looks_like_number, column))
+    scored = []
+    for field, has_numbers in with_numbers.items():
+        header = field.removeprefix(SCORE_ON)
+        if has_numbers and not is_score(header[: 2 * LONGEST_NAME]):
+            reading.remarks.warn(table.label, [], _not_a_score(header))
+        elif has_numbers and not _POSITION.fullmatch(plain(header[:100])):
+            checked_name(cells.storable(header[: 2 * LONGEST_NAME]), f"{table.label}: the column")
+            scored.append(field)
+        else:
+            reading.remarks.warn(table.label, [], f"the column {quoted(header)} is passed over, as it holds no scores.")
+    return sorted(scored)
+
+
+def _not_a_score(name: str) -> str:
+    return (
+        f"{quoted(name)} is passed over, as it names a price, a speed or a size. "
+        "If it is a score, give it a name with the word score."
+    )
+
+
+def _looks_like_number(cell: Any) -> bool:
+    return cells.is_filled(cell) and not isinstance(cell, bool) and bool(_NUMERIC.fullmatch(str(cell)[:100].strip()))
+
+
+def _without_per_cent(cell: Any) -> Any:
+    return cell.strip().removesuffix("%") if isinstance(cell, str) else cell

@@ -1,0 +1,1 @@
+"""Language models, program checks and imported results as judges."""

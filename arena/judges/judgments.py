@@ -1,0 +1,100 @@
+"""From what a judge said to votes, which can be fitted like people's."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.base.arrays import Floats, Ints
+from arena.judges.opinions import opinion_of
+from arena.judges.pairings import ring_pairs
+from arena.judges.structs import ABSTAINED, Rulings
+from arena.ratings.comparisons import output_rows
+from arena.ratings.held_out import with_votes
+from arena.ratings.leaderboard import board_of
+from arena.ratings.structs import Standings
+from arena.records import A_WINS, B_WINS, TIE
+
+
+def verdicts_of(rulings: Rulings, outputs: Outputs | None) -> Votes:
+    """One for each pair that the judge was asked about, or could have been. Some are `ABSTAINED`."""
+    if rulings.verdicts is not None:
+        return _settled(rulings.verdicts) if rulings.both_orders else rulings.verdicts
+    return _by_results(rulings.results, outputs) if outputs and rulings.results is not None else Votes.none()
+
+
+def votes_of(rulings: Rulings, outputs: Outputs | None) -> Votes:
+    verdicts = verdicts_of(rulings, outputs)
+    return verdicts.where(verdicts.winner != ABSTAINED)
+
+
+def opinions_of(rulings: Mapping[str, Rulings], outputs: Outputs | None) -> dict[str, Floats]:
+    """For the evaluator: a number for each output, from each judge that has ruled on any."""
+    if not outputs:
+        return {}
+    opinions = {
+        name: opinion_of(votes_of(each, outputs), outputs) if each.results is None else each.results
+        for name, each in rulings.items()
+    }
+    return {name: opinion for name, opinion in opinions.items() if np.isfinite(opinion).any()}
+
+
+def judges_board(snapshot: Snapshot, rulings: Rulings, *, style: bool, baseline: str | None) -> Standings:
+    own = with_votes(replace(snapshot, voter_cap=None), votes_of(rulings, snapshot.outputs))
+    board = board_of(own, style=style, baseline=baseline).standings
+    return replace(board, standings=[replace(row, source="judge") for row in board.standings])
+
+
+def shares_on(votes: Votes, rulings: Rulings, outputs: Outputs | None) -> Floats:
+    """For each of people's votes, the share of the win that the judge gives side A. NaN where it has no verdict."""
+    if rulings.results is not None and outputs:
+        results = np.append(rulings.results, np.nan)  # For `NONE`.
+        a, b = output_rows(votes, outputs)
+        shares: Floats = 0.5 + np.sign(results[a] - results[b]) / 2
+        return shares
+    verdicts = votes_of(rulings, outputs)
+    pair, sign = pairs_in(Votes.joined([votes, verdicts]))
+    asked, ruled = np.split(pair, [len(votes)])
+    count = np.bincount(ruled, minlength=len(pair))
+    lead = np.bincount(ruled, sign[len(votes) :] * (verdicts.score - 0.5), len(pair)) / np.maximum(count, 1)
+    return np.where(count[asked] > 0, 0.5 + sign[: len(votes)] * lead[asked], np.nan)
+
+
+def pairs_in(votes: Votes) -> tuple[Ints, Ints]:
+    """A number for each vote's two outputs, and 1 or −1 for their order. A vote with no prompt stands alone."""
+    prompt = np.where(votes.prompt == NONE, -1 - np.arange(len(votes)), votes.prompt)
+    sides = np.array([[votes.a, votes.sample_a], [votes.b, votes.sample_b]])
+    in_order = votes.a < votes.b
+    keys = np.vstack([prompt, *np.where(in_order, sides, sides[::-1])])
+    order = np.lexsort(keys)
+    pair = np.zeros(len(votes), np.int64)
+    pair[order[1:]] = np.diff(keys[:, order]).any(axis=0).cumsum()
+    return pair, np.where(in_order, 1, -1)
+
+
+def _settled(calls: Votes) -> Votes:
+    """A pair's two orders as one verdict. If each names the side that it showed first, or second, they cancel."""
+    pair, sign = pairs_in(calls)
+    lead = sign * (calls.score - 0.5)
+    first = np.unique(pair, return_index=True)[1]
+    whole = np.bincount(pair, calls.winner != ABSTAINED) == 2
+    net, decided = sign[first] * np.bincount(pair, lead), np.bincount(pair, lead != 0) > 0
+    winner = np.select([~whole, net > 0, net < 0, decided], [ABSTAINED, A_WINS, B_WINS, ABSTAINED], calls.winner[first])
+    return replace(calls.where(first), winner=winner).where(np.bincount(pair) == 2)
+
+
+def _by_results(results: Floats, outputs: Outputs) -> Votes:
+    known = np.flatnonzero(np.isfinite(results))
+    a, b = (known[rows] for rows in ring_pairs(outputs.prompt[known], outputs.variant[known], known))
+    return Votes(
+        a=outputs.variant[a],
+        b=outputs.variant[b],
+        winner=np.select([results[a] > results[b], results[a] < results[b]], [A_WINS, B_WINS], TIE),
+        prompt=outputs.prompt[a],
+        sample_a=outputs.sample[a],
+        sample_b=outputs.sample[b],
+        voter=np.full(len(a), NONE),
+        automatic=np.zeros(len(a), bool),
+        time=np.full(len(a), np.nan),
+    )

@@ -1,0 +1,1 @@
+"""Backups, purges, health and `arena doctor`."""

@@ -1,0 +1,1 @@
+"""Images: decoding, style and features."""

@@ -1,0 +1,1 @@
+"""Text: masking, rendering, style and features."""

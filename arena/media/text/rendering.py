@@ -1,0 +1,113 @@
+"""Markdown to HTML that runs nothing and fetches nothing."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any, cast
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markdown_it.utils import OptionsDict, OptionsType
+
+from arena.media.text.answers import with_unix_line_ends
+from arena.media.text.highlighting import Highlighter
+from arena.media.text.masking import Masker
+from arena.media.text.maths import maths
+from arena.media.text.tables import tables
+from arena.media.text.verbatim import verbatim
+
+# The parser's time goes by these marks, not by words. A text with more of them is shown plain.
+_MARKS, _MOST_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
+_DEEPEST = 24
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
+_TABLE_RULE = re.compile(r"^[-|:> \t]++$", re.MULTILINE)
+_CELLS_FOR_ANY_TEXT = 1000
+_DIRECTED = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}
+_OTHER_TAGS = {"a", "br", "code", "em", "hr", "li", "pre", "s", "span", "strong"}
+_TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
+
+# Raw HTML is already escaped by the parser. This is the second lock on the same door.
+_CLEANER = nh3.Cleaner(
+    tags=_DIRECTED | _OTHER_TAGS | _TABLE_TAGS,
+    attributes={"*": {"dir"}, "a": {"href"}, "ol": {"start"}, "li": {"value"}, "span": {"class"}},
+    set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"dir": "ltr", "tabindex": "0"}},
+    url_schemes={"http", "https", "mailto"},
+    url_relative="deny",
+)
+
+
+def render(text: str, masker: Masker | None = None) -> str:
+    mask = masker.mask if masker else str
+    text = mask(text)
+    if _is_too_much_work(text):
+        return _plain(text)
+    tokens = _MARKDOWN.parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        return _plain(text)  # The parser drops whatever is nested deeper.
+    _keep_numbers(tokens)
+    for token in tokens:
+        if token.nesting == 1 and token.tag in _DIRECTED:
+            token.attrSet("dir", "auto")
+        is_encoded = "&" in token.content or "\\" in token.content
+        for child in token.children or ():
+            # Parsing decodes entities and escapes, which can spell a name that the source did not.
+            if child.content and is_encoded:
+                child.content = mask(child.content)
+            if child.attrs:
+                child.attrs = {name: mask(str(value)) for name, value in child.attrs.items()}
+    options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
+    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, options, {}))
+
+
+def _keep_numbers(tokens: Sequence[Token]) -> None:
+    """A browser would count 3, 2, 1 as 3, 4, 5. Items that all have one number still count up."""
+    previous: dict[int, int] = {}
+    for token in tokens:
+        if token.type == "ordered_list_open":
+            previous.pop(token.level + 1, None)
+        elif token.type == "list_item_open" and token.info:
+            number = int(token.info)
+            if number - previous.get(token.level, number) not in (0, 1):
+                token.attrSet("value", number)
+            previous[token.level] = number
+
+
+def _is_too_much_work(text: str) -> bool:
+    if len(text) > _MOST_MARKS and sum(map(text.count, _MARKS)) > _MOST_MARKS:
+        return True
+    if "|" not in text:
+        return False
+    # A table's short rows are filled up with empty cells, so a few lines can stand for a great many.
+    blocks = _BLANK_LINE.split(with_unix_line_ends(text))
+    cells = sum(_widest_table(block) * block.count("\n") for block in blocks if "|" in block)
+    return cells > min(_CELLS_FOR_ANY_TEXT + len(text), _MOST_MARKS)
+
+
+def _widest_table(block: str) -> int:
+    return max((rule.count("|") for rule in _TABLE_RULE.findall(block) if "-" in rule), default=0)
+
+
+def _plain(text: str) -> str:
+    return f'<p dir="auto"><span class="spaced">{escape(with_unix_line_ends(text))}</span></p>\n'
+
+
+def _indent(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
+    return f'<span class="spaced">{tokens[index].content}</span>'
+
+
+def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
+    return f'<span class="{tokens[index].info}" dir="ltr">{escape(tokens[index].content)}</span>'
+
+
+def _image_as_text(_: RendererHTML, tokens: Sequence[Token], index: int, *_context: Any) -> str:
+    image = tokens[index]
+    return f'<span class="aside">[image: {escape(image.content or str(image.attrs["src"]))}]</span>'
+
+
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST}).use(maths).use(tables).use(verbatim)
+_MARKDOWN.disable("reference")  # It would hide lines such as `[1]: https://…`, which are part of the answer.
+_MARKDOWN.add_render_rule("formula", _formula)
+_MARKDOWN.add_render_rule("indent", _indent)
+_MARKDOWN.add_render_rule("image", _image_as_text)

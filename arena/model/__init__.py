@@ -1,1 +1,0 @@
-"""The records that the layers hand to each other."""

@@ -1,1 +1,0 @@
-"""The audit: running it, reading it, and acting on it."""

@@ -1,1 +1,0 @@
-"""Live battles: a voter's own prompt, answered by two hidden variants."""

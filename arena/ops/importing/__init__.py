@@ -1,1 +1,0 @@
-"""Files into an arena, all or nothing."""

@@ -1,1 +1,0 @@
-"""Judges: language models, program checks, and rulings made elsewhere."""

@@ -1,1 +1,0 @@
-"""Everything that reaches beyond this machine, and only where someone asked for it."""

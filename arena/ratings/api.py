@@ -1,0 +1,87 @@
+"""The standings, and the other views of the votes."""
+
+from litestar import Response, get, put
+from litestar.params import FromPath, FromQuery, JSONBody
+
+from arena.arenas.ops import series
+from arena.arenas.snapshot import Method
+from arena.arenas.structs import SeriesRule
+from arena.evaluator.ops import evaluators, standings
+from arena.ratings.ops import views
+from arena.ratings.structs import Expenses, History, Matrix, Profile, Series, Source, Standings
+from arena.runtime import Caller
+from arena.web.etags import tagged
+from arena.web.requests import Calling, Filtering, Request
+
+
+@get("/arenas/{arena:str}/standings")
+async def get_standings(
+    request: Request,
+    arena: FromPath[str],
+    filters: Filtering,
+    method: FromQuery[Method] = "bradley_terry",
+    baseline: FromQuery[str | None] = None,
+    source: FromQuery[Source | None] = None,
+    judge: FromQuery[str | None] = None,
+    wait: FromQuery[bool] = False,
+    fresh: FromQuery[bool] = False,
+) -> Response[Standings]:
+    """Variants with no votes have predicted rows, unless `source` is `human`. `wait` waits for pending ones."""
+    caller: Caller = request.state.caller  # As a second dependency, it would cost each read a group of tasks.
+    if wait:
+        await evaluators.wait(caller, arena, filters.criterion)
+    board = await standings.standings(
+        caller,
+        arena,
+        filters,
+        method=method,
+        baseline=baseline,
+        source=source,
+        judge=judge,
+        may_be_stale=not (fresh or wait),
+    )
+    return tagged(request, board)
+
+
+@get("/arenas/{arena:str}/views/criteria", summary="Get standings for each criterion")
+async def by_criterion(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Standings]:
+    return await views.by_criterion(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/matrix", summary="Get head-to-head results")
+async def matrix(caller: Calling, arena: FromPath[str], filters: Filtering) -> Matrix:
+    return await views.matrix(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/history", summary="Get standings over time")
+async def history(caller: Calling, arena: FromPath[str], filters: Filtering) -> History:
+    return await views.history(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/expenses", summary="Get ratings against cost and latency")
+async def expenses(caller: Calling, arena: FromPath[str], filters: Filtering) -> Expenses:
+    return await views.expenses(caller, arena, filters)
+
+
+@get("/arenas/{arena:str}/views/series", summary="List series of checkpoints")
+async def all_series(caller: Calling, arena: FromPath[str], filters: Filtering) -> list[Series]:
+    return await standings.all_series(caller, arena, filters)
+
+
+@put("/arenas/{arena:str}/series-rule", summary="Set how many checkpoints stay active")
+async def set_series_rule(caller: Calling, arena: FromPath[str], data: JSONBody[SeriesRule]) -> SeriesRule:
+    return await series.set_rule(caller, arena, data)
+
+
+@get("/arenas/{arena:str}/variants/{id:int}/profile", summary="Get a variant's profile")
+async def profile(caller: Calling, arena: FromPath[str], id: FromPath[int], filters: Filtering) -> Profile:
+    return await views.profile(caller, arena, id, filters)
+
+
+@get("/arenas/{arena:str}/voters", summary="List voters")
+async def voter_names(caller: Calling, arena: FromPath[str]) -> list[str]:
+    """The values that the filter `voter` takes."""
+    return await views.voter_names(caller, arena)
+
+
+ROUTES = [get_standings, by_criterion, matrix, history, expenses, all_series, set_series_rule, profile, voter_names]

@@ -1,0 +1,134 @@
+"""From a snapshot's votes and outputs to the arrays that the model is fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.base.arrays import Floats, Ints
+from arena.media.text.style import IMAGE_TERMS, SHARPNESS, TERMS_OF
+from arena.ratings.bradley_terry import Design
+from arena.ratings.voter_cap import Capping, capping_of
+from arena.records import Medium
+
+# How far blur, noise or compression may move each of `IMAGE_TERMS`, as a share of the change in sharpness.
+_MOVED_BY_DAMAGE = np.array([0.25, 0.5, 0.5])
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The votes, with the variants that have any numbered from zero."""
+
+    variants: list[str]
+    design: Design
+    score: Floats
+    cluster: Ints
+    prompts: int
+    terms: list[str]
+    without_outputs: int
+    capping: Capping | None = None  # Set only where the cap holds someone back.
+
+
+def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
+    votes, size = snapshot.votes, len(snapshot.variants)
+    rated = np.bincount(votes.a, minlength=size) + np.bincount(votes.b, minlength=size) > 0
+    position = np.cumsum(rated) - 1
+    cluster, prompts = _clusters(votes.prompt)
+
+    differences, varying, without_outputs = np.empty((0, len(votes))), [], len(votes)
+    if style and snapshot.outputs:
+        differences, without_outputs = _style_differences(votes, snapshot.outputs)
+        varying = [term for term, row in enumerate(differences) if _varies(row, votes)]
+        if len(varying) < len(differences):
+            differences = differences[varying]
+
+    capping = None if snapshot.voter_cap is None else capping_of(votes.voter, votes.automatic, snapshot.voter_cap)
+    weight = capping.weight if capping else None
+    return Comparisons(
+        variants=[name for name, has_votes in zip(snapshot.variants, rated, strict=True) if has_votes],
+        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight),
+        score=votes.score,
+        cluster=cluster,
+        prompts=prompts,
+        terms=[TERMS_OF[snapshot.outputs.medium][term] for term in varying] if snapshot.outputs else [],
+        without_outputs=without_outputs,
+        capping=capping,
+    )
+
+
+def style_difference(a: Floats, b: Floats) -> Floats:
+    """The relative difference of two sides with these measures."""
+    return (a - b) / (a + b + 1)
+
+
+def style_terms(a: Floats, b: Floats, medium: Medium) -> Floats:
+    """A column for each of the medium's terms. For images, only the part that damage cannot account for."""
+    difference = style_difference(a, b)
+    if medium == "text":
+        return difference
+    terms, allowance = difference[..., : len(IMAGE_TERMS)], _MOVED_BY_DAMAGE * np.abs(difference[..., [SHARPNESS]])
+    beyond: Floats = terms - np.clip(terms, -allowance, allowance)
+    return beyond
+
+
+def output_rows(votes: Votes, outputs: Outputs) -> tuple[Ints, Ints]:
+    """Where in `outputs` each vote's two sides are, or `NONE`."""
+    samples = np.union1d(0, outputs.sample[outputs.sample > 0])  # Most are 0, and need no sorting.
+    first_prompt = outputs.prompt.min()
+    shape = (outputs.prompt.max() - first_prompt + 1, outputs.variant.max() + 1, len(samples))
+    keys = np.ravel_multi_index(
+        (outputs.prompt - first_prompt, outputs.variant, np.searchsorted(samples, outputs.sample)), shape
+    )
+    prompt = votes.prompt - first_prompt
+
+    def rows(variant: Ints, sample: Ints) -> Ints:
+        sample_rank = _positions(samples, sample)
+        wanted = (prompt * shape[1] + variant) * shape[2] + sample_rank
+        return np.where((variant < shape[1]) & (sample_rank != NONE), _positions(keys, wanted), NONE)
+
+    return rows(votes.a, votes.sample_a), rows(votes.b, votes.sample_b)
+
+
+def _positions(keys: Ints, wanted: Ints) -> Ints:
+    """Where each wanted value stands among the distinct, non-negative `keys`, or `NONE`."""
+    beyond = int(keys.max()) + 1
+    if beyond < 16 * len(wanted):  # A lookup table is many times faster than a search.
+        table = np.full(beyond + 1, NONE)
+        table[keys] = np.arange(len(keys))
+        return table[np.clip(wanted, -1, beyond)]
+    order = np.argsort(keys)
+    found = order.take(np.searchsorted(keys[order], wanted), mode="clip")
+    return np.where(keys[found] == wanted, found, NONE)
+
+
+def _style_differences(votes: Votes, outputs: Outputs) -> tuple[Floats, int]:
+    row_a, row_b = output_rows(votes, outputs)
+    missing = (row_a == NONE) | (row_b == NONE)
+    row_b[missing] = row_a[missing]
+    if outputs.medium == "image":
+        return style_terms(outputs.style[row_a], outputs.style[row_b], "image").T.copy(), int(missing.sum())
+    differences = np.zeros((outputs.style.shape[1], len(votes)))  # Term by term, which is faster on many votes.
+    for difference, counts in zip(differences, map(np.ascontiguousarray, outputs.style.T), strict=True):
+        if counts.any():
+            difference[:] = style_difference(counts.take(row_a), counts.take(row_b))
+    return differences, int(missing.sum())
+
+
+def _varies(difference: Floats, votes: Votes) -> bool:
+    """False for a term that is zero throughout, or the same in every vote between the only two variants."""
+    if not difference.any():
+        return False
+    if (np.abs(difference) != abs(difference[0])).any():
+        return True
+    one_pair = np.ptp(votes.a + votes.b) == 0 and np.ptp(np.minimum(votes.a, votes.b)) == 0
+    return not one_pair or bool(np.ptp(np.where(votes.a < votes.b, difference, -difference)) > 0)
+
+
+def _clusters(prompt: Ints) -> tuple[Ints, int]:
+    """Prompts numbered from zero, and how many there are. A vote with no prompt is a cluster of its own."""
+    used = np.bincount(prompt - NONE) > 0
+    used[0] = False
+    cluster = (np.cumsum(used) - 1)[prompt - NONE]
+    alone = prompt == NONE
+    cluster[alone] = used.sum() + np.arange(alone.sum())
+    return cluster, int(used.sum())

@@ -1,0 +1,154 @@
+"""Fit a snapshot, and lay the result out as standings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.arenas.snapshot import NONE, Snapshot
+from arena.base.arrays import Floats, Ints
+from arena.ratings.bradley_terry import fit_raw, fit_with_style
+from arena.ratings.caveats import caveats
+from arena.ratings.comparisons import Comparisons, comparisons_of
+from arena.ratings.held_out import left_out_of
+from arena.ratings.intervals import Uncertainty, estimate
+from arena.ratings.ranks import islands, rank_ranges
+from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
+from arena.ratings.structs import Standing, Standings, StyleEffect
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The fitted model. Its size does not grow with the votes, so it can be kept."""
+
+    variants: list[str]
+    strengths: Floats
+    raw_strengths: Floats
+    effects: Floats
+    uncertainty: Uncertainty
+    island: Ints
+
+    @property
+    def parameters(self) -> Floats:
+        return np.concatenate([self.strengths, self.effects])
+
+
+@dataclass(frozen=True)
+class Board:
+    standings: Standings
+    fit: Fit | None  # None without votes.
+
+
+def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None) -> Board:
+    if not snapshot.votes:
+        return Board(_no_standings(snapshot, style), None)
+
+    comparisons = comparisons_of(snapshot, style=style)
+    fit = fit_of(comparisons)
+    votes, design = snapshot.votes, comparisons.design
+    by_people = ~votes.automatic
+    vote_counts = design.table(by_people.astype(np.float64))
+    pinned = baseline if baseline in fit.variants else None
+    warnings = caveats(snapshot, comparisons, fit.island, fit.uncertainty, style=style)
+    if baseline and not pinned:
+        warnings.append(f"The baseline {baseline} has no votes here, so the mean rating is 1000 instead.")
+    standings = Standings(
+        criterion=snapshot.criterion,
+        style_control=style and comparisons.without_outputs < len(votes),
+        votes=int(by_people.sum()),
+        automatic_ties=int(votes.automatic.sum()),
+        prompts=comparisons.prompts,
+        voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
+        left_out=left_out_of(snapshot),
+        baseline=pinned,
+        standings=_rows(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
+        style=_style_effects(fit, comparisons.terms),
+        unrated=sorted(set(snapshot.variants) - set(fit.variants)),
+        warnings=warnings,
+    )
+    return Board(standings, fit)
+
+
+def fit_of(comparisons: Comparisons) -> Fit:
+    design, score = comparisons.design, comparisons.score
+    raw = fit_raw(design, score)
+    parameters = fit_with_style(design, score, raw) if comparisons.terms else raw
+    return Fit(
+        variants=comparisons.variants,
+        strengths=parameters[: design.variants],
+        raw_strengths=raw,
+        effects=parameters[design.variants :],
+        uncertainty=estimate(design, score, comparisons.cluster, parameters),
+        island=islands(design),
+    )
+
+
+def ranked(rows: list[Standing]) -> list[Standing]:
+    """Best first and numbered, each with a range of ranks that holds its own."""
+    return [
+        replace(row, rank=rank, rank_best=min(row.rank_best, rank), rank_worst=max(row.rank_worst, rank))
+        for rank, row in enumerate(sorted(rows, key=lambda row: (-row.rating, row.variant)), start=1)
+    ]
+
+
+def rows_by(fit: Fit, standings: Standings) -> list[Standing]:
+    """The rows of these standings, by another fit of the same votes."""
+    votes = {row.variant: row.votes for row in standings.standings}
+    return _rows(fit, np.array([votes[name] for name in fit.variants]), standings.baseline)
+
+
+def _rows(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
+    everyone = np.arange(len(fit.variants))
+    if baseline is None:
+        anchor, spread = everyone, fit.uncertainty.from_mean()
+    else:
+        anchor = np.full_like(everyone, fit.variants.index(baseline))
+        spread = fit.uncertainty.between(everyone, anchor)
+
+    def ratings(strengths: Floats, shift: Floats | float = 0) -> list[float]:
+        points = CENTRE + POINTS_PER_LOG_ODDS * (strengths - strengths[anchor].mean() + shift)
+        rounded: list[float] = points.round(1).tolist()
+        return rounded
+
+    margin = spread.margin()
+    rating, raw = ratings(fit.strengths), ratings(fit.raw_strengths)
+    low, high = ratings(fit.strengths, -margin), ratings(fit.strengths, margin)
+    best, worst = rank_ranges(fit.strengths, fit.uncertainty, fit.island)
+    rows = [
+        Standing(
+            variant=name,
+            rank=0,
+            rank_best=int(best[variant]),
+            rank_worst=int(worst[variant]),
+            rating=rating[variant],
+            low=low[variant],
+            high=high[variant],
+            raw_rating=raw[variant],
+            votes=int(votes[variant]),
+        )
+        for variant, name in enumerate(fit.variants)
+    ]
+    return ranked(rows)
+
+
+def _style_effects(fit: Fit, terms: list[str]) -> dict[str, StyleEffect]:
+    margins = fit.uncertainty.of_effects().margin()
+    return {
+        term: StyleEffect(*(round(float(effect + shift), 3) + 0.0 for shift in (0, -margin, margin)))
+        for term, effect, margin in zip(terms, fit.effects, margins, strict=True)
+    }
+
+
+def _no_standings(snapshot: Snapshot, style: bool) -> Standings:
+    return Standings(
+        criterion=snapshot.criterion,
+        style_control=style and bool(snapshot.outputs),
+        votes=0,
+        automatic_ties=0,
+        prompts=0,
+        voters=0,
+        standings=[],
+        style={},
+        unrated=sorted(snapshot.variants),
+        warnings=["There are no votes yet, so nothing is rated."],
+    )

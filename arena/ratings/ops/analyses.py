@@ -1,0 +1,106 @@
+"""Run an analysis on a snapshot of an arena, off the event loop, and keep it until the arena changes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from arena.arenas.criteria import default_criterion, named_criterion
+from arena.arenas.ops.access import admit, reading, require_live_standings, visit
+from arena.arenas.queries import arenas, criteria, prompts, voters
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.structs import Arena
+from arena.base.names import check_known
+from arena.db.pool import Connection
+from arena.errors import InvalidInput
+from arena.ratings.queries import own_votes, snapshots
+from arena.ratings.queries.own_votes import Withheld
+from arena.records import DEFAULT_CRITERION
+from arena.runtime import Caller
+
+_Value = TypeVar("_Value")
+
+
+class Analysed(NamedTuple, Generic[_Value]):
+    value: _Value
+    stale_since: datetime | None
+
+
+async def analysed(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    key: Hashable,
+    analyse: Callable[[Snapshot, str | None], _Value],
+    *,
+    may_be_stale: bool = False,
+    shared: bool = False,
+) -> Analysed[_Value]:
+    """For an analysis that needs only the snapshot and the arena's baseline."""
+
+    async def plan(_db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], _Value]:
+        return lambda: analyse(snapshot, arena.baseline)
+
+    return await planned(caller, name, filters, key, plan, may_be_stale, shared=shared)
+
+
+async def planned(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    key: Hashable,
+    plan: Callable[[Connection, Arena, Snapshot], Awaitable[Callable[[], _Value]]],
+    may_be_stale: bool,
+    *,
+    shared: bool = False,
+) -> Analysed[_Value]:
+    """`plan` reads what else it needs and returns the computation. `key` tells it from all others.
+
+    The snapshot has the caller's own votes in complete batches only, so each voter has results of their own.
+    One that is `shared` has everybody's so, and serves all.
+    """
+    # One voter's board would show what they voted, and the first vote on it would unmask its pair.
+    arena, revision, _, voter_id = await visit(caller, name, "owner" if filters.voter else "viewer")
+    require_live_standings(arena)
+    reader = caller.account_id if voter_id and not shared else None
+
+    async def compute() -> tuple[tuple[_Value, int], int]:
+        async with caller.runtime.turn(f"analysis {(arena.id, filters, key)}"):  # One reader's fit at a time.
+            async with caller.database.snapshot() as db:
+                now = await admit(db, caller.runtime.operator, name, "viewer")
+                withheld = await (
+                    own_votes.of_everyone(db, now.id) if shared else own_votes.of_user(db, now.id, reader)
+                )
+                snapshot, read_at = await snapshot_of(db, now.id, filters, withheld), await arenas.revision(db, now.id)
+                computation = await plan(db, now, snapshot)
+            return (await asyncio.to_thread(computation), len(snapshot.votes) + len(snapshot.left_out or ())), read_at
+
+    def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
+        return may_be_stale and value_and_votes[1] >= caller.settings.background_fit_votes
+
+    kept = await caller.runtime.keeper.get((arena.id, filters, key, reader, shared), revision, compute, is_slow)
+    return Analysed(kept.value[0], kept.at if kept.revision < revision else None)
+
+
+async def snapshot_of(db: Connection, arena_id: int, filters: Filters, withheld: Withheld) -> Snapshot:
+    if filters.category:
+        check_known("category", filters.category, await prompts.categories(db, arena_id))
+    if filters.voter:
+        check_known("voter", filters.voter, await voters.names(db, arena_id))
+    if filters.since and filters.until and filters.since > filters.until:
+        raise InvalidInput(f"The dates are the wrong way round: {filters.since} is after {filters.until}.")
+    return await snapshots.read(db, arena_id, await criterion_of(db, arena_id, filters.criterion), filters, withheld)
+
+
+async def chosen_criterion(caller: Caller, name: str, asked: str | None) -> str:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await criterion_of(db, arena.id, asked)
+
+
+async def criterion_of(db: Connection, arena_id: int, asked: str | None) -> str:
+    stored = await criteria.of_arena(db, arena_id)
+    names = [each.criterion.name for each in stored] or [DEFAULT_CRITERION]
+    if asked:
+        return named_criterion(asked, names)
+    voted_on = [each.criterion.name for each in stored if each.has_votes] or names
+    return default_criterion(voted_on) or voted_on[0]

@@ -1,0 +1,36 @@
+"""The standings of a stored arena, by people's votes alone."""
+
+from msgspec.structs import replace
+
+from arena.arenas.snapshot import Filters, Method, Snapshot
+from arena.base.names import check_known
+from arena.ratings.leaderboard import board_of
+from arena.ratings.online_elo import elo_standings
+from arena.ratings.ops.analyses import Analysed, analysed
+from arena.ratings.structs import Standings
+from arena.runtime import Caller
+
+
+async def human_standings(
+    caller: Caller,
+    name: str,
+    filters: Filters,
+    *,
+    method: Method = "bradley_terry",
+    baseline: str | None = None,
+    may_be_stale: bool = True,
+) -> Standings:
+    """`baseline` is pinned at 1000 in place of the arena's own."""
+
+    def fit(snapshot: Snapshot, own_baseline: str | None) -> Standings:
+        if baseline:
+            check_known("variant", baseline, sorted(snapshot.variants))
+        if method == "elo":
+            return elo_standings(snapshot, baseline=baseline or own_baseline)
+        return board_of(snapshot, style=filters.style, baseline=baseline or own_baseline).standings
+
+    return with_age(await analysed(caller, name, filters, (method, baseline), fit, may_be_stale=may_be_stale))
+
+
+def with_age(board: Analysed[Standings]) -> Standings:
+    return replace(board.value, stale_since=board.stale_since) if board.stale_since else board.value

@@ -1,0 +1,68 @@
+"""The standings page, and the other views of the votes."""
+
+from typing import Literal
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.arenas.ops import series
+from arena.arenas.ops.access import arena_for, sees_live_standings
+from arena.arenas.snapshot import Method
+from arena.arenas.structs import SeriesRule
+from arena.evaluator.ops import evaluators, standings
+from arena.ratings.ops import views
+from arena.web.filters import filter_form
+from arena.web.forms import Form
+from arena.web.rendering import Html, page, redirect
+from arena.web.requests import Calling, Filtering, Request, parsed
+
+View = Literal["criteria", "matrix", "history", "series", "expenses"]
+
+
+@get("/arenas/{name:str}")
+async def show_standings(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    filters: Filtering,
+    method: FromQuery[Method] = "bradley_terry",
+    source: FromQuery[Literal["human", "predicted", "combined"]] = "predicted",
+) -> Html:
+    if not sees_live_standings(await arena_for(caller, name, "viewer")):
+        return redirect(request, f"/arenas/{name}/reports")
+    return page(
+        request,
+        "ratings/standings.html",
+        evaluator=await evaluators.training_status(caller, name, filters.criterion),
+        board=await standings.standings(caller, name, filters, method=method, source=source),
+        method=method,
+        source=source,
+        **await filter_form(caller, name, filters),
+    )
+
+
+@get("/arenas/{name:str}/views/{view:str}")
+async def show_view(
+    caller: Calling, request: Request, name: FromPath[str], view: FromPath[View], filters: Filtering
+) -> Html:
+    operations = {
+        "criteria": views.by_criterion,
+        "matrix": views.matrix,
+        "history": views.history,
+        "series": standings.all_series,
+        "expenses": views.expenses,
+    }
+    shown = await operations[view](caller, name, filters)
+    return page(request, f"ratings/{view}.html", shown=shown, **await filter_form(caller, name, filters))
+
+
+@post("/arenas/{name:str}/series-rule")
+async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    await arena_for(caller, name, "owner")
+    if form.changed("keep_active"):  # Setting a rule again would retire what was activated by hand.
+        await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
+    return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
+
+
+ROUTES = [show_standings, show_view, set_series_rule]

@@ -1,0 +1,92 @@
+"""Standings as sentences, for readers who will not look at the numbers."""
+
+from arena.base.wording import counted, listed
+from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.structs import Standing, Standings, StyleEffect
+
+_NOTICEABLE_POINTS = 10
+
+# For each term: a difference that is easy to picture, and its value of (a − b) / (a + b + 1).
+_EXAMPLES = {
+    "length": ("Twice the length", 1 / 3),
+    "headers": ("A header, against none,", 1 / 2),
+    "lists": ("A list of three items, against none,", 3 / 4),
+    "bold": ("One bold phrase, against none,", 1 / 2),
+    "emoji": ("One emoji, against none,", 1 / 2),
+    "brightness": ("A fifth more brightness", 1 / 11),
+    "contrast": ("A fifth more contrast", 1 / 11),
+    "saturation": ("Half as much colour again", 1 / 5),
+    # These two are only in the standings of stored reports.
+    "sharpness": ("Twice the sharpness", 1 / 3),
+    "resolution": ("Twice the width and height", 1 / 3),
+}
+
+
+def headline(standings: Standings) -> str:
+    """By votes alone: a prediction never leads."""
+    # A report that was stored before rows told of their trust has ranks that made room for every prediction.
+    ranked = [row for row in standings.standings if row.source == "predicted" and row.trusted is not False]
+    contenders = [
+        row.variant
+        for row in standings.standings
+        if row.source != "predicted" and row.rank_best <= 1 + sum(other.low > row.high for other in ranked)
+    ]
+    if not contenders:
+        return "No votes yet."
+    if len(contenders) == 1:
+        return f"{contenders[0]} leads, and the lead is clear."
+    if len(contenders) > 3:
+        return f"Too close to call: {contenders[0]} is ahead, but any of {len(contenders)} could be first."
+    return f"Too close to call: {listed(contenders, last='or')} could be first."
+
+
+def basis(standings: Standings) -> str:
+    votes = counted(standings.votes, "vote")
+    voters = f" by {counted(standings.voters, 'voter')}" if standings.voters else ""
+    prompts = f" on {counted(standings.prompts, 'prompt')}" if standings.prompts else ""
+    ties = f", and {counted(standings.automatic_ties, 'automatic tie')}" if standings.automatic_ties else ""
+    kind = "Style-controlled" if standings.style_control else "Raw"
+    return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
+
+
+def rank(row: Standing) -> str:
+    return "–" if row.trusted is False else str(row.rank)
+
+
+def rank_range(row: Standing) -> str:
+    return str(row.rank) if row.rank_best == row.rank_worst else f"{row.rank_best}–{row.rank_worst}"
+
+
+def style_worth(standings: Standings) -> list[str]:
+    """Length, which everyone asks about, and whichever other terms clearly matter."""
+    told = [term for term, effect in standings.style.items() if term == "length" or effect.low * effect.high > 0]
+    sentences = [_worth(term, standings.style[term]) for term in told]
+    if unclear := [term for term in standings.style if term not in told]:
+        sentences.append(f"The votes show no clear effect of {listed(unclear, last='or')}.")
+    return sentences
+
+
+def style_flatters(standings: Standings) -> list[str]:
+    """Whose raw rating style raises most, and whose it lowers most."""
+    if not standings.style:
+        return []
+    gains = sorted(
+        (row.raw_rating - row.rating, row.variant) for row in standings.standings if row.source != "predicted"
+    )
+    (loss, held_back), (gain, flattered) = gains[0], gains[-1]
+    sentences = []
+    if gain >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style flatters {flattered} most, by {gain:.0f} points.")
+    if -loss >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style holds {held_back} back most, by {-loss:.0f} points.")
+    return sentences or [f"Style moves no rating by as much as {_NOTICEABLE_POINTS} points."]
+
+
+def _worth(term: str, effect: StyleEffect) -> str:
+    example, difference = _EXAMPLES[term]
+    verb, sign = ("is worth", 1) if effect.effect >= 0 else ("costs", -1)
+    low, points, high = sorted(
+        round(sign * value * difference * POINTS_PER_LOG_ODDS) for value in (effect.low, effect.effect, effect.high)
+    )
+    doubt = ", so perhaps nothing" if effect.low * effect.high <= 0 else ""
+    return f"{example} {verb} {counted(points, 'point')} ({low} to {high}{doubt})."

@@ -1,0 +1,152 @@
+"""The one shape of standings, for pages, the API, the terminal and Python, and the other views of them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+Source = Literal["human", "predicted", "judge", "combined"]
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    def to_dict(self) -> dict[str, Any]:
+        """The same plain data that `--json` and the API give."""
+        plain: dict[str, Any] = msgspec.to_builtins(self)
+        return plain
+
+
+class Standing(msgspec.Struct, frozen=True, kw_only=True):
+    variant: str
+    rank: int
+    rank_best: int
+    rank_worst: int
+    rating: float
+    low: float
+    high: float
+    raw_rating: float
+    votes: int
+    source: Source = "human"
+    # Set for a prediction. An untrusted one takes no rank: its own say where it would fall among the voted variants.
+    trusted: bool | None = None
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the interval."""
+        return (self.high - self.low) / 2
+
+
+class StyleEffect(msgspec.Struct, frozen=True):
+    """Log-odds for one unit of the term (a − b) / (a + b + 1)."""
+
+    effect: float
+    low: float
+    high: float
+
+
+class LeftOut(msgspec.Struct, frozen=True, kw_only=True):
+    """People's votes that do not count, because a variant may have been trained on their prompts."""
+
+    votes: int = 0
+    open_prompts: int = 0
+    leaked_prompts: int = 0
+
+
+class Standings(Result, frozen=True, kw_only=True):
+    criterion: str
+    style_control: bool
+    votes: int
+    automatic_ties: int
+    prompts: int
+    voters: int
+    left_out: LeftOut = LeftOut()
+    baseline: str | None = None
+    standings: list[Standing]
+    style: dict[str, StyleEffect]
+    unrated: list[str]
+    warnings: list[str]
+    # Set only where there are newer votes than these: when these were read.
+    stale_since: datetime | None = None
+
+
+class Meeting(msgspec.Struct, frozen=True):
+    """How `variant` did against `opponent`, as shares of the wins, a tie counting half."""
+
+    variant: str
+    opponent: str
+    votes: int
+    observed: float | None  # None if they never met.
+    expected: float | None  # From the raw ratings. None if no chain of votes links them.
+
+
+class Matrix(msgspec.Struct, frozen=True):
+    criterion: str
+    variants: list[str]
+    meetings: list[Meeting]
+    warnings: list[str]
+
+
+class Moment(msgspec.Struct, frozen=True):
+    at: datetime
+    votes: int
+    standings: list[Standing]
+
+
+class History(msgspec.Struct, frozen=True):
+    criterion: str
+    style_control: bool
+    moments: list[Moment]
+    warnings: list[str]
+
+
+class Series(msgspec.Struct, frozen=True):
+    name: str
+    keep_active: int | None  # Older active members retire by themselves beyond this many.
+    checkpoints: list[Standing]  # Oldest first.
+    unrated: list[str]
+    warnings: list[str]
+
+
+class Expense(msgspec.Struct, frozen=True):
+    """A rating, beside the mean cost or latency of the variant's outputs."""
+
+    variant: str
+    amount: float
+    rating: float
+    low: float
+    high: float
+    source: Source
+    frontier: bool  # Nothing else is both cheaper and rated higher.
+
+
+class Expenses(msgspec.Struct, frozen=True):
+    cost: list[Expense]
+    latency_ms: list[Expense]
+    warnings: list[str]
+
+
+class PromptResult(msgspec.Struct, frozen=True):
+    id: int
+    prompt_id: str
+    excerpt: str
+    votes: int
+    observed: float
+    expected: float
+
+
+class Comment(msgspec.Struct, frozen=True):
+    at: datetime
+    voter: str | None
+    criterion: str
+    opponent: str
+    result: str  # won, lost, tie or both_bad, for the variant.
+    comment: str
+
+
+class Profile(msgspec.Struct, frozen=True):
+    variant: str
+    standing: Standing | None
+    meetings: list[Meeting]
+    best_prompts: list[PromptResult]
+    worst_prompts: list[PromptResult]
+    comments: list[Comment]
+    warnings: list[str]

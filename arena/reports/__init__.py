@@ -1,0 +1,1 @@
+"""Writing, scheduling and delivering reports."""

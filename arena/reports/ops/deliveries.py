@@ -1,0 +1,114 @@
+"""Getting reports to members and to webhooks."""
+
+from datetime import timedelta
+from uuid import UUID
+
+import msgspec
+
+from arena.arenas.ops.access import found, reading, require_admin, writing
+from arena.arenas.queries import log, members
+from arena.base.paging import Page
+from arena.errors import Unavailable
+from arena.reports import webhooks
+from arena.reports.mail import Mail, send_mail
+from arena.reports.queries import archive, deliveries
+from arena.reports.rendering import Links, as_chat_message, as_plain_text, subject, written
+from arena.reports.structs import Delivery, NewWebhook, Report, Webhook, WebhookKind
+from arena.runtime import Caller, Runtime
+
+_WAITS = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360, 1440)]
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return await deliveries.due(db, runtime.clock())
+
+
+async def deliver(runtime: Runtime, delivery_id: int) -> None:
+    """Marked as sent only once it has been taken, so a crash can repeat a report but never lose one."""
+    async with runtime.database.transaction() as db:
+        if (parcel := await deliveries.claim(db, delivery_id, runtime.clock())) is None:
+            return
+        if parcel.email and not parcel.unsubscribe_key:  # They have left or unsubscribed since.
+            await deliveries.drop(db, delivery_id)
+            return
+        report = found(await archive.find(db, parcel.arena_id, parcel.report_id), "such report")
+        try:
+            await _send(runtime, parcel, report)
+        except Unavailable as error:
+            again_at = runtime.clock() + _WAITS[parcel.attempts] if parcel.attempts < len(_WAITS) else None
+            await deliveries.note_attempt(db, delivery_id, str(error).replace("\0", ""), again_at)
+        else:
+            await deliveries.note_attempt(db, delivery_id, None, None)
+
+
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Delivery]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await deliveries.page(db, arena.id, cursor)
+
+
+async def retry(caller: Caller, name: str, delivery_id: int) -> None:
+    async with writing(caller, name, "owner") as (db, arena):
+        found(await deliveries.retry(db, arena.id, delivery_id, caller.runtime.clock()), "such unsent delivery")
+
+
+async def is_paused(caller: Caller, name: str) -> bool:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await deliveries.is_paused(db, arena.id)
+
+
+async def set_paused(caller: Caller, name: str, paused: bool) -> None:
+    async with writing(caller, name, "owner") as (db, arena):
+        await deliveries.set_paused(db, arena.id, paused)
+        await log.add(db, arena.id, caller.user, "paused" if paused else "resumed", "the sending of reports")
+
+
+async def is_subscribed(caller: Caller, name: str) -> bool | None:
+    """None for an admin who is not a member, and so gets no mail."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await members.is_subscribed(db, arena.id, caller.user.id)
+
+
+async def subscribe(caller: Caller, name: str, subscribed: bool) -> None:
+    async with writing(caller, name, "viewer") as (db, arena):
+        await members.set_subscribed(db, arena.id, caller.user.id, subscribed)
+
+
+async def unsubscribe(runtime: Runtime, key: UUID) -> None:
+    async with runtime.database.connection() as db:
+        found(await members.unsubscribe(db, key), "such subscription")
+
+
+async def list_webhooks(caller: Caller, name: str) -> list[Webhook]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await deliveries.webhooks(db, arena.id)
+
+
+async def add_webhook(caller: Caller, name: str, kind: WebhookKind, url: str) -> NewWebhook:
+    """For admins only: the server contacts nothing that an admin did not configure."""
+    async with writing(caller, name, "owner") as (db, arena):
+        require_admin(caller)
+        host, secret = webhooks.host_of(url.strip()), webhooks.new_secret() if kind == "json" else None
+        await log.add(db, arena.id, caller.user, "added a webhook at", host)
+        return NewWebhook(await deliveries.add_webhook(db, arena.id, kind, url.strip(), secret), kind, host, secret)
+
+
+async def remove_webhook(caller: Caller, name: str, webhook_id: int) -> None:
+    async with writing(caller, name, "owner") as (db, arena):
+        found(await deliveries.remove_webhook(db, arena.id, webhook_id), "such webhook")
+
+
+async def _send(runtime: Runtime, parcel: deliveries.Parcel, report: Report) -> None:
+    link = runtime.settings.link(f"/arenas/{report.arena}/reports/{parcel.report_id}")
+    if parcel.url:
+        body = (
+            as_chat_message(report, link)
+            if parcel.kind == "slack"
+            else {"type": "report", "link": link, "report": report}
+        )
+        await webhooks.post(parcel.url, str(parcel.key), msgspec.json.encode(body), parcel.secret)
+    elif parcel.email:
+        leave = runtime.settings.link(f"/unsubscribe/{parcel.unsubscribe_key}")
+        links = Links(permanent=link, unsubscribe=leave)
+        text, html = as_plain_text(report, links), written(report, "html", links)
+        await send_mail(runtime.settings, Mail(str(parcel.key), parcel.email, subject(report), text, html, leave))

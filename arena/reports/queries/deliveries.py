@@ -1,0 +1,144 @@
+"""Who gets reports, and whether each has arrived."""
+
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+import httpx
+
+from arena.base.paging import PAGE_SIZE, Page, page_of
+from arena.db.pool import Connection
+from arena.reports.structs import Delivery, Webhook, WebhookKind
+
+
+class Parcel(NamedTuple):
+    """To a member, who has an `unsubscribe_key` for as long as they still want it, or else to a webhook."""
+
+    key: UUID
+    attempts: int
+    arena_id: int
+    report_id: int
+    email: str | None
+    unsubscribe_key: UUID | None
+    kind: WebhookKind | None
+    url: str | None
+    secret: str | None
+
+
+async def address(db: Connection, arena_id: int, report_id: int, now: datetime, *, by_mail: bool) -> None:
+    await db.execute(
+        """
+        INSERT INTO deliveries (report_id, next_at, user_id, webhook_id)
+        SELECT $2::int, $3::timestamptz, user_id, NULL::int FROM members WHERE arena_id = $1 AND subscribed AND $4
+        UNION ALL SELECT $2, $3, NULL, id FROM webhooks WHERE arena_id = $1
+        """,
+        *(arena_id, report_id, now, by_mail),
+    )
+
+
+async def due(db: Connection, now: datetime) -> list[int]:
+    rows = await db.fetch(
+        """
+        SELECT deliveries.id FROM deliveries JOIN reports ON reports.id = report_id JOIN schedules USING (arena_id)
+        WHERE state = 'pending' AND deliveries.next_at <= $1 AND NOT sending_paused ORDER BY 1
+        """,
+        now,
+    )
+    return [row[0] for row in rows]
+
+
+async def is_paused(db: Connection, arena_id: int) -> bool:
+    return bool(await db.fetchval("SELECT sending_paused FROM schedules WHERE arena_id = $1", arena_id))
+
+
+async def set_paused(db: Connection, arena_id: int | None, paused: bool) -> None:
+    """In one arena or in all."""
+    await db.execute("UPDATE schedules SET sending_paused = $2 WHERE arena_id = $1 OR $1 IS NULL", arena_id, paused)
+
+
+async def claim(db: Connection, delivery_id: int, now: datetime) -> Parcel | None:
+    """Nobody else can have it until this transaction ends."""
+    row = await db.fetchrow(
+        """
+        SELECT key, attempts, reports.arena_id, report_id, email, unsubscribe_key, kind, url, secret
+        FROM deliveries
+        JOIN reports ON reports.id = report_id
+        LEFT JOIN users ON users.id = user_id
+        LEFT JOIN members ON (members.arena_id, members.user_id) = (reports.arena_id, users.id) AND subscribed
+        LEFT JOIN webhooks ON webhooks.id = webhook_id
+        WHERE deliveries.id = $1 AND state = 'pending' AND next_at <= $2
+        AND reports.arena_id NOT IN (SELECT arena_id FROM schedules WHERE sending_paused)
+        FOR UPDATE OF deliveries SKIP LOCKED
+        """,
+        delivery_id,
+        now,
+    )
+    return Parcel(*row) if row else None
+
+
+async def note_attempt(db: Connection, delivery_id: int, error: str | None, again_at: datetime | None) -> None:
+    state = "sent" if error is None else "pending" if again_at else "failed"
+    await db.execute(
+        """
+        UPDATE deliveries SET state = $2, attempts = attempts + 1, error = $3, next_at = coalesce($4, next_at)
+        WHERE id = $1
+        """,
+        *(delivery_id, state, error, again_at),
+    )
+
+
+async def drop(db: Connection, delivery_id: int) -> None:
+    await db.execute("DELETE FROM deliveries WHERE id = $1", delivery_id)
+
+
+async def retry(db: Connection, arena_id: int, delivery_id: int, now: datetime) -> bool:
+    return bool(
+        await db.fetchval(
+            """
+            UPDATE deliveries SET state = 'pending', next_at = $3
+            WHERE id = $2 AND state <> 'sent' AND report_id IN (SELECT id FROM reports WHERE arena_id = $1)
+            RETURNING true
+            """,
+            *(arena_id, delivery_id, now),
+        )
+    )
+
+
+async def page(db: Connection, arena_id: int, cursor: int) -> Page[Delivery]:
+    """Newest first."""
+    rows = await db.fetch(
+        """
+        SELECT deliveries.id, report_id, email, url, state, attempts, error
+        FROM deliveries
+        JOIN reports ON reports.id = report_id
+        LEFT JOIN users ON users.id = user_id
+        LEFT JOIN webhooks ON webhooks.id = webhook_id
+        WHERE reports.arena_id = $1 AND (deliveries.id < $2 OR $2 = 0) ORDER BY deliveries.id DESC LIMIT $3
+        """,
+        *(arena_id, cursor, PAGE_SIZE + 1),
+    )
+    return page_of([Delivery(row[0], row[1], row["email"] or _host(row["url"]), *row[4:]) for row in rows])
+
+
+async def webhooks(db: Connection, arena_id: int) -> list[Webhook]:
+    rows = await db.fetch("SELECT id, kind, url FROM webhooks WHERE arena_id = $1 ORDER BY id", arena_id)
+    return [Webhook(row["id"], row["kind"], _host(row["url"])) for row in rows]
+
+
+async def add_webhook(db: Connection, arena_id: int, kind: WebhookKind, url: str, secret: str | None) -> int:
+    webhook_id: int = await db.fetchval(
+        "INSERT INTO webhooks (arena_id, kind, url, secret) VALUES ($1, $2, $3, $4) RETURNING id",
+        *(arena_id, kind, url, secret),
+    )
+    return webhook_id
+
+
+async def remove_webhook(db: Connection, arena_id: int, webhook_id: int) -> bool:
+    return bool(
+        await db.fetchval("DELETE FROM webhooks WHERE arena_id = $1 AND id = $2 RETURNING true", arena_id, webhook_id)
+    )
+
+
+def _host(url: str) -> str:
+    """By the parser that accepted the address: the standard one refuses some that work."""
+    return httpx.URL(url).host

@@ -1,0 +1,108 @@
+"""A report as a page or a mail, as Markdown or plain text, as JSON, and as a chat message."""
+
+import re
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import jinja2
+import msgspec
+
+from arena.base.assets import asset_folder
+from arena.ratings import plain_words
+from arena.ratings.structs import Standing
+from arena.reports.structs import Report, ReportFormat
+
+MEDIA_TYPES: dict[ReportFormat, str] = {"html": "text/html", "markdown": "text/markdown", "json": "application/json"}
+
+_CHART_WIDTH = 100
+_ROWS_IN_CHAT = 10
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+]|(?<=^\d)[.)]")
+
+
+class Links(NamedTuple):
+    """Where a report points to. One that is printed by a command has none of them."""
+
+    archive: str | None = None
+    permanent: str | None = None
+    unsubscribe: str | None = None
+
+
+def written(report: Report, format: ReportFormat, links: Links | None = None) -> str:
+    if format == "json":
+        return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
+    if format == "html":
+        return _render("reports/report.html", report, links)
+    return _render("reports/report.md", report, links, text=lambda words: _MARKDOWN_MARKS.sub(r"\\\g<0>", words))
+
+
+def as_plain_text(report: Report, links: Links) -> str:
+    return _render("reports/report.md", report, links, text=str)
+
+
+def subject(report: Report) -> str:
+    return f"{report.arena}, {_period(report)}: {plain_words.headline(report.standings)}"
+
+
+def as_chat_message(report: Report, link: str) -> dict[str, Any]:
+    """Slack's format, which other chat programs accept too. No name can format, link or mention anyone."""
+    rows = [
+        f"{'–' if row.trusted is False else f'{row.rank}.'} {row.variant}: "
+        f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f}){_source_note(report, row)}"
+        for row in report.standings.standings[:_ROWS_IN_CHAT]
+    ]
+    text = "\n".join([f"{report.arena}, {_period(report)}", " ".join(report.summary), *rows])
+    for mark, harmless in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("@", "@\u200b"), ("://", ":\u200b//")):
+        text = text.replace(mark, harmless)
+    return {"text": f"{text}\n{link}", "mrkdwn": False, "unfurl_links": False}
+
+
+def _render(template: str, report: Report, links: Links | None, **helpers: Any) -> str:
+    return _TEMPLATES.get_template(template).render(
+        report=report,
+        links=links or Links(),
+        period=_period(report),
+        rows=[
+            (row, _bar(report, row), _change(report, row), _source_note(report, row))
+            for row in report.standings.standings
+        ],
+        words=plain_words,
+        **helpers,
+    )
+
+
+def _period(report: Report) -> str:
+    until = report.until.astimezone(ZoneInfo(report.zone))
+    return f"{'week to' if report.week else 'as of'} {until.day} {until:%B %Y}"
+
+
+def _bar(report: Report, row: Standing) -> list[int]:
+    """Whole widths that fill the chart: the space before the interval, its two halves, and the space after."""
+    rows = report.standings.standings
+    low, high = min(each.low for each in rows), max(each.high for each in rows)
+    start, middle, end = (
+        round(_CHART_WIDTH * (value - low) / (high - low or 1)) for value in (row.low, row.rating, row.high)
+    )
+    return [start, middle - start, end - middle, _CHART_WIDTH - end]
+
+
+def _change(report: Report, row: Standing) -> str:
+    movement = next((each for each in report.movements if each.variant == row.variant), None)
+    if movement is None:
+        return "new" if report.movements and row.source != "predicted" else ""
+    arrow = ("▲ " if movement.change > 0 else "▼ ") if movement.beyond_noise else ""
+    return f"{arrow}{round(movement.change):+d}".replace("+0", "0")
+
+
+def _source_note(report: Report, row: Standing) -> str:
+    if row.source != "predicted":
+        return ""
+    return ", predicted" if report.evaluator_trusted and row.trusted is not False else ", predicted and not trusted"
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(asset_folder("templates")),
+    autoescape=jinja2.select_autoescape(["html"]),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)

@@ -1,0 +1,85 @@
+"""What every operation works with: the database, the settings, and who is calling."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from weakref import WeakValueDictionary
+
+from arena.base.cache import Keeper
+from arena.base.roles import User
+from arena.config import Settings
+from arena.db import migrate
+from arena.db.connection import Database, connect
+from arena.db.pool import Connection
+from arena.errors import Unavailable
+
+# Whoever runs a command beside the database already holds all of it.
+_OPERATOR = User(id=0, email="command line", is_admin=True, creates_arenas=True)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    database: Database
+    keeper: Keeper
+    clock: Callable[[], datetime]
+    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+
+    def turn(self, subject: str) -> asyncio.Lock:
+        """Work on one subject queues here before it takes a connection, so that waiting cannot drain the pool."""
+        return self._turns.setdefault(subject, asyncio.Lock())
+
+    @asynccontextmanager
+    async def large_reading(self) -> AsyncIterator[Connection]:
+        """A snapshot for a job that reads a whole arena. One at a time, since Postgres gives voters no priority."""
+        async with self.turn("large reading"), self.database.snapshot() as db:
+            yield db
+
+    @property
+    def operator(self) -> "Caller":
+        return Caller(self, _OPERATOR)
+
+
+@dataclass(frozen=True)
+class Caller:
+    runtime: Runtime
+    user: User
+    read_only: bool = False
+
+    @property
+    def settings(self) -> Settings:
+        return self.runtime.settings
+
+    @property
+    def database(self) -> Database:
+        return self.runtime.database
+
+    @property
+    def account_id(self) -> int | None:
+        return self.user.id or None
+
+
+@asynccontextmanager
+async def started(
+    settings: Settings, clock: Callable[[], datetime] = lambda: datetime.now(UTC), *, migrating: bool = True
+) -> AsyncIterator[Runtime]:
+    """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
+    async with AsyncExitStack() as stack:
+        url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
+        database = await stack.enter_async_context(connect(url))
+        if migrating:
+            async with database.transaction() as db:
+                await migrate.apply(db)
+        keeper = Keeper()
+        stack.push_async_callback(keeper.close)
+        yield Runtime(settings, database, keeper, clock)
+
+
+def _start_embedded(settings: Settings, stack: AsyncExitStack) -> str:
+    try:
+        from arena.db.embedded.server import embedded_postgres
+    except ImportError:
+        raise Unavailable("The embedded Postgres needs Linux or macOS. Set DATABASE_URL.") from None
+    return stack.enter_context(embedded_postgres(settings))

@@ -1,0 +1,27 @@
+"""The API's reference, drawn from its OpenAPI document so that it needs nothing from outside."""
+
+from typing import Any, NamedTuple
+
+from litestar import get
+
+from arena.web.rendering import Html, page
+from arena.web.requests import Request, openapi_document
+
+
+class Operation(NamedTuple):
+    method: str
+    path: str
+    details: dict[str, Any]
+
+
+@get("/reference")
+async def reference(request: Request) -> Html:
+    document = openapi_document(request)
+    topics: dict[str, list[Operation]] = {tag["name"]: [] for tag in document["tags"]}
+    for path, methods in document["paths"].items():
+        for method, details in methods.items():
+            topics[details["tags"][0]].append(Operation(method.upper(), path, details))
+    return page(request, "web/reference.html", topics=topics, **document["components"])
+
+
+ROUTES = [reference]

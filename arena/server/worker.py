@@ -1,0 +1,99 @@
+"""Runs background jobs from the queue, inside `arena serve` or as `arena worker`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from pgqueuer import Job, Queries, QueueManager
+
+from arena.audit.ops import running as auditing
+from arena.base.logs import log_failure
+from arena.db.queue import job_queue
+from arena.endpoints.ops import running
+from arena.evaluator.ops import training
+from arena.judges.ops import checking, judging
+from arena.reports.ops import deliveries, making
+from arena.runtime import Runtime
+from arena.voting.ops import battle_answers
+
+
+class _Kind(NamedTuple):
+    """What is due follows from what is stored, so no job can be lost, and each is safe to run twice."""
+
+    due: Callable[[Runtime], Awaitable[list[int]]]
+    run: Callable[[Runtime, int], Coroutine[Any, Any, object]]
+    at_once: int  # Across all workers.
+
+
+async def carry_out_run(runtime: Runtime, run_id: int) -> None:
+    await running.carry_out(runtime, run_id, judging.steps)
+
+
+_KINDS = {
+    "evaluate": _Kind(training.due, training.refresh, at_once=2),
+    "report": _Kind(making.due, making.make_weekly, at_once=1),
+    "deliver": _Kind(deliveries.due, deliveries.deliver, at_once=2),
+    "run": _Kind(running.due, carry_out_run, at_once=8),
+    "answer": _Kind(battle_answers.due, battle_answers.answer, at_once=50),
+    "check": _Kind(checking.due, checking.refresh, at_once=1),
+    "audit": _Kind(auditing.due, auditing.in_background, at_once=1),
+}
+_SECONDS_BETWEEN_SWEEPS = 1
+_SECONDS_AFTER_FAILURE = 5
+_SILENCE_BEFORE_TAKEOVER = timedelta(seconds=20)
+_LOOK_FOR_SILENT_JOBS = timedelta(seconds=1)  # Nothing announces them.
+
+
+@asynccontextmanager
+async def working(runtime: Runtime) -> AsyncIterator[None]:
+    task = asyncio.create_task(work(runtime))
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+
+async def work(runtime: Runtime) -> None:
+    """Until cancelled. It outlasts a database that is away for a while."""
+    while True:
+        try:
+            async with job_queue(runtime.database) as queue:
+                await _serve(runtime, queue)
+        except Exception as error:
+            log_failure(error)
+            await asyncio.sleep(_SECONDS_AFTER_FAILURE)
+
+
+async def _serve(runtime: Runtime, queue: Queries) -> None:
+    manager, running = QueueManager(queue), set[asyncio.Task[object]]()
+
+    async def run(job: Job) -> None:
+        task = asyncio.create_task(_KINDS[job.entrypoint].run(runtime, int(job.payload or 0)))
+        running.add(task)
+        await asyncio.wait([task])
+        running.discard(task)
+        # Not raised, because the queue would store the message, which may quote an output.
+        if not task.cancelled() and (error := task.exception()):
+            log_failure(error)
+            await asyncio.sleep(_SECONDS_AFTER_FAILURE)
+
+    for name, kind in _KINDS.items():
+        manager.entrypoint(name, concurrency_limit=kind.at_once)(run)
+    dispatch = asyncio.create_task(
+        manager.run(batch_size=1, heartbeat_timeout=_SILENCE_BEFORE_TAKEOVER, dequeue_timeout=_LOOK_FOR_SILENT_JOBS)
+    )
+    try:
+        while not dispatch.done():
+            for name, kind in _KINDS.items():
+                for subject in await kind.due(runtime):
+                    await queue.enqueue(name, b"%d" % subject, dedupe_key=f"{name} {subject}", on_conflict="skip")
+            await asyncio.wait([dispatch], timeout=_SECONDS_BETWEEN_SWEEPS)
+    finally:
+        # Work that is cut short is still due, so the next sweep, here or elsewhere, queues it again.
+        manager.shutdown.set()
+        for task in running:
+            task.cancel()
+        await dispatch

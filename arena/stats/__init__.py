@@ -1,1 +1,0 @@
-"""Statistics: arrays in, arrays out. Strengths are natural log-odds throughout."""

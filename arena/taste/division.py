@@ -1,0 +1,101 @@
+"""Whether a team falls into two camps, and who is in which."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from arena.base.arrays import Bools, Floats
+from arena.ratings.intervals import ERROR_RATE, Z_95
+from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.taste.ballots import Ballots
+from arena.taste.disagreement import fault_line_of
+from arena.taste.hierarchy import Hierarchy
+from arena.taste.structs import Split
+from arena.taste.two_groups import TwoGroups, two_groups
+from arena.taste.variances import EVIDENCE_NEEDED
+
+FEWEST_VOTERS = 4
+FEWEST_VOTES = 10
+FEWEST_PROMPTS = 6
+
+_SMALLEST_CAMP = 2
+_SMALLEST_SHARE = 0.1  # Any large crowd has a tail, and a tail is not a camp.
+_SURE = 0.9  # The chance of belonging that puts a voter into a camp.
+_WIDE_SPREAD = 100 / POINTS_PER_LOG_ODDS  # "They agree" is said only if this much disagreement would have shown.
+_RELIABLE = 0.8  # Two even camps begin to show as two humps about here.
+_PARALLEL = 0.8
+
+
+class Pattern(Enum):
+    TOO_FEW_VOTERS = auto()
+    TOO_FEW_VOTES = auto()
+    AGREEMENT = auto()
+    BLURRED = auto()  # Tastes differ, and the positions are too noisy to show a gap.
+    GRADUAL = auto()
+    FIRMNESS = auto()  # Some voters follow the common order more firmly than others.
+    FRINGE = auto()
+    CAMPS = auto()
+
+    @property
+    def verdict(self) -> Split:
+        if self in (Pattern.TOO_FEW_VOTERS, Pattern.TOO_FEW_VOTES, Pattern.BLURRED):
+            return "cannot_tell"
+        return "split" if self is Pattern.CAMPS else "no_split"
+
+
+@dataclass(frozen=True)
+class Place:
+    voter: int
+    votes: int
+    position: float  # In log-odds, like the margin.
+    margin: float
+    camp: int | None  # 0 is the larger.
+
+
+@dataclass(frozen=True)
+class Division:
+    pattern: Pattern
+    places: list[Place] = field(default_factory=list)
+
+
+def division_of(hierarchy: Hierarchy) -> Division:
+    everyone, diversity = hierarchy.ballots, hierarchy.diversity
+    ballots = everyone.where(np.bincount(everyone.by_voter)[everyone.by_voter] >= FEWEST_VOTES)
+    voters, votes = np.unique(ballots.voter, return_counts=True)
+    if len(voters) < FEWEST_VOTERS or len(np.unique(ballots.prompt)) < FEWEST_PROMPTS:
+        return Division(Pattern.TOO_FEW_VOTERS)
+    if not diversity.variances.any():
+        would_show = EVIDENCE_NEEDED * diversity.doubts[0] < _WIDE_SPREAD**2
+        return Division(Pattern.AGREEMENT if would_show else Pattern.TOO_FEW_VOTES)
+
+    line = fault_line_of(ballots)
+    groups = two_groups(line.positions, line.noise)
+    upper, lower = groups.upper >= _SURE, groups.upper <= 1 - _SURE
+    sign, sides = (1, [upper, lower]) if upper.sum() >= lower.sum() else (-1, [lower, upper])
+    pattern = _pattern(ballots, line.lead, groups, sides)
+    camps = np.full(len(voters), None)
+    if pattern is Pattern.CAMPS:
+        camps[sides[0]], camps[sides[1]] = 0, 1
+    columns = (voters, votes, sign * line.positions, Z_95 * np.sqrt(line.noise), camps)
+    return Division(pattern, list(map(Place, *(column.tolist() for column in columns))))
+
+
+def _pattern(ballots: Ballots, lead: Floats, groups: TwoGroups, sides: list[Bools]) -> Pattern:
+    if _only_in_firmness(ballots, lead, sides):
+        return Pattern.FIRMNESS
+    smaller = min(int(side.sum()) for side in sides)
+    if groups.p_value > ERROR_RATE or smaller == 0:
+        return Pattern.GRADUAL if groups.reliability >= _RELIABLE else Pattern.BLURRED
+    is_a_camp = smaller >= max(_SMALLEST_CAMP, _SMALLEST_SHARE * len(groups.upper))
+    return Pattern.CAMPS if is_a_camp else Pattern.FRINGE
+
+
+def _only_in_firmness(ballots: Ballots, lead: Floats, sides: list[Bools]) -> bool:
+    """Careless voters are not a camp: the line then runs along the team's own order, and no side votes against it."""
+    team = ballots.expected
+    if abs(lead @ team) <= _PARALLEL * np.linalg.norm(lead) * np.linalg.norm(team):
+        return False
+    support = np.bincount(ballots.by_voter, team * (ballots.score - 0.5))
+    noise = np.bincount(ballots.by_voter, team**2 / 4)
+    return all(support[side].sum() >= -EVIDENCE_NEEDED * np.sqrt(noise[side].sum()) for side in sides)

@@ -1,0 +1,24 @@
+"""One voter's taste, and the team's camps."""
+
+from litestar import get
+from litestar.params import FromPath
+
+from arena.taste import ops
+from arena.web.filters import filter_form
+from arena.web.rendering import Html, page
+from arena.web.requests import Calling, Filtering, Request
+
+
+@get("/arenas/{name:str}/taste")
+async def show_taste(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    shown = await ops.taste(caller, name, filters)
+    return page(request, "taste/taste.html", shown=shown, **await filter_form(caller, name, filters))
+
+
+@get("/arenas/{name:str}/camps")
+async def show_camps(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    shown = await ops.camps(caller, name, filters)
+    return page(request, "taste/camps.html", shown=shown, **await filter_form(caller, name, filters))
+
+
+ROUTES = [show_taste, show_camps]

@@ -1,0 +1,47 @@
+"""Verdicts, and the team's question."""
+
+from litestar import delete, get, put
+from litestar.params import FromPath, FromQuery, JSONBody
+
+from arena.evaluator.ops import evaluators
+from arena.ratings.structs import Source
+from arena.verdicts.ops import comparing, questions
+from arena.verdicts.structs import Verdict
+from arena.voting.structs import Question, QuestionProgress
+from arena.web.requests import Calling, Filtering, Number, parsed
+
+
+@get("/arenas/{arena:str}/compare", summary="Compare two variants")
+async def compare(
+    caller: Calling,
+    arena: FromPath[str],
+    filters: Filtering,
+    candidate: FromQuery[str],
+    baseline: FromQuery[str],
+    margin: Number = "",
+    source: FromQuery[Source | None] = None,
+    wait: FromQuery[bool] = False,
+) -> Verdict:
+    """The answer stays valid however often it is asked for while votes arrive."""
+    points = parsed("margin", margin, float) or 0.0
+    if wait:
+        await evaluators.wait(caller, arena, filters.criterion)
+    return await comparing.compare(caller, arena, candidate, baseline, filters, points, source)
+
+
+@get("/arenas/{arena:str}/question", summary="Get the progress of the team's question")
+async def question_progress(caller: Calling, arena: FromPath[str]) -> QuestionProgress | None:
+    return await questions.progress(caller, arena)
+
+
+@put("/arenas/{arena:str}/question", summary="Ask the team a question")
+async def ask_question(caller: Calling, arena: FromPath[str], data: JSONBody[Question]) -> Question:
+    return await questions.ask(caller, arena, data)
+
+
+@delete("/arenas/{arena:str}/question", summary="End the team's question")
+async def end_question(caller: Calling, arena: FromPath[str]) -> None:
+    await questions.end(caller, arena)
+
+
+ROUTES = [compare, question_progress, ask_question, end_question]

@@ -1,0 +1,70 @@
+"""Point the team's votes at one question, and tell how far along it is."""
+
+import math
+
+from arena.arenas.ops.access import managing, reading
+from arena.arenas.queries import criteria, prompts, variants
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.base.names import check_known
+from arena.db.pool import Connection
+from arena.errors import InvalidInput
+from arena.ratings.ops.analyses import analysed
+from arena.ratings.queries import own_votes
+from arena.runtime import Caller
+from arena.verdicts.decision import verdict_of
+from arena.verdicts.structs import Verdict
+from arena.voting.queries import questions
+from arena.voting.structs import Question, QuestionProgress
+
+
+async def ask(caller: Caller, name: str, question: Question) -> Question:
+    """Replaces the question before it."""
+    async with managing(caller, name) as (db, arena):
+        await _check(db, arena.id, question)
+        await questions.save(db, arena.id, question)
+        return question
+
+
+async def end(caller: Caller, name: str) -> None:
+    async with managing(caller, name) as (db, arena):
+        await questions.remove(db, arena.id)
+
+
+async def progress(caller: Caller, name: str) -> QuestionProgress | None:
+    async with reading(caller, name, "voter") as (db, arena):
+        if (asked := await questions.find(db, arena.id)) is None:
+            return None
+        votes = await questions.votes_so_far(db, arena.id, await own_votes.of_user(db, arena.id, caller.account_id))
+        first_asked = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.criterion.asked]
+        categories = await prompts.categories(db, arena.id)
+
+    question = asked.question
+    shown = question if arena.role == "owner" else None
+    if not (question.candidate and question.baseline):
+        return QuestionProgress(votes, max(question.votes_wanted - votes, 0), votes >= question.votes_wanted, shown)
+    if question.category and question.category not in categories:
+        return QuestionProgress(votes, None, False, shown)
+    filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
+    pair = question.candidate, question.baseline
+
+    def decide(snapshot: Snapshot, _pinned: str | None) -> Verdict:
+        return verdict_of(snapshot, *pair, margin=question.margin)
+
+    # Every voting page asks for this again and again, so all share one fit.
+    verdict, _ = await analysed(caller.runtime.operator, name, filters, question, decide, shared=True)
+    settled = verdict.verdict != "undecided"
+    return QuestionProgress(votes, 0 if settled else verdict.more_votes, settled, shown)
+
+
+async def _check(db: Connection, arena_id: int, question: Question) -> None:
+    pair = [name for name in (question.candidate, question.baseline) if name is not None]
+    if len(set(pair)) == 1 or not (pair or question.category):
+        raise InvalidInput("A question needs a candidate and a different baseline, or a category, or all three.")
+    if not 0 <= question.margin < math.inf or question.votes_wanted < 1:
+        raise InvalidInput("The margin must be zero or more, and the votes wanted one or more.")
+    if question.category is not None:
+        check_known("category", question.category, await prompts.categories(db, arena_id))
+    for name in pair:
+        matches = (await variants.page(db, arena_id, 0, name)).items
+        if not (matches and matches[0].status == "active" and matches[0].outputs):
+            raise InvalidInput(f"{name!r} is not an active variant with outputs, so voters would never see it.")

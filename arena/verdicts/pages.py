@@ -1,0 +1,62 @@
+"""The verdict page, and the question that the team is pointed at."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery
+
+from arena.arenas.ops import variants
+from arena.arenas.ops.access import arena_for
+from arena.ratings.structs import Source
+from arena.verdicts.ops import comparing, questions
+from arena.voting.structs import Question
+from arena.web.filters import filter_form
+from arena.web.forms import Form, converted
+from arena.web.rendering import Html, page, redirect
+from arena.web.requests import Calling, Filtering, Request, parsed
+
+
+@get("/arenas/{name:str}/compare")
+async def compare(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    filters: Filtering,
+    candidate: FromQuery[str] = "",
+    baseline: FromQuery[str] = "",
+    margin: FromQuery[str] = "",
+    source: FromQuery[str] = "",
+) -> Html:
+    context = await filter_form(caller, name, filters)
+    baseline, points = baseline or context["arena"].baseline or "", parsed("margin", margin, float) or 0.0
+    verdict = None
+    if candidate and baseline and candidate != baseline:
+        chosen: Source | None = converted(source or None, Source | None)
+        verdict = await comparing.compare(caller, name, candidate, baseline, filters, points, chosen)
+    return page(
+        request,
+        "verdicts/compare.html",
+        verdict=verdict,
+        chosen_source=source,
+        asked=Question(candidate, baseline, points),
+        variants=await variants.names(caller, name),
+        progress=await questions.progress(caller, name) if context["arena"].role == "owner" else None,
+        **context,
+    )
+
+
+@get("/arenas/{name:str}/question")
+async def question_progress(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    """Asked for apart from the pairs, because it needs a fit and a vote must not wait for one."""
+    return page(request, "verdicts/question_progress.html", progress=await questions.progress(caller, name))
+
+
+@post("/arenas/{name:str}/question")
+async def ask_question(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    arena, form = await arena_for(caller, name, "owner"), await Form.of(request)
+    if "end" in form:
+        await questions.end(caller, name)
+        return redirect(request, f"/arenas/{arena.name}/compare", "The question has ended.")
+    await questions.ask(caller, name, converted(form.filled(*Question.__struct_fields__), Question))
+    return redirect(request, f"/arenas/{arena.name}/compare", "Most pairs will now go to this question.")
+
+
+ROUTES = [compare, question_progress, ask_question]

@@ -1,0 +1,1 @@
+"""The pair sampler, casting a vote, and live battles."""

@@ -1,0 +1,3 @@
+from arena.voting.pages import battles, voting
+
+ROUTES = [*battles.ROUTES, *voting.ROUTES]

@@ -1,0 +1,1 @@
+"""Arenas for the audit, and faults to plant in them."""

@@ -1,0 +1,1 @@
+"""Damaged and awkward input for the readers of files."""

@@ -1,0 +1,98 @@
+import asyncio
+import io
+import json
+
+import pytest
+
+from arena.db import migrate
+from arena.db.connection import connect
+from arena.errors import Unavailable
+from arena.maintenance.queries import backups
+from testbed.harness import Site, fresh_database, ok
+from tests import releases
+
+
+def within(now, then):
+    """`now`, without the fields that have been added since."""
+    if isinstance(then, dict):
+        return {key: within(now[key], value) for key, value in then.items()}
+    return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+@pytest.mark.parametrize("version", releases.DUMPS)
+def test_a_released_database_opens_whole(postgres, version):
+    then = asyncio.run(releases.load(url := fresh_database(postgres), version))
+    with Site.running(url) as site:
+        api = site.client(headers={"Authorization": then["authorization"]})
+        arena = f"/api/v1/arenas/{releases.ARENA}"
+        assert site.client().post("/sign-in", data=then["sign_in"]).status_code == 303
+        assert within({path: ok(api.get(arena + path)) for path in then["shown"]}, then["shown"]) == then["shown"]
+        for subject, text in then["exports"].items():
+            old, new = (
+                [*map(json.loads, each.splitlines())] for each in (text, api.get(f"{arena}/exports/{subject}").text)
+            )
+            assert within(new, old) == old
+        for path, records in then["imports"].items():
+            assert ok(api.post(arena + path, json=records))["id"] is None
+
+        ok(api.post(f"{arena}/outputs", json=[{"prompt_id": "p0", "variant": "later", "output": "A later answer"}]))
+        rows = ok(api.get(f"{arena}/standings", params={"wait": True}))["standings"]
+        assert {row["variant"] for row in rows if row["source"] == "predicted"} == {"avocet", "later"}
+
+
+def test_the_newest_schema_has_its_dump():
+    assert migrate.NEWEST in releases.DUMPS
+
+
+async def rows_of(db, tables):
+    found = {}
+    for table, columns in tables.items():
+        query = f'SELECT {", ".join(columns)} FROM {table} ORDER BY {table}::text COLLATE "C"'
+        await db.copy_from_query(query, output=(rows := io.BytesIO()))
+        found[table] = sorted(rows.getvalue().splitlines(keepends=True))
+    return found
+
+
+@pytest.mark.parametrize("version", range(2, migrate.NEWEST + 1))
+def test_each_migration_keeps_the_data_that_it_finds(postgres, version):
+    """The data is the newest release's, as far as the schema before the migration has room for it."""
+    newest_url, url = fresh_database(postgres), fresh_database(postgres)
+
+    async def migrating():
+        await releases.load(newest_url, migrate.NEWEST)
+        async with (
+            connect(newest_url) as newest,
+            connect(url) as database,
+            newest.connection() as source,
+            database.transaction() as db,
+        ):
+            await migrate.apply(db, until=version - 1)
+            kept = await backups.tables(source, version - 1)
+            tables = {
+                name: [each for each in columns if each in kept[name]]
+                for name, columns in (await backups.tables(db, version - 1)).items()
+            }
+            before = await rows_of(source, tables)
+            await db.execute("SET LOCAL session_replication_role = replica")
+            for table, rows in before.items():
+                await db.copy_to_table(table, columns=tables[table], source=io.BytesIO(b"".join(rows)))
+            await db.execute("SET LOCAL session_replication_role = DEFAULT")
+            await migrate.apply(db, until=version)
+            return before, await rows_of(db, tables)
+
+    before, after = asyncio.run(migrating())
+    assert before["votes"]
+    assert after == before
+
+
+def test_an_older_program_refuses_a_newer_database_and_is_no_longer_ready(own_site):
+    async def start_again(site):
+        async with site.runtime.database.transaction() as db:
+            await migrate.apply(db)
+
+    with own_site() as site:
+        assert ok(site.client().get("/readyz")) == {"status": "ready"}
+        site.sql("INSERT INTO migrations (version) VALUES ($1)", migrate.NEWEST + 1)
+        assert [site.client().get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
+        with pytest.raises(Unavailable, match="Upgrade Arena"):
+            site.run(start_again(site))
