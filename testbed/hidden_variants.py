@@ -19,6 +19,14 @@ from arena.ratings.scale import POINTS_PER_LOG_ODDS
 Row = dict[str, str]
 
 
+@dataclass(frozen=True)
+class Split:
+    hidden: Bools  # By variant.
+    exam: Bools  # By vote: those that involve a hidden variant.
+    training: Ints
+    draw: int
+
+
 def figures(corpus: Corpus, votes: int, draws: int) -> Row:
     """Trains without a card, which has no bearing on scores or ratings."""
     outputs, snapshot = outputs_of(corpus), corpus.snapshot
@@ -67,11 +75,3 @@ def splits(corpus: Corpus, votes: int, draws: int) -> Iterator[Split]:
 
 def with_votes(corpus: Corpus, keep: Ints) -> Corpus:
     return replace(corpus, snapshot=replace(corpus.snapshot, votes=corpus.snapshot.votes.where(keep)))
-
-
-@dataclass(frozen=True)
-class Split:
-    hidden: Bools  # By variant.
-    exam: Bools  # By vote: those that involve a hidden variant.
-    training: Ints
-    draw: int
