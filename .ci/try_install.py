@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import httpx
+import httpx2
 
 
 def try_install(source: str, folder: Path) -> None:
@@ -25,7 +25,7 @@ def try_install(source: str, folder: Path) -> None:
 
 
 def look_around(link: str) -> None:
-    with httpx.Client(follow_redirects=True, timeout=120) as browser:
+    with httpx2.Client(follow_redirects=True, timeout=120) as browser:
         standings = browser.get(link).raise_for_status()
         voting = browser.get(f"{standings.url}/vote").raise_for_status()
         assets = re.findall(r'"(/static/[^"]+)"', voting.text)

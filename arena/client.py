@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
 from urllib.parse import quote
 
-import httpx
+import httpx2
 import msgspec
 from msgspec.structs import asdict
 
@@ -28,7 +28,7 @@ from arena.verdicts.structs import Verdict
 
 ShowProgress = Callable[[str, int], None]  # Takes words and a percentage.
 
-_TIMEOUT = httpx.Timeout(30 * 60, connect=10)  # The server is silent while it imports or trains.
+_TIMEOUT = httpx2.Timeout(30 * 60, connect=10)  # The server is silent while it imports or trains.
 _SECONDS_BETWEEN_LOOKS = 1
 _TRIES_WHILE_WAITING = 30
 _ERRORS: dict[int, type[errors.ArenaError]] = {
@@ -47,13 +47,13 @@ class _GatewayTimeout(errors.Unavailable):
 
 
 class Remote:
-    def __init__(self, url: str, client: httpx.AsyncClient) -> None:
+    def __init__(self, url: str, client: httpx2.AsyncClient) -> None:
         self._url, self._client = url, client
 
     @classmethod
     @asynccontextmanager
     async def at(cls, url: str, token: str | None) -> AsyncIterator[Self]:
-        async with httpx.AsyncClient(
+        async with httpx2.AsyncClient(
             base_url=_api_url(url), headers=_bearing(token), timeout=_TIMEOUT, mounts=direct_to_loopback(url)
         ) as client:
             yield cls(url, client)
@@ -107,7 +107,7 @@ class Remote:
         query = asdict(options) | {"columns": None, "column": columns, "rename": renames, "create": True}
         with ExitStack() as stack:
             parts = [("files", (_encodable(name), stack.enter_context(_opened(name, file)))) for name, file in files]
-            form = httpx.Request("POST", path, files=parts)
+            form = httpx2.Request("POST", path, files=parts)
             watching = asyncio.create_task(self._watch(f"{path}/progress", show))
             stack.callback(watching.cancel)
             async with self._response("POST", path, query, content=_sent(form, show), headers=form.headers) as response:
@@ -184,26 +184,26 @@ class Remote:
     @asynccontextmanager
     async def _response(
         self, method: str, path: str, query: Mapping[str, Any], **body: Any
-    ) -> AsyncIterator[httpx.Response]:
+    ) -> AsyncIterator[httpx2.Response]:
         given = {name: value for name, value in query.items() if value is not None}
         try:
             async with self._client.stream(method, path, params=given, **body) as response:
                 if not response.is_success:
                     raise await self._refusal(response)
                 yield response
-        except httpx.RequestError as error:
+        except httpx2.RequestError as error:
             cause = str(error) or type(error).__name__
             raise errors.Unavailable(f"The connection to {self._url} failed: {cause}") from None
         except UnicodeEncodeError:
             raise errors.InvalidInput("An argument is not valid Unicode.") from None
 
-    async def _decoded(self, response: httpx.Response, kind: type[_Result]) -> _Result:
+    async def _decoded(self, response: httpx2.Response, kind: type[_Result]) -> _Result:
         try:
             return msgspec.json.decode(await response.aread(), type=kind)
         except msgspec.DecodeError:
             raise self._stranger(response) from None
 
-    async def _refusal(self, response: httpx.Response) -> errors.ArenaError:
+    async def _refusal(self, response: httpx2.Response) -> errors.ArenaError:
         if response.status_code == 504:
             return _GatewayTimeout(f"A proxy at {self._url} gave up waiting for the server, which may yet finish.")
         if response.headers.get("Content-Type", "").startswith("application/problem+json"):
@@ -211,7 +211,7 @@ class Remote:
             return _ERRORS.get(response.status_code, errors.Unavailable)(problem.get("detail", response.reason_phrase))
         return self._stranger(response)
 
-    def _stranger(self, response: httpx.Response) -> errors.Unavailable:
+    def _stranger(self, response: httpx2.Response) -> errors.Unavailable:
         """Redirects are not followed, so that the token and the files go only where they were sent."""
         answer = f"{response.status_code} {response.reason_phrase}"
         if response.has_redirect_location:
@@ -252,8 +252,8 @@ def _opened(file: str, path: Path) -> BinaryIO:
         raise errors.InvalidInput(f"{file}: cannot be read ({error.strerror}).") from None
 
 
-async def _sent(form: httpx.Request, show: ShowProgress) -> AsyncIterator[bytes]:
-    assert isinstance(form.stream, httpx.AsyncByteStream)
+async def _sent(form: httpx2.Request, show: ShowProgress) -> AsyncIterator[bytes]:
+    assert isinstance(form.stream, httpx2.AsyncByteStream)
     size, done = int(form.headers["Content-Length"]), 0
     async for chunk in form.stream:
         yield chunk

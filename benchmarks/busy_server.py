@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import httpx
+import httpx2
 import numpy as np
 
 from benchmarks.figures import Figure, Options, figure
@@ -62,7 +62,7 @@ def _while(condition: Callable[[], bool]) -> Iterator[None]:
 
 
 @contextmanager
-def _server(home: str) -> Iterator[httpx.Client]:
+def _server(home: str) -> Iterator[httpx2.Client]:
     arena = [sys.executable, "-m", "arena"]
     environment = os.environ | {"ARENA_HOME": home, "DATABASE_URL": "", "ARENA_URL": ""}
     subprocess.check_output([*arena, "user", "add", "admin@example.org", "--role", "admin"], env=environment)
@@ -73,7 +73,7 @@ def _server(home: str) -> Iterator[httpx.Client]:
         try:
             assert server.stdout
             url, headers = server.stdout.readline().split()[-1], {"Authorization": f"Bearer {token.strip()}"}
-            with httpx.Client(base_url=f"{url}api/v1", headers=headers, timeout=60) as api:
+            with httpx2.Client(base_url=f"{url}api/v1", headers=headers, timeout=60) as api:
                 yield api
         finally:
             server.send_signal(signal.SIGINT)

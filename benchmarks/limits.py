@@ -20,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import httpx
+import httpx2
 import numpy as np
 from PIL import Image
 
@@ -52,7 +52,7 @@ class _Outcome(NamedTuple):
 
 
 class _Server(NamedTuple):
-    client: httpx.Client
+    client: httpx2.Client
     pid: int
 
     def ask(self, method: str, path: str, **request: Any) -> _Outcome:
@@ -209,7 +209,7 @@ def _serving(environment: dict[str, str], token: str) -> Iterator[_Server]:
         try:
             assert process.stdout
             url, headers = process.stdout.readline().split()[-1].decode(), {"Authorization": f"Bearer {token}"}
-            with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
                 yield _Server(client, process.pid)
         finally:
             process.send_signal(signal.SIGINT)

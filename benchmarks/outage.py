@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-import httpx
+import httpx2
 
 from benchmarks.figures import Figure, Options, figure
 from testbed.relay import Relay
@@ -25,7 +25,7 @@ def measure(options: Options) -> Iterator[Figure]:
             yield from _outage(name, fault, owner)
 
 
-def _outage(name: str, fault: AbstractContextManager[None], owner: httpx.Client) -> Iterator[Figure]:
+def _outage(name: str, fault: AbstractContextManager[None], owner: httpx2.Client) -> Iterator[Figure]:
     def status_of_vote() -> int:
         return owner.post(f"/pairs/{pair['id']}/vote", json={"winner": "a"}).status_code
 
@@ -48,7 +48,7 @@ def _outage(name: str, fault: AbstractContextManager[None], owner: httpx.Client)
     yield figure("  until the worker has done a new job", _seconds(lambda: _run_a_check(owner, name)), "{:.1f} s")
 
 
-def _run_a_check(owner: httpx.Client, name: str) -> None:
+def _run_a_check(owner: httpx2.Client, name: str) -> None:
     owner.post(f"/arenas/{ARENA}/judges", json={"name": name, "rule": {"kind": "json"}}).raise_for_status()
     until(lambda: not any(judge["pending"] for judge in owner.get(f"/arenas/{ARENA}/judges").json()))
 

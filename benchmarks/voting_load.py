@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from functools import partial
 
-import httpx
+import httpx2
 import msgspec
 import numpy as np
 
@@ -72,7 +72,7 @@ def _waits(load: Load) -> Iterator[Figure]:
     yield figure("  99th percentile", slow, "{:.0f} ms", most=_MOST_MILLISECONDS)
 
 
-def _refit(owner: httpx.Client, is_over: threading.Event) -> httpx.Response | None:
+def _refit(owner: httpx2.Client, is_over: threading.Event) -> httpx2.Response | None:
     return None if is_over.is_set() else owner.get(f"/arenas/{ARENA}/standings?fresh=true").raise_for_status()
 
 

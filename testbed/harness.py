@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 import asyncpg
-import httpx
+import httpx2
 import uvicorn
 
 from arena.accounts.ops import sign_in, tokens, users
@@ -148,7 +148,7 @@ class Site:
         return self.run(fetch())
 
     def client(self, path="", **options):
-        self._clients.append(httpx.Client(base_url=self.url + path, verify=_NO_CERTIFICATES, timeout=120, **options))
+        self._clients.append(httpx2.Client(base_url=self.url + path, verify=_NO_CERTIFICATES, timeout=120, **options))
         return self._clients[-1]
 
     def person(self, role, arena=None):

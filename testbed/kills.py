@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import httpx
+import httpx2
 
 from arena.db.embedded.watchdog import running_server
 from testbed.rig import ARENA, Rig, free_port, is_healthy, postgres_processes, send, until
@@ -96,7 +96,7 @@ def _kill_postgres(rig: Rig, *, children_too: bool) -> None:
     until(lambda: (running := running_server(rig.settings.home_folder / "data")) and running[0] != parent)
 
 
-def _vote(api: httpx.Client, ledger: Ledger, is_over: threading.Event) -> None:
+def _vote(api: httpx2.Client, ledger: Ledger, is_over: threading.Event) -> None:
     """A vote that gets no answer is sent again."""
     while not is_over.is_set():
         if pair := _answer(api, f"/arenas/{ARENA}/pairs"):
@@ -107,7 +107,7 @@ def _vote(api: httpx.Client, ledger: Ledger, is_over: threading.Event) -> None:
             ledger.votes[pair["id"]] = vote["winner"]
 
 
-def _import(api: httpx.Client, ledger: Ledger, is_over: threading.Event) -> None:
+def _import(api: httpx2.Client, ledger: Ledger, is_over: threading.Event) -> None:
     """An import that gets no answer is not sent again, since that would fill in a half."""
     for number in itertools.count():
         until(lambda: is_over.is_set() or is_healthy(api.base_url.port or 0))
@@ -118,9 +118,9 @@ def _import(api: httpx.Client, ledger: Ledger, is_over: threading.Event) -> None
         ledger.imports[vote["voter"]] = bool(_answer(api, f"/arenas/{ARENA}/votes", votes))
 
 
-def _answer(api: httpx.Client, path: str, body: object = None) -> Any:
+def _answer(api: httpx2.Client, path: str, body: object = None) -> Any:
     """None if the server or its database is away. Any other failure ends the trial."""
-    with suppress(httpx.TransportError):
+    with suppress(httpx2.TransportError):
         if (response := api.post(path, json=body)).status_code != 503:
             return response.raise_for_status().json()
     time.sleep(0.05)

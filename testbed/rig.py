@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import httpx
+import httpx2
 import numpy as np
 
 from arena.accounts.ops import tokens, users
@@ -89,9 +89,9 @@ class Rig:
 
         return asyncio.run(fetch())
 
-    def api(self, port: int, token: str) -> httpx.Client:
+    def api(self, port: int, token: str) -> httpx2.Client:
         headers, url = {"Authorization": f"Bearer {token}"}, f"http://127.0.0.1:{port}/api/v1"
-        return self._stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=PATIENCE_SECONDS))
+        return self._stack.enter_context(httpx2.Client(base_url=url, headers=headers, timeout=PATIENCE_SECONDS))
 
     def files(self, votes: int, seed: int, variants: int = 100, prompts: int = 1000) -> tuple[Path, Path]:
         """Outputs and votes of a simulated team."""

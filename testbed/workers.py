@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import httpx
+import httpx2
 
 from testbed.harness import ok, outputs, votes
 from testbed.model_server import ModelServer, Reply, echo
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     takeover_seconds: float
 
 
-def trial(rig: Rig, first: httpx.Client, second: httpx.Client, *, hurry: bool) -> Outcome:
+def trial(rig: Rig, first: httpx2.Client, second: httpx2.Client, *, hurry: bool) -> Outcome:
     """Takes an admin's clients of two servers that have no worker."""
     with ModelServer.running() as models, ModelServer.running() as webhook:
         webhook.answer = lambda _: Reply(body={})
@@ -70,7 +70,7 @@ def _count_effects(rig: Rig) -> None:
         rig.sql(f'CREATE TRIGGER "{kind}" AFTER {event} EXECUTE FUNCTION note_effect()')
 
 
-def _order_every_job(rig: Rig, api: httpx.Client, endpoint: str, webhook: str) -> None:
+def _order_every_job(rig: Rig, api: httpx2.Client, endpoint: str, webhook: str) -> None:
     """Each in an arena named after it, as one job can rightly make another due again."""
 
     def arena(name: str) -> Callable[[str, object], Any]:
@@ -94,7 +94,7 @@ def _order_every_job(rig: Rig, api: httpx.Client, endpoint: str, webhook: str) -
     rig.sql("INSERT INTO audit_states SELECT id, NULL, 'infinity' FROM arenas WHERE name <> 'audit'")
 
 
-def _order_run(api: httpx.Client, arena: str, name: str) -> str:
+def _order_run(api: httpx2.Client, arena: str, name: str) -> str:
     [variant] = ok(api.get(f"/arenas/{arena}/variants", params={"name": name}))["items"]
     run = ok(api.post(f"/arenas/{arena}/variants/{variant['id']}/runs", json={"concurrency": 1}))
     return f"/arenas/{arena}/runs/{run['id']}"
@@ -113,7 +113,7 @@ def _callers(models: ModelServer) -> list[str]:
     return [headers["Authorization"].split()[-1] for headers in models.headers]
 
 
-def _standings(first: httpx.Client, second: httpx.Client) -> list[list[bytes]]:
+def _standings(first: httpx2.Client, second: httpx2.Client) -> list[list[bytes]]:
     def from_both() -> list[bytes]:
         return [api.get("/arenas/evaluate/standings").raise_for_status().content for api in (first, second)]
 

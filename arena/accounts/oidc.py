@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import httpx
 import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import BaseApp, FrameworkIntegration
@@ -81,5 +80,5 @@ def _explaining() -> Iterator[None]:
         yield
     except AuthlibBaseError as error:
         raise Forbidden(f"The provider's answer was not accepted ({error.error}). Try again.") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, httpx.InvalidURL, ValueError, RuntimeError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RuntimeError) as error:
         raise Unavailable(f"The sign-on provider did not answer as one ({type(error).__name__}).") from None

@@ -3,20 +3,20 @@
 import ipaddress
 from contextlib import suppress
 
-import httpx
+import httpx2
 
 
-def web_address(url: str) -> httpx.URL | None:
-    with suppress(httpx.InvalidURL, UnicodeError):
-        parts = httpx.URL(url)
+def web_address(url: str) -> httpx2.URL | None:
+    with suppress(httpx2.InvalidURL, UnicodeError):
+        parts = httpx2.URL(url)
         if parts.scheme in ("http", "https") and parts.host and 0 <= (parts.port or 0) < 2**16:
             return parts
     return None
 
 
 def direct_to_loopback(url: str) -> dict[str, None]:
-    """For a client's `mounts`. httpx would send even a request for this machine to `HTTP_PROXY`."""
-    host = httpx.URL(url).host
+    """For a client's `mounts`. httpx2 would send even a request for this machine to `HTTP_PROXY`."""
+    host = httpx2.URL(url).host
     try:
         address = ipaddress.ip_address(host)
         is_local = address.is_loopback or address.is_unspecified

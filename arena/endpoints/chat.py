@@ -13,7 +13,7 @@ from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, Self
 
-import httpx
+import httpx2
 import msgspec
 
 from arena.base.addresses import direct_to_loopback, web_address
@@ -50,7 +50,7 @@ def checked_endpoint(endpoint: NewEndpoint) -> NewEndpoint:
 class Chat:
     """One endpoint, for any number of calls at once. When it asks one of them to wait, all wait."""
 
-    def __init__(self, client: httpx.AsyncClient, key: str | None, settings: Settings) -> None:
+    def __init__(self, client: httpx2.AsyncClient, key: str | None, settings: Settings) -> None:
         self._client, self._key, self._settings = client, key, settings
         self._quiet_until = 0.0
 
@@ -61,11 +61,11 @@ class Chat:
         if endpoint is None:
             raise CallFailed("Its endpoint has been removed.", fatal=True)
         key = _key_in(endpoint.key_variable)
-        async with httpx.AsyncClient(
+        async with httpx2.AsyncClient(
             base_url=endpoint.url,
             headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=httpx.Timeout(None, connect=_SECONDS_TO_CONNECT),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             verify=_certificates(),
             mounts=direct_to_loopback(endpoint.url),
         ) as client:
@@ -107,7 +107,7 @@ class Chat:
                 await self._check(response)
                 return await read_answer(response, self._settings, began)
 
-    async def _check(self, response: httpx.Response) -> None:
+    async def _check(self, response: httpx2.Response) -> None:
         status = response.status_code
         if response.is_success:
             return
@@ -128,10 +128,10 @@ class Chat:
         except TimeoutError:
             cause = f"The endpoint did not finish in time ({variable_of('endpoint_timeout_seconds')})."
             raise CallFailed(cause, passing=True) from None
-        except httpx.HTTPError as error:
-            raise CallFailed(f"The connection to the endpoint failed ({type(error).__name__}).", passing=True) from None
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except (httpx2.SSEError, msgspec.DecodeError, UnicodeError, RecursionError):
             raise CallFailed("The answer is not that of an OpenAI-compatible server.") from None
+        except httpx2.HTTPError as error:
+            raise CallFailed(f"The connection to the endpoint failed ({type(error).__name__}).", passing=True) from None
         except CallFailed as failure:
             cause = self._without_key(str(failure))[:_LONGEST_CAUSE]
             raise CallFailed(cause, passing=failure.passing, fatal=failure.fatal) from None
@@ -150,7 +150,7 @@ class _Listing(msgspec.Struct):
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    return httpx2.create_ssl_context()
 
 
 def _key_in(variable: str | None) -> str | None:

@@ -7,14 +7,14 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any
 
-import httpx
+import httpx2
 import msgspec
 
 from arena.config import MB, Limits
 from arena.endpoints.structs import Completion
 from arena.errors import CallFailed
 
-_LARGEST_EVENT = 16 * MB
+MAX_EVENT_BYTES = 16 * MB
 _NO_ANSWER = ("content_filter", "tool_calls", "function_call")
 _BROKEN_OFF = ("error", "abort")
 
@@ -46,7 +46,7 @@ class _Event(msgspec.Struct):
     object: str | None = None
 
 
-async def read_answer(response: httpx.Response, limits: Limits, began: float) -> Completion:
+async def read_answer(response: httpx2.Response, limits: Limits, began: float) -> Completion:
     """An answer is whole only with a finish reason and no error, whatever the status was."""
     content, reasoning, size = [], [], 0
     finish, usage = None, _Usage()
@@ -75,15 +75,16 @@ async def read_answer(response: httpx.Response, limits: Limits, began: float) ->
     )
 
 
-async def body_of(response: httpx.Response) -> bytes:
+async def body_of(response: httpx2.Response) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
-        _check_size(body)
+        if len(body) > MAX_EVENT_BYTES:
+            raise CallFailed("The answer is too large to be that of a model.")
     return bytes(body)
 
 
-def complaint_in(body: bytes) -> str:
+def complaint_in(body: str | bytes) -> str:
     """The message of a JSON error. A proxy's page of HTML says nothing that its status does not."""
     with suppress(ValueError, RecursionError):
         found = json.loads(body)
@@ -93,31 +94,16 @@ def complaint_in(body: bytes) -> str:
     return ""
 
 
-async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
-    """Lines are split as bytes, since text would also be split at U+2028 in the middle of an answer."""
+async def _events(response: httpx2.Response) -> AsyncIterator[str | bytes]:
     if response.headers.get("Content-Type", "").startswith("application/json"):
         yield await body_of(response)
         return
-    pending = bytearray()
-    async for chunk in response.aiter_bytes():
-        pending += chunk
-        _check_size(pending)
-        if b"\n" in chunk:
-            *lines, pending = pending.split(b"\n")
-            for data in filter(None, map(_data_in, lines)):
-                yield data
-    if last := _data_in(pending):
-        yield last
+    async for event in httpx2.EventSource(response, MAX_EVENT_BYTES):
+        if event.data.strip() not in ("", "[DONE]"):
+            yield event.data
 
 
-def _data_in(line: bytearray) -> bytes | None:
-    field, _, value = bytes(line).strip().partition(b":")
-    if field == b"error":  # As llama.cpp has written it.
-        return b'{"error":%b}' % value
-    return value.strip() if field == b"data" and value.strip() != b"[DONE]" else None
-
-
-def _decoded(data: bytes) -> _Event:
+def _decoded(data: str | bytes) -> _Event:
     """By the standard library, which lets half a surrogate pair through: a token can end inside a character."""
     try:
         return msgspec.convert(json.loads(data), _Event)
@@ -134,8 +120,3 @@ def _joined(reasoning: str, content: str) -> str:
 
 def _storable(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
-
-
-def _check_size(received: bytearray) -> None:
-    if len(received) > _LARGEST_EVENT:
-        raise CallFailed("The answer is too large to be that of a model.")

@@ -6,7 +6,7 @@ import hmac
 import secrets
 import time
 
-import httpx
+import httpx2
 
 from arena.base.addresses import direct_to_loopback, web_address
 from arena.errors import InvalidInput, Unavailable
@@ -31,11 +31,11 @@ async def post(url: str, key: str, body: bytes, secret: str | None) -> None:
     try:
         async with (
             asyncio.timeout(_TIMEOUT_SECONDS),
-            httpx.AsyncClient(timeout=None, mounts=direct_to_loopback(url)) as client,
+            httpx2.AsyncClient(timeout=None, mounts=direct_to_loopback(url)) as client,
             client.stream("POST", url, content=body, headers=headers) as response,
         ):
             status = response.status_code
-    except (httpx.HTTPError, TimeoutError) as error:
+    except (httpx2.HTTPError, TimeoutError) as error:
         # The error's own words may hold the address, which owners must not see.
         raise Unavailable(f"The webhook could not be reached ({type(error).__name__}).") from None
     if not 200 <= status < 300:

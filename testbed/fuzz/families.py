@@ -187,6 +187,6 @@ FAMILIES = {
     "training text": {_label(unit): partial(_scanning, unit) for unit in ("\\", "\\u", "[ ", '"', " \n[", "\\ud83d")},
     "chat streams": {
         _label(unit): lambda n, _, unit=unit: partial(read_stream, filled(unit, n).encode(), 100)
-        for unit in ("a", "\n", "data: {}\n", ": ping\n")
+        for unit in ("a", "\n", "data: {}\n\n", ": ping\n")
     },
 }

@@ -12,7 +12,7 @@ import re
 from html.parser import HTMLParser
 from random import Random
 
-import httpx
+import httpx2
 import msgspec
 
 from arena.audit.scan.training_text import TrainingText
@@ -186,7 +186,10 @@ def read_stream(body, step):
         for start in range(0, len(body), step):
             yield body[start : start + step]
 
-    return asyncio.run(read_answer(httpx.Response(200, content=chunks()), Limits(), 0))
+    request, headers = httpx2.Request("POST", "/chat/completions"), {"Content-Type": "text/event-stream"}
+    return asyncio.run(
+        read_answer(httpx2.Response(200, headers=headers, content=chunks(), request=request), Limits(), 0)
+    )
 
 
 TARGETS = {

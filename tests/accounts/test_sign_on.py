@@ -8,7 +8,7 @@ from operator import attrgetter
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
+import httpx2
 import pytest
 from authlib.oauth2 import OAuth2Request
 from flask import request
@@ -39,7 +39,7 @@ def provider():
         bridge_to_newer_authlib(patch)
         verifiers = []
         server.app.before_request(lambda: verifiers.extend(request.form.getlist("code_verifier")))
-        with httpx.Client(base_url=f"http://127.0.0.1:{server.server_port}") as client:
+        with httpx2.Client(base_url=f"http://127.0.0.1:{server.server_port}") as client:
             yield SimpleNamespace(client=client, verifiers=verifiers)
 
 

@@ -4,7 +4,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -25,8 +25,8 @@ new Provider(issuer, {
 
 
 def answers(issuer):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"{issuer}/.well-known/openid-configuration").is_success
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"{issuer}/.well-known/openid-configuration").is_success
 
 
 def test_a_browser_signs_on_with_passwords_off(browser, own_site, tmp_path):

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 import pytest
 
 from arena.config import Settings
@@ -45,7 +45,7 @@ def wait_until_stopped(home):
 
 def test_the_demo_signs_you_in_says_it_is_simulated_and_leaves_the_first_admin_to_serve(tmp_path):
     home = tmp_path / ("a folder with a long name " * 4).strip()
-    with serving("demo", home) as (process, link), httpx.Client(follow_redirects=True, timeout=60) as browser:
+    with serving("demo", home) as (process, link), httpx2.Client(follow_redirects=True, timeout=60) as browser:
         page = browser.get(link)
         raw = browser.get(page.url, params={"style": "false"}).text
         assert "simulated" in page.text
@@ -57,7 +57,7 @@ def test_the_demo_signs_you_in_says_it_is_simulated_and_leaves_the_first_admin_t
     assert running_server(home / "data") is None
 
     with serving("serve", home) as (process, link):
-        assert "Become the first admin" in httpx.get(link, timeout=60).text
+        assert "Become the first admin" in httpx2.get(link, timeout=60).text
     wait_until_stopped(home)  # Even though the server was killed.
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import numpy as np
 import pytest
 
@@ -86,8 +86,8 @@ def llama(tmp_path):
         port = free.getsockname()[1]
 
     def is_ready():
-        with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{port}/health").is_success
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"http://127.0.0.1:{port}/health").is_success
 
     command = ["llama-server", "-m", weights, "--host", "127.0.0.1", "--port", str(port), "-c", "2048", "-t", "1"]
     with subprocess.Popen(command) as server:

@@ -8,7 +8,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from arena.base import logs
@@ -126,7 +126,7 @@ def test_several_processes_share_their_counts_and_one_that_dies_is_replaced(site
         first = servers(server.pid)
         os.kill(victim := min(first), signal.SIGKILL)
         eventually(lambda: victim not in servers(server.pid) and len(servers(server.pid)) == 2)
-        counts = samples(httpx.get(f"http://127.0.0.1:{server.port}/metrics", headers=admin, timeout=60))
+        counts = samples(httpx2.get(f"http://127.0.0.1:{server.port}/metrics", headers=admin, timeout=60))
         assert [
             each.value for each in counts if each.name.endswith("count") and each.labels["route"] == "/healthz"
         ] == [5]

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-import httpx
+import httpx2
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.pool import Connection
@@ -141,4 +141,4 @@ async def remove_webhook(db: Connection, arena_id: int, webhook_id: int) -> bool
 
 def _host(url: str) -> str:
     """By the parser that accepted the address: the standard one refuses some that work."""
-    return httpx.URL(url).host
+    return httpx2.URL(url).host
