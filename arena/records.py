@@ -49,6 +49,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     prompt_image: ImageSource | None = None
     sample: int = 0
     sealed: bool | None = None
+    leaked: bool | None = None  # Its prompt was found in training text.
     category: str | None = None
     reference: str | None = None
     series: str | None = None

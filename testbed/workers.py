@@ -117,6 +117,6 @@ def _standings(first: httpx2.Client, second: httpx2.Client) -> list[list[bytes]]
     def from_both() -> list[bytes]:
         return [api.get("/arenas/evaluate/standings").raise_for_status().content for api in (first, second)]
 
-    before, pair = from_both(), ok(second.post("/arenas/evaluate/pairs"))
-    ok(first.post(f"/pairs/{pair['id']}/vote", json={"winner": "a"}))
+    before = from_both()
+    ok(first.post("/arenas/evaluate/votes", json=votes(1, voter="late")))
     return [before, from_both()]

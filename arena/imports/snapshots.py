@@ -57,6 +57,7 @@ class Collection:
         self._files: list[_Votes] = []
         self._by_vote_id: dict[tuple[int, str], tuple[int, ...]] = {}
         self._sealed: dict[int, bool] = {}
+        self._leaked: set[int] = set()
 
     @property
     def criteria(self) -> list[str]:
@@ -98,6 +99,7 @@ class Collection:
                 variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=self._medium or "text"
             ),
             open_prompts=self._open_prompts(),
+            leaked_prompts=frozenset(self._leaked),
         )
 
     def _once_each(self) -> Bools:
@@ -137,6 +139,8 @@ class Collection:
         prompt = self._prompts.find(record.prompt_id, record.conversation)
         if record.sealed is not None:
             self._sealed[prompt] = self._sealed.get(prompt, False) or record.sealed
+        if record.leaked:
+            self._leaked.add(prompt)
         key = (self._variants[record.variant], prompt, record.sample)
         content = content_of(record.image) if record.image else b""
         identity = digest_of(content) if record.image else fingerprint(record.output)

@@ -80,6 +80,7 @@ class Report(Result, frozen=True, kw_only=True):
     evaluator_trusted: bool
     new_votes: int
     vote_changes: VoteChanges = VoteChanges()
+    voter_cap: float | None = None  # 1 where there was no cap. Reports of schema 8 do not say.
     turnout: list[Turnout]
     sections: list[Section]
 

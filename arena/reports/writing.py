@@ -20,7 +20,7 @@ from arena.ratings.leaderboard import board_of
 from arena.ratings.own_votes import BATCH_SIZE
 from arena.ratings.structs import Standing, Standings
 from arena.reports.changes import causes, difference, is_comparable, movements, voted_rows
-from arena.reports.structs import Movement, Report, ReportedVotes, Section, StoredVotes, Turnout, VoteChanges
+from arena.reports.structs import Movement, Report, ReportedVotes, Section, StoredVotes, Turnout
 from arena.verdicts import plain_words as plain_word_verdicts
 from arena.verdicts.decision import verdict_of
 
@@ -48,6 +48,7 @@ class Facts:
     unseen: Sequence[int]  # The ids of votes that this report must not tell of.
     withheld: Sequence[int]  # Those that the snapshot lacks, as their batch is not complete.
     before: Standings | None  # Of that same report, under today's names.
+    cap_before: float | None
     categories: dict[str, list[int]]
     voters: dict[int, str]
     card: Card | None
@@ -79,6 +80,9 @@ def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
         "Who voted": _who_voted(turnout, waiting),
         "Where votes would help most": _advice(facts, board),
     }
+    cap, why = facts.arena.voter_cap or 1.0, causes(new_votes, since_last.changes)
+    if facts.cap_before not in (None, cap):
+        why.append(f"capping one voter's weight at {cap:.0%}" if cap < 1 else "lifting the cap on one voter's weight")
     report = Report(
         arena=facts.arena.name,
         simulated=facts.arena.simulated,
@@ -86,12 +90,13 @@ def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
         since=facts.since,
         until=facts.until,
         zone=facts.zone,
-        summary=[*_lead(human, waiting), _change(facts.before, human, moved, new_votes, since_last.changes)],
+        summary=[*_lead(human, waiting), _change(facts.before, human, moved, new_votes, why)],
         standings=board,
         movements=moved,
         evaluator_trusted=bool(facts.card and facts.card.trusted),
         new_votes=new_votes,
         vote_changes=since_last.changes,
+        voter_cap=cap,
         turnout=turnout,
         sections=[Section(title, sentences) for title, sentences in sections.items() if sentences],
     )
@@ -106,10 +111,8 @@ def _lead(board: Standings, waiting: int) -> list[str]:
     return [f"{leader.variant} leads, at {_rated(leader)}.", settled]
 
 
-def _change(
-    before: Standings | None, now: Standings, moved: list[Movement], new_votes: int, changes: VoteChanges
-) -> str:
-    quiet, why = "It was a quiet week, with no new votes.", causes(new_votes, changes)
+def _change(before: Standings | None, now: Standings, moved: list[Movement], new_votes: int, why: list[str]) -> str:
+    quiet = "It was a quiet week, with no new votes."
     if before is None:
         return f"This is the first report, with {counted(new_votes, 'vote')}." if new_votes else quiet
     after = f"After {listed(why)}" if why else "With no new votes"

@@ -54,7 +54,7 @@ def test_with_a_pinned_baseline_a_newcomer_barely_moves_the_others(chain):
 def test_a_category_counts_only_its_prompts(chain):
     first = chain.get("/prompts")["items"][0]
     ok(chain.owner.api.patch(f"{chain.path}/prompts/{first['id']}", json={"category": "it's $1", "sealed": False}))
-    assert (chain.standings(category="it's $1")["votes"], chain.standings()["votes"]) == (22, 80)
+    assert (chain.standings(category="it's $1")["votes"], chain.standings(all_prompts=True)["votes"]) == (22, 80)
     assert "Choose it's $1" in refused(chain.owner.api.get(f"{chain.path}/standings?category=nope"), 400)
     assert chain.get("/log")["items"][0]["action"] == "opened"
 
@@ -78,8 +78,10 @@ def test_a_purge_needs_its_confirmation_and_is_logged(chain):
     purge = ok(chain.owner.api.delete(url, params={"confirm": "stilt"}))
     assert purge["outputs"] == 4
     assert ratings(chain).keys() == {"heron", "plover"}
-    assert chain.standings()["votes"] == 81 - purge["votes"]
-    assert chain.get("/log")["items"][0]["subject"].startswith("stilt (4 outputs and 4")
+    assert chain.standings()["votes"] == 40
+    assert (
+        chain.get("/log")["items"][0]["subject"] == f"stilt (4 outputs, {purge['votes']} votes and the variant stilt)"
+    )
 
 
 def test_purging_a_prompt_takes_its_outputs_and_votes(chain):

@@ -109,7 +109,7 @@ def test_the_audit_runs_by_itself_and_a_report_tells_what_is_new_without_naming_
         )
 
     assert ("wrapper" in told(), "One voter" in told(), "contra" in told()) == (True, True, False)
-    ok(audited.post("/reports", None))
+    ok(audited.owner.api.post(f"{audited.path}/reports", params={"send": True}))
     assert told().startswith("Still open from before")
 
 

@@ -70,7 +70,7 @@ def test_an_owner_renames_retires_and_purges_a_variant_and_an_error_keeps_the_fo
     click(page, "Purge this variant", "link")
     page.get_by_label("Type egret to confirm").fill("egret")
     click(page, "Purge")
-    expect(page.get_by_text("Deleted 4 outputs and 0 votes.")).to_be_visible()
+    expect(page.get_by_text("Deleted 4 outputs and the variant egret.")).to_be_visible()
 
 
 def test_an_owner_opens_prompts_and_sees_names_only_on_asking(stocked, open_page):

@@ -59,8 +59,8 @@ def test_a_voter_signs_in_and_votes_on_mtbench_by_keyboard(shared_data, site, op
         press_for_next_pair(page, key)
 
     expect(page.get_by_text("5 votes today", exact=True)).to_be_visible()
-    standings = ok(voter.api.get("/arenas/mt/standings"))
-    assert (standings["votes"], standings["voters"]) == (3320, 66)
+    standings, of_others = (ok(each.api.get("/arenas/mt/standings")) for each in (voter, site.person("viewer", "mt")))
+    assert (standings["votes"], of_others["votes"], of_others["voters"]) == (3315, 3320, 66)
     page.get_by_role("link", name="Standings").click()
     for row in standings["standings"]:
         expect(page.locator(".board tbody tr").nth(row["rank"] - 1)).to_contain_text(f"{row['rating']:.1f}")

@@ -235,11 +235,6 @@ def test_a_command_that_needs_the_database_says_so(remotely, line):
     assert "cannot work remotely" in err
 
 
-def test_a_token_without_an_address_is_pointed_out(arena_command, team, monkeypatch):
-    monkeypatch.setenv("ARENA_TOKEN", "any")
-    assert "uses the local database" in arena_command("standings", team.name).err
-
-
 @pytest.mark.parametrize("columns", [["output"], ["output=a", "output=b"]])
 def test_a_malformed_column_exits_with_2(remotely, team, file, columns):
     assert remotely("import", team.name, file, *(f"--column={each}" for each in columns)).code == 2

@@ -84,7 +84,7 @@ def test_a_run_goes_on_after_a_crash_without_asking_twice(ready, models):
     models.answer, models.queued = models.held, [says("First"), fails(400), says("Third")]
     run = ok(order(ready, concurrency=1))
     working = in_background(ready, run)
-    eventually(lambda: len(models.requests) == 4)
+    eventually(lambda: len(models.requests) == 4 and len(stored(ready)) == 2)
     working.cancel()
     eventually(lambda: run["id"] in ready.site.run(running.due(ready.site.runtime)))
     ready.site.sql(
@@ -185,7 +185,7 @@ def test_prompts_that_are_rolled_back_meanwhile_are_not_asked(ready, models):
 
 def test_a_variant_that_gets_an_endpoint_later_is_masked_and_outlasts_a_rollback(team, endpoint):
     ok(team.post("/outputs", [{"prompt": "Who?", "variant": "heron", "output": "I am tern-7b"}]))
-    ok(team.post("/variants", {"variant": "heron", "endpoint": endpoint, "model": "acme/tern-7b"}))
+    ok(team.post("/variants", {"variant": "heron", "endpoint": endpoint, "model": "acme/tern-7b", "same_model": True}))
     assert team.variant("heron")["aliases"] == ["tern-7b"]
     roll_back_first_import(team)
     assert team.variant("heron")["outputs"] == 0

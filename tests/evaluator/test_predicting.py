@@ -144,7 +144,7 @@ def test_a_prediction_is_frozen_by_its_first_vote_and_then_held_against_the_vote
     predicted = rows(team.standings(wait=True, baseline="v4"))["strong"]["rating"]
     team.configure(baseline="v4")
     ok(team.change_variant("strong", name="renamed"))
-    ok(team.post("/votes", list(simulated_votes(90, seed=1, newcomer="strong"))))
+    ok(team.post("/votes", list(simulated_votes(90, seed=1, newcomer="strong")), rename="strong=renamed"))
     assert team.get("/evaluator")["pending"] is True
 
     voted = rows(team.standings(wait=True))["renamed"]

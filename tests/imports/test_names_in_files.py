@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import arena
+from arena.imports.validation.identity import lookalikes
 from testbed.harness import ok, outputs, refused, votes
 from testbed.reading import CASES
 
@@ -160,3 +161,19 @@ def test_a_frame_in_another_tools_layout_reads_as_its_file_does(tmp_path):
 
 def test_criteria_match_in_any_case_with_no_database_too():
     assert arena.rank(votes(2, criterion="Tone") + votes(2, criterion="tone")).votes == 4
+
+
+def test_a_letter_that_may_be_short_for_the_other_side_is_asked_about():
+    rows = [{"variant_a": "Model B", "variant_b": "Model A", "winner": "B"}] * 3
+    with pytest.raises(arena.InvalidInput, match="may mean the variant"):
+        arena.rank(rows)
+    assert arena.rank(rows, winners="names").standings[0].variant == "Model B"
+
+
+def test_an_empty_side_is_not_taken_for_a_winners_name():
+    with pytest.raises(arena.InvalidInput, match="variant_a is empty"):
+        arena.rank([{"variant_a": "", "variant_b": "plover", "winner": "b"}])
+
+
+def test_a_separator_matters_only_between_digits():
+    assert lookalikes(["gpt-4", "gpt4", "v1-5", "v15", "V1 5"]) == [("gpt4", "gpt-4"), ("V1 5", "v1-5")]

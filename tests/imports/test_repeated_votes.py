@@ -144,3 +144,33 @@ def test_a_workbooks_sheets_follow_the_same_rule_with_no_database(team, tmp_path
     book.save(path := tmp_path / "votes.xlsx")
     assert outcome(team.upload(path)) == (180, 59, 1)
     assert arena.rank(path).to_dict()["standings"] == team.standings()["standings"]
+
+
+TIMED = {"voter": "ann", "time": "2026-03-25T14:05:41.700+02:00"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"voter": "ann"}),
+        ({}, None),
+        ({"voter": "ann"}, {"voter": "Ann"}),
+        (TIMED, TIMED | {"time": "3/25/2026 14:05"}),
+    ],
+    ids=["voters added", "ids added", "a voter respelt", "a zone lost"],
+)
+def test_a_file_that_comes_again_under_other_voters_times_or_ids_is_asked_about(team, sheet, before, after):
+    ok(team.upload(sheet("votes.csv", rated(0, 20, **before))))
+    again = sheet("votes.csv", [row | (after or {"vote_id": n}) for n, row in enumerate(rated(0, 20))])
+    assert "may repeat" in refused(team.upload(again), 400)
+    assert outcome(team.upload(again, repeats="same")) == (0, 20, 0)
+
+
+def test_files_that_come_together_and_hardly_differ_are_asked_about(team, sheet):
+    both = sheet("votes.csv", rated(0, 20)), sheet("votes (corrected).csv", corrected(rated(0, 20)))
+    assert "may repeat" in refused(team.upload(*both), 400)
+
+
+def test_a_few_votes_that_another_file_begins_with_are_asked_about(team, sheet):
+    ok(team.upload(sheet("ann.csv", rated(0, 20)[:4])))
+    assert "may repeat" in refused(team.upload(sheet("bob.csv", rated(0, 20))), 400)

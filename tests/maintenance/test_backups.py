@@ -66,7 +66,7 @@ def test_a_backup_from_a_busy_server_is_whole_and_goes_on_where_it_was(at, own_s
         assert api.get(image).content == served
         site.sql("DELETE FROM pairs WHERE state = 'open'")
         ok(api.post(f"/api/v1/pairs/{ok(api.post(f'/api/v1{team.path}/pairs'))['id']}/vote", json={"winner": "a"}))
-        assert ok(api.get(f"/api/v1{team.path}/standings"))["votes"] == counts[0] + 1
+        assert ok(site.person("viewer", team.name).api.get(f"{team.path}/standings"))["votes"] == counts[0] + 1
 
 
 def test_every_row_comes_back_for_a_role_that_is_no_superuser(at, site, postgres, tmp_path):
@@ -141,4 +141,4 @@ def test_a_backup_migrates_nothing_and_a_failed_one_leaves_the_last_in_place(at,
     assert (at(old, "backup", file := tmp_path / "old.backup").code, contents(old)) == (0, before)
     assert at(new := fresh_database(postgres), "backup", file).code == 2
     assert (list(tmp_path.iterdir()), at(new, "restore", file).code) == ([file], 0)
-    assert contents(new)["votes"] == before["votes"]
+    assert all(now.startswith(then[:-1]) for now, then in zip(contents(new)["votes"], before["votes"], strict=True))

@@ -89,3 +89,9 @@ def test_the_confirmation_names_the_file_and_all_that_goes_and_deletes_nothing(t
     assert "3 outputs, 4 votes, 1 verdict and the variant heron" in page
     assert roll_back(team, summary, dry_run=True) == roll_back(team, summary)
     assert "already been rolled back" in refused(team.owner.api.delete(f"{team.path}/imports/{summary['id']}"), 409)
+
+
+def test_rolling_back_what_was_corrected_restores_nothing(team):
+    first = ok(team.upload(CASES / "votes_first.csv"))
+    ok(team.upload(CASES / "votes_resaved.csv"))
+    assert roll_back(team, first)["restored_votes"] == 0

@@ -26,6 +26,9 @@ def test_a_released_database_opens_whole(postgres, version):
         api = site.client(headers={"Authorization": then["authorization"]})
         arena = f"/api/v1/arenas/{releases.ARENA}"
         assert site.client().post("/sign-in", data=then["sign_in"]).status_code == 303
+        if version <= 8:  # Untrusted predictions took ranks then.
+            for row in then["shown"]["/standings"]["standings"]:
+                del row["rank"], row["rank_best"], row["rank_worst"]
         assert within({path: ok(api.get(arena + path)) for path in then["shown"]}, then["shown"]) == then["shown"]
         for subject, text in then["exports"].items():
             old, new = (

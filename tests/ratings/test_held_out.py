@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+import arena
 from testbed.harness import CANARY_FOUND, ok, outputs, variant_of
 
 SEALED, OPEN = range(30), range(30, 60)
@@ -124,3 +125,14 @@ def test_the_sampler_spends_most_votes_where_they_count(team):
     )
     assert {visibility for reason, visibility in dealt if reason == "informative"} == {"sealed"}
     assert Counter(variant_of(pair[side]) for pair in pairs for side in "ab")["stilt"] >= 30  # It has none that counts.
+
+
+def test_exports_carry_the_leaks_into_another_arena(team):
+    stock(team, is_open=lambda _: False)
+    ok(team.post("/votes", ballots(SEALED, 3, 7) + ballots(OPEN, 10, 0)))
+    scan(team, OPEN)
+    exported = {each: [*map(json.loads, team.get(f"/exports/{each}").splitlines())] for each in ("outputs", "votes")}
+    copy = team.site.team()
+    for subject, records in exported.items():
+        ok(copy.post(f"/{subject}", records))
+    assert copy.standings()["votes"] == arena.rank(**exported).votes == 300

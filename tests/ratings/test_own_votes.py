@@ -107,3 +107,14 @@ def test_a_vote_that_revealed_its_names_counts_at_once(voted):
     voted.configure(reveal=True)
     cast(voted, voted.voter, 1)
     assert count(voted, voted.voter) == 43
+
+
+def test_the_preview_of_a_purge_does_not_move_with_the_owners_vote(voted):
+    def previews():
+        paths = [f"{voted.path}/variants/{each['id']}" for each in voted.get("/variants")["items"]]
+        return [ok(voted.owner.api.delete(path, params={"dry_run": True})) for path in paths]
+
+    before, pair = previews(), ok(voted.owner.api.post(f"{voted.path}/pairs"))
+    ok(voted.owner.api.post(f"/pairs/{pair['id']}/vote", json={"winner": "a"}))
+    assert previews() == before
+    assert count(voted, voted.voter) == 43

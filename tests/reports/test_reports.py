@@ -164,3 +164,11 @@ def test_an_hour_that_the_clocks_skip_or_repeat_falls_due_once(after, expected):
         return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
     assert next_after(Schedule(day="sunday", hour=2, zone="Europe/Paris"), moment(after)) == moment(expected)
+
+
+def test_a_report_names_a_new_voter_cap_as_a_cause(team):
+    team.stock(prompts=50)
+    record(team, 100, 100, voter="v1")
+    make(team)
+    team.configure(voter_cap=0.1)
+    assert make(team)["summary"][2].startswith("After capping one voter's weight at 10%")

@@ -69,7 +69,7 @@ def _distinct(names: list[str], what: str) -> list[str]:
 
 
 async def recount_self_naming(db: Connection, variant: Variant) -> None:
-    masker = Masker([variant.name, *variant.former_names, *variant.aliases])
+    masker = Masker([variant.name, *variant.former_names], variant.aliases)
 
     def self_naming(batch: list[tuple[int, str]]) -> list[int]:
         return [output_id for output_id, text in batch if masker.finds_name(answer_of(text).text)]

@@ -216,3 +216,15 @@ async def exposed_ids(db: Connection, arena_id: int) -> list[int]:
     """Those that are open or leaked."""
     ids: list[int] = await db.fetchval("SELECT ARRAY(SELECT id FROM exposed_prompts WHERE arena_id = $1)", arena_id)
     return ids
+
+
+async def mark_leaked(db: Connection, prompt_ids: list[int]) -> bool:
+    """Whether any was not known to be."""
+    marked = await db.fetch(
+        """
+        INSERT INTO leaks SELECT unnest($1::int[]), true
+        ON CONFLICT (prompt_id) DO UPDATE SET certain = true WHERE NOT leaks.certain RETURNING prompt_id
+        """,
+        prompt_ids,
+    )
+    return bool(marked)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from arena.audit.scan.search import Search
 from arena.audit.scan.structs import LONGEST_NAME, MOST_HITS, MOST_LISTED, Scan, Secrets
 from arena.audit.scan.training_text import TrainingText
@@ -48,7 +50,7 @@ def scan(
         too_short=search.too_short[:MOST_LISTED],
         too_short_count=len(search.too_short),
         embeddings=embeddings[-LONGEST_NAME:] if embeddings else None,
-        hits=hits[:MOST_HITS],
+        hits=hits[:MOST_HITS] + [replace(hit, excerpt="") for hit in hits[MOST_HITS:] if hit.prompt_id],
         hit_count=len(hits),
     )
 

@@ -45,7 +45,7 @@ def findings_of(scans: Sequence[Scan]) -> Outcomes:
         (hit.prompt_id or hit.file, hit.part): hit
         for hit in sorted(hits, key=lambda hit: (-_MATCHES.index(hit.match), hit.share))
     }
-    unlisted = sum(scan.hit_count > MOST_HITS for scan in scans)
+    unlisted = sum(scan.hit_count > max(MOST_HITS, len(scan.hits)) for scan in scans)
     return _of_scan(
         replace(
             scans[0],

@@ -59,5 +59,5 @@ class Scan(_Record, frozen=True, kw_only=True):
     too_short: Annotated[list[_PromptId], Meta(max_length=MOST_LISTED)] = []  # Their text was not looked for.
     too_short_count: _Count = 0
     embeddings: _Name | None = None  # The model, if paraphrases were looked for.
-    hits: Annotated[list[Hit], Meta(max_length=MOST_HITS)]  # The surest first.
+    hits: list[Hit]  # The surest first. Beyond `MOST_HITS`, only those of prompts, and with no excerpt.
     hit_count: _Count

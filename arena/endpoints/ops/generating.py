@@ -23,7 +23,8 @@ from arena.runtime import Runtime
 
 async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
     naming = next(each for each in await variants.namings(db, run.arena_id) if each.id == run.variant_id)
-    recipe, masker = found(await recipes.find(db, naming.id), "such variant"), Masker(naming.every_name)
+    recipe = found(await recipes.find(db, naming.id), "such variant")
+    masker = Masker(naming.every_name, naming.aliases)
 
     async def generate(prompt_id: int, sample: int, chat: Chat, calling: asyncio.Semaphore) -> CallFailed | None:
         async with calling:

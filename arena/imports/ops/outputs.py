@@ -3,7 +3,7 @@
 import asyncio
 
 from arena.arenas.ops.measuring import text_output
-from arena.arenas.queries import holdings, images, outputs
+from arena.arenas.queries import holdings, images, outputs, prompts
 from arena.arenas.queries.variants import Naming
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
@@ -44,6 +44,8 @@ class OutputImport:
         if renumbering:
             keyed = await renumbering.place(catalogue.db, keyed)
         await self._details.add(label, [(prompt_id, record) for (_, prompt_id, _), record in keyed])
+        if leaked := {prompt_id for (_, prompt_id, _), record in keyed if record.leaked}:
+            catalogue.amended |= await prompts.mark_leaked(catalogue.db, list(leaked))
 
         known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
         if known:
@@ -90,7 +92,7 @@ class OutputImport:
     def _new_texts(
         self, label: str, keyed: Keyed, known: _Known, namings: dict[str, Naming]
     ) -> list[outputs.NewOutput]:
-        maskers = {name: Masker(naming.every_name) for name, naming in namings.items()}
+        maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
         return [
             self._measured(label, key, record, maskers[record.variant])
             for key, record in keyed

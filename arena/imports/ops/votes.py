@@ -32,7 +32,7 @@ class VoteImport:
         self._judge_id = judge_id  # With one, these are its verdicts, and nobody's votes.
         self._catalogue, self._remarks, self._table = catalogue, remarks, table
         self._staged = 0
-        self._has_ids = self._lacks_ids = False
+        self._has_ids = False
         self._known_voters: list[str] = []
 
     async def add(self, votes: VoteBatch, renumbering: Renumbering | None = None) -> None:
@@ -82,7 +82,6 @@ class VoteImport:
         await staging.add(catalogue.db, columns)
         self._staged += len(a)
         self._has_ids |= any(ids.values)
-        self._lacks_ids |= not all(ids.values)
 
     async def finish(self, number: int, every_label: Sequence[str]) -> None:
         """`number` is the table's position in the import, and `every_label` names all its tables."""
@@ -110,10 +109,10 @@ class VoteImport:
 
     async def _match_votes(self, labels: list[str], every_label: Sequence[str]) -> None:
         catalogue = self._catalogue
-        stored = await staging.earlier_files(catalogue.db, catalogue.arena_id) if self._lacks_ids else []
+        stored = await staging.earlier_files(catalogue.db, catalogue.arena_id)
         if not stored:
             return
-        rows, beside = await staging.without_ids(catalogue.db), set(every_label) - set(labels)
+        (rows, has_id), beside = await staging.unmatched(catalogue.db), set(every_label) - set(labels)
 
         def match() -> Ints:
             earlier = []
@@ -121,17 +120,17 @@ class VoteImport:
                 is_beside = len(each.labels) == 1 and each.labels[0] in beside
                 origin = Origin(each.labels, each.size, is_beside or each.import_id == catalogue.import_id)
                 earlier.append(VoteFile.of(origin, *each.rows))
-            return repeated_votes(VoteFile.of(Origin(labels, len(rows.ids)), *rows), earlier, catalogue.options.repeats)
+            new = VoteFile.of(Origin(labels, int((~has_id).sum())), *rows, has_id)
+            return repeated_votes(new, earlier, catalogue.options.repeats)
 
         await staging.note_repeats(catalogue.db, rows.ids, await asyncio.to_thread(match))
 
     async def _store_verdicts(self, judge_id: int) -> None:
         """A judge is one rater, so an equal verdict is the same one. It is asked in both orders, so sides count."""
         db, summary = self._catalogue.db, self._catalogue.summary
-        new, old = (
-            VoteFile.of(Origin([], 0), *rows, any_order=False)
-            for rows in (await staging.without_ids(db), await staging.verdicts_of(db, judge_id))
-        )
+        rows, has_id = await staging.unmatched(db)
+        new = VoteFile.of(Origin([], 0), *rows, has_id, any_order=False)
+        old = VoteFile.of(Origin([], 0), *await staging.verdicts_of(db, judge_id), any_order=False)
         found = np.full(len(new.ids), NONE)
         same, same_old = equal_rows(new.comparison + new.winner, old.comparison + old.winner)
         found[same] = old.ids[same_old]

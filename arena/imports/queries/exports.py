@@ -52,7 +52,8 @@ async def outputs(db: Connection, arena_id: int) -> Records:
                CASE WHEN outputs.image_id IS NULL THEN text END AS output, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
                nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens,
-               outputs.image_id AS image, prompts.image_id AS prompt_image
+               outputs.image_id AS image, prompts.image_id AS prompt_image,
+               nullif(prompts.id IN (SELECT id FROM leaked_prompts), false) AS leaked
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
         """,

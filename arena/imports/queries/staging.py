@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Votes
-from arena.base.arrays import Ints
+from arena.base.arrays import Bools, Ints
 from arena.db.arrays import columns, literal
 from arena.db.pool import Connection
 from arena.judges.structs import ABSTAINED
@@ -26,6 +26,7 @@ _NUMBERS = {
 _OTHERS = {"key": "uuid", "key_as_written": "uuid", "at": "timestamptz", "comment": "text"}
 _SIDES = "prompt_id, variant_a, variant_b, sample_a, sample_b"
 _CONTENT = f"criterion_id, {_SIDES}, voter_id, winner, automatic, comment"
+_UNMATCHED = "staged WHERE NOT EXISTS (SELECT FROM repeated WHERE place = staged.place)"
 _ROW_COLUMNS = VOTE_COLUMNS | {
     "time": "coalesce(date_part('epoch', at), 'NaN')::float8",
     "criterion": "criterion_id::int",
@@ -125,10 +126,12 @@ async def match_ids(db: Connection, judge_id: int | None, *, may_correct: bool) 
     return sorted(row[0] for row in (*twice, *reused))
 
 
-async def without_ids(db: Connection) -> Rows:
-    return _rows(
-        await columns(db, _ROW_COLUMNS | {"ids": "place::int"}, "FROM staged WHERE key IS NULL ORDER BY place")
-    )
+async def unmatched(db: Connection) -> tuple[Rows, Bools]:
+    """The rows that are not known by a `vote_id`, and which of them have one."""
+    wanted = _ROW_COLUMNS | {"ids": "place::int", "has_id": "(key IS NOT NULL)::bool"}
+    found = await columns(db, wanted, f"FROM {_UNMATCHED} ORDER BY place")
+    has_id: Bools = found.pop("has_id")
+    return _rows(found), has_id
 
 
 async def earlier_files(db: Connection, arena_id: int) -> list[EarlierFile]:
@@ -140,7 +143,7 @@ async def earlier_files(db: Connection, arena_id: int) -> list[EarlierFile]:
     )
     if not files:
         return []
-    comparison = "criterion_id, coalesce(prompt_id, 0), coalesce(voter_id, 0), least(variant_a, variant_b)"
+    comparison = "criterion_id, coalesce(prompt_id, 0), least(variant_a, variant_b)"
     await db.execute("ANALYZE staged")
     found = await columns(
         db,
@@ -150,7 +153,7 @@ async def earlier_files(db: Connection, arena_id: int) -> list[EarlierFile]:
             WITH alike AS (
                 SELECT votes.id, import_id, file_number, place, {_CONTENT}, nullif(at, created_at) AS at
                 FROM votes JOIN imports ON imports.id = import_id
-                WHERE arena_id = $1 AND ({comparison}) IN (SELECT {comparison} FROM staged WHERE key IS NULL)
+                WHERE arena_id = $1 AND ({comparison}) IN (SELECT {comparison} FROM {_UNMATCHED})
             )
             SELECT import_id AS holder, file_number AS number, place AS position, * FROM alike
             UNION ALL

@@ -60,7 +60,7 @@ class Columns:
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
         if parse is cells.name and cells.are_plain_names(distinct):
             return Coded(list(distinct), codes)
-        if full := [code for code, cell in enumerate(distinct) if isinstance(cell, str) and len(cell) == _LONGEST_CELL]:
+        if full := [code for code, cell in enumerate(distinct) if _fills_a_cell(cell)]:
             self.warn(np.isin(codes, full), f"{field} {_CUT_SHORT}")
         if field in ("messages", "later_turns"):
             distinct = list(map(cells.decoded, distinct))
@@ -119,3 +119,9 @@ def _factorised(column: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
     except TypeError:  # Lists and objects cannot be keys.
         return column, np.arange(len(column))
     return list(codes), numbered
+
+
+def _fills_a_cell(cell: Any) -> bool:
+    """Spreadsheets count an emoji as two characters."""
+    may_be_full = isinstance(cell, str) and _LONGEST_CELL // 2 < len(cell) <= _LONGEST_CELL
+    return may_be_full and _LONGEST_CELL in (len(cell), len(cell.encode("utf-16-le", "replace")) // 2)

@@ -15,6 +15,7 @@ VOTE_ID_REUSED = (
 )
 
 _STORED_KEY = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_SEPARATOR = re.compile(r"((?<=\d)[\s_-]+(?=\d))|[\s_-]+")  # It matters between digits: 1-5 is not 15.
 _WHOLE_NUMBER = re.compile(r"([0-9]+)(\.0+)?")
 
 
@@ -45,7 +46,10 @@ def vote_key(vote_id: str) -> UUID:
 def lookalikes(names: Iterable[str]) -> list[tuple[str, str]]:
     """The names that differ from an earlier one only in case, separators or a number's form, each with that one."""
     first: dict[str, str] = {}
-    pairs = [(name, first.setdefault(plain_id(re.sub(r"[\s_-]+", "-", name.casefold())), name)) for name in names]
+    pairs = [
+        (name, first.setdefault(plain_id(_SEPARATOR.sub(lambda found: "-" if found[1] else "", name.casefold())), name))
+        for name in names
+    ]
     return [(name, earlier) for name, earlier in pairs if name != earlier]
 
 

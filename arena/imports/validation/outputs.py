@@ -46,6 +46,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
         details: dict[str, Any] = {
             "sample": columns.read("sample", cells.sample),
             "sealed": columns.read("sealed", cells.flag),
+            "leaked": columns.read("leaked", cells.flag),
             "category": columns.read("category", cells.name),
             "reference": columns.read("reference", lambda cell: long_text(cell) or None),
             "series": columns.read("series", cells.name),

@@ -6,7 +6,7 @@ depends on who voted. Where the rows say so, they settle it. Where they do not, 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,8 @@ from arena.imports.structs import Ambiguous, Repeats
 from arena.records import TIE
 
 _DAY, _MINUTE, _SECOND = 86_400, 60, 1
+_AGREEMENT_OF_A_COPY = 0.9  # Two people hardly ever agree so often.
+_AGREED_BY_CHANCE = 7  # So many first votes of another rater may well be the same.
 _FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\]|\.\w+(?=,|$)")
 
 
@@ -32,21 +34,32 @@ class Origin:
 class VoteFile:
     origin: Origin
     ids: Ints  # The same in every file that holds a vote.
-    comparison: Ints  # A hash of the criterion, the prompt, the two outputs and the voter.
+    pair: Ints  # A hash of the criterion, the prompt and the two outputs.
+    comparison: Ints  # The same with the voter. A row with a `vote_id` of its own matches no other.
     winner: Ints
     time: Floats
     has_voter: Bools
     has_prompt: Bools
 
     @classmethod
-    def of(cls, origin: Origin, ids: Ints, criterion: Ints, votes: Votes, *, any_order: bool = True) -> Self:
+    def of(
+        cls,
+        origin: Origin,
+        ids: Ints,
+        criterion: Ints,
+        votes: Votes,
+        has_id: Bools | None = None,
+        *,
+        any_order: bool = True,
+    ) -> Self:
         """With `any_order`, it does not matter which output stood on which side."""
         a, b = _hashed(votes.a, votes.sample_a), _hashed(votes.b, votes.sample_b)
         swapped = (a > b) & any_order
         first, second = np.where(swapped, b, a), np.where(swapped, a, b)
-        comparison = _hashed(criterion, votes.prompt, first, second, votes.voter, votes.automatic)
+        pair = _hashed(criterion, votes.prompt, first, second, votes.automatic)
+        comparison = _hashed(pair, votes.voter, np.zeros_like(ids) if has_id is None else has_id)
         winner = np.where(swapped & (votes.winner < TIE), 1 - votes.winner, votes.winner)
-        return cls(origin, ids, comparison, winner, votes.time, votes.voter != NONE, votes.prompt != NONE)
+        return cls(origin, ids, pair, comparison, winner, votes.time, votes.voter != NONE, votes.prompt != NONE)
 
 
 def repeated_votes(new: VoteFile, earlier: Sequence[VoteFile], answer: Repeats | None) -> Ints:
@@ -73,6 +86,12 @@ def repeated_votes(new: VoteFile, earlier: Sequence[VoteFile], answer: Repeats |
                 raise match.question()
             _Match.of(new, match.old, found).accept(found)
             has_own_version = match.has_same_name
+
+    for match in matches if answer != "new" else ():
+        if (relabelled := match.relabelled(found)) is not None:
+            if answer is None:
+                raise relabelled.question("They are the same votes, and keep their stored voters, times and ids")
+            relabelled.accept(found)
     return found
 
 
@@ -148,11 +167,24 @@ class _Match:
         if self.has_same_name or self.new.has_voter[self.rows].all() or self.time_unit in (_MINUTE, _SECOND):
             # Among many equal rows, one file can hold another by chance.
             return in_order or size == old_size or bool(_occurs_once(self.old.comparison).all())
-        return in_order and size > old_size and not self.old.origin.together
+        may_be_chance = old_size <= _AGREED_BY_CHANCE and bool(self.old.origin.labels)
+        return in_order and size > old_size and not may_be_chance and not self.old.origin.together
+
+    def relabelled(self, found: Ints) -> Self | None:
+        """The rows with no match yet, if the new file begins with all of the earlier one under other voters, times
+        or ids. That takes the same file name, or voters in only one of the two: else they are another rater's."""
+        new, old, size = self.new, self.old, self.old.origin.size
+        rows = np.flatnonzero(found[:size] == NONE)
+        begins_so = np.array_equal(new.pair[:size] + new.winner[:size], old.pair + old.winner) and size == len(old.ids)
+        is_related = self.has_same_name or new.has_voter[:size].any() != old.has_voter.any()
+        if not (begins_so and is_related and len(rows) and new.origin.labels and old.origin.labels):
+            return None
+        return replace(self, rows=rows, old_rows=rows)
 
     def is_in_doubt(self) -> bool:
-        """Files that come together and disagree are those of several raters."""
-        if self.old.origin.together and not (self.agrees.all() or self.new.has_voter[self.rows].any()):
+        """Files that come together and often disagree are those of several raters."""
+        often_disagree = self.agrees.sum() < _AGREEMENT_OF_A_COPY * len(self.rows)
+        if self.old.origin.together and often_disagree and not self.new.has_voter[self.rows].any():
             return False
         alike = len(self.rows) if self.has_same_name and self.new.origin.labels else int(self.agrees.sum())
         return 2 * alike > min(len(self.open_rows), self.old.origin.size)
@@ -160,16 +192,13 @@ class _Match:
     def accept(self, found: Ints, which: Bools | slice = slice(None)) -> None:
         found[self.rows[which]] = self.old.ids[self.old_rows[which]]
 
-    def question(self) -> Ambiguous:
+    def question(self, same: str = "They are the same votes, and a changed winner is a correction") -> Ambiguous:
         new, old = (next(iter(file.origin.labels), "a request") for file in (self.new, self.old))
         return Ambiguous(
             f"{new} may repeat {old if self.old.origin.together else f'what was imported from {old}'}: they share "
             f"{counted(len(self.rows), 'comparison')}, and have the same winner in {self.agrees.sum():,}.",
             "repeats",
-            {
-                "same": "They are the same votes, and a changed winner is a correction",
-                "new": "They are other votes, such as another rater's",
-            },
+            {"same": same, "new": "They are other votes, such as another rater's"},
         )
 
 

@@ -117,6 +117,7 @@ def _winners(
     keyword: Ints = words.array(_keyword)
     name = _by_name(words, a, b, str)  # The exact name first: `Heron` and `heron` may be the two sides.
     name = np.where(name == _UNKNOWN, _by_name(words, a, b, str.casefold), name)
+    name = np.where((name == _UNKNOWN) & words.array(_is_side_letter, bool), _by_name(words, a, b, _without_noun), name)
     both_ways = np.flatnonzero((keyword != _UNKNOWN) & (name != _UNKNOWN) & (keyword != name))
     if meaning is None and len(both_ways):
         place = int(both_ways[0])
@@ -144,7 +145,18 @@ def _winners(
 def _by_name(words: Coded[str], a: Coded[str], b: Coded[str], spelling: Callable[[str], str]) -> Ints:
     numbers = {spelling(name): number for number, name in enumerate(a.values) if name}
     named, left, right = (column.array(lambda name: numbers.get(spelling(name), -1)) for column in (words, a, b))
-    return np.select([left == right, named == left, named == right], [_UNKNOWN, A_WINS, B_WINS], _UNKNOWN)
+    return np.select(
+        [(left == right) | (named < 0), named == left, named == right], [_UNKNOWN, A_WINS, B_WINS], _UNKNOWN
+    )
+
+
+def _is_side_letter(word: str) -> bool:
+    return word.lower() in ("a", "b")
+
+
+def _without_noun(name: str) -> str:
+    """`B` may be short for `Model B`."""
+    return plain(name).removeprefix("model").removeprefix("variant")
 
 
 def _keyword(word: str) -> int:

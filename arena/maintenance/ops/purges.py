@@ -12,6 +12,7 @@ from arena.evaluator.queries import evaluators
 from arena.imports.queries import imports
 from arena.judges.queries import judges
 from arena.maintenance.queries import purging
+from arena.ratings.queries import own_votes
 from arena.runtime import Caller
 
 
@@ -19,6 +20,8 @@ async def preview(caller: Caller, name: str, target: Target, target_id: int) -> 
     """Purges in a transaction that is rolled back, so that nothing which would go can be left out."""
     async with caller.runtime.turn(name), reading(caller, name, "owner") as (db, arena), discarded(db):
         await locks.contents(db, arena.id)
+        # With the owner's latest votes, the counts would show which variants those were on.
+        await purging.revert(db, await own_votes.of_user(db, arena.id, caller.account_id))
         return await _purged(db, arena, target, target_id)
 
 
@@ -53,7 +56,7 @@ async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) 
         variants=[variant for variant in before.variants if variant not in after.variants],
         judges=[judge for judge in before.judges if judge not in after.judges],
         files=rolled_back.files if rolled_back else [],
-        restored_votes=before.corrected_votes - after.corrected_votes if rolled_back else 0,
+        restored_votes=await purging.count_standing(db, before.corrected_votes),
         kept_outputs=await purging.outputs_kept_for_votes(db, arena.id, target_id) if rolled_back else 0,
     )
 

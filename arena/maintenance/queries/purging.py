@@ -6,6 +6,7 @@ from arena.arenas.queries import images
 from arena.arenas.queries.holdings import Detail, Record
 from arena.arenas.structs import Target
 from arena.db.pool import Connection
+from arena.ratings.queries.own_votes import Withheld
 
 # $1 is always the arena, and $2 the target.
 _OF_JUDGES = "judge_id IN (SELECT id FROM judges WHERE arena_id = $1)"
@@ -28,7 +29,7 @@ class Inventory(NamedTuple):
     outputs: int
     votes: int
     cast_votes: int
-    corrected_votes: int
+    corrected_votes: list[int]
     verdicts: int
     prompts: int
     references: int
@@ -43,7 +44,7 @@ async def inventory(db: Connection, arena_id: int) -> Inventory:
     [row] = await db.fetch(
         f"""
         SELECT (SELECT count(*) FROM outputs WHERE {_OF_VARIANTS}), votes.*,
-               (SELECT count(*) FROM undos JOIN votes ON id = vote_id WHERE {_OF_CRITERIA} AND import_id IS NOT NULL),
+               ARRAY(SELECT id FROM undos JOIN votes ON id = vote_id WHERE {_OF_CRITERIA} AND import_id IS NOT NULL),
                (SELECT count(*) FROM verdicts WHERE {_OF_JUDGES}) + (SELECT count(*) FROM results WHERE {_OF_JUDGES}),
                prompts.*,
                (SELECT count(DISTINCT (benchmark, variant)) FROM benchmark_scores JOIN imports ON id = import_id
@@ -57,6 +58,18 @@ async def inventory(db: Connection, arena_id: int) -> Inventory:
         arena_id,
     )
     return Inventory(*row)
+
+
+async def count_standing(db: Connection, vote_ids: list[int]) -> int:
+    """How many of these votes are stored and not undone."""
+    count: int = await db.fetchval("SELECT count(*) FROM counted_votes WHERE id = ANY($1)", vote_ids)
+    return count
+
+
+async def revert(db: Connection, withheld: Withheld) -> None:
+    """Only for a transaction that will be rolled back."""
+    await db.execute("DELETE FROM undos WHERE vote_id = ANY($1)", withheld.undone)
+    await db.execute("DELETE FROM votes WHERE id = ANY($1)", withheld.cast)
 
 
 async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -> None:

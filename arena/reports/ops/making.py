@@ -149,6 +149,7 @@ async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = 
             unseen=[*own.cast, *for_next_week],
             withheld=withheld.cast,
             before=_renamed(last[0].standings, last[1], names) if last else None,
+            cap_before=last[0].voter_cap if last else None,
             categories=await prompts.by_category(db, arena.id),
             voters=await voters.by_id(db, arena.id),
             card=evaluator.card if evaluator else None,

@@ -23,7 +23,7 @@ async def record(db: Connection, arena_id: int, battle: battles.Stored) -> tuple
     opening = conversation_of(battle.turns[:1], 0)
     prompt_id = await prompts.for_battle(db, arena_id, opening, conversation_fingerprint(opening))
     namings = await variants.namings(db, arena_id)
-    maskers = {each.id: Masker(each.every_name) for each in namings if each.id in battle.variants}
+    maskers = {each.id: Masker(each.every_name, each.aliases) for each in namings if each.id in battle.variants}
 
     async def store(turns: list[Turn], side: int) -> int:
         variant_id, answers = battle.variants[side], turns[-1].answers
