@@ -1,3 +1,4 @@
 from arena.cli import main
 
-main()
+if __name__ == "__main__":  # A worker process imports this module too.
+    main()

@@ -84,7 +84,7 @@ class Settings(Limits, frozen=True, kw_only=True):
     @property
     def models(self) -> str | None:
         """What evaluators are trained with. They are trained again when this changes."""
-        return f"{self.embeddings or ''} {self.vision}" if self.vision else self.embeddings
+        return " ".join(filter(None, (self.embeddings, self.vision))) or None
 
     @property
     def home_folder(self) -> Path:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from arena.base.cache import Keeper
+from arena.base.cache import Cache
 from arena.base.roles import User
 from arena.config import Settings
 from arena.db import migrate
-from arena.db.connection import Database, connect
-from arena.db.pool import Connection
+from arena.db.connection import Database
 from arena.errors import Unavailable
 
 # Whoever runs a command beside the database already holds all of it.
@@ -23,19 +22,13 @@ _OPERATOR = User(id=0, email="command line", is_admin=True, creates_arenas=True)
 class Runtime:
     settings: Settings
     database: Database
-    keeper: Keeper
+    cache: Cache
     clock: Callable[[], datetime]
-    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
-    def turn(self, subject: str) -> asyncio.Lock:
+    def lock(self, subject: str) -> asyncio.Lock:
         """Work on one subject queues here before it takes a connection, so that waiting cannot drain the pool."""
-        return self._turns.setdefault(subject, asyncio.Lock())
-
-    @asynccontextmanager
-    async def large_reading(self) -> AsyncIterator[Connection]:
-        """A snapshot for a job that reads a whole arena. One at a time, since Postgres gives voters no priority."""
-        async with self.turn("large reading"), self.database.snapshot() as db:
-            yield db
+        return self._locks.setdefault(subject, asyncio.Lock())
 
     @property
     def operator(self) -> "Caller":
@@ -68,13 +61,13 @@ async def started(
     """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
     async with AsyncExitStack() as stack:
         url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
-        database = await stack.enter_async_context(connect(url))
+        database = await stack.enter_async_context(Database(url).opened())
         if migrating:
             async with database.transaction() as db:
                 await migrate.apply(db)
-        keeper = Keeper()
-        stack.push_async_callback(keeper.close)
-        yield Runtime(settings, database, keeper, clock)
+        cache = Cache()
+        stack.push_async_callback(cache.close)
+        yield Runtime(settings, database, cache, clock)
 
 
 def _start_embedded(settings: Settings, stack: AsyncExitStack) -> str:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.arenas.snapshot import Filters
-from arena.base.cache import Keeper
+from arena.base.cache import Cache
 from arena.config import MB, Settings
 from arena.evaluator.ops.standings import standings
 from arena.imports.ops.importing import import_files
@@ -73,8 +73,8 @@ async def _import(folder: Path, file: File) -> float:
 def _read(folder: Path, more_votes: File) -> _Reading:
     async def read() -> _Reading:
         async with started(_settings(folder)) as runtime:
-            # A new keeper holds no fit, so each round starts from Postgres.
-            fresh = [(await _timed(replace(runtime, keeper=Keeper()).operator))[0] for _ in range(_ROUNDS)]
+            # A new cache holds no fit, so each round starts from Postgres.
+            fresh = [(await _timed(replace(runtime, cache=Cache()).operator))[0] for _ in range(_ROUNDS)]
             await _timed(runtime.operator)
             await import_files(runtime.operator, _ARENA, [more_votes], ImportOptions())
             await _timed(runtime.operator)  # Starts the refit.

@@ -1,12 +1,12 @@
 // Two images in equal boxes. They appear together, zoom and pan together, and can be flipped in one place.
 
-const desk = document.getElementById("desk");
+const voting = document.getElementById("voting");
 const MOST_ZOOM = 16;
 const STEPS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const pointers = new Map();
 let view = { zoom: 1, x: 0, y: 0 }; // x and y are the shift, as shares of the box.
 
-const panes = () => desk.querySelector(".panes:has(.picture)");
+const panes = () => voting.querySelector(".panes:has(.picture)");
 
 function show(zoom, x, y) {
   const reach = (zoom - 1) / 2;
@@ -40,31 +40,31 @@ async function awaitImages() {
   const shown = panes();
   if (!shown) return;
   show(1, 0, 0);
-  const choices = [...desk.querySelectorAll("#ballot fieldset")];
+  const choices = [...voting.querySelectorAll("#ballot fieldset")];
   for (const choice of choices) choice.disabled = true;
-  const loads = await Promise.allSettled([...desk.querySelectorAll("img")].map((image) => image.decode()));
+  const loads = await Promise.allSettled([...voting.querySelectorAll("img")].map((image) => image.decode()));
   shown.dataset.state = loads.some(({ status }) => status === "rejected") ? "failed" : "ready";
   for (const choice of choices) choice.disabled = shown.dataset.state === "failed";
-  desk.dispatchEvent(new Event("images:shown"));
+  voting.dispatchEvent(new Event("images:shown"));
 }
 
-desk.addEventListener("click", ({ target }) => ACTIONS[target.closest("[data-view]")?.dataset.view]?.(panes()));
-desk.addEventListener("dblclick", (event) => event.target.closest(".picture") && zoomAt(event, view.zoom > 1 ? 0 : 3));
+voting.addEventListener("click", ({ target }) => ACTIONS[target.closest("[data-view]")?.dataset.view]?.(panes()));
+voting.addEventListener("dblclick", (event) => event.target.closest(".picture") && zoomAt(event, view.zoom > 1 ? 0 : 3));
 
-desk.addEventListener("wheel", (event) => {
+voting.addEventListener("wheel", (event) => {
   if (!event.target.closest(".picture")) return;
   event.preventDefault();
   zoomAt(event, Math.exp(-event.deltaY / 400));
 }, { passive: false });
 
-desk.addEventListener("pointerdown", (event) => {
+voting.addEventListener("pointerdown", (event) => {
   const box = event.target.closest(".picture");
   if (!box) return;
   box.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, event);
 });
 
-desk.addEventListener("pointermove", (event) => {
+voting.addEventListener("pointermove", (event) => {
   const before = pointers.get(event.pointerId);
   if (!before) return;
   pointers.set(event.pointerId, event);
@@ -75,7 +75,7 @@ desk.addEventListener("pointermove", (event) => {
   show(view.zoom, view.x + (event.clientX - before.clientX) / box.width, view.y + (event.clientY - before.clientY) / box.height);
 });
 
-desk.addEventListener("lostpointercapture", ({ pointerId }) => pointers.delete(pointerId));
+voting.addEventListener("lostpointercapture", ({ pointerId }) => pointers.delete(pointerId));
 
 document.addEventListener("keydown", (event) => {
   if (!STEPS[event.key] || view.zoom === 1 || !panes() || event.target.matches("textarea, input")) return;
@@ -83,5 +83,5 @@ document.addEventListener("keydown", (event) => {
   show(view.zoom, view.x + STEPS[event.key][0] / 8, view.y + STEPS[event.key][1] / 8);
 });
 
-desk.addEventListener("htmx:afterSwap", awaitImages);
+voting.addEventListener("htmx:afterSwap", awaitImages);
 awaitImages();

@@ -41,7 +41,7 @@ document.cookie = `arena_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   if (detail.requestConfig.verb !== "get") document.getElementById("problem").replaceChildren();
 });
-// While the server is in trouble, a failed poll must not replace what the page is saying, nor a proxy's page the desk.
+// While the server is in trouble, a failed poll must not replace what the page is saying, nor a proxy's page the voting.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.xhr.status < 502) return;
   const isOurs = detail.xhr.getResponseHeader("Content-Security-Policy") !== null;

@@ -3,7 +3,7 @@
 // The keys that vote are letters, so they act only once no other key has followed. Keys that turn out to be
 // the start of a sentence go into the text box instead.
 
-const desk = document.getElementById("desk");
+const voting = document.getElementById("voting");
 const OTHER_KEYS = { 1: "a", 2: "t", 3: "x", 4: "b", "=": "+" };
 const PAUSE_MS = 400; // Longer than most gaps between the keys of a word.
 const DOUBLE_PRESS_MS = 200;
@@ -18,8 +18,8 @@ const selectorOf = (key) => `[aria-keyshortcuts="${CSS.escape(OTHER_KEYS[key] ??
 
 // With several criteria, keys answer them in turn.
 function controlFor(key) {
-  const unanswered = desk.querySelector("fieldset:not(:has(:checked, .pending))");
-  return unanswered?.querySelector(selectorOf(key)) ?? [...desk.querySelectorAll(selectorOf(key))].at(-1);
+  const unanswered = voting.querySelector("fieldset:not(:has(:checked, .pending))");
+  return unanswered?.querySelector(selectorOf(key)) ?? [...voting.querySelectorAll(selectorOf(key))].at(-1);
 }
 
 function cancel() {
@@ -42,7 +42,7 @@ function startTyping() {
   const { text, toggled } = recent;
   cancel();
   for (const control of toggled) control.click();
-  const box = desk.querySelector("textarea");
+  const box = voting.querySelector("textarea");
   if (!box) return;
   box.focus();
   box.setRangeText(text, box.value.length, box.value.length, "end");
@@ -71,7 +71,7 @@ function press(key, control) {
   } else if (control.type === "button") {
     control.click(); // It changes only the view, so it need not wait.
     if (!control.dataset.view) recent.toggled.push(control);
-  } else if (desk.dataset.keys === "ready" ? !control.matches(":disabled") : control.matches(selectorOf("u"))) {
+  } else if (voting.dataset.keys === "ready" ? !control.matches(":disabled") : control.matches(selectorOf("u"))) {
     control.classList.add("pending");
     recent.pending.push(control);
   } else {
@@ -83,7 +83,7 @@ function pressInBox(event) {
   if (event.key !== "Escape" && (event.key !== "Enter" || event.shiftKey)) return;
   event.preventDefault();
   if (event.key === "Enter" && event.target.dataset.draft) event.target.form.querySelector("button").click();
-  else desk.focus({ preventScroll: true });
+  else voting.focus({ preventScroll: true });
 }
 
 document.addEventListener("keydown", (event) => {
@@ -104,14 +104,14 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("pointerdown", cancel);
 
 function awaitView() {
-  desk.dataset.keys = "waiting";
+  voting.dataset.keys = "waiting";
   clearTimeout(viewTimer);
-  viewTimer = setTimeout(() => (desk.dataset.keys = "ready"), MIN_VIEW_MS);
+  viewTimer = setTimeout(() => (voting.dataset.keys = "ready"), MIN_VIEW_MS);
 }
 
-desk.addEventListener("htmx:afterSwap", () => {
+voting.addEventListener("htmx:afterSwap", () => {
   cancel();
   awaitView();
 });
-desk.addEventListener("images:shown", awaitView);
+voting.addEventListener("images:shown", awaitView);
 awaitView();

@@ -1,9 +1,9 @@
 // The voting and battle pages: plain text, drafts, focus and retries. The keyboard is in shortcuts.js.
 
-const desk = document.getElementById("desk");
+const voting = document.getElementById("voting");
 
 function showPlain(isPlain) {
-  desk.classList.toggle("as-plain", isPlain);
+  voting.classList.toggle("as-plain", isPlain);
   document.getElementById("plain")?.setAttribute("aria-pressed", isPlain);
   localStorage.setItem("plain", isPlain);
 }
@@ -11,27 +11,27 @@ function showPlain(isPlain) {
 // In a live battle: what was typed outlives a reload, the newest turn is in view, and keys go to the message box.
 // On a touch screen only if they did before, since its keyboard would cover the answers.
 function resume(wasTyping) {
-  const box = desk.querySelector("[data-draft]");
+  const box = voting.querySelector("[data-draft]");
   if (box) box.value = sessionStorage.getItem(box.dataset.draft) ?? box.value;
   if (wasTyping || !matchMedia("(pointer: coarse)").matches) box?.focus({ preventScroll: true });
-  desk.querySelector(".turns > .prompt:last-of-type")?.scrollIntoView();
+  voting.querySelector(".turns > .prompt:last-of-type")?.scrollIntoView();
 }
 
-desk.addEventListener("input", ({ target }) => {
+voting.addEventListener("input", ({ target }) => {
   if (target.dataset.draft) sessionStorage.setItem(target.dataset.draft, target.value);
 });
 
 let wasTyping = false;
 
-desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
+voting.addEventListener("htmx:beforeSwap", ({ detail }) => {
   wasTyping = document.activeElement.matches("[data-draft]");
   if (detail.xhr.status === 200) sessionStorage.removeItem(detail.requestConfig.path);
 });
 
-desk.addEventListener("click", (event) => {
+voting.addEventListener("click", (event) => {
   // The next pair can arrive between the two halves of a double click, and must not get the second.
   if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
-  if (event.target.closest("#plain")) showPlain(!desk.classList.contains("as-plain"));
+  if (event.target.closest("#plain")) showPlain(!voting.classList.contains("as-plain"));
 });
 
 // A vote that the server could not confirm stays on the page, and can be sent again. It counts only once.
@@ -57,10 +57,10 @@ for (const failure of ["htmx:afterRequest", "htmx:sendError"]) {
   });
 }
 
-desk.addEventListener("htmx:afterSwap", () => {
-  showPlain(desk.classList.contains("as-plain"));
-  document.getElementById("announcer").textContent = desk.querySelector(".toolbar > span").textContent;
-  desk.focus({ preventScroll: true });
+voting.addEventListener("htmx:afterSwap", () => {
+  showPlain(voting.classList.contains("as-plain"));
+  document.getElementById("announcer").textContent = voting.querySelector(".toolbar > span").textContent;
+  voting.focus({ preventScroll: true });
   window.scrollTo(0, 0);
   resume(wasTyping);
 });

@@ -17,7 +17,7 @@ from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
 from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
 from arena.records import A_WINS, B_WINS, WINNERS
-from arena.voting.sampler import Lottery
+from arena.voting.sampler import PairSampler
 
 Pairing = Literal["uniform", "dealt"]
 _VOTERS = 10  # Each holds a pair, so this many are dealt before their votes come in.
@@ -61,14 +61,14 @@ class Team:
         return a, (a + self.generator.integers(1, variants, size=count)) % variants
 
     def dealt(self, count: int, *, question: tuple[int, int] | None = None, after: Votes | None = None) -> Votes:
-        """As the dealer does it: two variants from the lottery, on the prompt where they were seen least."""
+        """As the server does it: two variants from the sampler, on the prompt where they were seen least."""
         variants = len(self.quality)
         wins, seen = np.zeros((variants, variants)), self.exposures(after or Votes.none())
         _tally(wins, after or Votes.none())
         rounds = []
         for cast in range(0, count, _VOTERS):
-            lottery = Lottery(wins, np.ones(variants, dtype=bool), question)
-            draws = [lottery.draw(self.generator) for _ in range(min(_VOTERS, count - cast))]
+            sampler = PairSampler(wins, np.ones(variants, dtype=bool), question)
+            draws = [sampler.draw(self.generator) for _ in range(min(_VOTERS, count - cast))]
             a, b = np.array([(draw.first, draw.second) for draw in draws if draw]).T
             rounds.append(self.vote_on(a, b, self.least_seen(a, b, seen)))
             _tally(wins, rounds[-1])

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from arena import cli
 from arena.config import Settings
 from arena.db.embedded.server import embedded_postgres
-from arena.voting.ops import dealing
+from arena.voting.ops import sampling
 from testbed.harness import Site, fresh_database
 from testbed.model_server import ModelServer
 from testbed.relay import Relay
@@ -95,7 +95,7 @@ def _no_settings_from_outside(monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_second_opinions(monkeypatch):
     """They come by chance, and would now and then upset a test of what is dealt. Their own test turns them on."""
-    monkeypatch.setattr(dealing, "_SECOND_OPINIONS", 0)
+    monkeypatch.setattr(sampling, "SECOND_OPINION_SHARE", 0)
 
 
 def pytest_configure():

@@ -1,72 +1,63 @@
-"""Run heavy work in a process of its own, so that it cannot hold up the server's voters."""
+"""Run heavy work in one of anyio's worker processes, so that it cannot hold up the server's voters."""
 
 import asyncio
-import multiprocessing
+import logging
 import os
 import signal
-import sys
+import tempfile
 import traceback
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import TypeVar
 
+from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
 from threadpoolctl import threadpool_limits
 
+from arena.base.logs import log_event
 from arena.errors import ArenaError
 
 _LOW_PRIORITY = 15
+_PROGRESS_POLL_SECONDS = 0.5
 
 _Result = TypeVar("_Result")
+_Work = Callable[[Callable[[float], None]], _Result]
 
 
-async def run_apart(
-    work: Callable[[Callable[[float], None]], _Result],
-    on_progress: Callable[[float], Awaitable[None]],
-    *,
-    is_long: bool = False,
-) -> _Result:
-    """`work` is given a function to report its progress to. It must be a module's function, or a partial of one.
-
-    Long work uses idle time only. Other work just has a low priority, so that it ends soon on a busy machine too.
-    """
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_child, args=(theirs,), daemon=True)
-    with theirs:
-        await asyncio.to_thread(process.start)
-    try:
-        if is_long and process.pid and sys.platform == "linux":
-            with suppress(OSError):  # A sandbox may forbid it.
-                os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
-        await asyncio.to_thread(ours.send, work)
-        while True:
-            kind, value = await asyncio.to_thread(ours.recv)
-            if kind == "error":
-                raise value
-            if kind == "result":
-                result: _Result = value
-                return result
-            await on_progress(value)
-    except (EOFError, ConnectionError):
-        raise RuntimeError("The process ended early. It may have run out of memory.") from None
-    finally:
-        process.kill()
-        await asyncio.to_thread(process.join)
+async def run_in_process(work: _Work[_Result], on_progress: Callable[[float], Awaitable[None]]) -> _Result:
+    """`work` is given a function to report its progress to. It must be a module's function, or a partial of one."""
+    with tempfile.TemporaryDirectory() as folder:
+        progress = Path(folder, "progress")
+        # The job queue limits how many run. With anyio's shared limiter, an audit could wait for two trainings.
+        running = to_process.run_sync(_run, work, progress, cancellable=True, limiter=CapacityLimiter(1))
+        task = asyncio.create_task(running)
+        try:
+            while not (await asyncio.wait([task], timeout=_PROGRESS_POLL_SECONDS))[0]:
+                if progress.exists() and (done := progress.read_text()):
+                    await on_progress(float(done))
+            return task.result()
+        except BrokenWorkerProcess:
+            raise RuntimeError("The process ended early. It may have run out of memory.") from None
+        except RuntimeError as error:
+            log_event("failure", logging.ERROR, error=str(error), trace=getattr(error, "__notes__", []))
+            raise
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
 
 
-def _child(parent: Connection) -> None:
+def _run(work: _Work[_Result], progress: Path) -> _Result:
+    def report(done: float) -> None:
+        progress.write_text(str(done))
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    threadpool_limits(1)
+    if hasattr(os, "nice"):
+        os.nice(max(0, _LOW_PRIORITY - os.nice(0)))
     try:
-        work = parent.recv()
-        threadpool_limits(1)  # It reaches only the libraries that are loaded by now.
-        if hasattr(os, "nice"):
-            os.nice(max(0, _LOW_PRIORITY - os.nice(0)))
-        parent.send(("result", work(lambda done: parent.send(("progress", done)))))
-    except BrokenPipeError:
-        return  # The parent has gone.
-    except ArenaError as error:
-        parent.send(("error", error))
+        return work(report)
+    except ArenaError:
+        raise
     except Exception as error:
-        traceback.print_tb(error.__traceback__)  # Its message may quote an output.
-        parent.send(("error", RuntimeError(f"{type(error).__name__}. The log says where.")))
+        failure = RuntimeError(f"{type(error).__name__}. The log says where.")  # Its message may quote an output.
+        failure.__notes__ = traceback.format_tb(error.__traceback__)
+        raise failure from None

@@ -6,9 +6,9 @@ import sys
 import traceback
 
 import click
+from threadpoolctl import threadpool_limits
 
 from arena.cli import audits, data, people, reports, runs, serving, standings, upkeep
-from arena.cli.tuning import tune_process
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
@@ -25,7 +25,7 @@ def arena() -> None:
 
 
 def main() -> None:
-    tune_process()
+    threadpool_limits(1)  # The matrices are small. More threads only spin, and take cores from Postgres.
     if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.RawIOBase):
         # With PYTHONUNBUFFERED, the rest of a write that the system cuts short would be lost without an error.
         buffered = io.BufferedWriter(sys.stdout.buffer)

@@ -15,9 +15,9 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from arena.base.logs import log_event, start_logging
-from arena.cli.tuning import tune_process
 from arena.config import Settings
 from arena.runtime import Runtime, started
 from arena.server.app import create_app
@@ -25,7 +25,7 @@ from arena.server.monitoring import SHARED_FOLDER
 from arena.server.worker import working
 
 _SECONDS_TO_FINISH = 25  # Within the 30 that most supervisors allow.
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 1
 
 
 def until_stopped(settings: Settings, work: Coroutine[Any, Any, None]) -> None:
@@ -67,7 +67,7 @@ async def serve_apart(runtime: Runtime, listener: socket.socket, count: int, *, 
                     multiprocessing.get_context("spawn").Process(target=_child, args=(runtime.settings, listener))
                 )
                 servers[-1].start()
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
 
 
 def _child(settings: Settings, listener: socket.socket) -> None:
@@ -80,7 +80,7 @@ def _child(settings: Settings, listener: socket.socket) -> None:
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
-    tune_process()
+    threadpool_limits(1)
     threading.Thread(target=stop_with_parent, daemon=True).start()
     until_stopped(settings, serving())
 

@@ -1,49 +1,56 @@
 """Connections and transactions, and the one place where the driver's errors become ours."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TypeAlias, TypeVar
+from weakref import WeakSet
 
 import asyncpg
+from asyncpg.pool import PoolConnectionProxy
 
-from arena.db.batches import Batches
-from arena.db.pool import Connection as Connection
-from arena.db.pool import Pool
 from arena.errors import Conflict, InvalidInput, Unavailable
 
-_LOST = "The connection to the database was lost. Try again."
-_SECONDS_TO_GATHER = 0.003  # For the rows of a shared write. Longer leaves the cores idle.
+Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record] | PoolConnectionProxy[asyncpg.Record]"
 
-_Rest = ParamSpec("_Rest")
-_Key = TypeVar("_Key")
-_Found = TypeVar("_Found")
-_ForMany = Callable[[Connection, list[_Key]], Awaitable[Sequence[_Found]]]  # One statement. It answers in their order.
+MAX_CONNECTIONS = 12
+_CONNECT_SECONDS = 5
+_ACQUIRE_SECONDS = 10
+_SECONDS_BETWEEN_PROBES, _PROBE_SECONDS, _PROBE_ATTEMPTS = 1, 2, 2
+# Compiling takes longer than any query here gains from it. The keepalives free the locks of a host that has vanished.
+_SETTINGS = "SET jit = off; SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+_LOST = "The connection to the database was lost. Try again."
+
+_Connected = TypeVar("_Connected")
 
 
 class Database:
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
-        self._batches: dict[Hashable, Batches[Any, Any]] = {}
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._open: WeakSet[Connection] = WeakSet()
+        self._pool = asyncpg.create_pool(
+            url, min_size=0, max_size=MAX_CONNECTIONS, timeout=_CONNECT_SECONDS, init=self._set_up, reset=_no_reset
+        )
 
     @asynccontextmanager
-    async def own_connection(self) -> AsyncIterator[Connection]:
+    async def own_connection(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
         """One outside the pool, for listening."""
-        db = await _connected(self._pool.open())
+        db = await _connected(asyncpg.connect(self._url, timeout=_CONNECT_SECONDS))
         try:
+            await _connected(self._set_up(db))
             yield db
         finally:
             db.terminate()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
-        db = await _connected(self._pool.borrow())
+        db = await _connected(self._pool.acquire(timeout=_ACQUIRE_SECONDS))
         try:
             yield db
         except (asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError, ConnectionError) as error:
             raise Unavailable(_LOST) from error
         except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
-            if db.is_closed():
+            if _is_lost(db):
                 raise Unavailable(_LOST) from error
             raise
         except (asyncpg.CharacterNotInRepertoireError, asyncpg.UntranslatableCharacterError):
@@ -54,11 +61,8 @@ class Database:
             if isinstance(error.__cause__, OverflowError | UnicodeError):
                 raise InvalidInput("A number is too large, or a text is not valid Unicode.") from None
             raise
-        except asyncio.CancelledError:
-            db.terminate()  # A query may still be under way.
-            raise
         finally:
-            self._pool.give_back(db)
+            await self._pool.release(db)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
@@ -71,54 +75,33 @@ class Database:
         async with self.connection() as db, db.transaction(isolation="repeatable_read", readonly=True):
             yield db
 
-    async def ask(
-        self,
-        query: Callable[Concatenate[Connection, _Rest], Awaitable[_Found]],
-        *rest: _Rest.args,
-        **named: _Rest.kwargs,
-    ) -> _Found:
-        """Holds a connection for this query alone."""
-        async with self.connection() as db:
-            return await query(db, *rest, **named)
-
-    async def look_up(self, query: _ForMany[_Key, _Found], key: _Key) -> _Found:
-        """Shares the query with other requests. Call with no connection held, or the pool could run dry."""
-        return await self._batches_of(query).get(key)
-
-    async def store(self, statement: _ForMany[_Key, _Found], row: _Key, arena_id: int) -> _Found:
-        """The same for a write, which shares its commit too. An arena that has to wait holds up no other."""
-        return await self._batches_of(statement, arena_id, _SECONDS_TO_GATHER).get(row)
-
     async def ping(self) -> None:
         async with self.connection() as db:
             await db.execute("SELECT 1")
 
-    def _batches_of(
-        self, query: _ForMany[_Key, _Found], arena_id: int | None = None, seconds_to_gather: float = 0
-    ) -> Batches[_Key, _Found]:
-        if (query, arena_id) not in self._batches:
-            self._batches[query, arena_id] = Batches(lambda keys: self.ask(query, keys), seconds_to_gather)
-        return self._batches[query, arena_id]
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator["Database"]:
+        await self._pool
+        watching = asyncio.create_task(self._close_all_when_unreachable())
+        try:
+            await self.ping()
+            yield self
+        finally:
+            watching.cancel()
+            self._pool.terminate()
+            await asyncio.wait([watching])
 
+    async def _set_up(self, db: Connection) -> None:
+        self._open.add(db)
+        await db.execute(_SETTINGS)
 
-@asynccontextmanager
-async def connect(url: str) -> AsyncIterator[Database]:
-    pool = Pool(url)
-    pool.give_back(await _connected(pool.borrow()))
-    watching = asyncio.create_task(pool.watch())
-    try:
-        yield Database(pool)
-    finally:
-        watching.cancel()
-        pool.cut()
-        await asyncio.wait([watching])
-
-
-async def _connected(connecting: Awaitable[Connection]) -> Connection:
-    try:
-        return await connecting
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise Unavailable(f"Cannot connect to the database: {str(error) or 'it is away or too busy'}") from error
+    async def _close_all_when_unreachable(self) -> None:
+        """A timeout on queries could not tell a frozen database from a long import. A new connection can."""
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_PROBES)
+            if self._pool.get_idle_size() < self._pool.get_size() and not await _is_reachable(self._url):
+                for db in list(self._open):
+                    db.terminate()
 
 
 @asynccontextmanager
@@ -130,3 +113,33 @@ async def discarded(db: Connection) -> AsyncIterator[None]:
         yield
     finally:
         await transaction.rollback()
+
+
+async def _no_reset(_db: Connection) -> None:
+    """Locks last for a transaction only, and asyncpg's own reset would undo `_SETTINGS`."""
+
+
+async def _connected(connecting: Awaitable[_Connected]) -> _Connected:
+    try:
+        return await connecting
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise Unavailable(f"Cannot connect to the database: {str(error) or 'it is away or too busy'}") from error
+
+
+def _is_lost(db: Connection) -> bool:
+    try:
+        return db.is_closed()
+    except asyncpg.InterfaceError:  # The pool has already taken it back.
+        return True
+
+
+async def _is_reachable(url: str) -> bool:
+    for _ in range(_PROBE_ATTEMPTS):  # One timeout may be a stall of this process.
+        try:
+            await (await asyncpg.connect(url, timeout=_PROBE_SECONDS)).close(timeout=_PROBE_SECONDS)
+        except OSError:
+            continue
+        except (asyncpg.PostgresError, asyncpg.InterfaceError):
+            pass  # A refusal, such as of one connection too many, is an answer.
+        return True
+    return False

@@ -1,6 +1,6 @@
 """Advisory locks, each held until its transaction ends. Take them in the order of this file."""
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 _SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER, _AUDIT = range(0x4152_0000, 0x4152_0009)
 
@@ -33,7 +33,7 @@ async def contents(db: Connection, arena_id: int) -> None:
 
 
 async def stop_voting(db: Connection, arena_id: int) -> None:
-    """For deleting what a vote could be about to refer to."""
+    """Waits for the deals and votes under way, for deleting or withdrawing what they could refer to."""
     await _exclusive(db, _VOTING, arena_id)
 
 
@@ -47,13 +47,6 @@ async def voter(db: Connection, arena_id: int, user_id: int) -> None:
     await db.execute(
         "SELECT pg_advisory_xact_lock_shared($1, $2), pg_advisory_xact_lock($3, $4)", _VOTING, arena_id, _VOTER, user_id
     )
-
-
-# Takes the lock of `voter` if it is free, for a row with these two columns. A statement that serves several voters must
-# not keep them all waiting for one.
-VOTER_IF_FREE = (
-    f"pg_try_advisory_xact_lock_shared({_VOTING}, arena_id) AND pg_try_advisory_xact_lock({_VOTER}, user_id)"
-)
 
 
 async def audit(db: Connection, arena_id: int) -> None:

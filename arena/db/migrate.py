@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Unavailable
 
 _SCRIPTS = {int(path.name[:4]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))}

@@ -69,7 +69,7 @@ def _correction(outputs: Outputs, lessons: Lessons, scale: Scale, variant: int, 
         beyond: Floats = expit(scores[own] - scores[theirs]) - chance(predicted, own, theirs)
         return beyond
 
-    # The dealer chooses opponents as it likes, and prompts evenly. So each opponent is a stratum, in which the
+    # The sampler chooses opponents as it likes, and prompts evenly. So each opponent is a stratum, in which the
     # pairs that could have been dealt weigh as much as the votes that were.
     positions, pool_theirs = field.meetings(rows)
     pool_own, count = rows[positions], len(scale.strengths)

@@ -9,13 +9,13 @@ from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.ratings.ops import views
 from arena.ratings.structs import Expenses, History, Matrix, Profile, Series, Source, Standings
-from arena.runtime import Caller
 from arena.web.etags import tagged
 from arena.web.requests import Calling, Filtering, Request
 
 
 @get("/arenas/{arena:str}/standings")
 async def get_standings(
+    caller: Calling,
     request: Request,
     arena: FromPath[str],
     filters: Filtering,
@@ -27,7 +27,6 @@ async def get_standings(
     fresh: FromQuery[bool] = False,
 ) -> Response[Standings]:
     """Variants with no votes have predicted rows, unless `source` is `human`. `wait` waits for pending ones."""
-    caller: Caller = request.state.caller  # As a second dependency, it would cost each read a group of tasks.
     if wait:
         await evaluators.wait(caller, arena, filters.criterion)
     board = await standings.standings(

@@ -37,7 +37,7 @@ def luck_of_pairs(
     """Prompts by variants: the lead in `merit` that each was dealt, less what an even deal would have given it.
 
     The first three describe outputs, with a negative variant for one that takes no part. The last three describe
-    votes. Two variants may meet as often as the dealer likes, but on any prompt that they share with equal chance.
+    votes. Two variants may meet as often as the sampler likes, but on any prompt that they share with equal chance.
     """
     rated, size = variant >= 0, shape[1]
     samples, merits, luck = np.zeros((3, *shape))

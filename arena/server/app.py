@@ -42,8 +42,8 @@ def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
 
 
 def _failure(request: Request, error: Exception) -> Response[bytes]:
-    door = server_api if request.url.path.startswith(("/api/", *monitoring.PATHS)) else server_pages
-    response: Response[bytes] = door.failure(request, *explain(request, error))
+    handlers = server_api if request.url.path.startswith(("/api/", *monitoring.PATHS)) else server_pages
+    response: Response[bytes] = handlers.failure(request, *explain(request, error))
     return response
 
 

@@ -9,7 +9,7 @@ from arena.arenas.queries import criteria, voters
 from arena.arenas.snapshot import NONE, Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.ops.standings import standings
 from arena.evaluator.queries import corpora, forecasts
 from arena.ratings.ops.analyses import planned

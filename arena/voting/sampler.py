@@ -1,11 +1,11 @@
-"""What to show next: the two variants whose vote would most shrink the variance of the ratings, and on which prompt."""
+"""The pair sampler: it favours the two variants whose vote would most shrink the variance of the ratings."""
 
 from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from arena.base.arrays import Bools, Floats, Ints
+from arena.base.arrays import Bools, Floats
 
 RANDOM_SHARE = 0.15
 
@@ -20,12 +20,7 @@ class Draw(NamedTuple):
     informative: bool  # False for the random share.
 
 
-class Shortlist(NamedTuple):
-    places: Ints
-    thinning: float  # The least seen of all, for each one of them that is listed.
-
-
-class Lottery:
+class PairSampler:
     """Draws pairs of active variants.
 
     `wins[i, j]` counts i's wins over j, a tie as half. Inactive variants are never dealt, but their votes
@@ -34,35 +29,26 @@ class Lottery:
 
     def __init__(self, wins: Floats, active: Bools, question: tuple[int, int] | None = None) -> None:
         self._first, self._second = np.nonzero(np.triu(np.outer(active, active), k=1))
-        self._random = RANDOM_SHARE / max(len(self._first), 1)
-        self._chances = np.full(len(self._first), self._random)
+        self._uniform = RANDOM_SHARE / max(len(self._first), 1)
+        self._weights = np.full(len(self._first), self._uniform)
         if len(self._first):
             gain = _gains(wins, active, question)[self._first, self._second]
             favour = (np.maximum(gain, 1e-30) / max(gain.max(), 1e-30)) ** _SHARPNESS
-            self._chances += (1 - RANDOM_SHARE) * favour / favour.sum()
-        self._running = self._chances.cumsum()
+            self._weights += (1 - RANDOM_SHARE) * favour / favour.sum()
 
     def draw(self, generator: np.random.Generator) -> Draw | None:
-        if not (total := float(self._running[-1:].sum())):
+        cumulative = self._weights.cumsum()
+        if not (total := float(cumulative[-1:].sum())):
             return None
-        pair = self._running.searchsorted(generator.random() * total, side="right")
-        chance = float(self._chances[pair])
-        informative = generator.random() * chance > self._random
-        return Draw(int(self._first[pair]), int(self._second[pair]), chance / total, informative)
+        pair = cumulative.searchsorted(generator.random() * total, side="right")
+        weight = float(self._weights[pair])
+        informative = generator.random() * weight > self._uniform
+        return Draw(int(self._first[pair]), int(self._second[pair]), weight / total, informative)
 
     def without(self, draw: Draw) -> Self:
         rest = copy(self)
-        rest._chances = np.where((self._first == draw.first) & (self._second == draw.second), 0, self._chances)
-        rest._running = rest._chances.cumsum()
+        rest._weights = np.where((self._first == draw.first) & (self._second == draw.second), 0, self._weights)
         return rest
-
-
-def shortlist(seen: Ints, most: int, generator: np.random.Generator) -> Shortlist:
-    """The places of the `most` smallest counts, with ties decided by lot."""
-    if len(seen) <= most:
-        return Shortlist(np.arange(len(seen)), 1)
-    places = (seen + generator.random(len(seen))).argpartition(most)[:most]
-    return Shortlist(places, max(1, int((seen == seen.min()).sum()) / most))
 
 
 def _gains(wins: Floats, active: Bools, question: tuple[int, int] | None) -> Floats:

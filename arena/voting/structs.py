@@ -44,9 +44,7 @@ class Receipt(msgspec.Struct, frozen=True):
     revealed: Names | None = None  # Only where the arena has turned the reveal on.
 
 
-class Desk(msgspec.Struct, frozen=True):
-    """Everything on the voting page."""
-
+class VotingPage(msgspec.Struct, frozen=True):
     pair: Pair | None
     votes_today: int
     undoable: UUID | None

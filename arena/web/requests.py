@@ -77,7 +77,7 @@ def openapi_document(request: Request) -> dict[str, Any]:
 
 
 async def _caller(request: Request) -> Caller:
-    """Each door's guard identifies the caller, before any body is read."""
+    """The guard of the pages or of the API identifies the caller, before any body is read."""
     caller: Caller = request.state.caller
     return caller
 

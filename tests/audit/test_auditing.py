@@ -6,7 +6,7 @@ import re
 import pytest
 
 from arena.audit.ops import running
-from arena.voting.ops import dealing
+from arena.voting.ops import sampling
 from testbed.harness import ok, refused, votes
 
 STRENGTHS = {"heron": 0.9, "plover": 0.3, "stilt": -0.3, "avocet": -0.9}
@@ -265,7 +265,7 @@ def test_some_pairs_go_to_a_second_voter_so_that_agreement_can_be_measured(team,
         return frozenset(pair[side]["output"] for side in "ab")
 
     team.stock(prompts=30)
-    monkeypatch.setattr(dealing, "_SECOND_OPINIONS", 1)
+    monkeypatch.setattr(sampling, "SECOND_OPINION_SHARE", 1)
     dealt = {}
     for person in (team.voter, team.owner, team.site.person("voter", team.name)):
         for _ in range(12):

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from arena.voting.sampler import RANDOM_SHARE, Lottery
+from arena.voting.sampler import RANDOM_SHARE, PairSampler
 
 
 def settled(variants, newcomers=0):
@@ -12,9 +12,9 @@ def settled(variants, newcomers=0):
 
 
 def draws(wins, *, inactive=(), question=None, count=2000):
-    lottery = Lottery(wins, ~np.isin(np.arange(len(wins)), inactive), question)
+    sampler = PairSampler(wins, ~np.isin(np.arange(len(wins)), inactive), question)
     generator = np.random.default_rng(0)
-    return [lottery.draw(generator) for _ in range(count)]
+    return [sampler.draw(generator) for _ in range(count)]
 
 
 def shares(drawn):
@@ -55,11 +55,11 @@ def test_the_recorded_probability_is_how_often_the_pair_is_drawn():
     assert {(draw.first, draw.second): draw.probability for draw in drawn} == pytest.approx(shares(drawn), abs=0.02)
 
 
-def test_a_struck_out_pair_is_not_drawn_again_and_the_lottery_runs_out():
-    lottery, generator, drawn = Lottery(settled(4), np.ones(4, bool)), np.random.default_rng(0), []
-    while draw := lottery.draw(generator):
+def test_a_struck_out_pair_is_not_drawn_again_and_the_sampler_runs_out():
+    sampler, generator, drawn = PairSampler(settled(4), np.ones(4, bool)), np.random.default_rng(0), []
+    while draw := sampler.draw(generator):
         drawn.append(draw)
-        lottery = lottery.without(draw)
+        sampler = sampler.without(draw)
     assert sorted((draw.first, draw.second) for draw in drawn) == list(combinations(range(4), 2))
     assert drawn[-1].probability == 1
 

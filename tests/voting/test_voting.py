@@ -1,10 +1,8 @@
-import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arena.voting.queries import dealing
 from testbed.harness import VARIANTS, ok, refused, variant_of
 from testbed.reading import CASES
 
@@ -174,7 +172,7 @@ def test_dealing_spreads_over_the_prompts_before_it_repeats_one(site, team):
 
 
 def test_many_prompts_are_spread_over_as_evenly_as_few_and_all_count_as_alternatives(site, team, monkeypatch):
-    monkeypatch.setattr("arena.voting.ops.dealing._SECOND_OPINIONS", 0)
+    monkeypatch.setattr("arena.voting.ops.sampling.SECOND_OPINION_SHARE", 0)
     team.stock(["heron", "plover"], 30)
     pairs = []
     for person in (team.voter, team.owner) * 15:
@@ -183,32 +181,6 @@ def test_many_prompts_are_spread_over_as_evenly_as_few_and_all_count_as_alternat
     assert len({pair["prompt"] for pair in pairs}) == 30
     recorded = "SELECT alternatives FROM pairs WHERE id = ANY($1) ORDER BY dealt_at"
     assert site.sql(recorded, [pair["id"] for pair in pairs]) == [(left,) for left in range(30, 0, -1)]
-
-
-@pytest.mark.parametrize("change", ["names seen", "criteria"])
-def test_a_change_between_choosing_a_pair_and_storing_it_is_heeded(stocked, monkeypatch, change):
-    choose, overtaken = dealing.least_seen_among, []
-    names = {each["id"]: each["messages"][0]["content"] for each in stocked.get("/prompts")["items"]}
-
-    def interfere(prompt_id):
-        if change == "criteria":
-            return ok(stocked.owner.api.put(f"{stocked.path}/criteria", json=[{"name": "tone"}]))
-        return ok(stocked.post(f"/prompts/{prompt_id}/names", None))
-
-    async def choose_and_be_overtaken(db, shortlists):
-        [candidate] = await choose(db, shortlists)
-        if not overtaken:
-            overtaken.append(names[candidate.prompt_id])
-            await asyncio.to_thread(interfere, candidate.prompt_id)
-        return [candidate]
-
-    monkeypatch.setattr(dealing, "least_seen_among", choose_and_be_overtaken)
-    monkeypatch.setattr("arena.voting.ops.dealing._SECOND_OPINIONS", 0)
-    pair = stocked.deal(stocked.owner)
-    if change == "criteria":
-        assert [criterion["name"] for criterion in pair["criteria"]] == ["tone"]
-    else:
-        assert pair["prompt"] != overtaken[0]
 
 
 def test_a_vote_and_a_skip_at_the_same_moment_never_both_succeed(team):

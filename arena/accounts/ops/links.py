@@ -9,7 +9,7 @@ from arena.accounts.structs import Link, NewLink, Purpose
 from arena.arenas.queries import members
 from arena.base.roles import Role, includes
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Forbidden, NotFound
 from arena.runtime import Caller, Runtime
 

@@ -10,7 +10,7 @@ from arena.arenas.structs import Member
 from arena.base.paging import Page
 from arena.base.roles import Role, includes
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.runtime import Caller
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from arena.accounts.credentials import checked_email, hashed, new_secret, password_hash, password_matches
 from arena.accounts.queries import users
 from arena.arenas.ops.access import transaction
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Forbidden, InvalidInput, NotSignedIn, TooManyAttempts
 from arena.runtime import Caller, Runtime
 

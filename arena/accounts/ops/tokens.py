@@ -31,6 +31,7 @@ async def revoke(caller: Caller, token_id: int) -> None:
 
 
 async def identify(runtime: Runtime, secret: str) -> Caller:
-    if holder := await runtime.database.look_up(tokens.holders, hashed(secret)):
-        return Caller(runtime, *holder)
+    async with runtime.database.connection() as db:
+        if holder := await tokens.holder(db, hashed(secret)):
+            return Caller(runtime, *holder)
     raise NotSignedIn("This token is unknown, or was revoked.")

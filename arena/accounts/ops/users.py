@@ -15,7 +15,7 @@ from arena.base.paging import Page
 from arena.base.roles import Role, User
 from arena.base.wording import listed
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.runtime import Caller
 

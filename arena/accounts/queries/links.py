@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from arena.accounts.structs import Invitation, Link, Purpose
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import Role
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 # A link works only while whoever made it still has the right to.
 _WORKS = """

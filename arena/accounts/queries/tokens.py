@@ -4,8 +4,7 @@ from arena.accounts.queries.users import USER_COLUMNS
 from arena.accounts.structs import Token
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
-from arena.db.arrays import each
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 
 async def add(db: Connection, user_id: int, secret_hash: bytes, name: str, read_only: bool) -> Token:
@@ -27,16 +26,13 @@ async def page(db: Connection, user_id: int, cursor: int) -> Page[Token]:
     return page_of([Token(*row) for row in rows])
 
 
-async def holders(db: Connection, secret_hashes: list[bytes]) -> list[tuple[User, bool] | None]:
-    """Each token's user, and whether it is read-only."""
-    rows = await db.fetch(
-        f"""
-        SELECT read_only, {USER_COLUMNS} FROM {each(secret_hash="bytea")}
-        LEFT JOIN tokens USING (secret_hash) LEFT JOIN users ON users.id = user_id ORDER BY place
-        """,
-        secret_hashes,
+async def holder(db: Connection, secret_hash: bytes) -> tuple[User, bool] | None:
+    """The token's user, and whether it is read-only."""
+    row = await db.fetchrow(
+        f"SELECT read_only, {USER_COLUMNS} FROM tokens JOIN users ON users.id = user_id WHERE secret_hash = $1",
+        secret_hash,
     )
-    return [(User(*row[1:]), row[0]) if row[1] else None for row in rows]
+    return (User(*row[1:]), row[0]) if row else None
 
 
 async def revoke(db: Connection, user_id: int, token_id: int) -> bool:

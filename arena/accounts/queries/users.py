@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 USER_COLUMNS = """
     users.id, users.email, users.is_admin,

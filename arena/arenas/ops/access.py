@@ -9,7 +9,7 @@ from arena.arenas.structs import Arena
 from arena.base.roles import Role, includes
 from arena.base.wording import quoted
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Forbidden, NotFound
 from arena.runtime import Caller
 
@@ -31,7 +31,7 @@ async def writing(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[
 @asynccontextmanager
 async def managing(caller: Caller, name: str) -> AsyncIterator[tuple[Connection, Arena]]:
     """An owner's change to an arena: one at a time, and the standings are refitted after it."""
-    async with caller.runtime.turn(name), writing(caller, name, "owner") as (db, arena):
+    async with caller.runtime.lock(name), writing(caller, name, "owner") as (db, arena):
         await locks.contents(db, arena.id)
         yield db, await admit(db, caller, name, "owner")  # It may have changed while we waited.
         await arenas.note_edit(db, arena.id)
@@ -47,19 +47,14 @@ async def transaction(caller: Caller) -> AsyncIterator[Connection]:
 async def admit(db: Connection, caller: Caller, name: str, role: Role) -> Arena:
     """To someone who is not a member, an arena does not exist."""
     arena = found(await arenas.find(db, caller.user, name), f"arena named {quoted(name)}")
-    require_role(arena, role)
+    if not includes(arena.role, role):
+        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")
     return arena
 
 
-async def visit(caller: Caller, name: str, role: Role) -> arenas.Visit:
-    """Like `admit`, for the busiest paths: it shares its query with other requests. Call with no connection held."""
-    now = found(await caller.database.look_up(arenas.visits, (caller.user, name)), f"arena named {quoted(name)}")
-    require_role(now.arena, role)
-    return now
-
-
 async def arena_for(caller: Caller, name: str, role: Role) -> Arena:
-    return (await visit(caller, name, role)).arena
+    async with reading(caller, name, role) as (_, arena):
+        return arena
 
 
 def require_writing(caller: Caller) -> None:
@@ -86,8 +81,3 @@ def found(thing: _Thing | None, what: str) -> _Thing:
     if not thing:
         raise NotFound(f"There is no {what}.")
     return thing
-
-
-def require_role(arena: Arena, role: Role) -> None:
-    if not includes(arena.role, role):
-        raise Forbidden(f"This needs the role {role}, and yours is {arena.role}.")

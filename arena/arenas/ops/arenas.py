@@ -11,7 +11,7 @@ from arena.base.names import checked_name
 from arena.base.paging import Page
 from arena.base.wording import quoted
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Conflict, Forbidden, InvalidInput
 from arena.reports.calendar import next_after
 from arena.reports.queries import archive

@@ -4,7 +4,7 @@ import asyncio
 
 from arena.arenas.ops.access import found, reading
 from arena.arenas.queries import images, prompts
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import NotFound
 from arena.media.image import pixels as pictures
 from arena.media.image.pixels import data_url

@@ -11,7 +11,7 @@ from arena.arenas.structs import NamedOutput, Prompt, PromptChanges, ShownOutput
 from arena.base.names import optional_name
 from arena.base.paging import Page
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.media.text.answers import fingerprint
 from arena.media.text.masking import Masker
 from arena.runtime import Caller
@@ -57,6 +57,7 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
             if (new.sealed, new.live) != (old.sealed, old.live):
                 await log.add(db, arena.id, caller.user, "sealed" if new.sealed else "opened", new.prompt_id)
             if new.retired != old.retired:
+                await locks.stop_voting(db, arena.id)  # Or a pair that is being dealt would not be withdrawn.
                 await prompts.set_retired(db, new.id, new.retired)
                 await log.add(db, arena.id, caller.user, "retired" if new.retired else "brought back", new.prompt_id)
             changed.append(new)

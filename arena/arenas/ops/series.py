@@ -7,7 +7,7 @@ from arena.arenas.queries import log, series
 from arena.arenas.structs import SeriesRule
 from arena.base.names import check_known
 from arena.base.wording import listed
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.runtime import Caller
 

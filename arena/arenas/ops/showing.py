@@ -2,7 +2,7 @@
 
 from arena.arenas.queries import variants
 from arena.arenas.structs import ShownOutput
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker
 from arena.media.text.rendering import render

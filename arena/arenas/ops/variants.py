@@ -11,7 +11,7 @@ from arena.arenas.structs import Variant, VariantChanges
 from arena.base.names import checked_name, optional_name
 from arena.base.paging import Page
 from arena.base.wording import quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker

@@ -1,51 +1,20 @@
 """Arenas, as one user sees them."""
 
-from typing import NamedTuple
-
 from arena.arenas.structs import Arena
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
-from arena.db.arrays import each
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
-# To be filled with whether the user is an admin.
-ARENA_COLUMNS = """
-    arenas.id, arenas.name, CASE WHEN {} THEN 'owner' ELSE role END AS role, guidelines, reveal, live_standings,
-    simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap
+_VISIBLE = """
+    SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, live_standings,
+           simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap
+    FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1 WHERE ($2 OR role IS NOT NULL)
 """
-_VISIBLE = f"""
-    SELECT {ARENA_COLUMNS.format("$2")} FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1
-    WHERE ($2 OR role IS NOT NULL)
-"""
-
-
-class Visit(NamedTuple):
-    """An arena, and what tells whether anything that was kept of it still holds."""
-
-    arena: Arena
-    revision: int
-    edits: int
-    voter_id: int | None  # The user's, once they have one.
 
 
 async def find(db: Connection, user: User, name: str) -> Arena | None:
     row = await db.fetchrow(f"{_VISIBLE} AND arenas.name = $3", user.id, user.is_admin, name)
     return Arena(*row) if row else None
-
-
-async def visits(db: Connection, wanted: list[tuple[User, str]]) -> list[Visit | None]:
-    """For each user and arena's name."""
-    rows = await db.fetch(
-        f"""
-        SELECT {ARENA_COLUMNS.format("is_admin")},
-               (SELECT coalesce(sum(changes), 0)::bigint FROM revisions WHERE arena_id = arenas.id), edits,
-               (SELECT id FROM voters WHERE arena_id = arenas.id AND user_id = wanted.user_id)
-        FROM {each(user_id="int", is_admin="bool", name="text")} LEFT JOIN arenas USING (name)
-        LEFT JOIN members ON members.arena_id = arenas.id AND members.user_id = wanted.user_id ORDER BY place
-        """,
-        *zip(*((user.id, user.is_admin, name) for user, name in wanted), strict=True),
-    )
-    return [Visit(Arena(*row[:-3]), *row[-3:]) if row[0] and row["role"] else None for row in rows]
 
 
 async def page(db: Connection, user: User, cursor: int) -> Page[Arena]:

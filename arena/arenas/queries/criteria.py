@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from arena.arenas.structs import OVERALL, Criterion
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 
 class Stored(NamedTuple):

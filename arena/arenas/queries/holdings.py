@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 Record = Literal["prompt", "output", "vote", "verdict", "result"]
 Detail = Literal["category", "reference", "open", "prompt_image", "series"]

@@ -3,7 +3,7 @@
 from arena.arenas.structs import LogEntry
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 
 async def add(db: Connection, arena_id: int | None, user: User, action: str, subject: str) -> None:

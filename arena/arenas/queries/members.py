@@ -5,7 +5,7 @@ from uuid import UUID
 from arena.arenas.structs import Member
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import Role
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 _MEMBERS = "SELECT id, email, role FROM members JOIN users ON users.id = user_id WHERE arena_id = $1"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from arena.arenas.queries.prompts import conversation_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.records import Conversation, Message
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.

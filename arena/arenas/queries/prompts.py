@@ -7,7 +7,7 @@ import msgspec
 
 from arena.arenas.structs import Prompt
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.records import Conversation
 
 _PROMPTS = """

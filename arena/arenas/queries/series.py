@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 
 class Checkpoint(NamedTuple):

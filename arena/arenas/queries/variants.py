@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arena.arenas.structs import Status, Variant
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 _VARIANTS = """
     SELECT id, name, status, series, author, aliases, former_names, created_at, counts.*

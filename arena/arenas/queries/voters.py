@@ -1,13 +1,20 @@
 """Voters, who exist apart from accounts, and the names they have seen."""
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
+
+
+async def find(db: Connection, arena_id: int, user_id: int) -> int | None:
+    voter_id: int | None = await db.fetchval(
+        "SELECT id FROM voters WHERE arena_id = $1 AND user_id = $2", arena_id, user_id
+    )
+    return voter_id
 
 
 async def of_user(db: Connection, arena_id: int, user_id: int) -> int:
-    """Call with the voter's lock held."""
-    voter_id: int = await db.fetchval(
-        "SELECT id FROM voters WHERE arena_id = $1 AND user_id = $2", arena_id, user_id
-    ) or await db.fetchval("INSERT INTO voters (arena_id, user_id) VALUES ($1, $2) RETURNING id", arena_id, user_id)
+    """Adds the voter if they are new. Call with the voter's lock held."""
+    voter_id: int = await find(db, arena_id, user_id) or await db.fetchval(
+        "INSERT INTO voters (arena_id, user_id) VALUES ($1, $2) RETURNING id", arena_id, user_id
+    )
     return voter_id
 
 

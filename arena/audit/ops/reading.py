@@ -16,7 +16,7 @@ from arena.audit.structs import Agreement, CrossView, Thresholds
 from arena.base.names import checked_name
 from arena.base.wording import counted, listed
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.ops.analyses import criterion_of, planned
 from arena.runtime import Caller
 

@@ -13,7 +13,7 @@ from arena.audit.remedies import what_would_change
 from arena.audit.structs import Change
 from arena.base.names import check_known, checked_name
 from arena.base.wording import listed, quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.evaluator.queries import evaluators
 from arena.ratings.ops.analyses import planned

@@ -15,9 +15,9 @@ from arena.audit.ops.snapshots import dossier_of
 from arena.audit.queries import audits, snapshots
 from arena.audit.run import audit
 from arena.audit.structs import CrossView, Dossier, Thresholds
-from arena.base.processes import run_apart
+from arena.base.processes import run_in_process
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.ops import features
 from arena.evaluator.queries import corpora
 from arena.ratings.ops.analyses import criterion_of
@@ -48,14 +48,12 @@ async def in_background(runtime: Runtime, arena_id: int) -> None:
 
 async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) -> audits.Stamp:
     """Until the stored audit holds all that the arena held when this was called."""
-    async with runtime.turn(f"audit of {name}"):
+    async with runtime.lock(f"audit of {name}"):
         while True:
-            async with runtime.database.snapshot() as db:  # One that is up to date waits for no other arena's reading.
-                last = await audits.last(db, arena_id, criterion)
-                if last and last.stamp == await _stamp(db, arena_id):
-                    return last.stamp
-            async with runtime.large_reading() as db:
-                stamp = await _stamp(db, arena_id)
+            async with runtime.database.snapshot() as db:
+                stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
+                if last and last.stamp == stamp:
+                    return stamp
                 dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
             corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
@@ -64,9 +62,7 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
             if len(corpus.answers) + votes < _WORTH_A_PROCESS:
                 outcomes, view = await asyncio.to_thread(job, lambda _: None)
             else:
-                outcomes, view = await run_apart(
-                    job, _unreported, is_long=votes >= runtime.settings.background_fit_votes
-                )
+                outcomes, view = await run_in_process(job, _unreported)
             skipped = [each for each in outcomes if isinstance(each, Skipped)]
             async with runtime.database.transaction() as db:
                 await locks.audit(db, arena_id)

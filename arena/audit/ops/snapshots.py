@@ -8,7 +8,7 @@ from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit.queries import scans, snapshots
 from arena.audit.structs import Dossier
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.forecasts import track_record
 from arena.evaluator.queries import corpora, evaluators, forecasts
 from arena.imports.queries import benchmarks

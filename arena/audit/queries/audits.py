@@ -11,7 +11,7 @@ from arena.arenas.queries import variants
 from arena.audit.findings import Finding, Skipped
 from arena.audit.health import Dismissal, KnownFinding
 from arena.audit.structs import CrossView, Thresholds
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 _NEW_FOR = timedelta(weeks=1)
 

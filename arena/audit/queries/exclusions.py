@@ -1,7 +1,7 @@
 """Voters and prompts whose votes an owner has left out."""
 
 from arena.audit.health import Exclusion
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 
 async def of_arena(db: Connection, arena_id: int) -> list[Exclusion]:

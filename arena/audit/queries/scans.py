@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from arena.arenas.queries.arenas import canary
 from arena.arenas.queries.prompts import conversation_of
 from arena.audit.scan.structs import Hit, Scan, Secret, Secrets
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.records import transcript
 
 

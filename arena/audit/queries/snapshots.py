@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.base.arrays import Floats
 from arena.db.arrays import columns
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.queries.own_votes import Withheld, shown_votes
 
 _FEWEST_SHARED_VARIANTS = 3

@@ -5,7 +5,7 @@ from msgspec.structs import astuple, replace
 from arena.arenas.ops.access import found, require_admin, transaction
 from arena.base.names import checked_name
 from arena.base.wording import counted, listed, quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.chat import OWN_FIELDS, Chat, checked_endpoint
 from arena.endpoints.queries import endpoints
 from arena.endpoints.structs import Endpoint, EndpointTest, NewEndpoint, Sampling

@@ -10,7 +10,7 @@ from arena.arenas.ops.images import part_for_a_model
 from arena.arenas.ops.measuring import text_output
 from arena.arenas.queries import outputs, prompts, variants
 from arena.arenas.queries.outputs import Key, NewOutput
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
 from arena.endpoints.ops.work import Step, storing
 from arena.endpoints.queries import recipes, runs

@@ -11,7 +11,7 @@ from arena.arenas.queries import images, variants
 from arena.arenas.structs import Status, Variant
 from arena.base.names import checked_name, optional_name
 from arena.base.wording import quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.ops.endpoints import checked_use
 from arena.endpoints.queries import recipes
 from arena.endpoints.structs import NewRecipe, Recipe, RecipeChanges

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from arena.arenas.queries import arenas
 from arena.base.logs import log_failure
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
 from arena.endpoints.ops import generating
 from arena.endpoints.ops.work import Step

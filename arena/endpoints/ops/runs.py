@@ -4,7 +4,7 @@ from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.queries import log, variants
 from arena.base.paging import Page
 from arena.base.wording import counted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.ops.endpoints import checked_use
 from arena.endpoints.ops.recipes import recipe_of
 from arena.endpoints.queries import recipes, runs

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
 from arena.endpoints.queries import runs
 from arena.errors import CallFailed

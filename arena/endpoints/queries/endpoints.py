@@ -2,7 +2,7 @@
 
 from msgspec.structs import astuple
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.structs import Endpoint, NewEndpoint
 
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.structs import Recipe
 
 _ASKABLE = "num_nonnulls(messages, image_id) > 0"  # Of a prompt that only votes mention, just the id is known.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.structs import Failure, Run, RunState
 
 _RUNS = """

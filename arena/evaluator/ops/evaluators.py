@@ -8,7 +8,7 @@ from arena.arenas.ops.access import managing, reading, require_live_standings
 from arena.arenas.queries import criteria
 from arena.arenas.snapshot import Filters
 from arena.base.paging import Page
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.forecasts import track_record
 from arena.evaluator.ops import training
 from arena.evaluator.ops.standings import standings

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from arena.arenas.ops.access import found
 from arena.arenas.queries import images
 from arena.base.kernels import Vectors
-from arena.base.processes import run_apart
+from arena.base.processes import run_in_process
 from arena.config import Settings
 from arena.evaluator.queries import corpora
 from arena.evaluator.structs import Corpus
@@ -71,7 +71,7 @@ async def _vectors(
 
         async with on_disk(runtime, arena_id, () if is_text else some.values()) as folder:
             work = partial(_of_texts, model) if is_text else partial(_of_images, model, folder)
-            new = dict(zip(some, await run_apart(partial(work, list(some.values())), overall), strict=True))
+            new = dict(zip(some, await run_in_process(partial(work, list(some.values())), overall), strict=True))
         async with runtime.database.connection() as db:
             await corpora.add_embeddings(db, cache_key, new)
         vectors |= new

@@ -8,7 +8,7 @@ from arena.arenas.snapshot import Filters, Method, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.arrays import Floats
 from arena.base.names import check_known
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import Forbidden, InvalidInput
 from arena.evaluator.combination import combined
 from arena.evaluator.forecasts import with_predictions

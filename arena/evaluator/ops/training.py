@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from arena.arenas.queries import arenas, variants
 from arena.arenas.snapshot import Filters
-from arena.base.processes import run_apart
+from arena.base.processes import run_in_process
 from arena.db import locks
 from arena.errors import InvalidInput, NotFound
 from arena.evaluator.forecasts import Forecast, forecast, usable
@@ -64,7 +64,7 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
     await checking.refresh(runtime, state.arena_id)  # A check that feeds the evaluator must have seen a newcomer.
     async with runtime.database.connection() as db:
         await evaluators.begin(db, criterion_id, runtime.settings.models)
-    async with runtime.large_reading() as db:
+    async with runtime.database.snapshot() as db:
         state = await evaluators.state(db, criterion_id, runtime.settings.models)
         if state is None or not state.due:
             return None
@@ -91,7 +91,8 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
     state, embeddings = material.state, runtime.settings.models
 
     async def report(done: float) -> None:
-        await runtime.database.ask(evaluators.set_progress, state.criterion_id, done)
+        async with runtime.database.connection() as db:
+            await evaluators.set_progress(db, state.criterion_id, done)
 
     await report(0)
     if not material.model and (wanting := votes_needed(material.corpus)):
@@ -103,7 +104,8 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
         await _store(runtime, material, await _forecast(runtime, material, report))
     except (InvalidInput, NotFound, RuntimeError) as error:
         failure = f"The last attempt failed, and will be repeated: {error}"
-        await runtime.database.ask(evaluators.set_done, state, embeddings, failure, _RETRY_AFTER)
+        async with runtime.database.connection() as db:
+            await evaluators.set_done(db, state, embeddings, failure, _RETRY_AFTER)
 
 
 async def _forecast(runtime: Runtime, material: _Material, report: features.Report) -> Forecast:
@@ -113,7 +115,7 @@ async def _forecast(runtime: Runtime, material: _Material, report: features.Repo
     async with features.on_disk(runtime, arena_id, await asyncio.to_thread(probed_images, corpus)) as folder:
         model = features.model_for(runtime.settings, corpus)
         job = partial(_probe_and_forecast, corpus, material.model, folder, model)
-        return await run_apart(job, report, is_long=len(corpus.snapshot.votes) >= runtime.settings.background_fit_votes)
+        return await run_in_process(job, report)
 
 
 def _probe_and_forecast(

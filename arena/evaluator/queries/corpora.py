@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arena.arenas.queries.prompts import conversation_of
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Ints
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.structs import Corpus
 from arena.media.text.answers import replies
 from arena.records import transcript

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.structs import Card, Version
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from arena.base.arrays import Floats, Ints
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.structs import OutputScore, Prediction, Ratings, Recorded
 
 

@@ -5,7 +5,7 @@ from typing import Self
 from arena.arenas.queries import criteria, holdings, prompts, variants
 from arena.arenas.structs import OVERALL, Criterion, Status
 from arena.base.wording import quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.imports.queries import imports
 from arena.imports.structs import Ambiguous, ImportOptions, ImportSummary
 from arena.imports.table import Reading

@@ -11,7 +11,7 @@ from arena.arenas.ops.access import arena_for
 from arena.arenas.queries import arenas, criteria, images, log
 from arena.arenas.snapshot import Filters
 from arena.config import MB
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.evaluator.ops.standings import standings
 from arena.imports.fields import FIELDS
 from arena.imports.formats import writing

@@ -17,7 +17,7 @@ from arena.base.paging import Page
 from arena.base.wording import listed
 from arena.config import Limits
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Naming
@@ -71,7 +71,7 @@ async def import_files(
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
     with suppress(_KeepNothing), context.cleanup:
-        async with caller.runtime.turn(name), transaction(caller) as db:
+        async with caller.runtime.lock(name), transaction(caller) as db:
             arena = await _arena(db, caller, name, summary, create)
             tables = await asyncio.to_thread(_tables, files, context, only)
             catalogue = Catalogue(db, arena.id, options, context, summary)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain, count
 
 from arena.arenas.queries import outputs
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.media.text.answers import fingerprint
 from arena.records import OutputRecord
 

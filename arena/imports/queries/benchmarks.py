@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 Scores = dict[tuple[str, str], float]  # By benchmark and variant.
 

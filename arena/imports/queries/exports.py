@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from arena.arenas.queries.prompts import COPIES_OF_SEALED, conversation_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.records import A_WINS, B_WINS, WINNERS, is_plain
 
 Records = AsyncIterator[list[dict[str, Any]]]

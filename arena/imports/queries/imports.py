@@ -1,7 +1,7 @@
 """The record of imports, and their progress."""
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.imports.structs import Import, ImportSummary, Progress
 
 _IMPORTS = (
@@ -52,5 +52,5 @@ async def running(db: Connection, arena_id: int) -> Progress | None:
 
 
 async def refresh_statistics(db: Connection) -> None:
-    """After a large import, the dealer should not have to wait for autovacuum to get good plans."""
+    """After a large import, the sampler should not have to wait for autovacuum to get good plans."""
     await db.execute("ANALYZE (SKIP_LOCKED) prompts, outputs, votes, tallies, exposures")

@@ -11,7 +11,7 @@ import numpy as np
 from arena.arenas.snapshot import NONE, Votes
 from arena.base.arrays import Bools, Ints
 from arena.db.arrays import columns, literal
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.judges.structs import ABSTAINED
 from arena.ratings.queries.snapshots import VOTE_COLUMNS
 from arena.records import TIE

@@ -6,7 +6,7 @@ from arena.arenas.ops.access import arena_for, found, reading
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.judges.card import card_of
 from arena.judges.ops import checking

@@ -4,7 +4,7 @@ import asyncio
 
 from arena.arenas.queries import arenas
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.judges.checks import Checker, checker_of
 from arena.judges.queries import judges, results
 from arena.judges.structs import Check, ReferenceCheck

@@ -9,7 +9,7 @@ from arena.arenas.queries import criteria, images
 from arena.arenas.structs import Arena
 from arena.base.names import checked_name
 from arena.base.wording import quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.ops.endpoints import checked_use
 from arena.errors import Conflict, InvalidInput
 from arena.judges.checks import checker_of

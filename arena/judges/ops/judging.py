@@ -12,7 +12,7 @@ from arena.arenas.ops.showing import masked_messages, masker_of, without_margins
 from arena.arenas.queries import criteria, outputs, prompts
 from arena.base.arrays import Ints
 from arena.base.wording import quoted
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.chat import Chat, Messages
 from arena.endpoints.ops.endpoints import checked_use
 from arena.endpoints.ops.runs import existing, log_sending

@@ -3,7 +3,7 @@
 import asyncpg
 import msgspec
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.judges.structs import Judge, Rule
 
 _PENDING = """(

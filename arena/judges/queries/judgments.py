@@ -7,7 +7,7 @@ import numpy as np
 from arena.arenas.snapshot import NONE, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.judges.structs import ABSTAINED
 from arena.ratings.queries.snapshots import VOTE_COLUMNS, votes_from
 from arena.records import A_WINS, B_WINS, WINNERS, Winner

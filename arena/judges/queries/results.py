@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 import numpy as np
 
 from arena.db.arrays import columns
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.judges.structs import Rulings
 
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from arena.config import Settings
 from arena.db import locks, migrate
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.queries import runs
 from arena.errors import Conflict, InvalidInput, NotFound, Unavailable
 from arena.maintenance.backup_file import Manifest, Reader, Table, Writer

@@ -8,7 +8,8 @@ from arena.accounts import oidc
 from arena.accounts.queries import users
 from arena.arenas.ops.access import require_admin
 from arena.config import Settings, variable_of
-from arena.db import migrate, pool
+from arena.db import migrate
+from arena.db.connection import MAX_CONNECTIONS
 from arena.endpoints.ops import endpoints
 from arena.errors import ArenaError, Unavailable
 from arena.maintenance.queries import vitals
@@ -19,7 +20,7 @@ from arena.reports import mail
 from arena.runtime import Caller, started
 
 _OLDEST_POSTGRES = 14
-_CONNECTIONS_OF_A_PROCESS = pool.SIZE + 2  # One more listens for jobs, and one asks whether the database is there.
+_CONNECTIONS_OF_A_PROCESS = MAX_CONNECTIONS + 2  # One more listens for jobs, and one probes the database.
 
 
 async def examine_from_outside(settings: Settings) -> list[Diagnosis]:

@@ -5,8 +5,7 @@ from arena.arenas.queries import arenas, log, prompts, variants
 from arena.arenas.structs import Arena, Purge, Target
 from arena.base.wording import quoted
 from arena.db import locks
-from arena.db.connection import discarded
-from arena.db.pool import Connection
+from arena.db.connection import Connection, discarded
 from arena.errors import Conflict, InvalidInput
 from arena.evaluator.queries import evaluators
 from arena.imports.queries import imports
@@ -18,7 +17,7 @@ from arena.runtime import Caller
 
 async def preview(caller: Caller, name: str, target: Target, target_id: int) -> Purge:
     """Purges in a transaction that is rolled back, so that nothing which would go can be left out."""
-    async with caller.runtime.turn(name), reading(caller, name, "owner") as (db, arena), discarded(db):
+    async with caller.runtime.lock(name), reading(caller, name, "owner") as (db, arena), discarded(db):
         await locks.contents(db, arena.id)
         # With the owner's latest votes, the counts would show which variants those were on.
         await purging.revert(db, await own_votes.of_user(db, arena.id, caller.account_id))

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from arena.db import migrate
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 
 _COUNTERS = """
     SELECT table_name, pg_get_serial_sequence(quote_ident(table_name), column_name) AS sequence

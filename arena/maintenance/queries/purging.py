@@ -5,7 +5,7 @@ from typing import NamedTuple
 from arena.arenas.queries import images
 from arena.arenas.queries.holdings import Detail, Record
 from arena.arenas.structs import Target
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.queries.own_votes import Withheld
 
 # $1 is always the arena, and $2 the target.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.db.queue import WORKER
 
 

@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from arena.arenas.criteria import default_criterion, named_criterion
-from arena.arenas.ops.access import admit, reading, require_live_standings, visit
+from arena.arenas.ops.access import admit, reading, require_live_standings
 from arena.arenas.queries import arenas, criteria, prompts, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.ratings.queries import own_votes, snapshots
 from arena.ratings.queries.own_votes import Withheld
@@ -60,12 +60,13 @@ async def planned(
     One that is `shared` has everybody's so, and serves all.
     """
     # One voter's board would show what they voted, and the first vote on it would unmask its pair.
-    arena, revision, _, voter_id = await visit(caller, name, "owner" if filters.voter else "viewer")
+    async with reading(caller, name, "owner" if filters.voter else "viewer") as (db, arena):
+        revision, voter_id = await arenas.revision(db, arena.id), await voters.find(db, arena.id, caller.user.id)
     require_live_standings(arena)
     reader = caller.account_id if voter_id and not shared else None
 
     async def compute() -> tuple[tuple[_Value, int], int]:
-        async with caller.runtime.turn(f"analysis {(arena.id, filters, key)}"):  # One reader's fit at a time.
+        async with caller.runtime.lock(f"analysis {(arena.id, filters, key)}"):  # One reader's fit at a time.
             async with caller.database.snapshot() as db:
                 now = await admit(db, caller.runtime.operator, name, "viewer")
                 withheld = await (
@@ -78,8 +79,8 @@ async def planned(
     def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
         return may_be_stale and value_and_votes[1] >= caller.settings.background_fit_votes
 
-    kept = await caller.runtime.keeper.get((arena.id, filters, key, reader, shared), revision, compute, is_slow)
-    return Analysed(kept.value[0], kept.at if kept.revision < revision else None)
+    cached = await caller.runtime.cache.get((arena.id, filters, key, reader, shared), revision, compute, is_slow)
+    return Analysed(cached.value[0], cached.at if cached.revision < revision else None)
 
 
 async def snapshot_of(db: Connection, arena_id: int, filters: Filters, withheld: Withheld) -> Snapshot:

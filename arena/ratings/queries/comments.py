@@ -1,6 +1,6 @@
 """What voters wrote."""
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.structs import Comment
 
 _MOST = 100

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.base.kernels import rows_by_label
 from arena.db.arrays import columns
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.own_votes import last_batch_at
 
 _COLUMNS = """

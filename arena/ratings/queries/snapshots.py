@@ -11,7 +11,7 @@ from arena.arenas.queries import images
 from arena.arenas.snapshot import NONE, Filters, Outputs, Snapshot, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.media.text.style import TERMS
 from arena.ratings.held_out import held_out
 from arena.ratings.queries.own_votes import Withheld, shown_votes

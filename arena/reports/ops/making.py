@@ -16,7 +16,7 @@ from arena.audit.queries import audits
 from arena.base.paging import Page
 from arena.base.wording import quoted
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.evaluator.queries import evaluators, forecasts
 from arena.ratings.ops.analyses import criterion_of, snapshot_of

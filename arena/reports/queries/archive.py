@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.arrays import columns, literal
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.queries.snapshots import VOTE_COLUMNS
 from arena.reports.structs import Report, ReportedVotes, ReportEntry, Schedule, StoredVotes
 

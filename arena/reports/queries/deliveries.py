@@ -7,7 +7,7 @@ from uuid import UUID
 import httpx2
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.reports.structs import Delivery, Webhook, WebhookKind
 
 

@@ -6,7 +6,7 @@ from arena.arenas.ops.access import managing, reading
 from arena.arenas.queries import criteria, prompts, variants
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.base.names import check_known
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.ratings.ops.analyses import analysed
 from arena.ratings.queries import own_votes

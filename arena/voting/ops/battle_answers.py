@@ -14,7 +14,7 @@ from arena.runtime import Runtime
 from arena.voting.queries import battles
 from arena.voting.structs import Turn
 
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 1
 
 
 async def due(runtime: Runtime) -> list[int]:
@@ -39,7 +39,7 @@ async def answer(runtime: Runtime, number: int) -> None:
 async def _until_left(runtime: Runtime, number: int) -> None:
     """So that the calls of a skipped battle are dropped, and do not keep others waiting."""
     while True:
-        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        await asyncio.sleep(_POLL_SECONDS)
         async with runtime.database.connection() as db:
             if (battle := await battles.numbered(db, number)) is None or battle.state == "skipped":
                 return

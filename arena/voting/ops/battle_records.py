@@ -4,7 +4,7 @@ import asyncio
 from uuid import UUID
 
 from arena.arenas.queries import outputs, prompts, variants
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.ops.generating import generated_output
 from arena.media.text.answers import answer_of, conversation_fingerprint, fingerprint
 from arena.media.text.masking import Masker

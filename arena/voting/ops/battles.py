@@ -14,7 +14,7 @@ from arena.arenas.queries import criteria, voters
 from arena.arenas.structs import Arena
 from arena.base.paging import Page
 from arena.db import locks
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.endpoints.queries import recipes
 from arena.errors import Conflict, InvalidInput
 from arena.media.text.masking import Masker
@@ -23,8 +23,8 @@ from arena.records import Message
 from arena.runtime import Caller
 from arena.voting.ops import voting
 from arena.voting.ops.battle_records import is_identical, record
-from arena.voting.queries import battles, dealing, pairs, votes
-from arena.voting.sampler import Lottery
+from arena.voting.queries import battles, pairs, sampling
+from arena.voting.sampler import PairSampler
 from arena.voting.structs import VOID, Answers, Battle, Names, ShownTurn, Turn, VoidBattle
 
 _UNDER_WAY = ("answering", "open")
@@ -73,7 +73,7 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
         pair = await pairs.find(db, battle.pair_id) if battle.pair_id else None
         masker = None if pair else await masker_of(db, arena.id)
         asked = [stored.criterion for stored in await criteria.asked(db, arena.id)]
-        winners = await votes.winners(db, pair.id) if pair else None
+        winners = await pairs.winners(db, pair.id) if pair else None
     return Battle(
         id=battle.id,
         state=battle.state,
@@ -102,7 +102,7 @@ async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
             _require_open(battle)
             pair_id, output_ids = await record(db, arena.id, battle)
             if is_identical(battle):
-                await votes.add_ties(db, pair_id, [each.id for each in await criteria.asked(db, arena.id)])
+                await pairs.add_ties(db, [pair_id], [each.id for each in await criteria.asked(db, arena.id)])
             else:
                 await voting.cast(db, caller, arena.id, pair_id, answers)
             await voters.add_sightings(db, battle.voter_id, await battles.twins_of(db, output_ids))
@@ -140,12 +140,12 @@ async def _holding(caller: Caller, battle_id: UUID) -> AsyncIterator[tuple[Conne
 
 
 async def _drawn(db: Connection, arena_id: int) -> tuple[tuple[int, int], float]:
-    """By the same lottery as stored pairs, with the sides shuffled."""
-    field = await dealing.field(db, arena_id, (await criteria.asked(db, arena_id))[0].id)
-    lottery = await asyncio.to_thread(Lottery, field.wins, np.isin(field.ids, await recipes.in_battles(db, arena_id)))
-    if (draw := lottery.draw(np.random.default_rng())) is None:
+    """By the same sampler as stored pairs, with the sides shuffled."""
+    ids, _, wins = await sampling.tallies(db, arena_id, (await criteria.asked(db, arena_id))[0].id)
+    sampler = await asyncio.to_thread(PairSampler, wins, np.isin(ids, await recipes.in_battles(db, arena_id)))
+    if (draw := sampler.draw(np.random.default_rng())) is None:
         raise Conflict("A live battle needs two active variants that are made from endpoints.")
-    sides = int(field.ids[draw.first]), int(field.ids[draw.second])
+    sides = int(ids[draw.first]), int(ids[draw.second])
     return sides[::-1] if secrets.randbits(1) else sides, draw.probability
 
 

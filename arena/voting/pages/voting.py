@@ -22,8 +22,8 @@ _OUT_OF_DATE = "That pair had been answered in another tab, or withdrawn."
 
 
 @get("/arenas/{name:str}/vote")
-async def desk(caller: Calling, request: Request, name: FromPath[str]) -> Html:
-    return await _desk(caller, request, name)
+async def show_pair(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    return await _voting_page(caller, request, name)
 
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/vote")
@@ -32,8 +32,8 @@ async def vote(caller: Calling, request: Request, name: FromPath[str], id: FromP
     try:
         receipt = await voting.vote(caller, id, answers)
     except (Conflict, NotFound):
-        return await _desk(caller, request, name, f"Not counted. {_OUT_OF_DATE}")
-    return await _desk(caller, request, name, "Vote counted.", receipt.revealed)
+        return await _voting_page(caller, request, name, f"Not counted. {_OUT_OF_DATE}")
+    return await _voting_page(caller, request, name, "Vote counted.", receipt.revealed)
 
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/skip")
@@ -41,22 +41,24 @@ async def skip(caller: Calling, request: Request, name: FromPath[str], id: FromP
     try:
         await voting.skip(caller, id)
     except (Conflict, NotFound):
-        return await _desk(caller, request, name, _OUT_OF_DATE)
-    return await _desk(caller, request, name, "Skipped.")
+        return await _voting_page(caller, request, name, _OUT_OF_DATE)
+    return await _voting_page(caller, request, name, "Skipped.")
 
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/undo")
 async def undo(caller: Calling, request: Request, name: FromPath[str], id: FromPath[UUID]) -> Html:
     await voting.undo(caller, id)
-    return await _desk(caller, request, name, "Vote undone. Here is that pair again.")
+    return await _voting_page(caller, request, name, "Vote undone. Here is that pair again.")
 
 
-async def _desk(caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None) -> Html:
+async def _voting_page(
+    caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None
+) -> Html:
     return page(
         request,
         "voting/pair.html" if from_htmx(request) else "voting/vote.html",
         arena=await arena_for(caller, name, "voter"),
-        desk=await voting.desk(caller, name, _start_of_today(request)),
+        view=await voting.voting_page(caller, name, _start_of_today(request)),
         said=said,
         revealed=revealed,
     )
@@ -69,4 +71,4 @@ def _start_of_today(request: Request) -> datetime:
     return datetime.combine(datetime.now(zone).date(), time(), zone)
 
 
-ROUTES = [desk, vote, skip, undo]
+ROUTES = [show_pair, vote, skip, undo]

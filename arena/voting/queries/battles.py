@@ -7,7 +7,7 @@ import asyncpg
 import msgspec
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.voting.structs import BattleState, Turn, VoidBattle
 
 _BATTLES = """

@@ -1,43 +1,24 @@
-"""Pairs that were dealt."""
+"""Pairs that were dealt, and the votes on them."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
 from uuid import UUID
 
-from arena.arenas.queries.outputs import SIDE_BY_SIDE, SideBySide, side_by_side, side_by_side_of
-from arena.db import locks
-from arena.db.arrays import each
-from arena.db.pool import Connection
+from arena.db.connection import Connection
+from arena.records import WINNERS, Winner
 
 State = Literal["open", "voted", "skipped", "identical"]
 
 _NAMES_SEEN = """
     EXISTS (SELECT FROM sightings WHERE voter_id = pairs.voter_id AND output_id IN (output_a, output_b))
 """
-SIDES = "pairs JOIN outputs AS a ON a.id = output_a JOIN outputs AS b ON b.id = output_b"
+_SIDES = "pairs JOIN outputs AS a ON a.id = output_a JOIN outputs AS b ON b.id = output_b"
 
 
-class Seat(NamedTuple):
-    """A voter in an arena that has had this many edits."""
-
-    arena_id: int
-    edits: int
-    user_id: int
-    voter_id: int
-
-
-class Drawn(NamedTuple):
-    seat: Seat
-    sides: tuple[int, int]
-    state: State
-    reason: str
-    probability: float | None
-    alternatives: int
-
-
-class Stored(NamedTuple):
+class Open(NamedTuple):
     id: UUID
-    texts: SideBySide
+    output_a: int
+    output_b: int
 
 
 class Dealt(NamedTuple):
@@ -70,35 +51,6 @@ async def add(
     return pair_id
 
 
-async def add_drawn(db: Connection, drawn: list[Drawn]) -> list[Stored | None]:
-    """None where the voter's lock is taken, the arena has been edited, or the voter can no longer be dealt the pair."""
-    wanted = each(
-        arena_id="int",
-        edits="bigint",
-        user_id="int",
-        voter_id="int",
-        one="int",
-        other="int",
-        state="text",
-        reason="text",
-        probability="float8",
-        alternatives="int",
-    )
-    rows = await db.fetch(
-        f"""
-        SELECT texts.*, CASE WHEN {locks.VOTER_IF_FREE} THEN
-            add_drawn_pair(arena_id, edits, voter_id, one, other, state, reason, probability, alternatives)
-        END AS pair_id
-        FROM {wanted} LEFT JOIN LATERAL ({SIDE_BY_SIDE} WHERE a.id = one AND b.id = other LIMIT 1) AS texts ON true
-        ORDER BY place
-        """,
-        *zip(*((*seat, *sides, *rest) for seat, sides, *rest in drawn), strict=True),
-    )
-    return [
-        Stored(row["pair_id"], texts) if row["pair_id"] and (texts := side_by_side_of(row)) else None for row in rows
-    ]
-
-
 async def arena_of(db: Connection, pair_id: UUID, user_id: int) -> str | None:
     """None unless the pair was dealt to this user."""
     name: str | None = await db.fetchval(
@@ -119,7 +71,7 @@ async def find(db: Connection, pair_id: UUID, *, hold: bool = False) -> Dealt | 
         SELECT pairs.id, voter_id, state, {_NAMES_SEEN}, a.id, b.id,
                (SELECT name FROM variants WHERE id = a.variant_id),
                (SELECT name FROM variants WHERE id = b.variant_id)
-        FROM {SIDES} WHERE pairs.id = $1 {"FOR NO KEY UPDATE OF pairs" if hold else ""}
+        FROM {_SIDES} WHERE pairs.id = $1 {"FOR NO KEY UPDATE OF pairs" if hold else ""}
         """,
         pair_id,
     )
@@ -131,11 +83,11 @@ async def sides(db: Connection, pair_id: UUID) -> tuple[int, int] | None:
     return (row[0], row[1]) if row else None
 
 
-async def still_open(db: Connection, voter_id: int) -> Stored | None:
+async def still_open(db: Connection, voter_id: int) -> Open | None:
     """The open pair that the voter touched last: one they reopened, or one whose variants are still active."""
     row = await db.fetchrow(
         f"""
-        SELECT pairs.id, a.id, b.id FROM {SIDES}
+        SELECT pairs.id, a.id, b.id FROM {_SIDES}
         WHERE voter_id = $1 AND state = 'open' AND (acted_at IS NOT NULL OR NOT EXISTS (
             SELECT FROM variants WHERE id IN (a.variant_id, b.variant_id) AND status <> 'active'
         ))
@@ -143,7 +95,7 @@ async def still_open(db: Connection, voter_id: int) -> Stored | None:
         """,
         voter_id,
     )
-    return Stored(row[0], texts) if row and (texts := await side_by_side(db, row[1], row[2])) else None
+    return Open(*row) if row else None
 
 
 async def last_undoable(db: Connection, voter_id: int) -> UUID | None:
@@ -166,3 +118,37 @@ async def voted_since(db: Connection, voter_id: int, since: datetime) -> int:
 
 async def set_state(db: Connection, pair_id: UUID, state: State) -> None:
     await db.execute("UPDATE pairs SET state = $2, acted_at = clock_timestamp() WHERE id = $1", pair_id, state)
+
+
+async def add_votes(db: Connection, pair_ids: list[UUID], winners: dict[int, Winner], comment: str | None) -> None:
+    """`winners` is by the criteria's ids. A vote on identical outputs is automatic, and has no voter."""
+    await db.execute(
+        f"""
+        INSERT INTO votes (at, criterion_id, winner, comment, pair_id, automatic, voter_id,
+                           prompt_id, variant_a, sample_a, variant_b, sample_b)
+        SELECT now(), criterion_id, winner, $4, pairs.id, state = 'identical',
+               CASE WHEN state <> 'identical' THEN voter_id END,
+               a.prompt_id, a.variant_id, a.sample, b.variant_id, b.sample
+        FROM {_SIDES}, unnest($2::int[], $3::int[]) AS answers (criterion_id, winner) WHERE pairs.id = ANY($1)
+        """,
+        *(pair_ids, list(winners), [WINNERS.index(winner) for winner in winners.values()], comment),
+    )
+
+
+async def add_ties(db: Connection, pair_ids: list[UUID], criterion_ids: list[int]) -> None:
+    await add_votes(db, pair_ids, dict.fromkeys(criterion_ids, "tie"), None)
+
+
+async def winners(db: Connection, pair_id: UUID) -> dict[str, Winner]:
+    rows = await db.fetch(
+        "SELECT name, winner FROM counted_votes JOIN criteria ON criteria.id = criterion_id WHERE pair_id = $1", pair_id
+    )
+    return {row["name"]: WINNERS[row["winner"]] for row in rows}
+
+
+async def undo_votes(db: Connection, pair_id: UUID) -> None:
+    await db.execute("INSERT INTO undos (vote_id) SELECT id FROM counted_votes WHERE pair_id = $1", pair_id)
+
+
+async def undone_comment(db: Connection, pair_id: UUID) -> str:
+    return await db.fetchval("SELECT comment FROM votes WHERE pair_id = $1 ORDER BY id DESC LIMIT 1", pair_id) or ""

@@ -1,8 +1,8 @@
-"""The question that an arena's dealer concentrates on."""
+"""The question that an arena's sampler concentrates on."""
 
 from typing import NamedTuple
 
-from arena.db.pool import Connection
+from arena.db.connection import Connection
 from arena.ratings.queries.own_votes import Withheld, shown_votes
 from arena.voting.structs import Question
 
