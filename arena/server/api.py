@@ -26,7 +26,7 @@ import arena.voting.api.battles
 import arena.voting.api.voting
 from arena.config import Settings
 from arena.errors import InvalidInput
-from arena.imports.formats.json_stream import depth
+from arena.imports.formats.json_records import depth
 from arena.server import openapi
 from arena.web import purging
 from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of, token_holder

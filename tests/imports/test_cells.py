@@ -1,5 +1,5 @@
 import json
-from contextlib import suppress
+import re
 from datetime import UTC, datetime
 
 import numpy as np
@@ -84,7 +84,7 @@ def test_the_usual_spellings_of_a_time_are_understood(written):
     [
         (["03/04/2026", "25/04/2026"], 4),
         (["03/04/2026", "04/25/2026"], 3),
-        (["03.04.2026"], 4),
+        (["03.04.2026", "25.04.2026"], 4),
         (["03.04.2026", "04.25.2026"], 3),
     ],
 )
@@ -96,6 +96,7 @@ def test_the_other_dates_settle_whether_the_day_comes_first(dates, month):
     ("written", "cause"),
     [
         ("03/04/2026", "could have the day or the month first"),
+        ("03.04.2026", "could have the day or the month first"),
         ("03-04-26", "does not show which number is the year"),
         ("2026-03-04 12:00 CST", "names its time zone"),
         ("March 2026", "is not a date"),
@@ -178,8 +179,18 @@ ODD_CELLS = st.one_of(
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(ODD_CELLS)
-def test_any_cell_in_any_field_is_read_and_previewed_or_is_invalid_input(cell):
+def test_any_cell_in_any_field_gives_one_record_or_a_refusal_that_names_its_row(cell):
     for kind, record in (("votes", VOTE), ("outputs", OUTPUT)):
+        [unaffected] = getattr(read([record | {"notes": cell}]), kind)
+        assert unaffected == getattr(read([record]), kind)[0]
         for field in FIELDS[kind]:
-            with suppress(InvalidInput):
-                preview_of(read([record | {field: cell}]).tables[0])
+            try:
+                result = read([record | {field: cell}])
+            except InvalidInput as error:
+                assert str(error).startswith("data, row 1: ")
+            else:
+                assert len(getattr(result, kind)) == 1
+                # Only files are previewed, and none gives an integer too long to print.
+                assert isinstance(cell, int) or len(preview_of(result.tables[0]).rows) == 1
+    if isinstance(cell, str):
+        assert read([OUTPUT | {"output": cell}]).outputs[0].output == re.sub("[\0\ud800-\udfff]", "\ufffd", cell)

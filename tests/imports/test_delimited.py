@@ -38,8 +38,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, form):
     assert fields(saved(FORMS[form])) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
-def test_the_usual_encodings_are_recognised(saved, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_every_form_of_unicode_is_recognised(saved, encoding):
     assert fields(saved(CLEAN, encoding=encoding)) == EXPECTED
 
 
@@ -47,18 +47,22 @@ def test_the_usual_encodings_are_recognised(saved, encoding):
     ("encoding", "comment"),
     [("cp1252", "it’s “fine” – €5"), ("cp1251", "очень хороший ответ"), ("cp949", "아주 좋은 답변입니다")],
 )
-def test_windows_code_pages_are_told_apart(saved, encoding, comment):
-    assert read(saved(f"{HEADER}x,y,a,,,{comment}\n", encoding=encoding)).votes[0]["comment"] == comment
+def test_a_code_page_is_never_guessed_and_is_read_once_it_is_named(saved, encoding, comment):
+    path = saved(f"{HEADER}x,y,a,,,{comment}\n", encoding=encoding)
+    assert refusal(path).startswith("f.csv, line 2: not UTF-8.")
+    assert "--encoding" in refusal(path)
+    result = read(path, encoding=encoding)
+    assert (result.votes[0]["comment"], result.warnings) == (comment, [])
 
 
-def test_a_guessed_encoding_is_named_in_a_warning(saved):
-    [warning] = read(saved(CLEAN, encoding="cp1252")).warnings
-    assert warning.startswith("f.csv: not UTF-8, so it was read as cp1252")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_named_code_page_leaves_the_unicode_files_of_an_import_alone(saved, encoding):
+    result = read(saved(CLEAN, encoding="cp1252"), beside=[saved(CLEAN, "g.csv", encoding)], encoding="cp1252")
+    assert [vote["comment"] for vote in result.votes] == ["très bien", "déjà vu"] * 2
 
 
-def test_a_given_encoding_is_used_without_a_warning(saved):
-    result = read(saved("left,right,winner\nцапля,аист,a\n", encoding="cp1251"), encoding="cp1251")
-    assert (result.votes[0]["variant_a"], result.warnings) == ("цапля", [])
+def test_a_named_encoding_that_does_not_fit_is_refused(saved):
+    assert refusal(saved(CLEAN, encoding="cp1252"), encoding="ascii").startswith("f.csv, line 2: not ascii.")
 
 
 def test_an_unknown_encoding_is_refused(saved):

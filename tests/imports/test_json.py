@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from arena.config import MB
+from arena.errors import LimitExceeded
 from testbed.reading import CASES, OUTPUT, VOTE, read, refusal
 
 VOTES = [VOTE, VOTE | {"winner": "tie"}]
@@ -12,6 +12,8 @@ FORMS = {
     "array": json.dumps(VOTES, indent=2),
     "lines": "\r\n\r\n".join(map(json.dumps, VOTES)),
     "joined files": "".join(f"\ufeff{json.dumps([vote])}\n" for vote in VOTES),
+    "as jq prints": "\n".join(json.dumps(vote, indent=2) for vote in VOTES),
+    "NaN, as Python writes": json.dumps([vote | {"time": float("nan")} for vote in VOTES]),
     "wrapped": json.dumps({"version": 1, "votes": VOTES}),
     "columns": json.dumps({field: [vote[field] for vote in VOTES] for field in VOTE}),
     "pandas": pd.DataFrame(VOTES).to_json(),
@@ -35,10 +37,22 @@ def test_numbers_stay_as_they_were_written(saved):
     assert (record.prompt_id, record.output) == ("12345678901234567890", "1.50")
 
 
-def test_records_that_straddle_the_buffer_are_whole(saved):
-    texts = [letter * (MB // 3) for letter in "abcdé"]
-    path = saved(json.dumps([OUTPUT | {"output": text} for text in texts]), "f.json")
-    assert [record.output for record in read(path).outputs] == texts
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_array_too_large_to_hold_is_read_a_record_at_a_time(saved, encoding):
+    records = [OUTPUT | {"output": letter * 30_000, "cost": 1.5, "sample": n} for n, letter in enumerate("abcé😀")]
+    path = saved(json.dumps(records, ensure_ascii=False), "f.json", encoding)
+    assert read(path, max_upload_bytes=1000).outputs == read(path).outputs
+    assert [record.output for record in read(path).outputs] == [record["output"] for record in records]
+
+
+def test_a_large_array_that_is_cut_short_is_refused(saved):
+    assert refusal(saved(json.dumps(VOTES)[:-9], "f.json"), max_upload_bytes=99).startswith("f.json, row 2: not strict")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_any_other_value_is_limited(saved, indent):
+    path = saved(json.dumps({"votes": VOTES}, indent=indent), "f.json")
+    assert "one JSON value is over" in refusal(path, LimitExceeded, max_upload_bytes=99)
 
 
 @pytest.mark.parametrize(
@@ -46,10 +60,13 @@ def test_records_that_straddle_the_buffer_are_whole(saved):
     [
         (LINE + '\n{"winner": oops}\n', "f.json, line 3: not valid JSON"),
         (LINE + LINE[:20], "f.json, line 2: not valid JSON"),
-        ("[" + LINE, "is the file cut short?"),
+        (f"[{LINE},\n]", "f.json, line 3: not valid JSON (a bracket is out of place, or a comma before it)"),
+        ("// March\n" + LINE, "f.json, line 1: not valid JSON (it allows no comments)"),
+        ("[" + LINE, "is it cut short?"),
         (LINE + '{"winner": "a", "winner": "b"}', "f.json, line 2: the field 'winner' is given twice"),
         (LINE + "7\n", "f.json, row 2: a record must be an object"),
         (LINE + "\n" + LINE.replace('"a"', "null"), "f.json, row 3: winner is empty"),
+        (json.dumps([VOTE | {"variant_b": None}]), "f.json, row 1: variant_b is empty"),
         (json.dumps([OUTPUT | {"output": None}]), "f.json, row 1: output is missing"),
         (json.dumps([{"prompt": "How?"}, OUTPUT]), "f.json, row 1: output is missing"),
         (json.dumps([OUTPUT | {"output": {"text": "So."}}]), "f.json, row 1: output must be text, not an object"),

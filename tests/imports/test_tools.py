@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -272,7 +271,20 @@ def damaged(value):
         {"prompt": ["Why?"], "response_a": ["So."], "response_b": ["No."], "winner_model_a": 1},
     ],
 )
-def test_a_damaged_record_is_read_or_refused_and_never_crashes(lines, record):
+def test_a_damaged_record_is_refused_by_name_or_leaves_the_sound_one_whole(lines, record):
+    def held(*records):
+        result = read(lines(*records), sides=SIDES)
+        texts = [(each.variant, each.output) for each in result.outputs]
+        return texts + [vote["winner"] for vote in result.votes] + result.prompts
+
+    sound, accepted = held(record), 0
+    assert sound
     for bad in damaged(record):
-        with suppress(InvalidInput):
-            read(lines(record, bad), sides=SIDES)
+        try:
+            found = held(record, bad)
+        except InvalidInput as error:
+            assert str(error).startswith("f.jsonl")
+        else:
+            assert all(each in found for each in sound)
+            accepted += 1
+    assert accepted

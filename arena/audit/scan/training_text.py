@@ -18,7 +18,6 @@ from pathlib import Path
 
 from arena.audit.scan.passages import FIELD_BREAK
 from arena.errors import InvalidInput
-from arena.imports.formats.encodings import marked_encoding
 
 BLOCK_BYTES = 256 * 1024
 
@@ -76,7 +75,7 @@ class TrainingText:
 
     def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         start = next(blocks, b"")
-        encoding = marked_encoding(start) or "utf-8"
+        encoding = json.detect_encoding(start)
         self._check_start(start, encoding)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
         for block in chain([start], blocks, [b""]):
@@ -92,8 +91,7 @@ class TrainingText:
         text = start.decode(encoding, "replace")
         if not text.strip() and len(start) < BLOCK_BYTES:
             raise InvalidInput(f"{self.path}: the file is empty.")
-        if text.count("\0") > _MOST_UNREADABLE * len(text):
-            raise InvalidInput(f"{self.path}: this is binary, or UTF-16 without a byte order mark. {_ADVICE}")
+        text = text.replace("\0", "\ufffd")
         if text.count("\ufffd") > _MOST_UNREADABLE * len(text):
             line = text.count("\n", 0, text.index("\ufffd")) + 1
             raise InvalidInput(f"{self.path}, line {line}: this is binary, or not UTF-8. {_ADVICE}")

@@ -9,7 +9,6 @@ from typing import TextIO
 
 from arena.errors import InvalidInput, LimitExceeded
 from arena.imports.fields import UnknownLayout
-from arena.imports.formats.encodings import open_text
 from arena.imports.table import Grid, Reading, Recogniser, Row, Table
 from arena.imports.tools.recognition import recogniser
 
@@ -32,7 +31,7 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
                 position += length
                 yield line
 
-        with open_text(label, path, encoding) as file:
+        with path.open(encoding=encoding, newline="") as file:
             reader = csv.reader(lines(file), delimiter=separator, skipinitialspace=padded, strict=strict)
             try:
                 for number, cells in enumerate(reader, start=1):

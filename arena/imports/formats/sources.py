@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,13 +18,13 @@ from arena.errors import InvalidInput
 from arena.imports.fields import UnknownLayout
 from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of
 from arena.imports.formats.delimited import read_delimited
-from arena.imports.formats.encodings import encoding_of, open_text
-from arena.imports.formats.json_stream import DECODER, TYPED_DECODER, JsonStream
+from arena.imports.formats.encodings import encoding_of
+from arena.imports.formats.json_records import DECODER, TYPED_DECODER, json_records
 from arena.imports.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
 from arena.imports.formats.parquet import read_parquet
 from arena.imports.formats.unnamed_images import tables_of_unnamed
 from arena.imports.formats.workbook import read_workbook
-from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Record, Table, table_of_records
+from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Table, table_of_records
 from arena.imports.tools import promptfoo
 from arena.imports.tools.chats import is_chat
 from arena.imports.tools.recognition import recogniser
@@ -153,8 +153,8 @@ def _tables(file: File, reading: Reading) -> list[Table]:
         if start.startswith(mark):
             raise InvalidInput(f"{file.name}: this is {what}. Save it as CSV, TSV, XLSX, JSON or JSON Lines.")
 
-    encoding = encoding_of(file.name, file.path, reading)
-    with open_text(file.name, file.path, encoding) as text:
+    encoding = encoding_of(file.name, file.path, reading.encoding)
+    with file.path.open(encoding=encoding) as text:
         head = text.read(65_536).lstrip("\ufeff")
     if not (opening := "".join(head.split())[:2]):
         raise InvalidInput(f"{file.name}: the file is empty.")
@@ -170,10 +170,7 @@ def _tables(file: File, reading: Reading) -> list[Table]:
 
 
 def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSONDecoder) -> list[Table]:
-    def records() -> Iterator[Record]:
-        with open_text(file.name, file.path, encoding) as text:
-            yield from JsonStream(file.name, text, reading.limits, decoder)
-
+    records = json_records(file.name, file.path, encoding, reading.limits, decoder)
     recognise = recogniser(reading.naming)
     values = [value for _, value, _ in islice(records(), 2)]
     if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], reading)):

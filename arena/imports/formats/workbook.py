@@ -1,32 +1,37 @@
 """XLSX. Each sheet that holds outputs or votes is a table."""
 
+import posixpath
+import re
 import zipfile
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
-from xml.parsers.expat import ExpatError
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from arena.errors import InvalidInput
 from arena.imports.fields import UnknownLayout
 from arena.imports.formats import archives
-from arena.imports.formats.sheet_survey import Survey, shared_text_sizes, sheet_parts, survey_of
 from arena.imports.remarks import labelled
 from arena.imports.table import Batch, Grid, Reading, Row, Table, is_empty
 from arena.imports.tools.recognition import recogniser
 from arena.imports.validation.cells import Unreadable
 
 _VALUES = ("sample", "time", "sealed", "automatic_tie", "cost", "latency_ms", "cut_off", "result", "score")  # Prefixes.
-_DAMAGE = (*archives.DAMAGE, ParseError, ExpatError, CalamineError)
+_DAMAGE = (*archives.DAMAGE, ElementTree.ParseError, CalamineError)
+_REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,9})")
+_BYTES_PER_CELL = 32
+_NO_RESULT = Unreadable("is a formula with no saved result. Save the workbook in a spreadsheet, or use CSV")
+
+_Errors = dict[int, dict[int, Unreadable]]  # By row and column, from 1.
 
 
 class _Sheet(NamedTuple):
     cells: CalamineSheet
-    survey: Survey
+    errors: _Errors
 
 
 def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> list[Table]:
@@ -43,7 +48,7 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
         place = f"{label}, sheet {sheet.cells.name}" if len(sheets) > 1 else label
         if grid := Grid.find(place, _rows(sheet), recogniser(reading.naming)):
             batches = partial(_batches, place, grid, sheet, reading)
-            tables.append(Table(place, grid.layout, batches, sheet.survey.last_row))
+            tables.append(Table(place, grid.layout, batches, sheet.cells.total_height + 1))
         else:
             reading.remarks.warn(place, [], "skipped, as it holds neither outputs nor votes.")
     if not tables:
@@ -55,41 +60,90 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
 def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[_Sheet]:
     with zipfile.ZipFile(path) as archive, path.open("rb") as file:
         reading.limits.check(size_limit, archives.unpacked_size(archive), f"{label}: the unpacked workbook")
-        _check_entries(label, archive)
-        parts, shared = sheet_parts(archive), shared_text_sizes(archive)
+        with labelled(f"{label}: not a readable XLSX workbook"):
+            for entry in archive.infolist():  # Calamine would unpack one that understates its size to the end.
+                deque(archives.blocks_of(archive, entry), maxlen=0)
+        parts = _sheet_parts(archive)
         with CalamineWorkbook.from_filelike(file) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
             for hidden in (name for name in book.sheet_names if name not in visible):
                 reading.remarks.warn(f"{label}, sheet {hidden}", [], "skipped, as it is hidden.")
-            surveys = {name: survey_of(archive, parts[name], shared) for name in visible}
-            # One stray cell in a far corner makes a small file billions of cells large.
-            area = sum(survey.bytes_in_memory for survey in surveys.values())
+            area, text_bytes, errors = _inspect(archive, [parts[name] for name in visible])
             reading.limits.check(size_limit, area, f"{label}: the area from A1 to the last filled row and column")
-            texts = sum(survey.shared_bytes for survey in surveys.values())
-            reading.limits.check(size_limit, texts, f"{label}: the text of all its cells")
-            sheets = [_Sheet(book.get_sheet_by_name(name), survey) for name, survey in surveys.items()]
+            reading.limits.check(size_limit, text_bytes, f"{label}: the text of all its cells")
+            sheets = [_Sheet(book.get_sheet_by_name(name), errors[parts[name]]) for name in visible]
     return [sheet for sheet in sheets if sheet.cells.height]
 
 
-def _check_entries(label: str, archive: zipfile.ZipFile) -> None:
-    """Calamine would unpack an entry that understates its size to the end."""
-    with labelled(f"{label}: not a readable XLSX workbook"):
-        for entry in archive.infolist():
-            deque(archives.blocks_of(archive, entry), maxlen=0)
+def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+    """For each sheet's name, its file in the archive."""
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
+    return {
+        sheet.attrib["name"]: posixpath.normpath(targets[link]).lstrip("/")
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
+        for attribute, link in sheet.items()
+        if attribute.endswith("}id")
+    }
+
+
+def _inspect(archive: zipfile.ZipFile, parts: list[str]) -> tuple[int, int, dict[str, _Errors]]:
+    """The bytes that calamine will take for cells and for texts, and the errors that it will read as empty.
+
+    It allocates all of a sheet's area, so one stray cell in a far corner would end the process.
+    """
+    tables = (part for part in archive.namelist() if part.lower().replace("\\", "/") == "xl/sharedstrings.xml")
+    shared = [len("".join(text.itertext()).encode()) for part in tables for _, text in _elements(archive, part)]
+    area = text_bytes = 0
+    errors: dict[str, _Errors] = {part: defaultdict(dict) for part in parts}
+    for part in parts:
+        row = column = height = width = 0
+        for tag, element in _elements(archive, part):
+            if tag == "row":
+                row, column = int(element.get("r", row + 1)), 0
+                continue
+            column += 1  # A cell need not say where it is.
+            if at := _REFERENCE.fullmatch(element.get("r", "").upper()):
+                row, column = int(at[2]), reduce(lambda number, letter: number * 26 + ord(letter) - 64, at[1], 0)
+            kind, content = element.get("t", "n"), {each.tag.rpartition("}")[2]: each.text for each in element}
+            value = content.pop("v", None) or ""
+            if value or content or kind != "n":
+                height, width = max(height, row), max(width, column)
+            if kind == "s" and value.isdecimal():
+                text_bytes += shared[int(value)]
+            elif kind == "e":
+                cause = f"is the spreadsheet error {value[:20]}. Mend the cell, or format it as text"
+                errors[part][row][column] = Unreadable(cause, value[:20])
+            elif "f" in content and not value and kind != "str":
+                errors[part][row][column] = _NO_RESULT
+        area += height * width * _BYTES_PER_CELL
+    return area, text_bytes, errors
+
+
+def _elements(archive: zipfile.ZipFile, part: str) -> Iterator[tuple[str, ElementTree.Element]]:
+    """Each row as it begins, and each cell and shared text once it is whole."""
+    with archive.open(part) as file:
+        for event, element in ElementTree.iterparse(file, ("start", "end")):
+            tag = element.tag.rpartition("}")[2]
+            if tag in (("row",) if event == "start" else ("c", "si")):
+                yield tag, element
+            if event == "end" and tag in ("row", "c", "si"):
+                element.clear()
 
 
 def _rows(sheet: _Sheet) -> Iterator[Row]:
     """The rows that hold something. Calamine starts at the first row, but at the first filled column."""
     _, first_column = sheet.cells.start or (0, 0)
+    width = max([first_column + sheet.cells.width, *map(max, sheet.errors.values())])
     merges = defaultdict(list)
     for (top, column), (bottom, _) in sheet.cells.merged_cell_ranges or ():
-        if column < sheet.survey.last_column:
+        if column < width:
             merges[top + 1].append((column, bottom + 1))
     merged: list[tuple[int, int, Any]] = []  # A cell that is merged downwards serves each of its rows.
     for number, filled in enumerate(sheet.cells.iter_rows(), start=1):
         cells: list[Any] = [""] * first_column + filled
-        cells += [""] * (sheet.survey.last_column - len(cells))
-        for column, unreadable in sheet.survey.unreadable.get(number, {}).items():
+        cells += [""] * (width - len(cells))
+        for column, unreadable in sheet.errors.get(number, {}).items():
             cells[column - 1] = unreadable
         merged += [(column, bottom, cells[column]) for column, bottom in merges.get(number, ())]
         if not is_empty(cells):

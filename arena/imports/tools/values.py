@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from arena.errors import InvalidInput
-from arena.imports.formats.json_stream import DECODER
+from arena.imports.formats.json_records import DECODER
 from arena.imports.validation import cells
 
 _STRING = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""

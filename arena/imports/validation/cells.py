@@ -17,7 +17,7 @@ from arena.base.names import LONGEST_NAME, checked_name
 from arena.base.wording import quoted
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.imports.formats.json_stream import DECODER
+from arena.imports.formats.json_records import DECODER
 from arena.records import Conversation, Message
 
 _FLAGS = {

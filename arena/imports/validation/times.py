@@ -36,8 +36,6 @@ def times(every_cell: Callable[[], Iterable[Any]]) -> Callable[[Any], datetime |
         order = _day_first(date)
         if order is None and len(orders_seen()) == 1:
             [order] = orders_seen()
-        if order is None and date[2] == "." and not orders_seen():
-            order = True  # No country writes 03.04.2026 with the month first.
         if order is None and int(date[1]) != int(date[3]):
             raise InvalidInput(f"{quoted(written)} could have the day or the month first. {_ADVICE}")
         return bool(order)

@@ -1,0 +1,117 @@
+"""The records of a JSON or JSON Lines file."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import ijson
+
+from arena.config import Limits
+from arena.errors import InvalidInput, LimitExceeded
+from arena.imports.table import Record
+
+_BETWEEN_VALUES = re.compile("[ \t\r\n,\ufeff]*")  # Files that were joined together repeat their byte-order mark.
+_LONGEST_NUMBER = 300
+_LIKELY_CAUSES = {  # By the character at which decoding stopped.
+    "": "is it cut short?",
+    **dict.fromkeys("]}", "a bracket is out of place, or a comma before it"),
+    **dict.fromkeys("/#", "it allows no comments"),
+}
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = sorted(key for key, _ in pairs)
+        repeated = next(key for key, following in pairwise(keys) if key == following)
+        raise InvalidInput(f"the field {repeated!r} is given twice")
+    return record
+
+
+def _whole_number(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _LONGEST_NUMBER else digits
+
+
+# Numbers stay as they were written, like the cells of a CSV file. The standard library's decoder is used
+# because it accepts half an emoji, which models do produce.
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=_without_repeats, strict=False)
+# For values that are written out as JSON again, where a number must not turn into text.
+TYPED_DECODER = json.JSONDecoder(parse_int=_whole_number, object_pairs_hook=_without_repeats, strict=False)
+
+
+def json_records(
+    label: str, path: Path, encoding: str, limits: Limits, decoder: json.JSONDecoder
+) -> Callable[[], Iterator[Record]]:
+    """Each call of the result reads from the start. Rows are positions in an array, and lines otherwise."""
+    size = path.stat().st_size
+    with path.open(encoding=encoding) as file:
+        first_line = next(filter(str.strip, iter(partial(file.readline, limits.max_upload_bytes + 1), "")), "").strip()
+    if first_line.startswith("{") and first_line.endswith("}"):
+        return partial(_lines, label, path, encoding, limits, decoder)
+    if first_line.startswith("[") and size > limits.max_upload_bytes:
+        return partial(_large_array, label, path, encoding, limits)
+    limits.check("max_upload_bytes", size, f"{label}: one JSON value")
+    rows: list[tuple[int, Any]] = []
+    for line, value in _values(label, path.read_text(encoding), 1, limits, decoder):
+        rows += enumerate(value, len(rows) + 1) if isinstance(value, list) else [(line, value)]
+    return lambda: ((row, value, size * done // len(rows)) for done, (row, value) in enumerate(rows, 1))
+
+
+def _lines(label: str, path: Path, encoding: str, limits: Limits, decoder: json.JSONDecoder) -> Iterator[Record]:
+    position = 0
+    with path.open(encoding=encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, limits.max_upload_bytes + 1), ""), 1):
+            position += len(line)
+            limits.check("max_upload_bytes", len(line), f"{label}, line {number}: one JSON value")
+            for _, value in _values(label, line.rstrip("\n"), number, limits, decoder):
+                yield number, value, position
+
+
+def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Iterator[Record]:
+    """ijson needs little memory. It is not for smaller files, as it refuses the `NaN` that Python writes."""
+    row = 0
+    with path.open("rb") as binary, io.TextIOWrapper(binary, encoding) as file:
+        as_utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
+        try:
+            for row, value in enumerate(ijson.items(as_utf8, "item"), 1):
+                limits.check("max_json_depth", depth(value), f"{label}, row {row}: JSON nesting")
+                yield row, value, binary.tell()
+        except (ijson.JSONError, UnicodeError):
+            cause = "not strict JSON, as an array of this size must be. Save it as JSON Lines."
+            raise InvalidInput(f"{label}, row {row + 1}: {cause}") from None
+
+
+def _values(label: str, text: str, line: int, limits: Limits, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """Each value with its line. There are several where files were joined, or where `jq` wrote them."""
+    first_line, start, end = line, 0, 0
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+            brackets = text.count("{", start, end) + text.count("[", start, end)
+            if brackets > limits.max_json_depth and depth(value) - isinstance(value, list) > limits.max_json_depth:
+                raise RecursionError
+        except json.JSONDecodeError as error:
+            cause = _LIKELY_CAUSES.get(text[error.pos : error.pos + 1]) or error.msg.removesuffix(" at").lower()
+            raise InvalidInput(f"{label}, line {first_line + error.lineno - 1}: not valid JSON ({cause}).") from None
+        except InvalidInput as error:
+            raise InvalidInput(f"{label}, line {line}: {error}.") from None
+        except RecursionError:
+            raise LimitExceeded(
+                f"{label}, line {line}: JSON nesting is over {limits.describe('max_json_depth')}."
+            ) from None
+        yield line, value
+
+
+def depth(value: Any) -> int:
+    levels, layer = 0, [value]
+    while layer := [item for item in layer if isinstance(item, dict | list)]:
+        levels += 1
+        layer = [child for item in layer for child in (item.values() if isinstance(item, dict) else item)]
+    return levels
