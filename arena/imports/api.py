@@ -24,10 +24,13 @@ from arena.imports.structs import (
     renaming,
 )
 from arena.runtime import Caller
+from arena.web.openapi import answer, taking
 from arena.web.purging import Purging
 from arena.web.requests import TAKES_FILES, Calling, Cursor, Request, download, posted_file, uploaded_files
 
 Options = NamedDependency[ImportOptions]
+
+_RECORDS = {200: answer(str, "JSON Lines or CSV. For `dpo`, `Arena-Held-Back` counts the pairs left out.", "*/*")}
 
 
 async def _options(
@@ -66,29 +69,36 @@ async def _options(
     )
 
 
-def _upload(path: str, summary: str) -> post:
-    return post(path, summary=summary, status_code=200, opt={TAKES_FILES: True}, dependencies={"options": _options})
+def _upload(path: str, summary: str, kind: Kind | None = None) -> post:
+    return post(
+        path,
+        summary=summary,
+        status_code=200,
+        opt={TAKES_FILES: True},
+        dependencies={"options": _options},
+        operation_class=taking(kind),
+    )
 
 
-@_upload("/arenas/{arena:str}/outputs", "Add outputs")
+@_upload("/arenas/{arena:str}/outputs", "Add outputs", "outputs")
 async def add_outputs(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of output records, or a file of them in any supported format."""
     return await _import_body(caller, request, arena, options, "outputs")
 
 
-@_upload("/arenas/{arena:str}/votes", "Add votes")
+@_upload("/arenas/{arena:str}/votes", "Add votes", "votes")
 async def add_votes(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of vote records, or a file of them. With `judge`, of its verdicts or results."""
     return await _import_body(caller, request, arena, options, "votes")
 
 
-@_upload("/arenas/{arena:str}/prompts", "Add prompts")
+@_upload("/arenas/{arena:str}/prompts", "Add prompts", "prompts")
 async def add_prompts(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of prompts with no outputs, or a file of them in any supported format."""
     return await _import_body(caller, request, arena, replace(options, prompts=True), "prompts")
 
 
-@_upload("/arenas/{arena:str}/benchmarks", "Add scores on outside benchmarks")
+@_upload("/arenas/{arena:str}/benchmarks", "Add scores on outside benchmarks", "benchmarks")
 async def add_benchmarks(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
     """The body is a JSON array of scores, or a table of them in any supported format."""
     return await _import_body(caller, request, arena, replace(options, benchmarks=True), "benchmarks")
@@ -127,7 +137,7 @@ async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], pu
     return await purge(caller, arena, "import", id)
 
 
-@get("/arenas/{arena:str}/exports/{subject:str}", summary="Export records")
+@get("/arenas/{arena:str}/exports/{subject:str}", summary="Export records", responses=_RECORDS)
 async def export(
     caller: Calling, arena: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
 ) -> Stream:

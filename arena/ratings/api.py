@@ -10,10 +10,14 @@ from arena.evaluator.ops import evaluators, standings
 from arena.ratings.ops import views
 from arena.ratings.structs import Expenses, History, Matrix, Profile, Series, Source, Standings
 from arena.web.etags import tagged
+from arena.web.openapi import answer
 from arena.web.requests import Calling, Filtering, Request
 
 
-@get("/arenas/{arena:str}/standings")
+@get(
+    "/arenas/{arena:str}/standings",
+    responses={304: answer(None, "Nothing has changed since the `ETag` in `If-None-Match`.")},
+)
 async def get_standings(
     caller: Calling,
     request: Request,

@@ -4,7 +4,6 @@ from typing import Annotated, TypeAlias
 
 import msgspec
 from litestar import Response, delete, get, post, put
-from litestar.openapi import ResponseSpec
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from arena.base.paging import Page
@@ -22,9 +21,10 @@ from arena.reports.structs import (
     Webhook,
     WebhookKind,
 )
+from arena.web.openapi import answer
 from arena.web.requests import Calling, Cursor
 
-_A_REPORT = {200: ResponseSpec(Report, description="The report, in the format asked for.", generate_examples=False)}
+_A_REPORT = {200: answer(Report, "The report, in the format asked for.", "*/*")}
 # Litestar does not parse an argument that is called `send`, so "false" would be true.
 _Send: TypeAlias = Annotated[bool, QueryParameter(name="send")]
 
@@ -34,7 +34,7 @@ class WebhookRequest(msgspec.Struct, forbid_unknown_fields=True):
     url: str
 
 
-@get("/arenas/{arena:str}/report", responses=_A_REPORT)
+@get("/arenas/{arena:str}/report", summary="Get a fresh report", responses=_A_REPORT)
 async def fresh_report(
     caller: Calling, arena: FromPath[str], format: FromQuery[ReportFormat] = "json"
 ) -> Response[bytes]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from http import HTTPStatus
+from itertools import chain
 
 import litestar
 import msgspec
 from litestar import Response, Router
-from litestar.handlers import BaseRouteHandler
+from litestar.handlers import BaseRouteHandler, HTTPRouteHandler
 from litestar.openapi import OpenAPIConfig
-from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme, Tag
+from litestar.types import ASGIApp, Receive, Scope, Send
 
 import arena.accounts.api
 import arena.arenas.api.contents
@@ -27,14 +30,12 @@ import arena.voting.api.voting
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.imports.formats.json_records import depth
-from arena.server import openapi
-from arena.web import purging
+from arena.web import openapi, purging
 from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of, token_holder
-from arena.web.shapes import Problem
 
 _PREFIX = "/api/v1"
 _RECORDS = "Imports and exports"
-_TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
+_TOPICS: dict[str, Sequence[HTTPRouteHandler]] = {
     "Arenas": arena.arenas.api.settings.ROUTES,
     _RECORDS: arena.imports.api.ROUTES,
     "Standings": [*arena.ratings.api.ROUTES, *arena.verdicts.api.ROUTES, *arena.taste.api.ROUTES],
@@ -51,6 +52,8 @@ _TOPICS: dict[str, Sequence[ControllerRouterHandler]] = {
 
 
 def router(settings: Settings) -> Router:
+    for handler in chain(arena.imports.api.UPLOADS, *_TOPICS.values()):
+        openapi.describe(handler)
     uploads = Router(
         "/", route_handlers=arena.imports.api.UPLOADS, tags=[_RECORDS], request_max_body_size=settings.max_upload_bytes
     )
@@ -67,12 +70,23 @@ def router(settings: Settings) -> Router:
 def openapi_config(version: str) -> OpenAPIConfig:
     # The framework answers every unknown path below this router with a page of its own, so keep it narrow.
     served_by = Router(f"{_PREFIX}/openapi.json", route_handlers=[], guards=[_guard], include_in_schema=False)
-    return openapi.config(version, served_by, topics=list(_TOPICS))
+    return OpenAPIConfig(
+        title="Arena",
+        version=version,
+        description="Send a token as `Authorization: Bearer TOKEN`. An empty query parameter counts as not given.",
+        tags=[Tag(topic) for topic in _TOPICS],
+        openapi_router=served_by,
+        render_plugins=[JsonRenderPlugin(path=["/", "/openapi.json"])],
+        components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
+        security=[{"token": []}],
+        use_handler_docstrings=True,
+        operation_id_creator=lambda handler, _method, _path: handler.handler_name,
+    )
 
 
 def failure(_: Request, status: int, detail: str) -> Response[bytes]:
     return Response(
-        msgspec.json.encode(Problem(HTTPStatus(status).phrase, status, detail)),
+        msgspec.json.encode(openapi.Problem(HTTPStatus(status).phrase, status, detail)),
         status_code=status,
         media_type="application/problem+json",
         headers={"WWW-Authenticate": "Bearer"} if status == 401 else None,

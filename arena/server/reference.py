@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from litestar import get
 
+from arena.web.openapi import ERRORS
 from arena.web.rendering import Html, page
-from arena.web.requests import Request, openapi_document
+from arena.web.requests import Request
 
 
 class Operation(NamedTuple):
@@ -16,12 +17,12 @@ class Operation(NamedTuple):
 
 @get("/reference")
 async def reference(request: Request) -> Html:
-    document = openapi_document(request)
+    document = request.app.openapi_schema.to_schema()
     topics: dict[str, list[Operation]] = {tag["name"]: [] for tag in document["tags"]}
     for path, methods in document["paths"].items():
         for method, details in methods.items():
             topics[details["tags"][0]].append(Operation(method.upper(), path, details))
-    return page(request, "web/reference.html", topics=topics, **document["components"])
+    return page(request, "web/reference.html", topics=topics, errors=ERRORS, schemas=document["components"]["schemas"])
 
 
 ROUTES = [reference]

@@ -69,13 +69,6 @@ async def token_holder(connection: Connection) -> Caller:
     return await tokens.identify(runtime_of(connection), secret.strip())
 
 
-def openapi_document(request: Request) -> dict[str, Any]:
-    """Exactly as the API serves it."""
-    config = request.app.openapi_config
-    assert config
-    return msgspec.json.decode(config.render_plugins[0].render(request, {}), type=dict[str, Any])
-
-
 async def _caller(request: Request) -> Caller:
     """The guard of the pages or of the API identifies the caller, before any body is read."""
     caller: Caller = request.state.caller

@@ -15,7 +15,6 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from arena.imports.fields import FIELDS
 from testbed.harness import CANARY_FOUND, ok, refused, votes
 from testbed.image_files import data_url, encoded, picture
 
@@ -163,9 +162,10 @@ def test_every_reference_in_the_document_leads_somewhere(document):
         assert name in document["components"][kind]
 
 
-@pytest.mark.parametrize(("shape", "kind"), [("OutputRecord", "outputs"), ("VoteRecord", "votes")])
-def test_the_documented_records_have_only_fields_that_an_import_reads(document, shape, kind):
-    assert document["components"]["schemas"][shape]["properties"].keys() <= set(FIELDS[kind])
+@pytest.mark.parametrize(("kind", "field"), [("outputs", "output"), ("votes", "winner")])
+def test_an_upload_lists_the_fields_of_its_records(document, kind, field):
+    content = operations(document)[f"POST /arenas/{{arena}}/{kind}"]["requestBody"]["content"]
+    assert field in content["application/json"]["schema"]["items"]["properties"]
 
 
 def test_query_parameters_are_typed(document):

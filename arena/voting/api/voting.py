@@ -7,10 +7,13 @@ from litestar.params import FromPath, JSONBody
 
 from arena.voting.ops import voting
 from arena.voting.structs import Answers, Pair, Receipt
+from arena.web.openapi import answer
 from arena.web.requests import Calling
 
+_DEALT = {200: answer(Pair, "A pair."), 204: answer(None, "No pair is left for the caller.")}
 
-@post("/arenas/{arena:str}/pairs", status_code=200, summary="Deal a pair")
+
+@post("/arenas/{arena:str}/pairs", status_code=200, summary="Deal a pair", responses=_DEALT)
 async def deal_pair(caller: Calling, arena: FromPath[str]) -> Response[Pair | None]:
     """A pair that the caller has never had, or 204 if none is left."""
     pair = await voting.deal(caller, arena)
