@@ -39,8 +39,8 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
     async def work(backend: Backend) -> ImportSummary:
         if isinstance(backend, Local):
             return await backend.import_files(arena, [File.local(file) for file in files], options, show)
-        with packed(files, importing.reading_for(Settings.from_environment(), options)) as parcels:
-            return await backend.import_files(arena, [(file.name, file.path) for file in parcels], options, show)
+        with packed(files, importing.reading_for(Settings.from_environment(), options)) as uploads:
+            return await backend.import_files(arena, [(file.name, file.path) for file in uploads], options, show)
 
     with showing_progress() as show:
         summary = on_backend(work)
