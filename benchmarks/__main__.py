@@ -13,7 +13,7 @@ from benchmarks.figures import Options, data_option, seed_option, show
 NAMES = (
     *("coverage", "halves", "equals", "looks", "power", "padding", "newcomer"),
     *("fit_speed", "rank_speed", "million", "busy_server", "generation", "image_import", "taste"),
-    *("voting_load", "standings_load", "import_speed", "kills", "outage", "workers", "limits", "fuzzing"),
+    *("voting_load", "import_speed", "kills", "outage", "workers", "limits", "fuzzing"),
 )
 
 

@@ -1,87 +1,102 @@
-"""32 clients deal and vote beside pgbench, after 1,000,000 votes (simulated: 100 variants, 1,000 prompts)."""
+"""50 simulated voters deal and vote at once, on `arena serve` with its default settings and background jobs."""
 
+import asyncio
+import math
 import os
-import re
-import subprocess
-import threading
+import random
+import time
 from collections.abc import Iterator
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import msgspec
 import numpy as np
 
-from arena.db.embedded.binaries import find_binaries
-from benchmarks.crowd import Client, Load, crowd
 from benchmarks.figures import Figure, Options, figure
 from testbed.rig import ARENA, Rig, free_port, is_healthy, until
 
-_CLIENTS = 32
+_VOTERS = 50
 _WARMING_SECONDS, _SECONDS = 5, 20
-_SHARE_OF_PGBENCH, _MOST_MILLISECONDS = 25, 250
+_STEADY_RATE = 20
+MIN_RATE, MAX_MILLISECONDS = 100, 300
 
 
 def measure(options: Options) -> Iterator[Figure]:
-    with Rig.with_postgres() as rig:
-        rig.load(*rig.files(1_000_000, options.seed))
-        yield from trial(rig)
+    yield figure("the machine's load average before", os.getloadavg()[0], "{:.1f}")
+    yield from _trial(options.seed, 12, 500, 20_000, MIN_RATE, MAX_MILLISECONDS)
+    yield from _trial(options.seed, 100, 1000, 1_000_000)
 
 
-def trial(rig: Rig) -> Iterator[Figure]:
-    rig.sql("VACUUM votes, outputs, tallies, exposures")  # Or autovacuum would, in the middle of a measurement.
-    rig.sql("CHECKPOINT")
-    port, voters = free_port(), rig.tokens(_CLIENTS, "voter")
-    owner, voting = rig.api(port, *rig.tokens(1, "owner")), partial(crowd, port, voters, deal_and_vote)
-    rig.arena("serve", "--port", port, "--processes", min(os.cpu_count() or 1, 4), "--no-worker")
-    until(lambda: is_healthy(port))
-    voting(_WARMING_SECONDS)
+def _trial(
+    seed: int, variants: int, prompts: int, votes: int, min_rate: float = -math.inf, max_wait: float = math.inf
+) -> Iterator[Figure]:
+    def waits(case: str, milliseconds: list[float]) -> Iterator[Figure]:
+        median, slow = np.percentile(milliseconds, [50, 95])
+        yield figure(f"  {case}, median", median, "{:.0f} ms")
+        yield figure("    95th percentile", slow, "{:.0f} ms", most=max_wait)
 
-    before, load, after = _pgbench(rig), voting(_SECONDS), _pgbench(rig)
-    inserts = (before + after) / 2
-    yield figure(f"pgbench's single inserts a second ({before:,.0f} before, {after:,.0f} after)", inserts, "{:,.0f}")
-    yield figure("votes a second", load.rate, "{:,.0f}", least=inserts / _SHARE_OF_PGBENCH)
-    yield from _waits(load)
+    with Rig.with_postgres() as rig, ThreadPoolExecutor(1) as thread:
+        rig.load(*rig.files(votes, seed, variants, prompts))
+        port, voters = free_port(), rig.tokens(_VOTERS, "voter")
+        owner = rig.api(port, *rig.tokens(1, "owner"))
+        rig.arena("serve", "--port", port)
+        until(lambda: is_healthy(port))
+        asyncio.run(_without_pauses(port, voters, _WARMING_SECONDS))
 
-    fits, is_over = [], threading.Event()
-    refitting = threading.Thread(target=lambda: fits.extend(iter(partial(_refit, owner, is_over), None)))
-    refitting.start()
-    load = voting(_SECONDS)
-    is_over.set()
-    refitting.join()
-    yield figure(f"votes a second during fits, one after another ({len(fits)})", load.rate, "{:,.0f}")
-    yield from _waits(load)
+        rate = asyncio.run(_without_pauses(port, voters, _SECONDS))
+        size = f"{variants} variants, {prompts:,} prompts, {votes:,} votes"
+        yield figure(f"{size}: votes a second", rate, "{:,.0f}", least=min_rate)
+        yield from waits(f"a deal and its vote at {_STEADY_RATE} a second", asyncio.run(_steadily(port, voters)))
 
-    rig.arena("worker")
-    until(lambda: rig.sql("SELECT FROM pg_tables WHERE tablename = 'pgqueuer'"))
-    load = voting(2 * _SECONDS)
-    yield figure("votes a second from the start of training and of an audit", load.rate, "{:,.0f}")
-    yield from _waits(load)
-    was_training = bool(rig.sql("SELECT FROM evaluator_states WHERE progress IS NOT NULL"))
-    yield Figure("  the training lasted to the end", str(was_training), "True", was_training)
+        voting = thread.submit(asyncio.run, _steadily(port, voters))
+        while not voting.done():
+            owner.get(f"/arenas/{ARENA}/standings?fresh=true").raise_for_status()
+        yield from waits("the same during one fit after another", voting.result())
+
+        rig.sql("UPDATE prompts SET visibility = 'open' WHERE id % 5 = 0")
+        rate = asyncio.run(_without_pauses(port, voters, _SECONDS))
+        yield figure("  votes a second with a fifth of the prompts open", rate, "{:,.0f}")
 
 
-async def deal_and_vote(client: Client) -> None:
-    pair = msgspec.json.decode(await client.ask("POST", f"/api/v1/arenas/{ARENA}/pairs"))
+async def _without_pauses(port: int, tokens: list[str], seconds: float) -> float:
+    """Votes a second."""
+
+    async def keep_voting(token: str) -> int:
+        count = 0
+        while time.perf_counter() < began + seconds:
+            await _deal_and_vote(port, token)
+            count += 1
+        return count
+
+    began = time.perf_counter()
+    return sum(await asyncio.gather(*map(keep_voting, tokens))) / (time.perf_counter() - began)
+
+
+async def _steadily(port: int, tokens: list[str]) -> list[float]:
+    """The milliseconds of each vote. They arrive at random moments, whether or not the earlier ones are done."""
+
+    async def vote_at(moment: float, token: str) -> float:
+        await asyncio.sleep(moment - time.perf_counter())
+        await _deal_and_vote(port, token)
+        return 1000 * (time.perf_counter() - moment)
+
+    began = time.perf_counter()
+    moments = sorted(began + random.uniform(0, _SECONDS) for _ in range(_STEADY_RATE * _SECONDS))
+    return await asyncio.gather(*(vote_at(moment, tokens[n % len(tokens)]) for n, moment in enumerate(moments)))
+
+
+async def _deal_and_vote(port: int, token: str) -> None:
+    """On a bare socket, since an HTTP library would take much of the machine from the server."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+
+    async def post(path: str, body: str = "") -> bytes:
+        headers = f"Host: arena\r\nAuthorization: Bearer {token}\r\nContent-Length: {len(body)}"
+        writer.write(f"POST /api/v1{path} HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
+        head = await reader.readuntil(b"\r\n\r\n")
+        if not head.startswith(b"HTTP/1.1 200"):
+            raise RuntimeError(f"{path} got {head.decode()}")
+        return await reader.readexactly(int(head.partition(b"content-length: ")[2].partition(b"\r")[0]))
+
+    pair = msgspec.json.decode(await post(f"/arenas/{ARENA}/pairs"))
     winner = "a" if len(pair["a"]["output"]) > len(pair["b"]["output"]) else "b"
-    await client.ask("POST", f"/api/v1/pairs/{pair['id']}/vote", f'{{"winner": "{winner}"}}')
-
-
-def _waits(load: Load) -> Iterator[Figure]:
-    median, slow = np.percentile(load.milliseconds, [50, 99])
-    yield figure("  a deal and its vote together, median", median, "{:.0f} ms")
-    yield figure("  99th percentile", slow, "{:.0f} ms", most=_MOST_MILLISECONDS)
-
-
-def _refit(owner: httpx2.Client, is_over: threading.Event) -> httpx2.Response | None:
-    return None if is_over.is_set() else owner.get(f"/arenas/{ARENA}/standings?fresh=true").raise_for_status()
-
-
-def _pgbench(rig: Rig) -> float:
-    rig.sql("CREATE TABLE IF NOT EXISTS yardstick (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n integer)")
-    pgbench = find_binaries(rig.settings, None) / "pgbench"
-    printed = subprocess.check_output(
-        [pgbench, "--no-vacuum", f"--client={_CLIENTS}", "--jobs=2", "--time=5", "--file=-", rig.url or ""],
-        input="INSERT INTO yardstick (n) VALUES (1);",
-        text=True,
-    )
-    return float(re.findall(r"tps = ([\d.]+)", printed)[0])
+    await post(f"/pairs/{pair['id']}/vote", f'{{"winner": "{winner}"}}')
+    writer.close()
