@@ -33,44 +33,40 @@ _DEALABLE = """
     AND x.later_turns IS NULL AND y.later_turns IS NULL AND x.prompt_id NOT IN (SELECT id FROM resting_prompts)
     AND x.id NOT IN (SELECT output_id FROM sightings WHERE voter_id = $1)
     AND y.id NOT IN (SELECT output_id FROM sightings WHERE voter_id = $1)
-    AND NOT EXISTS (
-        SELECT FROM pairs WHERE voter_id = $1
-        AND least(output_a, output_b) = least(x.id, y.id) AND greatest(output_a, output_b) = greatest(x.id, y.id)
-    )
+    AND (least(x.id, y.id), greatest(x.id, y.id))
+        NOT IN (SELECT least(output_a, output_b), greatest(output_a, output_b) FROM pairs WHERE voter_id = $1)
 """
 _CANDIDATE = "x.id, y.id, x.answer_fingerprint = y.answer_fingerprint"
 
 
 async def tallies(db: Connection, arena_id: int, criterion_id: int, uncounted_prompts: Sequence[int] = ()) -> Tallies:
-    """From the running totals, less the votes on the uncounted prompts."""
-    [row] = await db.fetch(
-        f"""
-        SELECT * FROM (
-            SELECT array_agg(id ORDER BY id) AS ids, array_agg(
-                status = 'active' AND EXISTS (SELECT FROM outputs WHERE variant_id = variants.id) ORDER BY id
-            ) AS active
-            FROM variants WHERE arena_id = $1
-        ) AS variants, (
-            SELECT array_agg(variant_a) AS a, array_agg(variant_b) AS b,
-                   array_agg(votes) AS votes, array_agg(wins_a) AS wins_a
-            FROM (
-                SELECT variant_a, variant_b, votes, wins_a FROM tallies WHERE criterion_id = $2
-                UNION ALL
-                SELECT variant_a, variant_b, -count(*),
-                       -sum(CASE WHEN winner = 0 THEN 1 WHEN winner >= {TIE} THEN 0.5::float8 ELSE 0 END)
-                FROM votes WHERE cardinality($3::int[]) > 0 AND criterion_id = $2 AND prompt_id IN (SELECT unnest($3))
-                GROUP BY 1, 2
-            ) AS totals
-        ) AS tallies
-        """,
-        *(arena_id, criterion_id, uncounted_prompts),
+    """From the running totals, less the votes on the uncounted prompts. Call with a voter's lock held."""
+    rows = await db.fetch(
+        "SELECT variant_a, variant_b, votes, wins_a FROM tallies WHERE criterion_id = $1", criterion_id
     )
-    ids, active, a, b, votes, wins_a = (np.array(column or []) for column in row.values())
+    if uncounted_prompts:
+        rows += await db.fetch(
+            f"""
+            SELECT variant_a, variant_b, -count(*),
+                   -sum(CASE WHEN winner = 0 THEN 1 WHEN winner >= {TIE} THEN 0.5::float8 ELSE 0 END)
+            FROM votes WHERE criterion_id = $1 AND prompt_id IN (SELECT unnest($2::int[])) GROUP BY 1, 2
+            """,
+            *(criterion_id, uncounted_prompts),
+        )
+    variants = await db.fetch(  # Read last, so that it has every variant of the rows.
+        """
+        SELECT id, status = 'active' AND (SELECT min(prompt_id) FROM outputs WHERE variant_id = variants.id) IS NOT NULL
+        FROM variants WHERE arena_id = $1 ORDER BY id
+        """,
+        arena_id,
+    )
+    ids, active = np.array([*map(tuple, variants)], np.int64).reshape(-1, 2).T
+    a, b, votes, wins_a = np.array([*map(tuple, rows)]).reshape(-1, 4).T
     a, b = np.searchsorted(ids, a), np.searchsorted(ids, b)
     wins = np.zeros((len(ids), len(ids)))
     np.add.at(wins, (a, b), wins_a)
     np.add.at(wins, (b, a), votes - wins_a)
-    return Tallies(ids, active.astype(bool), wins)
+    return Tallies(ids, active.astype(bool), wins.clip(0))  # Votes may have come between the two queries.
 
 
 async def has_held_out_prompts(db: Connection, arena_id: int) -> bool:
