@@ -53,8 +53,8 @@ def _trial(
         yield from waits("the same during one fit after another", voting.result())
 
         rig.sql("UPDATE prompts SET visibility = 'open' WHERE id % 5 = 0")
-        rate = asyncio.run(_without_pauses(port, voters, _SECONDS))
-        yield figure("  votes a second with a fifth of the prompts open", rate, "{:,.0f}")
+        rate = asyncio.run(_without_pauses(port, voters[:10], _SECONDS))
+        yield figure("  votes a second by 10 voters, a fifth of the prompts open", rate, "{:,.0f}")
 
 
 async def _without_pauses(port: int, tokens: list[str], seconds: float) -> float:

@@ -31,8 +31,6 @@ VOTE_COLUMNS = {
 
 
 async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, withheld: Withheld) -> Snapshot:
-    # While nothing is undone or excluded, the planner would search those empty tables again for each vote.
-    await db.execute("SET LOCAL enable_nestloop = off")
     votes = await columns(
         db,
         VOTE_COLUMNS | {"id": "id::float8"},
@@ -49,7 +47,6 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         """,
         *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until, *withheld),
     )
-    await db.execute("RESET enable_nestloop")
     order = await asyncio.to_thread(np.argsort, votes.pop("id"), kind="stable")
     snapshot = Snapshot(
         criterion=criterion,

@@ -1,6 +1,7 @@
 """What the choice of a pair reads: wins between variants, and the outputs that a voter can still be dealt."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +61,8 @@ async def tallies(db: Connection, arena_id: int, criterion_id: int, uncounted_pr
         """,
         arena_id,
     )
-    ids, active = np.array([*map(tuple, variants)], np.int64).reshape(-1, 2).T
-    a, b, votes, wins_a = np.array([*map(tuple, rows)]).reshape(-1, 4).T
+    ids, active = np.fromiter(chain(*variants), np.int64).reshape(-1, 2).T
+    a, b, votes, wins_a = np.fromiter(chain(*rows), float).reshape(-1, 4).T
     a, b = np.searchsorted(ids, a), np.searchsorted(ids, b)
     wins = np.zeros((len(ids), len(ids)))
     np.add.at(wins, (a, b), wins_a)
