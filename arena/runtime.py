@@ -11,7 +11,7 @@ from arena.base.cache import Cache
 from arena.base.roles import User
 from arena.config import Settings
 from arena.db import migrate
-from arena.db.connection import Database
+from arena.db.connection import Database, connect
 from arena.errors import Unavailable
 
 # Whoever runs a command beside the database already holds all of it.
@@ -61,7 +61,7 @@ async def started(
     """Connect to `DATABASE_URL` or to the embedded server, and migrate."""
     async with AsyncExitStack() as stack:
         url = settings.database_url or await asyncio.to_thread(_start_embedded, settings, stack)
-        database = await stack.enter_async_context(Database(url).opened())
+        database = await stack.enter_async_context(connect(url))
         if migrating:
             async with database.transaction() as db:
                 await migrate.apply(db)

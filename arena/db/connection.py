@@ -79,18 +79,6 @@ class Database:
         async with self.connection() as db:
             await db.execute("SELECT 1")
 
-    @asynccontextmanager
-    async def opened(self) -> AsyncIterator["Database"]:
-        await self._pool
-        watching = asyncio.create_task(self._close_all_when_unreachable())
-        try:
-            await self.ping()
-            yield self
-        finally:
-            watching.cancel()
-            self._pool.terminate()
-            await asyncio.wait([watching])
-
     async def _set_up(self, db: Connection) -> None:
         self._open.add(db)
         await db.execute(_SETTINGS)
@@ -102,6 +90,20 @@ class Database:
             if self._pool.get_idle_size() < self._pool.get_size() and not await _is_reachable(self._url):
                 for db in list(self._open):
                     db.terminate()
+
+
+@asynccontextmanager
+async def connect(url: str) -> AsyncIterator[Database]:
+    database = Database(url)
+    pool = await database._pool
+    watching = asyncio.create_task(database._close_all_when_unreachable())
+    try:
+        await database.ping()
+        yield database
+    finally:
+        watching.cancel()
+        pool.terminate()
+        await asyncio.wait([watching])
 
 
 @asynccontextmanager
