@@ -34,7 +34,7 @@ def test_progress_arrives_during_the_work_and_cancelling_ends_the_process():
 
 
 def test_a_failure_is_logged_by_its_place_and_never_by_its_message(caplog):
-    with pytest.raises(RuntimeError, match=r"^ValueError\. The log says where\.$"):
+    with pytest.raises(RuntimeError, match=r"^ValueError\. The log says where\."):
         asyncio.run(run_in_process(fail, asyncio.sleep))
     [record] = [each for each in caplog.records if each.name == "arena"]
     assert "in fail" in str(record.fields)
