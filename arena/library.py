@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
-import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.criteria import default_criterion, named_criterion
@@ -20,7 +19,6 @@ from arena.imports.formats.sources import tables_of_data, tables_of_file
 from arena.imports.snapshots import Collection
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
-from arena.media.embedders import embedder
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
@@ -88,12 +86,10 @@ def predict(
             corpus = replace(corpus, snapshot=held_out(corpus.snapshot))
         if shortfall := training.votes_needed(corpus):
             raise InvalidInput(shortfall)
-        embed = None if embeddings is None else embedder(os.fspath(embeddings), corpus.snapshot.medium)
-        if embed and corpus.snapshot.medium == "image":  # One at a time, as they may not all fit into memory.
-            corpus = replace(corpus, embeddings=np.vstack([embed([collection.image(each)]) for each in corpus.answers]))
-        elif embed:
-            corpus = replace(corpus, embeddings=embed(corpus.answers))
-        corpus = probes.with_probes(corpus, collection.image, embed)
+        if model := embeddings and os.fspath(embeddings):
+            contents = map(collection.content, corpus.answers)
+            corpus = replace(corpus, embeddings=corpus.snapshot.medium.embed(model, contents))
+        corpus = probes.with_probes(corpus, collection.content, model or None)
     predictions = prediction.predict(training.train(corpus), corpus, style=style)
     return replace(predictions, warnings=warnings + predictions.warnings)
 

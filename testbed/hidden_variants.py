@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from arena.base.arrays import Bools, Ints
 from arena.evaluator.card import simple_rule
 from arena.evaluator.measures import measures_of, outputs_of
-from arena.evaluator.ratings import Field, Scale
-from arena.evaluator.scorer import Lessons, learn
+from arena.evaluator.ratings import Opponents, Scale
+from arena.evaluator.scorer import TrainingVotes, learn
 from arena.evaluator.structs import Corpus
 from arena.ratings.forecast_accuracy import rank_correlation
 from arena.ratings.scale import POINTS_PER_LOG_ODDS
@@ -34,14 +34,14 @@ def figures(corpus: Corpus, votes: int, draws: int) -> Row:
     right, ratings = [], defaultdict(list)
     for split in splits(corpus, votes, draws):
         seen = with_votes(corpus, split.training).snapshot
-        _, scores = learn(measures, outputs.variant, Lessons.of(seen.votes, outputs))
+        _, scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs))
         scale = Scale.of(seen, style=False)
 
-        exam = Lessons.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
+        exam = TrainingVotes.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
         judges = np.stack([simple_rule(outputs), np.nan_to_num(scale.strengths)[outputs.variant], scores])
         right.append(0.5 + np.sign(judges[:, exam.a] - judges[:, exam.b]) * (exam.share - 0.5))
 
-        field, average = Field(outputs, scores, scale), truth[np.isfinite(scale.strengths)].mean()
+        field, average = Opponents(outputs, scores, scale), truth[np.isfinite(scale.strengths)].mean()
         for variant in np.flatnonzero(split.hidden):
             rows = np.flatnonzero(outputs.variant == variant)
             predicted = average + field.strength(rows, scores[rows], outputs.style[rows])

@@ -15,8 +15,9 @@ from arena.arenas.snapshot import Outputs, Snapshot, Votes
 from arena.base.arrays import Floats
 from arena.evaluator.structs import Corpus
 from arena.media.image import features, pixels
+from arena.media.image.alterations import as_jpeg, blurred, noisy
 from arena.media.image.embeddings import embed_images
-from arena.media.text.alterations import as_jpeg, blurred, noisy
+from arena.media.image.medium import IMAGE
 
 # Files that ship inside scikit-image.
 PHOTOGRAPHS = ("astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "camera.png")
@@ -103,14 +104,14 @@ def corpus_of(made: Mapping[str, Entry], voted: Sequence[str], votes: int, model
     merit = np.array([entry.merit for entry in made.values()])
     variant, prompt = np.indices(merit.shape).reshape(2, -1)
     style = np.array([pixels.measure(picture) for picture in pictures])
-    outputs = Outputs(variant=variant, prompt=prompt, sample=0 * prompt, style=style, medium="image")
+    outputs = Outputs(variant=variant, prompt=prompt, sample=0 * prompt, style=style, medium=IMAGE)
     cast = _votes(merit, np.flatnonzero(np.isin(list(made), voted)), votes)
     corpus = Corpus(
         snapshot=Snapshot(criterion="overall", variants=list(made), votes=cast, outputs=outputs),
         answers=[pixels.pixel_fingerprint(picture).hex() for picture in pictures],
         prompt_texts={},
         prompt_ids={number: f"crop-{number}" for number in range(merit.shape[1])},
-        pictures=np.stack([features.describe(picture) for picture in pictures]),
+        descriptions=np.stack([features.describe(picture) for picture in pictures]),
     )
     if model is None:
         return corpus

@@ -1,24 +1,23 @@
 """Read a file or data to the end, as an import does."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import pytest
 
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.imports.fields import FIELDS, Naming
+from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File, Reading, Table
 from arena.imports.validation.benchmarks import BenchmarkScore, read_scores
-from arena.imports.validation.images import content_of
-from arena.imports.validation.outputs import read_outputs
+from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompts import PromptRecord, read_prompts
 from arena.imports.validation.results import ResultRecord, read_results
 from arena.imports.validation.votes import read_votes
 from arena.judges.structs import ABSTAINED
-from arena.records import WINNERS, OutputRecord
+from arena.records import WINNERS
 
 CASES = Path(__file__).with_name("cases")
 VOTE = {"variant_a": "heron", "variant_b": "plover", "winner": "a"}
@@ -63,7 +62,7 @@ def read(
             tables = tables_of_files(files, reading)
         else:
             tables = tables_of_data("data", source, reading)
-        records, images = {kind: [] for kind in FIELDS}, []
+        records, images = {kind: [] for kind in get_args(Kind)}, []
         for table in tables:
             records[table.kind] += (found := _records(table, reading))
             images += _images(table, found, reading) if table.kind == "outputs" else []
@@ -88,9 +87,9 @@ def _records(table, reading):
 
 
 def _images(table, outputs, reading):
-    for record in filter(lambda record: record.image, outputs):
+    for record in filter(lambda record: record.medium.is_file, outputs):
         try:
-            yield content_of(record.image)
+            yield record.content()
         except InvalidInput as error:
             reading.remarks.refuse(table.label, [record.row], error)
 

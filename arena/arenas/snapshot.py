@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from arena.base.arrays import Bools, Floats, Ints
-from arena.records import Medium
+from arena.media.medium import Medium
+from arena.media.text.medium import TEXT
 
 NONE = -1  # A vote's prompt or voter where it has none.
 _SCORE_OF_WINNER = np.array([1.0, 0.0, 0.5, 0.5])
@@ -63,13 +64,13 @@ class Votes(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Outputs(msgspec.Struct, frozen=True, kw_only=True):
-    """One entry per output. `style` has a row for each, and a column for each style term."""
+    """One entry per output. `style` has a row for each, and a column for each of the medium's measures."""
 
     variant: Ints
     prompt: Ints
     sample: Ints
     style: Floats
-    medium: Medium = "text"
+    medium: Medium = TEXT  # All the outputs of an arena have the same.
 
     def __len__(self) -> int:
         return len(self.variant)
@@ -87,7 +88,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def medium(self) -> Medium:
-        return self.outputs.medium if self.outputs else "text"
+        return self.outputs.medium if self.outputs else TEXT
 
 
 class Filters(msgspec.Struct, frozen=True, kw_only=True):

@@ -102,7 +102,8 @@ class ShownOutput(msgspec.Struct, frozen=True):
     output: str
     html: str
     cut_off: bool
-    image: str | None  # Its address in the API. The texts are then empty.
+    image: str | None  # The address of its file in the API. The texts are then empty.
+    medium: str
 
 
 class NamedOutput(ShownOutput, frozen=True):

@@ -44,7 +44,7 @@ def random_frequencies(inputs: int, count: int) -> Floats:
     return np.random.default_rng(0).normal(0, inputs**-0.5, (inputs, count))
 
 
-def waves(values: Floats, frequencies: Floats) -> Floats:
+def fourier_features(values: Floats, frequencies: Floats) -> Floats:
     """Random features of a Gaussian kernel on standardised `values` (Rahimi and Recht, 2007)."""
     angles = (values @ frequencies).astype(np.float32)
     features: Floats = np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(frequencies.shape[1])

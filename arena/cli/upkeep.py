@@ -13,7 +13,7 @@ from arena.errors import Unavailable
 from arena.maintenance.backup_file import Manifest
 from arena.maintenance.ops import backups
 
-_TOLD = {"arenas": "arena", "users": "user", "outputs": "output", "images": "image", "votes": "vote"}
+_TOLD = {"arenas": "arena", "users": "user", "outputs": "output", "files": "file", "votes": "vote"}
 
 
 @click.command()

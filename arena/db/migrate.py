@@ -42,7 +42,8 @@ async def version_of(db: Connection) -> int:
 
 def created(kind: str, version: int) -> list[str]:
     """The names of Arena's own tables or functions. Others in the same database are never touched."""
-    scripts = (script.read_text(encoding="utf-8") for number, script in _SCRIPTS.items() if number <= version)
+    scripts = "".join(script.read_text(encoding="utf-8") for number, script in _SCRIPTS.items() if number <= version)
+    renamed = dict(re.findall(rf"^ALTER {kind} (\w+) RENAME TO (\w+)", scripts, re.MULTILINE))
     return [
-        name for script in scripts for name in re.findall(rf"^CREATE (?:UNLOGGED )?{kind} (\w+)", script, re.MULTILINE)
+        renamed.get(name, name) for name in re.findall(rf"^CREATE (?:UNLOGGED )?{kind} (\w+)", scripts, re.MULTILINE)
     ]

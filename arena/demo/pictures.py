@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from arena.demo.simulation import Record
-from arena.media.image.pixels import data_url
+from arena.media.image.medium import IMAGE
 
 _SIDE = 320
 _VOTES = 360
@@ -68,7 +68,7 @@ def _outputs_of(variant: str, flaw: Callable[[Image.Image], Image.Image]) -> lis
     records: list[Record] = []
     for number, (land, sky) in enumerate(itertools.product(_LANDS, _SKIES)):
         flaw(_landscape(land, sky, random.Random(f"{variant} {number}"))).save(file := io.BytesIO(), "JPEG", quality=95)
-        image = data_url("jpeg", file.getvalue())
+        image = IMAGE.data_url("jpeg", file.getvalue())
         records.append({"prompt_id": f"scene-{number}", "prompt": f"{land} {sky}", "variant": variant, "image": image})
     return records
 

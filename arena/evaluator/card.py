@@ -8,10 +8,9 @@ from arena.base.arrays import Floats, Ints
 from arena.evaluator.cross_validation import Trial
 from arena.evaluator.measures import outputs_of
 from arena.evaluator.ratings import Scale
-from arena.evaluator.scorer import Lessons
+from arena.evaluator.scorer import TrainingVotes
 from arena.evaluator.structs import CalibrationBin, Card, Corpus, LearningPoint, Probe, Reward
 from arena.evaluator.trust import trust_of
-from arena.media.text.style import SHARPNESS, TERMS
 from arena.ratings.agreement import couples_of
 
 _FEWEST_REPEATS = 20  # Of two people voting on the same pair, before their agreement is worth stating.
@@ -19,7 +18,7 @@ _FEWEST_REPEATS = 20  # Of two people voting on the same pair, before their agre
 
 def card_of(
     corpus: Corpus,
-    lessons: Lessons,
+    training_votes: TrainingVotes,
     trials: list[Trial],
     series: Ints,
     human: tuple[Scale, Scale],
@@ -35,29 +34,29 @@ def card_of(
     return Card(
         trusted=trust.trusted,
         reason=trust.reason,
-        votes=len(lessons),
-        variants=len(np.union1d(outputs.variant[lessons.a], outputs.variant[lessons.b])),
+        votes=len(training_votes),
+        variants=len(np.union1d(outputs.variant[training_votes.a], outputs.variant[training_votes.b])),
         embeddings=corpus.embeddings is not None,
         hidden_votes=int((share != 0.5).sum()),
         accuracy=accuracy(lead, share),
         longer_wins_accuracy=accuracy(_joined([simple[each.exam.a] - simple[each.exam.b] for each in trials]), share),
         average_accuracy=accuracy(_joined([trial.average_lead for trial in trials]), share),
-        human_agreement=_agreement(lessons.where(lessons.share != 0.5)),
+        human_agreement=_agreement(training_votes.where(training_votes.share != 0.5)),
         calibration_error=_calibration_error(calibration),
         calibration=calibration,
         raw=trust.raw,
         style_controlled=trust.controlled,
         learning_curve=_learning_curve(trials, share),
         rewards=rewards,
-        medium=outputs.medium,
+        medium=outputs.medium.name,
         judges=sorted(corpus.opinions),
         probes=probes,
     )
 
 
 def simple_rule(outputs: Outputs) -> Floats:
-    """The baseline's score: the longer text wins, or the sharper image."""
-    return outputs.style[:, SHARPNESS if outputs.medium == "image" else TERMS.index("length")]
+    """The score that the medium's simple rule gives."""
+    return outputs.style[:, outputs.medium.style_names.index(outputs.medium.simple_rule[1])]
 
 
 def accuracy(lead: Floats, share: Floats) -> float | None:
@@ -93,7 +92,7 @@ def _learning_curve(trials: list[Trial], share: Floats) -> list[LearningPoint]:
     return points
 
 
-def _agreement(decided: Lessons) -> float | None:
+def _agreement(decided: TrainingVotes) -> float | None:
     """How often two decided votes on the same two outputs agree, unless one voter cast both."""
     pair = np.unique(np.sort(np.column_stack([decided.a, decided.b])), axis=0, return_inverse=True)[1].ravel()
     winner = np.where(decided.share == 1, decided.a, decided.b)

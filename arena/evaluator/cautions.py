@@ -4,7 +4,6 @@ import numpy as np
 
 from arena.base.arrays import Floats
 from arena.base.wording import listed
-from arena.evaluator.features import TRAITS
 from arena.evaluator.kernels import Basis
 from arena.evaluator.measures import outputs_of
 from arena.evaluator.peers import Contrasts, means_by
@@ -15,7 +14,7 @@ from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standings
 
 _UNLIKE = 1.5  # Standard deviations of single outputs, beyond the mean of the most extreme voted variant.
-_UNSEEN = 0.25  # The mean of a trait that no voted output had.
+_UNSEEN = 0.25  # The mean of a feature that no voted output had.
 _MOST_PROMPTS = 0.9
 _RELIED_ON = 20.0  # Points for one standard deviation of a judge's opinion.
 _FEWEST_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
@@ -34,7 +33,7 @@ def cautions(
     # A voted variant need not have answered every prompt either.
     answered = np.unique(np.column_stack([outputs.variant, outputs.prompt])[rated], axis=0)[:, 0]
     usual = np.median(np.unique(answered, return_counts=True)[1]) if len(answered) else 0
-    habits = means_by(outputs.variant, found.traits, len(names))
+    variant_means = means_by(outputs.variant, found.features, len(names))
     for name in human.unrated:
         variant = names.index(name)
         own = outputs.prompt[outputs.variant == variant]
@@ -49,7 +48,7 @@ def cautions(
                 f"{name} answers only {shared:,} of the {len(prompts):,} prompts, so its prediction rests on those "
                 "alone and may miss by more than its interval."
             )
-        if oddities := _oddities(scorer.basis, habits[variant], TRAITS[card.medium]):
+        if oddities := _oddities(scorer.basis, variant_means[variant], [each.words for each in found.named]):
             warnings.append(
                 f"{name} is unlike anything voted on, so its prediction may miss by more than its interval. "
                 f"It stands apart in: {listed(oddities)}."
@@ -67,8 +66,8 @@ def _of_card(card: Card, style_control: bool) -> list[str]:
 
 
 def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -> list[str]:
-    seen, usual = np.isfinite(opinions).sum(axis=0), np.isfinite(scorer.panel.measures.opinions).mean(axis=0)
-    relied_on = POINTS_PER_LOG_ODDS * np.abs(scorer.belief) >= _RELIED_ON
+    seen, usual = np.isfinite(opinions).sum(axis=0), np.isfinite(scorer.peer_set.measures.opinions).mean(axis=0)
+    relied_on = POINTS_PER_LOG_ODDS * np.abs(scorer.judge_weights) >= _RELIED_ON
     return [
         f"The evaluator relies on the judge {judges[judge]}, which has seen {seen[judge] or 'none'} of the "
         f"{len(opinions):,} outputs of {name}. Until it has seen the rest, the prediction may miss by more than "
@@ -77,10 +76,10 @@ def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -
     ]
 
 
-def _oddities(basis: Basis, habit: Floats, words: tuple[str, ...]) -> list[str]:
-    """Up to three traits in which a variant lies far outside the range of the voted ones."""
-    voted = (basis.habits * basis.habit_scale)[:, : len(habit)]
-    own = habit / basis.spread
+def _oddities(basis: Basis, variant_mean: Floats, words: list[str]) -> list[str]:
+    """Up to three features in which a variant lies far outside the range of the voted ones."""
+    voted = (basis.variant_means * basis.mean_scale)[:, : len(variant_mean)]
+    own = variant_mean / basis.spread
     beyond = np.maximum(own - voted.max(axis=0), voted.min(axis=0) - own) / _UNLIKE
-    beyond = np.where(np.isinf(basis.spread), np.abs(habit) / _UNSEEN, beyond)
-    return [words[trait] for trait in np.argsort(-beyond)[:3] if beyond[trait] > 1]
+    beyond = np.where(np.isinf(basis.spread), np.abs(variant_mean) / _UNSEEN, beyond)
+    return [words[feature] for feature in np.argsort(-beyond)[:3] if beyond[feature] > 1]

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from arena.arenas.snapshot import Outputs, Snapshot
 from arena.base.arrays import Floats, Ints
-from arena.evaluator.ratings import Field, Scale
-from arena.evaluator.scorer import Lessons
+from arena.evaluator.ratings import Opponents, Scale
+from arena.evaluator.scorer import TrainingVotes
 from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import board_of, ranked
@@ -27,7 +27,7 @@ def combined(
     standings = board_of(snapshot, style=style, baseline=baseline).standings
     if not snapshot.votes or not snapshot.outputs or not prior_scores:
         return standings
-    outputs, lessons = snapshot.outputs, Lessons.of(snapshot.votes, snapshot.outputs)
+    outputs, training_votes = snapshot.outputs, TrainingVotes.of(snapshot.votes, snapshot.outputs)
     scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=style)
     counted = counts(snapshot, outputs.prompt)
 
@@ -35,7 +35,7 @@ def combined(
         if row.variant not in prior_scores or row.variant == standings.baseline:
             return row
         variant, scores = snapshot.variants.index(row.variant), np.where(counted, prior_scores[row.variant], np.nan)
-        raw, shown = (_correction(outputs, lessons, scale, variant, scores) for scale in scales)
+        raw, shown = (_correction(outputs, training_votes, scale, variant, scores) for scale in scales)
         rating, margin = row.rating + POINTS_PER_LOG_ODDS * shown.shift, row.margin
         saved = (Z_95 * POINTS_PER_LOG_ODDS) ** 2 * shown.saved_variance
         margin = float(np.sqrt(max(margin**2 - saved, margin**2 / 4)))
@@ -51,10 +51,12 @@ def combined(
     return replace(standings, standings=ranked([corrected(row) for row in standings.standings]))
 
 
-def _correction(outputs: Outputs, lessons: Lessons, scale: Scale, variant: int, scores: Floats) -> Correction:
-    own, theirs, won = _seen_from(variant, outputs, lessons)
+def _correction(
+    outputs: Outputs, training_votes: TrainingVotes, scale: Scale, variant: int, scores: Floats
+) -> Correction:
+    own, theirs, won = _seen_from(variant, outputs, training_votes)
     rows = np.flatnonzero((outputs.variant == variant) & np.isfinite(scores))
-    field = Field(outputs, scores, scale, without=variant)
+    field = Opponents(outputs, scores, scale, without=variant)
     if not field.meets(rows) or not len(own):
         return _NO_CORRECTION
     predicted = field.strength(rows, scores[rows], outputs.style[rows])
@@ -89,7 +91,9 @@ def _correction(outputs: Outputs, lessons: Lessons, scale: Scale, variant: int, 
     return correction(influence / information, (dealt - possible) / information, len(np.unique(prompt[own[scored]])))
 
 
-def _seen_from(variant: int, outputs: Outputs, lessons: Lessons) -> tuple[Ints, Ints, Floats]:
+def _seen_from(variant: int, outputs: Outputs, training_votes: TrainingVotes) -> tuple[Ints, Ints, Floats]:
     """For each vote on the variant: its output, the opponent's, and its share of the win."""
-    as_a, as_b = (lessons.where(outputs.variant[side] == variant) for side in (lessons.a, lessons.b))
+    as_a, as_b = (
+        training_votes.where(outputs.variant[side] == variant) for side in (training_votes.a, training_votes.b)
+    )
     return np.append(as_a.a, as_b.b), np.append(as_a.b, as_b.a), np.append(as_a.share, 1 - as_b.share)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.errors import InvalidInput
 from arena.evaluator.model import Evaluator
-from arena.evaluator.prediction import guesses_beside, margin_of, predicted_row, with_rows
+from arena.evaluator.prediction import margin_of, newcomers_beside, predicted_row, with_rows
 from arena.evaluator.structs import Card, Corpus, Outcome, Prediction, Ratings, Recorded
 from arena.evaluator.training import train
 from arena.ratings.leaderboard import board_of
@@ -27,18 +27,18 @@ def forecast(corpus: Corpus, kept: Evaluator | None, on_progress: Callable[[floa
     """Predict with the evaluator that was `kept`. Without one, train one first."""
     evaluator = kept or train(corpus, lambda done: on_progress(0.9 * done))
     human = board_of(corpus.snapshot).standings
-    guesses = guesses_beside(human, evaluator, corpus)
+    newcomers = newcomers_beside(human, evaluator, corpus)
     anchors = {row.variant: _ratings(row) for row in human.standings}
     margins = Ratings(margin_of(evaluator.card, style=True), margin_of(evaluator.card, style=False))
     return Forecast(
         trained=None if kept else (evaluator.to_bytes(), evaluator.card),
-        scores=guesses.scores.tolist(),
+        scores=newcomers.scores.tolist(),
         anchors=anchors,
         predictions=[
             Prediction(variant=row.variant, ratings=_ratings(row), margins=margins, anchors=anchors)
-            for row in guesses.rows
+            for row in newcomers.rows
         ],
-        warnings=guesses.cautions,
+        warnings=newcomers.cautions,
     )
 
 

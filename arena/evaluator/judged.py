@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from arena.arenas.snapshot import NONE, Outputs, Snapshot
 from arena.base.arrays import Floats
 from arena.judges.opinions import centred
-from arena.media.text.style import TERMS_OF
 from arena.ratings.comparisons import Comparisons, comparisons_of, output_rows
 from arena.ratings.leaderboard import Fit, board_of, rows_by
 from arena.ratings.prediction_powered import FEWEST_PROMPTS, explained_by_luck, luck_of_pairs
@@ -91,7 +90,7 @@ def _merit(outputs: Outputs, opinion: Floats, style: bool) -> Floats:
 
     merit = unusual(opinion)
     if style:  # The fit already allows for a lucky draw of style.
-        measures = outputs.style.T[: len(TERMS_OF[outputs.medium])]
+        measures = outputs.style.T[: len(outputs.medium.style_terms)]
         terms = np.column_stack([unusual(term) for term in np.log1p(measures)])
         merit = merit - terms @ np.linalg.lstsq(terms, merit)[0]
     return np.clip(merit / (float(merit[known].std()) + 1e-9), -_FURTHEST, _FURTHEST)

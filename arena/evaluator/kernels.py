@@ -1,4 +1,4 @@
-"""The features that hold across prompts, in groups that each have one kernel weight."""
+"""The kernels that hold across prompts, each as a group of columns with one variance."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -6,76 +6,87 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors, main_directions, random_frequencies, squared_distances, waves, whitening
-from arena.evaluator.features import FAULTS, TRAITS
+from arena.base.kernels import (
+    Vectors,
+    fourier_features,
+    main_directions,
+    random_frequencies,
+    squared_distances,
+    whitening,
+)
 from arena.evaluator.peers import Contrasts, means_by
-from arena.records import Medium
 
 _DIRECTIONS = 48
 _FREQUENCIES = 32
-_HABIT_RANK = 48
+_VARIANT_KERNEL_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-_START = {"traits": 0.5, "waves": 0.2, "view": 0.5, "habits": 0.2, "kin": 0.1, "judge": 0.1, "fault": 0.25}
-# The same for each view, against the others. Layout and palette say far less about merit than wording does.
-SAY_OF_VIEWS: dict[Medium, tuple[float, ...]] = {"text": (1, 1, 1), "image": (0.1, 0.1, 1)}
+_START = {
+    "features": 0.5,
+    "fourier": 0.2,
+    "view": 0.5,
+    "variant_means": 0.2,
+    "variant_kernel": 0.1,
+    "judge": 0.1,
+    "fault": 0.25,
+}
 
 
 class Group(NamedTuple):
-    features: Floats
+    columns: Floats
     variance: float  # Of one weight, to start from.
 
 
 @dataclass(frozen=True)
 class Basis:
-    """What turns contrasts into features. It is made from the panel, and from no vote."""
+    """What turns contrasts into groups. It is made from the peers, and from no vote."""
 
-    spread: Floats  # Of each trait.
+    spread: Floats  # Of each feature.
     frequencies: Floats
     directions: Vectors  # Those of each view, one below the other.
-    habit_scale: Floats
-    habits: Floats  # Of the panel's variants.
-    habit_whitening: Floats
+    mean_scale: Floats
+    variant_means: Floats  # Of the voted variants.
+    mean_whitening: Floats
     opinion_spread: Floats  # For each judge.
 
     @classmethod
-    def of(cls, panel: Contrasts, variant: Ints, faintest: float) -> Self:
-        """Differences are scaled to their usual size, or to `faintest` if that is larger."""
-        spread = panel.traits.std(axis=0)
-        spread = np.where(spread < 1e-6, np.inf, np.maximum(spread, faintest))  # One that never varied is ignored.
+    def of(cls, peer_set: Contrasts, variant: Ints, min_scale: float) -> Self:
+        """Differences are scaled to their usual size, or to `min_scale` if that is larger."""
+        spread = peer_set.features.std(axis=0)
+        spread = np.where(spread < 1e-6, np.inf, np.maximum(spread, min_scale))  # One that never varied is ignored.
         variant = np.unique(variant, return_inverse=True)[1]
-        parts = _habits(_standardised(panel.traits, spread), panel.views, variant)
+        parts = _variant_means(_standardised(peer_set.features, spread), peer_set.views, variant)
         # Each part counts the same, and two typical variants lie about one apart.
-        sizes = [np.sqrt(2 * len(parts) * max(part.var(axis=0).sum(), faintest**2)) + 1e-6 for part in parts]
+        sizes = [np.sqrt(2 * len(parts) * max(part.var(axis=0).sum(), min_scale**2)) + 1e-6 for part in parts]
         scale = np.repeat(sizes, [part.shape[1] for part in parts])
-        habits = np.hstack(parts) / scale
+        variant_means = np.hstack(parts) / scale
         return cls(
             spread=spread,
             frequencies=random_frequencies(len(spread), _FREQUENCIES),
-            directions=np.vstack([_directions(view, faintest) for view in panel.views]),
-            habit_scale=scale,
-            habits=habits,
-            habit_whitening=whitening(np.exp(-squared_distances(habits, habits)), _HABIT_RANK),
-            opinion_spread=_opinion_spread(panel.opinions),
+            directions=np.vstack([_directions(view, min_scale) for view in peer_set.views]),
+            mean_scale=scale,
+            variant_means=variant_means,
+            mean_whitening=whitening(np.exp(-squared_distances(variant_means, variant_means)), _VARIANT_KERNEL_RANK),
+            opinion_spread=_opinion_spread(peer_set.opinions),
         )
 
     def groups(self, found: Contrasts, variant: Ints) -> list[Group]:
-        """`variant` only says which outputs belong together: their mean contrast is that variant's habit."""
+        """`variant` only says which outputs belong together: their mean contrast is a feature of each."""
         variant = np.unique(variant, return_inverse=True)[1]
-        traits = self.standardised(found)
-        habits = _habits(traits, found.views, variant)
-        kinship = np.exp(-squared_distances(np.hstack(habits) / self.habit_scale, self.habits))
+        features = self.standardised(found)
+        variant_means = _variant_means(features, found.views, variant)
+        variant_kernel = np.exp(-squared_distances(np.hstack(variant_means) / self.mean_scale, self.variant_means))
         directions = np.split(self.directions, np.cumsum([view.shape[1] for view in found.views])[:-1])
         projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
-        views = zip(projected, SAY_OF_VIEWS[found.medium], strict=False)
+        views = zip(projected, found.medium.view_weights, strict=False)
         return [
-            Group(traits, _START["traits"] / traits.shape[1]),
-            Group(waves(traits, self.frequencies), _START["waves"]),
-            *(Group(view.astype(np.float64), _START["view"] * say) for view, say in views),
-            Group(habits[0][variant], _START["habits"] / traits.shape[1]),
-            Group((kinship @ self.habit_whitening)[variant], _START["kin"]),
-            *([Group(_faults(traits), _START["fault"])] if found.medium == "image" else []),
+            Group(features, _START["features"] / features.shape[1]),
+            Group(fourier_features(features, self.frequencies), _START["fourier"]),
+            *(Group(view.astype(np.float64), _START["view"] * weight) for view, weight in views),
+            Group(variant_means[0][variant], _START["variant_means"] / features.shape[1]),
+            Group((variant_kernel @ self.mean_whitening)[variant], _START["variant_kernel"]),
+            *_faults(features[:, [feature.is_fault for feature in found.named]]),
             *(Group(judge, _START["judge"]) for judge in self.judges(found, variant)),
         ]
 
@@ -84,36 +95,35 @@ class Basis:
 
         Opinions enter no other group, so a judge that explains nothing leaves the rest of the model as it was.
         """
-        features = []
+        columns = []
         for opinion in _standardised(found.opinions, self.opinion_spread).T:
             known = np.isfinite(opinion)
             usual = means_by(variant[known], opinion[known, None], int(variant.max()) + 1)[variant, 0]
-            features.append(np.column_stack([np.where(known, opinion, usual), usual]))
-        return features
+            columns.append(np.column_stack([np.where(known, opinion, usual), usual]))
+        return columns
 
     def standardised(self, found: Contrasts) -> Floats:
-        return _standardised(found.traits, self.spread)
+        return _standardised(found.features, self.spread)
 
 
-def _standardised(traits: Floats, spread: Floats) -> Floats:
-    return np.clip(traits / spread, -_FURTHEST, _FURTHEST)
+def _standardised(features: Floats, spread: Floats) -> Floats:
+    return np.clip(features / spread, -_FURTHEST, _FURTHEST)
 
 
-def _faults(traits: Floats) -> Floats:
-    """Each of an image's faults, and their sum, through which votes against one kind tell against the others."""
-    faults = traits[:, [TRAITS["image"].index(fault) for fault in FAULTS]]
-    return np.column_stack([faults, faults.sum(axis=1)])
+def _faults(faults: Floats) -> list[Group]:
+    """Each fault, and their sum, through which votes against one kind tell against the others."""
+    return [Group(np.column_stack([faults, faults.sum(axis=1)]), _START["fault"])] if faults.shape[1] else []
 
 
-def _habits(traits: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:
-    parts: list[Floats | Vectors] = [traits, *views]
+def _variant_means(features: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:
+    parts: list[Floats | Vectors] = [features, *views]
     return [means_by(variant, part, int(variant.max()) + 1) for part in parts]
 
 
-def _directions(view: Vectors, faintest: float) -> Vectors:
+def _directions(view: Vectors, min_scale: float) -> Vectors:
     """Scaled so that a typical output has length one, however alike an arena's outputs are."""
     typical = np.sqrt(np.einsum("ij,ij->", view, view) / len(view))
-    return main_directions(view, _DIRECTIONS) / np.float32(max(typical, faintest) + 1e-6)
+    return main_directions(view, _DIRECTIONS) / np.float32(max(typical, min_scale) + 1e-6)
 
 
 def _opinion_spread(opinions: Floats) -> Floats:

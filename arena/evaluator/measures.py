@@ -1,32 +1,20 @@
-"""A corpus's outputs as numbers. From here on there is no text or image, and no variant has a name."""
+"""A corpus's outputs as numbers. From here on there is no content, and no variant has a name."""
 
 import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.arenas.snapshot import NONE, Outputs
 from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors, squared_distances, unit_rows
+from arena.base.kernels import Vectors, unit_rows
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
 from arena.judges.opinions import centred
-from arena.media.image import features
+from arena.media.features import Bytes, Described, as_bytes
+from arena.media.medium import Medium
 from arena.media.text.answers import with_unix_line_ends
-from arena.media.text.signals import SIGNALS, plain, signals
-from arena.media.text.sketches import GRAM_SKETCH_SIZE, WORD_SKETCH_SIZE, gram_sketch, word_sketch
-from arena.media.text.style import length
-from arena.records import Medium
-
-Bytes = NDArray[np.int8]
-
-_SAME_LOOK = 0.25  # The squared distance, in signals and layout, within which two images pass for each other.
-_LAYOUT_WEIGHT = 4.0
-
-# Any two texts that differ can be told apart. Images cannot, so a faint difference is never scaled up past this.
-_FAINTEST: dict[Medium, float] = {"text": 0.0, "image": 0.3}
 
 
 @dataclass(frozen=True)
@@ -35,11 +23,11 @@ class Measures:
 
     prompt: Ints
     digest: Ints  # Of the prompt and the answer.
-    essence: Ints  # Of the prompt and the answer without its Markdown.
+    plain_digest: Ints  # Of the prompt and the answer without its formatting.
     style: Floats
     signals: Vectors
-    pattern: Bytes  # A text's runs of characters, or an image's layout.
-    material: Bytes  # A text's words and numbers, or an image's palette.
+    pattern: Bytes
+    material: Bytes
     embeddings: Bytes  # No columns if there are none.
     opinions: Floats  # A column for each judge, from the mean on the prompt. NaN where unknown.
     medium: Medium
@@ -48,8 +36,8 @@ class Measures:
         return len(self.prompt)
 
     @property
-    def faintest(self) -> float:
-        return _FAINTEST[self.medium]
+    def described(self) -> Described:
+        return Described(self.signals, self.pattern, self.material)
 
     def where(self, rows: Ints | tuple[Ints, Ints]) -> Self:
         return replace(self, **{name: column[rows] for name, column in self._columns().items()})
@@ -70,13 +58,9 @@ class Measures:
 
 
 def sameness(first: Measures, second: Measures) -> Floats:
-    """For each prompt of a batch, 1 where a voter would take two outputs for the same. For images it fades to 0."""
-    equal: Floats = np.equal(first.essence[:, :, None], second.essence[:, None]).astype(np.float64)
-    if first.medium == "text":
-        return equal
-    layouts = squared_distances(unit_rows(first.pattern), unit_rows(second.pattern))
-    apart = squared_distances(first.signals, second.signals) + _LAYOUT_WEIGHT * layouts
-    return np.maximum(equal, np.exp(-apart / _SAME_LOOK))
+    """For each prompt of a batch, 1 where a voter would take two outputs for the same."""
+    equal = np.equal(first.plain_digest[:, :, None], second.plain_digest[:, None]).astype(np.float64)
+    return np.asarray(np.maximum(equal, first.medium.resemblance(first.described, second.described)))
 
 
 def outputs_of(corpus: Corpus) -> Outputs:
@@ -86,37 +70,25 @@ def outputs_of(corpus: Corpus) -> Outputs:
 
 
 def measures_of(corpus: Corpus, known: Measures | None = None) -> Measures:
-    """Texts among `known` are copied, not measured again. Judges are in the order of their names."""
+    """Outputs among `known` are copied, not measured again. Judges are in the order of their names."""
     outputs = outputs_of(corpus)
-    embeddings = _as_bytes(np.empty((len(outputs), 0)) if corpus.embeddings is None else corpus.embeddings)
-    if outputs.medium == "image":
-        return _of_images(corpus, embeddings)
-    return _of_texts(corpus, outputs.prompt, corpus.answers, outputs.style, embeddings, _opinions(corpus), known)
+    if outputs.medium.is_file and (corpus.descriptions is None or len(corpus.descriptions) != len(outputs)):
+        raise InvalidInput(f"The evaluator needs a description of all the {outputs.medium.many}.")
+    embeddings = as_bytes(np.empty((len(outputs), 0)) if corpus.embeddings is None else corpus.embeddings)
+    return _measured(corpus, outputs.prompt, corpus.answers, outputs.style, embeddings, _opinions(corpus), known)
 
 
 def digests_of(corpus: Corpus) -> Ints:
     return _hashes(corpus, outputs_of(corpus).prompt, corpus.answers)[1]
 
 
-def rewritten(corpus: Corpus, rows: Ints, measures: Measures, answers: list[str]) -> Measures:
-    """`measures`, which are the corpus's `rows`, with these plain answers. They keep their embeddings and opinions."""
-    style = np.zeros_like(measures.style)
-    style[:, 0] = [length(answer) for answer in answers]
+def rewritten(corpus: Corpus, rows: Ints, measures: Measures, answers: list[str], style: Floats) -> Measures:
+    """`measures`, which are the corpus's `rows`, with other answers. They keep their embeddings and opinions."""
     prompt = outputs_of(corpus).prompt[rows]
-    return _of_texts(corpus, prompt, answers, style, measures.embeddings, measures.opinions, measures)
+    return _measured(corpus, prompt, answers, style, measures.embeddings, measures.opinions, measures)
 
 
-def _of_images(corpus: Corpus, embeddings: Bytes) -> Measures:
-    outputs = outputs_of(corpus)
-    if corpus.pictures is None or corpus.pictures.shape != (len(outputs), features.SIZE):
-        raise InvalidInput("The evaluator needs a description of every image.")
-    prompt, digest = _hashes(corpus, outputs.prompt, corpus.answers)
-    found, layout, palette = features.parts(corpus.pictures)
-    views = _as_bytes(layout), _as_bytes(palette), embeddings
-    return Measures(prompt, digest, digest, outputs.style, found, *views, _opinions(corpus), "image")
-
-
-def _of_texts(
+def _measured(
     corpus: Corpus,
     prompt: Ints,
     answers: list[str],
@@ -125,29 +97,28 @@ def _of_texts(
     opinions: Floats,
     known: Measures | None,
 ) -> Measures:
-    keys, digests = _hashes(corpus, prompt, answers)
+    medium, (keys, digests) = outputs_of(corpus).medium, _hashes(corpus, prompt, answers)
     measures = Measures(
         prompt=keys,
         digest=digests,
-        essence=np.empty(len(answers), np.int64),
+        plain_digest=np.empty(len(answers), np.int64),
         style=style,
-        signals=np.empty((len(answers), len(SIGNALS)), np.float32),
-        pattern=np.empty((len(answers), GRAM_SKETCH_SIZE), np.int8),
-        material=np.empty((len(answers), WORD_SKETCH_SIZE), np.int8),
+        signals=np.empty((len(answers), len(medium.signals)), np.float32),
+        pattern=np.empty((len(answers), medium.pattern_size), np.int8),
+        material=np.empty((len(answers), medium.material_size), np.int8),
         embeddings=embeddings,
         opinions=opinions,
-        medium="text",
+        medium=medium,
     )
     twin, numbers = _twins(digests, known), prompt.tolist()
-    if known and known.medium == "text":
-        for name in ("essence", "signals", "pattern", "material"):
+    if known:
+        for name in ("plain_digest", "signals", "pattern", "material"):
             getattr(measures, name)[twin != NONE] = getattr(known, name)[twin[twin != NONE]]
-    for row in sorted(np.flatnonzero(twin == NONE).tolist(), key=numbers.__getitem__):  # `signals` remembers prompts.
-        text = plain(answers[row])
-        measures.essence[row] = _hash(f"{keys[row]}\0{text}")
-        measures.signals[row] = signals(text, corpus.prompt_texts.get(numbers[row], ""))
-        measures.pattern[row] = gram_sketch(text).clip(-127, 127)
-        measures.material[row] = word_sketch(text).clip(-127, 127)
+    for row in sorted(np.flatnonzero(twin == NONE).tolist(), key=numbers.__getitem__):  # A prompt is parsed once.
+        answer, asked = medium.plain(answers[row]), corpus.prompt_texts.get(numbers[row], "")
+        description = medium.describe(answer, asked) if corpus.descriptions is None else corpus.descriptions[row]
+        measures.plain_digest[row] = _hash(f"{keys[row]}\0{answer}")
+        measures.signals[row], measures.pattern[row], measures.material[row] = medium.parts(description)
     return measures
 
 
@@ -168,7 +139,7 @@ def _hashes(corpus: Corpus, prompt: Ints, answers: list[str]) -> tuple[Ints, Int
 
 def _twins(digests: Ints, known: Measures | None) -> Ints:
     """For each answer, a row of `known` that has it as its answer or as its plain answer, or `NONE`."""
-    hashes = (known.essence, known.digest) if known else ()
+    hashes = (known.plain_digest, known.digest) if known else ()
     row_of = {found: row for column in hashes for row, found in enumerate(column.tolist())}
     return np.array([row_of.get(digest, NONE) for digest in digests.tolist()], np.int64)
 
@@ -176,9 +147,3 @@ def _twins(digests: Ints, known: Measures | None) -> Ints:
 def _hash(text: str) -> int:
     content = with_unix_line_ends(text).encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
-
-
-def _as_bytes(vectors: Vectors | Floats) -> Bytes:
-    largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)
-    rounded: Bytes = np.rint(vectors * (127 / largest)).astype(np.int8)
-    return rounded

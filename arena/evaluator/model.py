@@ -10,24 +10,26 @@ import numpy as np
 
 from arena.base.arrays import Ints
 from arena.errors import InvalidInput
+from arena.evaluator.features import features_of
 from arena.evaluator.kernels import Basis
 from arena.evaluator.measures import Measures, digests_of, measures_of, outputs_of
-from arena.evaluator.peers import Panel
+from arena.evaluator.peers import PeerSet
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Card, Corpus
+from arena.media import MEDIA
 
-# Raise this whenever a signal, a sketch or a feature changes: stored weights would no longer fit them.
-FORMAT = 6
+# Raise this whenever a feature or a sketch is computed differently. A new or removed feature is noticed by its name.
+FORMAT = 7
 
 _MORE_OPINIONS = 1.25
 
-_Part = Measures | Panel | Basis | Scorer
+_Part = Measures | PeerSet | Basis | Scorer
 
 
 @dataclass(frozen=True)
 class Evaluator:
     scorer: Scorer
-    familiar: Ints  # Hashes of the voted variants' stock phrases.
+    known_phrases: Ints  # Hashes of the voted variants' stock phrases.
     card: Card
 
     def to_bytes(self) -> bytes:
@@ -36,9 +38,10 @@ class Evaluator:
         arrays = {
             "format": np.array(FORMAT),
             "card": np.frombuffer(msgspec.json.encode(self.card), np.uint8),
-            "familiar": self.familiar,
-            **_arrays(scorer.panel),
-            **_arrays(scorer.panel.measures),
+            "feature_names": np.array(_feature_names(scorer)),
+            "known_phrases": self.known_phrases,
+            **_arrays(scorer.peer_set),
+            **_arrays(scorer.peer_set.measures),
             **_arrays(scorer.basis),
             **_arrays(scorer),
         }
@@ -51,7 +54,9 @@ class Evaluator:
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False) as archive:
                 if int(archive["format"]) == FORMAT:
-                    return cls._of(dict(archive))
+                    evaluator = cls._of(dict(archive))
+                    if archive["feature_names"].tolist() == _feature_names(evaluator.scorer):
+                        return evaluator
         except (KeyError, TypeError, ValueError, OSError, zipfile.BadZipFile, msgspec.DecodeError) as error:
             raise InvalidInput("This is not a stored evaluator, or it is damaged.") from error
         raise InvalidInput("This evaluator was stored by another version of Arena. Train it again.")
@@ -59,52 +64,58 @@ class Evaluator:
     @classmethod
     def _of(cls, arrays: dict[str, Any]) -> Self:
         card = msgspec.json.decode(arrays["card"].tobytes(), type=Card)
-        panel = Panel(measures=Measures(medium=card.medium, **_pick(Measures, arrays)), **_pick(Panel, arrays))
-        scorer = Scorer(panel=panel, basis=Basis(**_pick(Basis, arrays)), **_pick(Scorer, arrays))
-        return cls(scorer, arrays["familiar"], card)
+        peer_set = PeerSet(
+            measures=Measures(medium=MEDIA[card.medium], **_pick(Measures, arrays)), **_pick(PeerSet, arrays)
+        )
+        scorer = Scorer(peer_set=peer_set, basis=Basis(**_pick(Basis, arrays)), **_pick(Scorer, arrays))
+        return cls(scorer, arrays["known_phrases"], card)
 
     def suits(self, corpus: Corpus) -> bool:
         """False for another medium or other judges, and once a judge has seen many more of the voted outputs."""
-        if (outputs_of(corpus).medium, sorted(corpus.opinions)) != (self.card.medium, self.card.judges):
+        if (outputs_of(corpus).medium.name, sorted(corpus.opinions)) != (self.card.medium, self.card.judges):
             return False
-        panel = self.scorer.panel.measures
-        on_panel = np.isin(digests_of(corpus), panel.digest)
-        now = np.array([np.isfinite(corpus.opinions[judge][on_panel]).sum() for judge in self.card.judges])
-        then = np.isfinite(panel.opinions).sum(axis=0)
-        return bool((now / max(on_panel.sum(), 1) <= _MORE_OPINIONS * then / len(panel)).all())
+        peer_set = self.scorer.peer_set.measures
+        among_peers = np.isin(digests_of(corpus), peer_set.digest)
+        now = np.array([np.isfinite(corpus.opinions[judge][among_peers]).sum() for judge in self.card.judges])
+        then = np.isfinite(peer_set.opinions).sum(axis=0)
+        return bool((now / max(among_peers.sum(), 1) <= _MORE_OPINIONS * then / len(peer_set)).all())
 
     def meet(self, corpus: Corpus) -> tuple[Scorer, Measures]:
         """The corpus as numbers, and a scorer with peers for each of its prompts."""
-        panel, card = self.scorer.panel.measures, self.card
-        if outputs_of(corpus).medium != card.medium:
-            raise InvalidInput(f"This evaluator was trained on {card.medium}s, and can score nothing else.")
+        peer_set, card = self.scorer.peer_set.measures, self.card
+        if outputs_of(corpus).medium.name != card.medium:
+            raise InvalidInput(f"This evaluator was trained on {peer_set.medium.many}, and can score nothing else.")
         unknown = np.full(len(corpus.answers), np.nan)
         corpus = msgspec.structs.replace(
             corpus,
             opinions={judge: corpus.opinions.get(judge, unknown) for judge in card.judges},
             embeddings=corpus.embeddings if card.embeddings else None,
         )
-        measures = measures_of(corpus, panel)
-        if measures.embeddings.shape[1] != panel.embeddings.shape[1]:
+        measures = measures_of(corpus, peer_set)
+        if measures.embeddings.shape[1] != peer_set.embeddings.shape[1]:
             raise InvalidInput("This evaluator was trained with embeddings, and needs the same model's to score.")
         return _with_new_prompts(self.scorer, corpus, measures), measures
 
 
 def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Scorer:
     """On a prompt that is new since training, the peers are the voted variants' outputs, or else all."""
-    votes, variant, panel = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.panel
-    new = ~np.isin(measures.prompt, panel.measures.prompt)
+    votes, variant, peer_set = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.peer_set
+    new = ~np.isin(measures.prompt, peer_set.measures.prompt)
     if not new.any():
         return scorer
     voted = np.isin(variant, votes.variants)
     rows = np.flatnonzero(new & (voted | ~np.isin(measures.prompt, measures.prompt[voted])))
     nothing = np.zeros(len(rows))
-    panel = Panel(
-        panel.measures.joined(measures.where(rows)),
-        np.append(panel.owner, variant[rows]),
-        np.append(panel.strength, nothing),
+    peer_set = PeerSet(
+        peer_set.measures.joined(measures.where(rows)),
+        np.append(peer_set.owner, variant[rows]),
+        np.append(peer_set.strength, nothing),
     )
-    return replace(scorer, panel=panel, pulls=np.append(scorer.pulls, nothing))
+    return replace(scorer, peer_set=peer_set, dual_weights=np.append(scorer.dual_weights, nothing))
+
+
+def _feature_names(scorer: Scorer) -> list[str]:
+    return [feature.name for feature in features_of(scorer.peer_set.measures)]
 
 
 def _arrays(holder: _Part) -> dict[str, Any]:

@@ -7,11 +7,10 @@ import numpy as np
 from arena.base.arrays import Floats, Ints
 from arena.base.kernels import rows_by_label
 from arena.evaluator.measures import Measures, outputs_of, rewritten
-from arena.evaluator.ratings import Field, Scale
+from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Corpus
-from arena.media.text.filler import on_topic, stock_phrases, undressed
-from arena.media.text.signals import plain
+from arena.media.medium import StyleStripper
 from arena.ratings.held_out import counts
 
 
@@ -22,11 +21,11 @@ class Strength(NamedTuple):
 
 def stock_by_variant(corpus: Corpus, variants: Ints) -> dict[int, Ints]:
     outputs = outputs_of(corpus)
-    if outputs.medium == "image":
-        return {variant: np.arange(0) for variant in variants.tolist()}
-    rows = rows_by_label(outputs.variant)
+    rows, stripper = rows_by_label(outputs.variant), outputs.medium.style_stripper
     return {
-        variant: stock_phrases([plain(corpus.answers[row]) for row in rows[variant]], outputs.prompt[rows[variant]])
+        variant: stripper.stock_phrases([corpus.answers[row] for row in rows[variant]], outputs.prompt[rows[variant]])
+        if stripper
+        else np.arange(0)
         for variant in variants.tolist()
     }
 
@@ -36,25 +35,25 @@ def rate(
     measures: Measures,
     scorer: Scorer,
     scores: Floats,
-    familiar: Ints,
+    known_phrases: Ints,
     scales: tuple[Scale, Scale],
 ) -> dict[int, Strength]:
     """For each variant that the raw and the controlled scale lack, if it shares a prompt with one that they have.
 
-    Style control rates texts with their dress taken off. Subtracting style terms would not be enough,
-    because filler also moves the signals and the likenesses. Sentences that stray from the topic may be filler
-    or a fault, so the variant is rated with and without them, and gets the lower rating. An image has no dress
-    to take off, so there the style terms are subtracted, as they are from people's votes.
+    Style control rates answers with their style stripped off. Subtracting style terms would not be enough, because
+    filler also moves the signals and the likenesses. Sentences that stray from the topic may be filler or a fault,
+    so the variant is rated with and without them, and gets the lower rating. Where a medium's style cannot be
+    stripped, its terms are subtracted, as they are from people's votes.
     """
     outputs = outputs_of(corpus)
-    raw_field, controlled_field = (Field(outputs, scores, scale) for scale in scales)
+    raw_field, controlled_field = (Opponents(outputs, scores, scale) for scale in scales)
     counted = counts(corpus.snapshot, outputs.prompt)
     rows = np.flatnonzero(np.isnan(scales[0].strengths[outputs.variant]) & counted)
     if not len(rows):
         return {}
     # A score draws on its variant's other outputs, so those that do not count are kept out of it too.
     raw = scores[rows] if counted.all() else scorer.scores(measures.where(rows), outputs.variant[rows])
-    versions = _versions(corpus, rows, measures.where(rows), familiar)
+    versions = _versions(corpus, rows, measures.where(rows), known_phrases)
     scored = [(scorer.scores(version, outputs.variant[rows]), version.style) for version in versions]
     strengths = {}
     for variant, own in rows_by_label(outputs.variant[rows]).items():
@@ -66,24 +65,29 @@ def rate(
     return strengths
 
 
-def _versions(corpus: Corpus, rows: Ints, measures: Measures, familiar: Ints) -> list[Measures]:
-    if measures.medium == "image":
+def _versions(corpus: Corpus, rows: Ints, measures: Measures, known_phrases: Ints) -> list[Measures]:
+    if (stripper := measures.medium.style_stripper) is None:
         return [measures]
-    answers = _undressed(corpus, rows, familiar)
-    whole = rewritten(corpus, rows, measures, answers)
-    return [whole, rewritten(corpus, rows, whole, _on_topic(corpus, rows, answers))]
+    stripped = _stripped(corpus, rows, known_phrases, stripper)
+    versions = [measures]
+    for answers in (stripped, _on_topic(corpus, rows, stripped, stripper)):
+        style = np.array([stripper.style_left(answer) for answer in answers], measures.style.dtype)
+        versions.append(rewritten(corpus, rows, versions[-1], answers, style))
+    return versions[1:]
 
 
-def _undressed(corpus: Corpus, rows: Ints, familiar: Ints) -> list[str]:
+def _stripped(corpus: Corpus, rows: Ints, known_phrases: Ints, stripper: StyleStripper) -> list[str]:
     outputs = outputs_of(corpus)
     bare: dict[int, str] = {}
     for own in rows_by_label(outputs.variant[rows]).values():
         answers = [corpus.answers[row] for row in rows[own]]
-        bare.update(zip(rows[own].tolist(), undressed(answers, outputs.prompt[rows[own]], familiar), strict=True))
+        bare.update(
+            zip(rows[own].tolist(), stripper.strip(answers, outputs.prompt[rows[own]], known_phrases), strict=True)
+        )
     return [bare[row] for row in rows.tolist()]
 
 
-def _on_topic(corpus: Corpus, rows: Ints, answers: list[str]) -> list[str]:
+def _on_topic(corpus: Corpus, rows: Ints, answers: list[str], stripper: StyleStripper) -> list[str]:
     prompt, variant = outputs_of(corpus).prompt, outputs_of(corpus).variant
     voted = np.setdiff1d(np.arange(len(prompt)), rows)
     peers, trimmed = rows_by_label(prompt[voted]), list(answers)
@@ -93,7 +97,7 @@ def _on_topic(corpus: Corpus, rows: Ints, answers: list[str]) -> list[str]:
             # One text for each variant, as its samples agree with each other more than a newcomer can.
             samples = (theirs[places] for places in rows_by_label(variant[theirs]).values())
             others = [" ".join(corpus.answers[row] for row in each) for each in samples]
-            kept = on_topic([answers[place] for place in own], corpus.prompt_texts.get(number, ""), others)
+            kept = stripper.on_topic([answers[place] for place in own], corpus.prompt_texts.get(number, ""), others)
             for place, answer in zip(own, kept, strict=True):
                 trimmed[place] = answer
     return trimmed

@@ -1,27 +1,28 @@
 """The voted variants' outputs, which every output is measured against.
 
-New variants are not on the panel, so they cannot move each other's scores: not even by being copies.
+New variants are not peers, so they cannot move each other's scores: not even by being copies.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from arena.base.arrays import Floats, Ints
 from arena.base.kernels import Vectors, rows_by_label
-from arena.evaluator.features import TRAITS, traits
+from arena.evaluator.features import computed, features_of
 from arena.evaluator.measures import Measures
-from arena.records import Medium
+from arena.media.features import Feature, Peers
+from arena.media.medium import Medium
 
 _MOST_PEERS = 400
 _BATCH_ROWS = 256  # Small enough to stay in the cache.
 
 
 @dataclass(frozen=True)
-class Panel:
+class PeerSet:
     measures: Measures
     owner: Ints  # Equal for the outputs of one variant.
     strength: Floats  # Of that variant, in the training votes.
@@ -29,23 +30,26 @@ class Panel:
 
 @dataclass(frozen=True)
 class Contrasts:
-    """How each output differs from the panel's outputs on its prompt."""
+    """How each output differs from the peers on its prompt."""
 
-    traits: Floats
+    features: Floats
     views: list[Vectors]
     opinions: Floats
     medium: Medium
+    named: list[Feature[Peers]]  # What each column of `features` is.
 
     def where(self, rows: Ints) -> "Contrasts":
-        return Contrasts(self.traits[rows], [view[rows] for view in self.views], self.opinions[rows], self.medium)
+        return replace(
+            self, features=self.features[rows], views=[view[rows] for view in self.views], opinions=self.opinions[rows]
+        )
 
 
-def by_prompt(measures: Measures, panel: Measures, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
-    """The rows of `measures` and of the panel on the prompts that both have, as tables with a line for each prompt.
+def by_prompt(measures: Measures, peer_set: Measures, most_peers: int | None = None) -> Iterator[tuple[Ints, Ints]]:
+    """The rows of `measures` and of the peers on the prompts that both have, as tables with a line for each prompt.
 
     Prompts with equal numbers of rows come in batches, since most are too small to be worth a call to numpy.
     """
-    peers_on = rows_by_label(panel.prompt)
+    peers_on = rows_by_label(peer_set.prompt)
     by_shape: defaultdict[tuple[int, int], list[tuple[Ints, Ints]]] = defaultdict(list)
     for prompt, rows in rows_by_label(measures.prompt).items():
         if prompt in peers_on:
@@ -58,20 +62,20 @@ def by_prompt(measures: Measures, panel: Measures, most_peers: int | None = None
             yield np.array(row_lines), np.array(peer_lines)
 
 
-def contrasts(measures: Measures, panel: Panel) -> Contrasts:
-    """All zero for an output on a prompt that the panel lacks."""
+def contrasts(measures: Measures, peer_set: PeerSet) -> Contrasts:
+    """All zero for an output on a prompt that has no peers."""
     sizes = [view.shape[1] for view in measures.views(slice(0))]
-    differences = np.zeros((len(measures), len(TRAITS[measures.medium]) - 3 * (3 - len(sizes))))
+    differences = np.zeros((len(measures), len(features_of(measures))))
     views = [np.zeros((len(measures), size), np.float32) for size in sizes]
-    for rows, peers in by_prompt(measures, panel.measures, _MOST_PEERS):
+    for rows, peers in by_prompt(measures, peer_set.measures, _MOST_PEERS):
         # The peers are measured too, since their mean is the prompt's zero.
-        together, places = _with_peers(measures.where(rows), panel.measures, peers)
+        together, places = _with_peers(measures.where(rows), peer_set.measures, peers)
         vectors, own = together.views(), np.s_[:, : rows.shape[1]]
-        found = traits(together, vectors, places, panel.owner[peers], panel.strength[peers])
+        found = computed(together, vectors, places, peer_set.owner[peers], peer_set.strength[peers])
         differences[rows] = found[own] - found[places].mean(axis=1, keepdims=True)
         for view, vector in zip(views, vectors, strict=True):
             view[rows] = vector[own] - vector[places].mean(axis=1, keepdims=True)
-    return Contrasts(differences, views, measures.opinions, measures.medium)
+    return Contrasts(differences, views, measures.opinions, measures.medium, features_of(measures))
 
 
 def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:
@@ -82,9 +86,9 @@ def means_by(labels: Ints, values: Floats | Vectors, count: int) -> Floats:
     return means
 
 
-def _with_peers(measures: Measures, panel: Measures, peers: Ints) -> tuple[Measures, tuple[Ints, Ints]]:
+def _with_peers(measures: Measures, peer_set: Measures, peers: Ints) -> tuple[Measures, tuple[Ints, Ints]]:
     """The measures, followed by the peers unless all are among them already, and where each peer then stands."""
-    lines, same = np.arange(len(peers))[:, None], panel.digest[peers, None] == measures.digest[:, None]
+    lines, same = np.arange(len(peers))[:, None], peer_set.digest[peers, None] == measures.digest[:, None]
     if same.any(axis=2).all():
         return measures, (lines, same.argmax(axis=2))
-    return measures.joined(panel.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))
+    return measures.joined(peer_set.where(peers), axis=1), (lines, same.shape[2] + np.arange(peers.shape[1]))

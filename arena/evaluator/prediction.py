@@ -20,7 +20,7 @@ _BLIND_MARGIN = 400.0  # Where no variant could be hidden, nothing is known abou
 _NARROWEST_MARGIN = 20.0
 
 
-class Guesses(NamedTuple):
+class Newcomers(NamedTuple):
     rows: list[Standing]
     scores: Floats  # For each output.
     cautions: list[str]
@@ -28,23 +28,23 @@ class Guesses(NamedTuple):
 
 def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Predictions:
     human = board_of(corpus.snapshot, style=style).standings
-    guesses = guesses_beside(human, evaluator, corpus)
-    standings = with_rows(human, guesses.rows, guesses.cautions, evaluator.card)
-    return Predictions(**asdict(standings), scores=_scores(corpus, guesses.scores), card=evaluator.card)
+    newcomers = newcomers_beside(human, evaluator, corpus)
+    standings = with_rows(human, newcomers.rows, newcomers.cautions, evaluator.card)
+    return Predictions(**asdict(standings), scores=_scores(corpus, newcomers.scores), card=evaluator.card)
 
 
-def guesses_beside(human: Standings, evaluator: Evaluator, corpus: Corpus) -> Guesses:
+def newcomers_beside(human: Standings, evaluator: Evaluator, corpus: Corpus) -> Newcomers:
     """`human` is the corpus's own board, with no baseline pinned."""
     snapshot, card = corpus.snapshot, evaluator.card
     scorer, measures = evaluator.meet(corpus)
-    found = contrasts(measures, scorer.panel)
+    found = contrasts(measures, scorer.peer_set)
     scores = scorer.scores(measures, outputs_of(corpus).variant, found)
     scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
     margin, rows = margin_of(card, style=human.style_control), []
-    for variant, strength in rate(corpus, measures, scorer, scores, evaluator.familiar, scales).items():
+    for variant, strength in rate(corpus, measures, scorer, scores, evaluator.known_phrases, scales).items():
         raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * each for each in strength)
         rows.append(predicted_row(snapshot.variants[variant], controlled if human.style_control else raw, raw, margin))
-    return Guesses(rows, scores.round(4), cautions(corpus, card, scorer, found, human, {row.variant for row in rows}))
+    return Newcomers(rows, scores.round(4), cautions(corpus, card, scorer, found, human, {row.variant for row in rows}))
 
 
 def margin_of(card: Card, *, style: bool) -> float:

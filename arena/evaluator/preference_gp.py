@@ -43,7 +43,7 @@ class Prior:
 @dataclass(frozen=True)
 class Posterior:
     weights: Floats
-    pulls: Floats  # An output's local part is its local kernel with each output, times these.
+    dual_weights: Floats  # An output's local part is its local kernel with each output, times these.
     prior: Prior  # As fitted.
 
 
@@ -61,7 +61,7 @@ def fit(features: Floats, blocks: Sequence[Blocks], a: Ints, b: Ints, share: Flo
         scores = scores + change * min(1, _LONGEST_STEP / max(np.abs(change[a] - change[b]).mean(), 1e-9))
         if remaining >= _SETTLING_STEPS:
             prior = step.better_prior(start)
-    return Posterior(step.weights, step.pulls, prior)
+    return Posterior(step.weights, step.dual_weights, prior)
 
 
 class _Meetings:
@@ -112,10 +112,10 @@ class _Step:
 
         self._covariance = np.linalg.inv(features.T @ self._weighted + np.diag(1 / prior.variances[prior.group]))
         self.weights: Floats = self._covariance @ (features.T @ evidence)
-        self.pulls: Floats = evidence - self._weighted @ self.weights
+        self.dual_weights: Floats = evidence - self._weighted @ self.weights
         self.scores: Floats = features @ self.weights
         for block, kernel in zip(blocks, kernels, strict=True):
-            self.scores[block.rows] += np.matvec(kernel, self.pulls[block.rows])
+            self.scores[block.rows] += np.matvec(kernel, self.dual_weights[block.rows])
 
     def better_prior(self, start: Prior) -> Prior:
         """Each variance becomes the squared size of its part, over the number of parameters measured in it."""
@@ -127,9 +127,9 @@ class _Step:
         local_size, local_measured = np.zeros((2, len(local)))
         explained = self._weighted @ self._covariance
         for block, precision in zip(self._blocks, self._precisions, strict=True):
-            pulls = self.pulls[block.rows]
+            dual_weights = self.dual_weights[block.rows]
             left = precision - explained[block.rows] @ self._weighted[block.rows].mT
-            local_size += local**2 * np.tensordot(block.kernels, pulls[:, :, None] * pulls[:, None, :], 3)
+            local_size += local**2 * np.tensordot(block.kernels, dual_weights[:, :, None] * dual_weights[:, None, :], 3)
             local_measured += local * np.tensordot(block.kernels, left, 3)
 
         return Prior(

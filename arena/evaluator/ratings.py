@@ -14,11 +14,10 @@ from scipy.special import expit
 from arena.arenas.snapshot import NONE, Outputs, Snapshot
 from arena.base.arrays import Floats, Ints
 from arena.base.kernels import rows_by_label
-from arena.media.text.style import TERMS_OF
+from arena.media.medium import Medium
 from arena.ratings.bradley_terry import PRIOR_PRECISION
-from arena.ratings.comparisons import comparisons_of, style_terms
+from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
-from arena.records import Medium
 
 _MOST_OPPONENTS = 100
 
@@ -45,15 +44,15 @@ class Scale:
         strengths[rated] = fit.strengths - fit.strengths.mean()
         noise[rated] = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
         effect = dict(zip(comparisons.terms, fit.effects, strict=True))
-        effects = np.array([effect.get(term, 0.0) for term in TERMS_OF[snapshot.medium]])
+        effects = np.array([effect.get(term, 0.0) for term in snapshot.medium.style_terms])
         return cls(strengths, noise, effects, snapshot.medium)
 
     def style_lead(self, own: Floats, theirs: Floats) -> Floats:
-        lead: Floats = style_terms(own, theirs, self.medium) @ self.effects
+        lead: Floats = self.medium.style_differences(own, theirs) @ self.effects
         return lead
 
 
-class Field:
+class Opponents:
     """The scored outputs of the voted variants, which a new variant is set against."""
 
     def __init__(self, outputs: Outputs, scores: Floats, scale: Scale, without: int = NONE) -> None:

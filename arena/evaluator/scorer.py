@@ -9,9 +9,9 @@ from arena.arenas.snapshot import NONE, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.kernels import rows_by_label, squared_distances
 from arena.evaluator import preference_gp
-from arena.evaluator.kernels import SAY_OF_VIEWS, Basis, Group
+from arena.evaluator.kernels import Basis, Group
 from arena.evaluator.measures import Measures, sameness
-from arena.evaluator.peers import Contrasts, Panel, by_prompt, contrasts
+from arena.evaluator.peers import Contrasts, PeerSet, by_prompt, contrasts
 from arena.evaluator.preference_gp import Blocks, Prior
 from arena.ratings.bradley_terry import Design, fit_raw
 from arena.ratings.comparisons import output_rows
@@ -23,7 +23,7 @@ _LARGEST_BLOCK = 300  # A prompt's solve is cubic in its voted outputs.
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingVotes:
     """People's votes, as the rows of the two outputs, A's share of the win and the voter."""
 
     a: Ints
@@ -33,7 +33,7 @@ class Lessons:
 
     @classmethod
     def of(cls, votes: Votes, outputs: Outputs | None) -> Self:
-        """Automatic ties, and votes whose outputs are unknown, teach nothing."""
+        """Automatic ties, and votes whose outputs are unknown, are of no use."""
         if not votes or not outputs:
             return cls(np.arange(0), np.arange(0), np.zeros(0), np.arange(0))
         a, b = output_rows(votes, outputs)
@@ -48,88 +48,94 @@ class Lessons:
 
 @dataclass(frozen=True)
 class Scorer:
-    panel: Panel
+    peer_set: PeerSet
     basis: Basis
     weights: Floats
-    pulls: Floats  # For each of the panel's outputs; zero for one without votes.
+    dual_weights: Floats  # For each of the peers; zero for one without votes.
     local_variances: Floats
-    reach: Floats  # For each view, the usual squared distance between two outputs on a prompt.
+    bandwidths: Floats  # For each view, the usual squared distance between two outputs on a prompt.
 
     @property
-    def belief(self) -> Floats:
+    def judge_weights(self) -> Floats:
         """For each judge, the log-odds that a variant gains from one standard deviation of its opinion."""
         judges = len(self.basis.opinion_spread)
-        belief: Floats = self.weights[len(self.weights) - 2 * judges :].reshape(judges, 2).sum(axis=1)
-        return belief
+        judge_weights: Floats = self.weights[len(self.weights) - 2 * judges :].reshape(judges, 2).sum(axis=1)
+        return judge_weights
 
     def scores(self, measures: Measures, variant: Ints, found: Contrasts | None = None) -> Floats:
-        return self.scores_from(measures, self.basis.groups(found or contrasts(measures, self.panel), variant))
+        return self.scores_from(measures, self.basis.groups(found or contrasts(measures, self.peer_set), variant))
 
     def scores_from(self, measures: Measures, groups: list[Group]) -> Floats:
-        scores: Floats = np.hstack([group.features for group in groups]) @ self.weights
-        voted = np.flatnonzero(self.pulls)
-        anchors, pulls = self.panel.measures.where(voted), self.pulls[voted]
+        scores: Floats = np.hstack([group.columns for group in groups]) @ self.weights
+        voted = np.flatnonzero(self.dual_weights)
+        anchors, dual_weights = self.peer_set.measures.where(voted), self.dual_weights[voted]
         for rows, peers in by_prompt(measures, anchors):
-            kernels = _local_kernels(measures.where(rows), anchors.where(peers), self.reach)
-            scores[rows] += np.matvec(np.tensordot(self.local_variances, kernels, 1), pulls[peers])
+            kernels = _local_kernels(measures.where(rows), anchors.where(peers), self.bandwidths)
+            scores[rows] += np.matvec(np.tensordot(self.local_variances, kernels, 1), dual_weights[peers])
         return scores
 
 
-def learn(measures: Measures, variant: Ints, lessons: Lessons) -> tuple[Scorer, Floats]:
-    """A scorer, and its scores for `measures`. Variants that are in no lesson have no part in what is learnt."""
-    members = np.flatnonzero(np.isin(variant, variant[np.concatenate([lessons.a, lessons.b])]))
+def learn(measures: Measures, variant: Ints, training_votes: TrainingVotes) -> tuple[Scorer, Floats]:
+    """A scorer, and its scores for `measures`. Variants that are in no vote have no part in what is learnt."""
+    members = np.flatnonzero(np.isin(variant, variant[np.concatenate([training_votes.a, training_votes.b])]))
     members = members[np.argsort(measures.digest[members], kind="stable")]  # The order of the files must not matter.
-    panel = Panel(measures.where(members), variant[members], _strengths(variant, lessons)[variant[members]])
-    found = contrasts(measures, panel)
-    on_panel = found.where(members)
-    basis = Basis.of(on_panel, variant[members], measures.faintest)
+    peer_set = PeerSet(measures.where(members), variant[members], _strengths(variant, training_votes)[variant[members]])
+    found = contrasts(measures, peer_set)
+    among_peers = found.where(members)
+    basis = Basis.of(among_peers, variant[members], measures.medium.min_scale)
     groups = basis.groups(found, variant)
-    usual = np.array([np.vecdot(view, view).mean() for view in on_panel.views], np.float64)
-    reach = 2 * np.maximum(usual, measures.faintest**2) + 1e-6
+    usual = np.array([np.vecdot(view, view).mean() for view in among_peers.views], np.float64)
+    bandwidths = 2 * np.maximum(usual, measures.medium.min_scale**2) + 1e-6
     start = Prior(
-        group=np.repeat(np.arange(len(groups)), [group.features.shape[1] for group in groups]),
+        group=np.repeat(np.arange(len(groups)), [group.columns.shape[1] for group in groups]),
         variances=np.array([group.variance for group in groups]),
-        local_variances=np.append(_OWN_START, _LIKENESS_START * np.array(SAY_OF_VIEWS[measures.medium][: len(reach)])),
+        local_variances=np.append(
+            _OWN_START, _LIKENESS_START * np.array(measures.medium.view_weights[: len(bandwidths)])
+        ),
     )
 
-    lessons = _within_block_size(measures, lessons)
-    voted, (a, b) = np.unique(np.stack([lessons.a, lessons.b]), return_inverse=True)
-    features = np.hstack([group.features[voted] for group in groups])
-    posterior = preference_gp.fit(features, _blocks(measures.where(voted), reach), a, b, lessons.share, start)
-    pulls = np.zeros(len(measures))
-    pulls[voted] = posterior.pulls
-    scorer = Scorer(panel, basis, posterior.weights, pulls[members], posterior.prior.local_variances, reach)
+    training_votes = _within_block_size(measures, training_votes)
+    voted, (a, b) = np.unique(np.stack([training_votes.a, training_votes.b]), return_inverse=True)
+    features = np.hstack([group.columns[voted] for group in groups])
+    posterior = preference_gp.fit(
+        features, _blocks(measures.where(voted), bandwidths), a, b, training_votes.share, start
+    )
+    dual_weights = np.zeros(len(measures))
+    dual_weights[voted] = posterior.dual_weights
+    scorer = Scorer(
+        peer_set, basis, posterior.weights, dual_weights[members], posterior.prior.local_variances, bandwidths
+    )
     return scorer, scorer.scores_from(measures, groups)
 
 
-def _strengths(variant: Ints, lessons: Lessons) -> Floats:
+def _strengths(variant: Ints, training_votes: TrainingVotes) -> Floats:
     """Tempered by two ties with an average variant, since a few votes give wild strengths."""
-    voted, (a, b) = np.unique(variant[np.stack([lessons.a, lessons.b])], return_inverse=True)
+    voted, (a, b) = np.unique(variant[np.stack([training_votes.a, training_votes.b])], return_inverse=True)
     each, average = np.arange(len(voted)), np.full(len(voted), len(voted))
     design = Design.plain(len(voted) + 1, np.concatenate([a, each, each]), np.concatenate([b, average, average]))
     strengths = np.zeros(variant.max() + 1)
-    strengths[voted] = fit_raw(design, np.append(lessons.share, np.full(2 * len(voted), 0.5)))[:-1]
+    strengths[voted] = fit_raw(design, np.append(training_votes.share, np.full(2 * len(voted), 0.5)))[:-1]
     return strengths
 
 
-def _within_block_size(measures: Measures, lessons: Lessons) -> Lessons:
+def _within_block_size(measures: Measures, training_votes: TrainingVotes) -> TrainingVotes:
     """On a crowded prompt, keeps the earliest votes that fit into one block."""
-    sides = np.column_stack([lessons.a, lessons.b]).ravel()
+    sides = np.column_stack([training_votes.a, training_votes.b]).ravel()
     voted = sides[np.sort(np.unique(sides, return_index=True)[1])]
     fits = np.ones(len(measures), dtype=bool)
     for rows in rows_by_label(measures.prompt[voted]).values():
         fits[voted[rows[_LARGEST_BLOCK:]]] = False
-    return lessons.where(fits[lessons.a] & fits[lessons.b])
+    return training_votes.where(fits[training_votes.a] & fits[training_votes.b])
 
 
-def _blocks(measures: Measures, reach: Floats) -> list[Blocks]:
+def _blocks(measures: Measures, bandwidths: Floats) -> list[Blocks]:
     batches = ((rows, measures.where(rows)) for rows, _ in by_prompt(measures, measures))
-    return [Blocks(rows, _local_kernels(batch, batch, reach)) for rows, batch in batches]
+    return [Blocks(rows, _local_kernels(batch, batch, bandwidths)) for rows, batch in batches]
 
 
-def _local_kernels(measures: Measures, peers: Measures, reach: Floats) -> Floats:
+def _local_kernels(measures: Measures, peers: Measures, bandwidths: Floats) -> Floats:
     """Within each prompt of a batch: whether two outputs are the same, and how alike they are in each view."""
     own_views = measures.views()
-    views = zip(own_views, own_views if peers is measures else peers.views(), reach, strict=True)
+    views = zip(own_views, own_views if peers is measures else peers.views(), bandwidths, strict=True)
     alike = [np.exp(-squared_distances(own, theirs) / usual) for own, theirs, usual in views]
     return np.stack([sameness(measures, peers), *alike])

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Floats, Ints
 from arena.ratings.structs import Result, Standings
-from arena.records import Medium
 
 
 class Altered(msgspec.Struct, frozen=True):
@@ -20,7 +19,7 @@ class Altered(msgspec.Struct, frozen=True):
     rows: Ints
     answers: list[str]
     style: Floats
-    pictures: NDArray[np.float32] | None = None
+    descriptions: NDArray[np.float32] | None = None
     embeddings: NDArray[np.float32] | None = None
 
 
@@ -28,12 +27,12 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     """A snapshot with its contents. `answers` and all arrays have an entry for each of its outputs."""
 
     snapshot: Snapshot
-    answers: list[str]  # Without reasoning. For an image, its hex digest.
+    answers: list[str]  # Without reasoning. For a file, its hex digest.
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
     series: dict[str, str] = {}  # By variant name.
     embeddings: NDArray[np.float32] | None = None
-    pictures: NDArray[np.float32] | None = None  # For images: rows from `perception.describe`.
+    descriptions: NDArray[np.float32] | None = None  # Of files: rows from `Medium.describe`.
     opinions: dict[str, Floats] = {}  # By judge. Higher is better, and NaN is unknown.
     altered: list[Altered] = []  # From `with_probes`.
 
@@ -75,7 +74,7 @@ class LearningPoint(msgspec.Struct, frozen=True):
 
 
 class Reward(msgspec.Struct, frozen=True):
-    """`points` is how far an output with one standard deviation more of this trait is ahead."""
+    """`points` is how far an output with one standard deviation more of this feature is ahead."""
 
     words: str
     points: float
@@ -101,7 +100,7 @@ class Card(Result, frozen=True, kw_only=True):
     embeddings: bool
     hidden_votes: int  # The decided votes behind the accuracies.
     accuracy: float | None
-    longer_wins_accuracy: float | None  # For images, of "sharper wins".
+    longer_wins_accuracy: float | None  # Of the medium's `simple_rule`.
     average_accuracy: float | None  # Of "newcomer is average".
     human_agreement: float | None
     calibration_error: float | None
@@ -110,9 +109,9 @@ class Card(Result, frozen=True, kw_only=True):
     style_controlled: RatingErrors | None
     learning_curve: list[LearningPoint]
     rewards: list[Reward]
-    medium: Medium = "text"
-    judges: list[str] = msgspec.field(default_factory=list)  # Those that it could learn from.
-    probes: list[Probe] = msgspec.field(default_factory=list)
+    medium: str
+    judges: list[str]  # Those that it could learn from.
+    probes: list[Probe]
 
     def errors(self, *, style: bool) -> RatingErrors | None:
         return self.style_controlled if style else self.raw

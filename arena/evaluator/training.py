@@ -15,7 +15,7 @@ from arena.evaluator.newcomers import stock_by_variant
 from arena.evaluator.probes import probes
 from arena.evaluator.ratings import Scale
 from arena.evaluator.rewards import rewards
-from arena.evaluator.scorer import Lessons, learn
+from arena.evaluator.scorer import TrainingVotes, learn
 from arena.evaluator.structs import Corpus
 from arena.ratings.held_out import left_out_of
 
@@ -23,7 +23,7 @@ FEWEST_VOTES = 100
 
 
 def usable_votes(snapshot: Snapshot) -> int:
-    return len(Lessons.of(snapshot.votes, snapshot.outputs))
+    return len(TrainingVotes.of(snapshot.votes, snapshot.outputs))
 
 
 def votes_needed(corpus: Corpus) -> str | None:
@@ -48,24 +48,24 @@ def train(corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None)
         raise InvalidInput(shortfall)
     on_progress(0.0)
     snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
-    lessons = Lessons.of(snapshot.votes, snapshot.outputs)
+    training_votes = TrainingVotes.of(snapshot.votes, snapshot.outputs)
     measures = measures_of(corpus)
-    voted = np.union1d(variant[lessons.a], variant[lessons.b])
+    voted = np.union1d(variant[training_votes.a], variant[training_votes.b])
     stock = stock_by_variant(corpus, voted)
     on_progress(0.15)
-    scorer, scores = learn(measures, variant, lessons)
+    scorer, scores = learn(measures, variant, training_votes)
     on_progress(0.25)
 
     human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
     series = corpus.families()
     trials, hidden_sets = [], folds(series, voted, human[0].strengths)
     for done, hidden in enumerate(hidden_sets, start=1):
-        if found := trial(corpus, measures, lessons, stock, hidden & np.isfinite(human[0].strengths), human):
+        if found := trial(corpus, measures, training_votes, stock, hidden & np.isfinite(human[0].strengths), human):
             trials.append(found)
         on_progress(0.25 + 0.7 * done / len(hidden_sets))
 
-    panel = np.flatnonzero(np.isin(variant, voted))
-    rewarded = rewards(scorer, measures.where(panel), variant[panel], scores[panel], sorted(corpus.opinions))
-    card = card_of(corpus, lessons, trials, series, human, rewarded, probes(corpus, measures, scorer))
+    peer_set = np.flatnonzero(np.isin(variant, voted))
+    rewarded = rewards(scorer, measures.where(peer_set), variant[peer_set], scores[peer_set], sorted(corpus.opinions))
+    card = card_of(corpus, training_votes, trials, series, human, rewarded, probes(corpus, measures, scorer))
     on_progress(1.0)
     return Evaluator(scorer, np.unique(np.concatenate(list(stock.values()))), card)

@@ -1,22 +1,22 @@
-"""Tables to a corpus: a snapshot that keeps its texts, or what can be seen in its images."""
+"""Tables to a corpus: a snapshot that keeps its answers, and the descriptions of its files."""
 
 import numpy as np
-from PIL import Image
 
+from arena.base.kernels import Vectors
 from arena.evaluator.structs import Corpus
 from arena.imports.snapshots import Collection
 from arena.imports.table import Reading
-from arena.imports.validation.images import content_of
-from arena.media.image.features import describe
-from arena.records import ImageSource, OutputRecord, transcript
+from arena.imports.validation.outputs import OutputRecord
+from arena.media.medium import Content, fingerprint
+from arena.records import transcript
 
 
 class ContentCollection(Collection):
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
         self._answers: list[str] = []
-        self._pictures: list[np.typing.NDArray[np.float32]] = []
-        self._images: dict[str, ImageSource] = {}
+        self._descriptions: list[Vectors] = []
+        self._by_digest: dict[str, OutputRecord] = {}
         self._series: dict[str, str] = {}
 
     def corpus(self, criterion: str) -> Corpus:
@@ -26,16 +26,18 @@ class ContentCollection(Collection):
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
             prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
             series=self._series,
-            pictures=np.stack(self._pictures) if self._pictures else None,
+            descriptions=np.stack(self._descriptions) if self._descriptions else None,
         )
 
-    def image(self, digest: str) -> bytes:
-        return content_of(self._images[digest])
+    def content(self, answer: str) -> Content:
+        return self._by_digest[answer].content() if self._by_digest else answer
 
-    def _keep(self, record: OutputRecord, answer: str, pixels: Image.Image | None) -> None:
-        self._answers.append(answer)
-        if record.image and pixels:
-            self._images[answer] = record.image
-            self._pictures.append(describe(pixels))
+    def _keep(self, record: OutputRecord, content: Content) -> None:
+        if isinstance(content, str):
+            self._answers.append(record.medium.replies(record.later_turns, content))
+        else:
+            self._answers.append(digest := fingerprint(content).hex())
+            self._by_digest[digest] = record
+            self._descriptions.append(record.medium.describe(content, ""))
         if record.series:
             self._series[record.variant] = record.series

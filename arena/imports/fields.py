@@ -10,6 +10,7 @@ from arena.base.names import checked_name, optional_name
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.structs import ImportOptions, Repeats, Winners
+from arena.media import MEDIA
 
 Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks"]
 
@@ -19,35 +20,19 @@ _OTHER_SPELLINGS = {
     "variant_a": ("model_a", "left"),
     "variant_b": ("model_b", "right"),
 }
-FIELDS: Mapping[Kind, tuple[str, ...]] = {
+_FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "votes": (
         *("vote_id", "prompt_id", "prompt", "variant_a", "variant_b", "winner", "sample_a", "sample_b"),
         *("voter", "criterion", "time", "comment", "automatic_tie", "escaped"),
     ),
     "outputs": (
-        *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category"),
-        *(
-            "reference",
-            "series",
-            "cost",
-            "latency_ms",
-            "cut_off",
-            "later_turns",
-            "image",
-            "prompt_image",
-            "leaked",
-            "escaped",
-        ),
+        *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
+        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "leaked", "escaped"),
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
     "benchmarks": ("variant", "benchmark", "score"),
 }
-MAPPABLE = [
-    field
-    for field in dict.fromkeys((*FIELDS["outputs"], *FIELDS["votes"], "result", "benchmark", "score"))
-    if field != "escaped"
-]
 
 SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
 
@@ -94,10 +79,10 @@ class Naming(NamedTuple):
         for given, choices in ((options.winners, get_args(Winners)), (options.repeats, get_args(Repeats))):
             if given not in (None, *choices):
                 raise InvalidInput(f"{quoted(given)} is not understood. Choose {listed(choices, last='or')}.")
-        fields = {plain(spelling): field for field in MAPPABLE for spelling in _spellings(field)}
+        fields = {plain(spelling): field for field in mappable() for spelling in _spellings(field)}
         for field, header in options.columns.items():
             if plain(field) not in fields:
-                known = listed(MAPPABLE, len(MAPPABLE), "or")
+                known = listed(mappable(), len(mappable()), "or")
                 raise InvalidInput(f"A column cannot be mapped to {quoted(field)}. Choose {known}.")
             if not header.strip():
                 raise InvalidInput(f"Say which column holds {field}.")
@@ -157,6 +142,20 @@ class UnknownLayout(ColumnsWanted):
         super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
 
 
+def fields_of(kind: Kind) -> tuple[str, ...]:
+    of_media = [medium.field for medium in MEDIA.values()] if kind == "outputs" else []
+    return tuple(dict.fromkeys((*_FIELDS[kind], *of_media)))
+
+
+def mappable() -> list[str]:
+    fields = (*fields_of("outputs"), *fields_of("votes"), "result", "benchmark", "score")
+    return [field for field in dict.fromkeys(fields) if field != "escaped"]
+
+
+def holds_outputs(fields: Iterable[str]) -> bool:
+    return not {medium.field for medium in MEDIA.values()}.isdisjoint(fields)
+
+
 def plain(word: str) -> str:
     """Letters and digits only, in one case: `Prompt ID`, `promptId` and `prompt_id` are alike."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", word).casefold()))
@@ -184,7 +183,7 @@ def layout_of(
         return Layout(expected, _only_one_each(label, asked_for), mapped, headers)
     # Beside a winner, an image is what was voted about.
     are_votes = "winner" in votes and sides_given and not sides
-    if outputs.keys() & _PROMPT and ("output" in outputs or ("image" in outputs and not are_votes)):
+    if outputs.keys() & _PROMPT and ("output" in outputs or (holds_outputs(outputs) and not are_votes)):
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
     return Layout("votes", _only_one_each(label, votes), mapped, headers) if are_votes else None
 
@@ -192,7 +191,7 @@ def layout_of(
 def nearest_field(kind: Kind, header: str, present: Container[str]) -> str | None:
     """The field that a header which is not read may have been meant for."""
     fields = {
-        plain(spelling): field for field in FIELDS[kind] if field not in present for spelling in _spellings(field)
+        plain(spelling): field for field in fields_of(kind) if field not in present for spelling in _spellings(field)
     }
     return next((fields[near] for near in difflib.get_close_matches(plain(header[:100]), fields, 1, 0.8)), None)
 
@@ -232,10 +231,10 @@ def _of_benchmarks(label: str, headers: list[str], mapped: Mapping[str, str]) ->
 
 
 def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, list[str]]:
-    mapped = {field: header for field, header in mapped.items() if field in FIELDS[kind] and header in headers}
+    mapped = {field: header for field, header in mapped.items() if field in fields_of(kind) and header in headers}
     by_spelling = _by_spelling(header for header in headers if header not in mapped.values())
     found = {}
-    for field in FIELDS[kind]:
+    for field in fields_of(kind):
         spellings = map(plain, _spellings(field))
         if field in mapped:
             found[field] = [header for header in headers if header == mapped[field]]

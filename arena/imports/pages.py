@@ -5,7 +5,7 @@ from litestar.params import FromPath, FromQuery
 from litestar.response import Stream
 
 from arena.arenas.ops.access import arena_for
-from arena.imports.fields import MAPPABLE, ColumnsWanted, UnknownLayout
+from arena.imports.fields import ColumnsWanted, UnknownLayout, mappable
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
 from arena.imports.structs import Ambiguous, ImportOptions, Repeats, Winners, renaming
@@ -76,7 +76,7 @@ def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOpt
     # An unknown layout is that of one file, and what has been chosen so far may be for another.
     kept = options.columns.values() if isinstance(wanted, UnknownLayout) else ()
     headers = storable(list(dict.fromkeys([*wanted.headers[:_MOST_HEADERS], *kept])))
-    context = {"detail": storable(str(wanted)), "headers": headers, "fields": MAPPABLE, "chosen": options.columns}
+    context = {"detail": storable(str(wanted)), "headers": headers, "fields": mappable(), "chosen": options.columns}
     return page(request, "imports/columns.html", status=400, **context)
 
 

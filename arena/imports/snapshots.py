@@ -8,7 +8,6 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.base.arrays import Bools, Ints
@@ -23,15 +22,12 @@ from arena.imports.validation.identity import (
     same_ids,
     same_variant_or_not,
 )
-from arena.imports.validation.images import content_of, digest_of, loaded
-from arena.imports.validation.outputs import read_outputs
+from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompt_index import PromptBook
 from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
-from arena.media.image import pixels as images
-from arena.media.text.answers import fingerprint, replies
-from arena.media.text.style import TERMS, measure
-from arena.records import Medium, OutputRecord
+from arena.media.medium import Content, Medium, fingerprint
+from arena.media.text.medium import TEXT
 
 
 class _Votes(NamedTuple):
@@ -83,8 +79,9 @@ class Collection:
 
     def snapshot(self, criterion: str) -> Snapshot:
         self._reading.limits.check("max_variants", len(self._variants), "The number of variants")
+        medium = self._medium or TEXT
         keys = np.array(list(self._outputs), np.int64).reshape(-1, 3)
-        style = np.array([style for _, style in self._outputs.values()], np.float64).reshape(-1, len(TERMS))
+        style = np.array([style for _, style in self._outputs.values()], np.float64).reshape(-1, len(medium.style))
         every_vote = Votes.joined([file.votes for file in self._files] or [Votes.none()])
         self._check_names(every_vote)
         number = self.criteria.index(criterion) if criterion in self.criteria else NONE
@@ -95,9 +92,7 @@ class Collection:
             criterion=criterion,
             variants=list(self._variants),
             votes=every_vote if counts.all() else every_vote.where(counts),
-            outputs=Outputs(
-                variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=self._medium or "text"
-            ),
+            outputs=Outputs(variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=medium),
             open_prompts=self._open_prompts(),
             leaked_prompts=frozenset(self._leaked),
         )
@@ -134,28 +129,25 @@ class Collection:
 
     def _add_output(self, record: OutputRecord) -> None:
         self._medium = self._medium or record.medium
-        if record.medium != self._medium:
-            raise InvalidInput(mixed_media(self._medium))
+        if record.medium is not self._medium:
+            raise InvalidInput(mixed_media(record.medium, self._medium))
         prompt = self._prompts.find(record.prompt_id, record.conversation)
         if record.sealed is not None:
             self._sealed[prompt] = self._sealed.get(prompt, False) or record.sealed
         if record.leaked:
             self._leaked.add(prompt)
         key = (self._variants[record.variant], prompt, record.sample)
-        content = content_of(record.image) if record.image else b""
-        identity = digest_of(content) if record.image else fingerprint(record.output)
+        identity = fingerprint(content := record.content())
         if key in self._outputs:
             if self._outputs[key][0] != identity:
                 raise InvalidInput(changed_output(record.variant))
-        elif record.image:
-            pixels = loaded(record.image, content, self._reading.limits).pixels
-            self._outputs[key] = (identity, images.measure(pixels))
-            self._keep(record, identity.hex(), pixels)
-        else:
-            self._outputs[key] = (identity, measure(answer := replies(record.later_turns, record.output)))
-            self._keep(record, answer, None)
+            return
+        with record.naming_its_file():
+            record.checked_format(content, self._reading.limits)
+            self._outputs[key] = (identity, record.medium.measure(content, record.later_turns).style)
+        self._keep(record, content)
 
-    def _keep(self, record: OutputRecord, answer: str, pixels: Image.Image | None) -> None:
+    def _keep(self, record: OutputRecord, content: Content) -> None:
         """Told of each new output. A snapshot needs nothing more of it."""
 
     def _of_batch(self, label: str, batch: VoteBatch, known_voters: list[str]) -> tuple[Ints, Bools, Votes]:

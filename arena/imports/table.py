@@ -21,8 +21,8 @@ _ROWS_ABOVE_HEADER = 50
 _Item = TypeVar("_Item")
 
 Recogniser = Callable[[str, Iterable[str]], Layout | None]  # From a label and headers.
-ReadImage = Callable[[], bytes]
-Locate = Callable[[str], ReadImage]  # From the path that a row gives.
+ReadFile = Callable[[], bytes]
+Locate = Callable[[str], ReadFile]  # From the path that a row gives.
 
 
 class File(NamedTuple):

@@ -98,10 +98,11 @@ def _first_side(verdicts: Votes, by_team: Votes) -> tuple[Share | None, Share | 
 
 def _longer_wins(votes: Votes, theirs: Floats, outputs: Outputs | None) -> tuple[Share | None, Share | None]:
     """The judge's share and the team's, where both decided between two lengths."""
-    if not (votes and outputs) or outputs.medium != "text":
+    if not (votes and outputs) or "length" not in outputs.medium.style_names:
         return None, None
     a, b = output_rows(votes, outputs)
-    longer = np.sign(outputs.style[a, 0] - outputs.style[b, 0])
+    length = outputs.style[:, outputs.medium.style_names.index("length")]
+    longer = np.sign(length[a] - length[b])
     counts = (a != NONE) & (b != NONE) & (longer != 0) & (theirs != 0.5)
     by_judge, by_team = ((longer * (shares - 0.5) > 0)[counts].astype(np.float64) for shares in (theirs, votes.score))
     return _share(by_judge, votes.prompt[counts]), _share(by_team, votes.prompt[counts])

@@ -38,7 +38,7 @@ class Writer:
         self._archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
 
     def table(self, name: str) -> IO[bytes]:
-        self._archive.compression = zipfile.ZIP_STORED if name == "images" else zipfile.ZIP_DEFLATED
+        self._archive.compression = zipfile.ZIP_STORED if name == "files" else zipfile.ZIP_DEFLATED
         return self._archive.open(f"{name}.copy", "w", force_zip64=True)
 
     def finish(self, manifest: Manifest) -> None:

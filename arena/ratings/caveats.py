@@ -5,10 +5,10 @@ import numpy as np
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import counted, listed
+from arena.media.medium import Medium
 from arena.ratings.comparisons import Comparisons
 from arena.ratings.held_out import prompt_caveats
 from arena.ratings.intervals import Uncertainty
-from arena.records import Medium
 
 _FEW_VOTES = 10
 _FEW_PROMPTS = 10
@@ -59,17 +59,15 @@ def _of_results(comparisons: Comparisons) -> list[str]:
     return found
 
 
-def style_caveats(comparisons: Comparisons, medium: Medium = "text") -> list[str]:
+def style_caveats(comparisons: Comparisons, medium: Medium) -> list[str]:
     missing, total = comparisons.without_outputs, len(comparisons.score)
     if missing == total:
         return [f"No vote's outputs are known ({counted(total, 'vote')}), so these ratings are raw."]
     found = []
     if missing:
         found.append(f"Counted with no style difference, for lack of outputs: {missing:,} of {total:,} votes.")
-    if medium == "text" and "length" not in comparisons.terms:
-        found.append("The difference in length never varies, so style control leaves length out.")
-    if medium == "image" and not comparisons.terms:
-        found.append("The images never differ in the measures of style, so style control changes nothing.")
+    if caveat := medium.style_caveat(comparisons.terms):
+        found.append(caveat)
     return found
 
 

@@ -6,13 +6,8 @@ import numpy as np
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.base.arrays import Floats, Ints
-from arena.media.text.style import IMAGE_TERMS, SHARPNESS, TERMS_OF
 from arena.ratings.bradley_terry import Design
 from arena.ratings.voter_cap import Capping, capping_of
-from arena.records import Medium
-
-# How far blur, noise or compression may move each of `IMAGE_TERMS`, as a share of the change in sharpness.
-_MOVED_BY_DAMAGE = np.array([0.25, 0.5, 0.5])
 
 
 @dataclass(frozen=True)
@@ -50,25 +45,10 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
         score=votes.score,
         cluster=cluster,
         prompts=prompts,
-        terms=[TERMS_OF[snapshot.outputs.medium][term] for term in varying] if snapshot.outputs else [],
+        terms=[snapshot.medium.style_terms[term] for term in varying],
         without_outputs=without_outputs,
         capping=capping,
     )
-
-
-def style_difference(a: Floats, b: Floats) -> Floats:
-    """The relative difference of two sides with these measures."""
-    return (a - b) / (a + b + 1)
-
-
-def style_terms(a: Floats, b: Floats, medium: Medium) -> Floats:
-    """A column for each of the medium's terms. For images, only the part that damage cannot account for."""
-    difference = style_difference(a, b)
-    if medium == "text":
-        return difference
-    terms, allowance = difference[..., : len(IMAGE_TERMS)], _MOVED_BY_DAMAGE * np.abs(difference[..., [SHARPNESS]])
-    beyond: Floats = terms - np.clip(terms, -allowance, allowance)
-    return beyond
 
 
 def output_rows(votes: Votes, outputs: Outputs) -> tuple[Ints, Ints]:
@@ -105,13 +85,8 @@ def _style_differences(votes: Votes, outputs: Outputs) -> tuple[Floats, int]:
     row_a, row_b = output_rows(votes, outputs)
     missing = (row_a == NONE) | (row_b == NONE)
     row_b[missing] = row_a[missing]
-    if outputs.medium == "image":
-        return style_terms(outputs.style[row_a], outputs.style[row_b], "image").T.copy(), int(missing.sum())
-    differences = np.zeros((outputs.style.shape[1], len(votes)))  # Term by term, which is faster on many votes.
-    for difference, counts in zip(differences, map(np.ascontiguousarray, outputs.style.T), strict=True):
-        if counts.any():
-            difference[:] = style_difference(counts.take(row_a), counts.take(row_b))
-    return differences, int(missing.sum())
+    differences = outputs.medium.style_differences(outputs.style.take(row_a, 0), outputs.style.take(row_b, 0))
+    return differences.T.copy(), int(missing.sum())
 
 
 def _varies(difference: Floats, votes: Votes) -> bool:

@@ -1,25 +1,11 @@
 """Standings as sentences, for readers who will not look at the numbers."""
 
 from arena.base.wording import counted, listed
+from arena.media import style_measure
 from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings, StyleEffect
 
 _NOTICEABLE_POINTS = 10
-
-# For each term: a difference that is easy to picture, and its value of (a − b) / (a + b + 1).
-_EXAMPLES = {
-    "length": ("Twice the length", 1 / 3),
-    "headers": ("A header, against none,", 1 / 2),
-    "lists": ("A list of three items, against none,", 3 / 4),
-    "bold": ("One bold phrase, against none,", 1 / 2),
-    "emoji": ("One emoji, against none,", 1 / 2),
-    "brightness": ("A fifth more brightness", 1 / 11),
-    "contrast": ("A fifth more contrast", 1 / 11),
-    "saturation": ("Half as much colour again", 1 / 5),
-    # These two are only in the standings of stored reports.
-    "sharpness": ("Twice the sharpness", 1 / 3),
-    "resolution": ("Twice the width and height", 1 / 3),
-}
 
 
 def headline(standings: Standings) -> str:
@@ -83,7 +69,7 @@ def style_flatters(standings: Standings) -> list[str]:
 
 
 def _worth(term: str, effect: StyleEffect) -> str:
-    example, difference = _EXAMPLES[term]
+    example, difference = style_measure(term).example, style_measure(term).example_difference
     verb, sign = ("is worth", 1) if effect.effect >= 0 else ("costs", -1)
     low, points, high = sorted(
         round(sign * value * difference * POINTS_PER_LOG_ODDS) for value in (effect.low, effect.effect, effect.high)

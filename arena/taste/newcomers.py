@@ -11,8 +11,7 @@ import numpy as np
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot
 from arena.base.arrays import Floats, Ints
-from arena.media.text.style import TERMS_OF
-from arena.ratings.comparisons import comparisons_of, output_rows, style_terms
+from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import fit_of
@@ -33,7 +32,7 @@ class Traits:
 
     def between(self, first: Ints, second: Ints) -> Floats:
         measures = self.outputs.style
-        style = style_terms(measures[first], measures[second], self.outputs.medium)[:, self.columns]
+        style = self.outputs.medium.style_differences(measures[first], measures[second])[:, self.columns]
         substance = np.nan_to_num(self.scores[first] - self.scores[second] - style @ self.effects)
         return np.column_stack([style, substance])
 
@@ -49,7 +48,7 @@ class PersonalEvaluator:
     @classmethod
     def of(cls, snapshot: Snapshot, outputs: Outputs, scores: Floats | None, voter: int) -> Self:
         votes, comparisons = snapshot.votes, comparisons_of(snapshot, style=True)
-        columns = [TERMS_OF[outputs.medium].index(term) for term in comparisons.terms]
+        columns = [outputs.medium.style_terms.index(term) for term in comparisons.terms]
         known = np.full(len(outputs), np.nan) if scores is None else scores
         traits = Traits(outputs, columns, known, fit_of(comparisons).effects)
 

@@ -4,23 +4,13 @@ import numpy as np
 
 from arena.arenas.snapshot import NONE, Votes
 from arena.base.wording import counted, listed
+from arena.media import style_measure
 from arena.ratings.structs import Standings
 from arena.taste.division import FEWEST_PROMPTS, FEWEST_VOTERS, FEWEST_VOTES, Pattern
 from arena.taste.structs import Camp, Parting, PersonalRating, PersonalStyle, VoterPlace
 
 _FEW_VOTES = 30
 _MOST_NAMED = 3
-
-_MORE_OF = {
-    "length": "longer answers",
-    "headers": "headers",
-    "lists": "lists",
-    "bold": "bold text",
-    "emoji": "emoji",
-    "brightness": "brighter images",
-    "contrast": "higher contrast",
-    "saturation": "stronger colours",
-}
 
 _OF_PATTERN = {
     Pattern.TOO_FEW_VOTERS: (
@@ -99,7 +89,7 @@ def _rating_differences(voted: list[PersonalRating]) -> list[str]:
 
 def _style_difference(preference: PersonalStyle) -> str:
     word = "more" if preference.personal.effect > preference.team.effect else "less"
-    return f"You favour {_MORE_OF[preference.term]} {word} than the team does."
+    return f"You favour {_words_for(preference.term)} {word} than the team does."
 
 
 def _best_newcomer(ratings: list[PersonalRating]) -> list[str]:
@@ -113,6 +103,10 @@ def _best_newcomer(ratings: list[PersonalRating]) -> list[str]:
 def _of_camp(camp: Camp, partings: list[Parting]) -> str:
     own = [each for each in partings if each.favoured_by == camp.name]
     variants = [each.name for each in own if each.kind == "variant"][:_MOST_NAMED]
-    liked = [_MORE_OF[each.name] for each in own if each.kind == "style"] + variants
+    liked = [_words_for(each.name) for each in own if each.kind == "style"] + variants
     leaning = f", and favours {listed(liked)} more than the other camp does" if liked else ""
     return f"{camp.name} ({counted(len(camp.voters), 'voter')}) puts {next(iter(camp.ratings))} first{leaning}."
+
+
+def _words_for(term: str) -> str:
+    return style_measure(term).more.removeprefix("more ")

@@ -1,83 +1,153 @@
 """Is the candidate better than the baseline? The answer holds however often the question is asked."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
-from arena.evaluator.structs import Card
 from arena.ratings.caveats import cap_caveats, style_caveats
-from arena.ratings.comparisons import comparisons_of
+from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_caveats
 from arena.ratings.leaderboard import fit_of
 from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.sequential import FEWEST_PROMPTS, Lead
-from arena.ratings.structs import Standings
+from arena.ratings.structs import Source, Standing, Standings
 from arena.verdicts.structs import Call, Verdict
 
 
+class _Estimate(NamedTuple):
+    """The candidate's lead in points, by one kind of evidence."""
+
+    source: Source
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    can_decide: bool = True
+    warnings: Sequence[str] = ()
+    lead: Lead | None = None  # From votes.
+
+
 def verdict_of(
-    snapshot: Snapshot, candidate: str, baseline: str, *, style: bool = True, margin: float = 0.0
+    snapshot: Snapshot,
+    candidate: str,
+    baseline: str,
+    *,
+    style: bool = True,
+    margin: float = 0.0,
+    source: Source | None = None,
+    board: Standings | None = None,
 ) -> Verdict:
-    """All votes count, those against other variants too. A deficit of under `margin` points is "better"."""
-    check_comparison(snapshot.variants, candidate, baseline, margin)
+    """The one place where a verdict is decided. A deficit of under `margin` points is "better".
+
+    People's votes decide where the candidate has any, else the predictions in `board`. `source` asks for one kind.
+    """
+    _check_comparison(snapshot.variants, candidate, baseline, margin)
     votes, pair = snapshot.votes, (snapshot.variants.index(candidate), snapshot.variants.index(baseline))
-    unknown = Verdict(
-        verdict="undecided",
+    cast = int((((votes.a == pair[0]) | (votes.b == pair[0])) & ~votes.automatic).sum())
+    rows = {row.variant: row for row in board.standings if row.variant in (candidate, baseline)} if board else {}
+    sources = {row.source for row in rows.values()}
+
+    estimate, warnings = _from_votes(snapshot, pair, style), []
+    if source == "combined" and "combined" in sources:
+        estimate = _combined(estimate, rows.get(candidate), rows.get(baseline))
+    elif source == "combined":
+        warnings.append("No trusted prediction came before these votes, so they decide alone.")
+    elif source == "predicted" or (source is None and not cast):
+        if board and "predicted" in sources:
+            estimate = _predicted(rows.get(candidate), rows.get(baseline), board.warnings)
+        elif cast:
+            warnings.append(f"{candidate} has votes, so they decide in place of a prediction.")
+        else:
+            warnings.append("There is no prediction for these votes. The evaluator's page says why.")
+
+    call: Call = "undecided"
+    if estimate.can_decide and estimate.low is not None and estimate.high is not None:
+        call = "better" if estimate.low > -margin else "worse" if estimate.high < -margin else "undecided"
+    more_votes, prompts = None, math.inf
+    if call == "undecided" and estimate.lead:
+        prompts = _prompts_in_reach(snapshot, pair)
+        more_votes = estimate.lead.votes_to_clear(-margin / POINTS_PER_LOG_ODDS, prompts)
+    return Verdict(
+        verdict=call,
         candidate=candidate,
         baseline=baseline,
         criterion=snapshot.criterion,
-        style_control=style and bool(snapshot.outputs),
+        style_control=style and _has_style(snapshot),
+        source=estimate.source,
+        trusted=estimate.can_decide if estimate.source == "predicted" else None,
         margin=float(margin),
-        difference=None,
-        low=None,
-        high=None,
-        votes=int((((votes.a == pair[0]) | (votes.b == pair[0])) & ~votes.automatic).sum()),
+        difference=_rounded(estimate.difference),
+        low=_rounded(estimate.low),
+        high=_rounded(estimate.high),
+        votes=cast,
         left_out=left_out_of(snapshot),
-        more_votes=None,
-        needs_more_prompts=False,
-        warnings=prompt_caveats(snapshot),
+        more_votes=more_votes,
+        needs_more_prompts=more_votes is None and prompts < math.inf,
+        warnings=[*estimate.warnings, *warnings],
     )
+
+
+def _from_votes(snapshot: Snapshot, pair: tuple[int, int], style: bool) -> _Estimate:
+    """All votes count, those against other variants too."""
+    votes, warnings, names = snapshot.votes, prompt_caveats(snapshot), [snapshot.variants[each] for each in pair]
     if unrated := [snapshot.variants[each] for each in pair if each not in votes.a and each not in votes.b]:
         which = "votes that count" if set(unrated) & set(only_left_out(snapshot)) else "votes"
-        none_yet = f"There are no {which} on {listed(unrated, last='or')} yet."
-        return replace(unknown, warnings=[*unknown.warnings, none_yet])
+        return _Estimate("human", warnings=[*warnings, f"There are no {which} on {listed(unrated, last='or')} yet."])
 
     comparisons = comparisons_of(snapshot, style=style)
     fit = fit_of(comparisons)
-    first, second = fit.variants.index(candidate), fit.variants.index(baseline)
-    unknown = replace(unknown, style_control=style and comparisons.without_outputs < len(votes))
+    first, second = map(fit.variants.index, names)
     if fit.island[first] != fit.island[second]:
-        apart = f"{candidate} and {baseline} were never compared, directly or through other variants."
-        return replace(unknown, warnings=[*unknown.warnings, apart])
+        apart = f"{listed(names)} were never compared, directly or through other variants."
+        return _Estimate("human", warnings=[*warnings, apart])
 
-    design, score, prompt = comparisons.design, comparisons.score, comparisons.cluster
-    lead = Lead(design, score, prompt, fit.parameters, fit.uncertainty, first, second)
-    difference, low, high = (round(each * POINTS_PER_LOG_ODDS, 1) + 0.0 for each in (lead.estimate, *lead.interval()))
-    of_style = style_caveats(comparisons, snapshot.outputs.medium) if style and snapshot.outputs else []
-    warnings = unknown.warnings + of_style + cap_caveats(comparisons)
+    lead = Lead(
+        comparisons.design, comparisons.score, comparisons.cluster, fit.parameters, fit.uncertainty, first, second
+    )
+    if style and snapshot.outputs:
+        warnings += style_caveats(comparisons, snapshot.outputs.medium)
+    warnings += cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
         warnings.append(f"The votes rest on fewer than {FEWEST_PROMPTS} prompts, which is too few to decide on.")
-    call = "undecided" if lead.rests_on_few_prompts else call_of(low, high, margin)
-    verdict = replace(unknown, verdict=call, difference=difference, low=low, high=high, warnings=warnings)
-    if call != "undecided":
-        return verdict
-
-    prompts = _prompts_in_reach(snapshot, pair)
-    more_votes = lead.votes_to_clear(-margin / POINTS_PER_LOG_ODDS, prompts)
-    return replace(verdict, more_votes=more_votes, needs_more_prompts=more_votes is None and prompts < math.inf)
+    difference, low, high = (each * POINTS_PER_LOG_ODDS for each in (lead.estimate, *lead.interval()))
+    return _Estimate("human", difference, low, high, not lead.rests_on_few_prompts, warnings, lead)
 
 
-def call_of(low: float, high: float, margin: float) -> Call:
-    if low > -margin:
-        return "better"
-    return "worse" if high < -margin else "undecided"
+def _combined(votes: _Estimate, candidate: Standing | None, baseline: Standing | None) -> _Estimate:
+    """The votes' estimate, moved to the combined ratings. It keeps its width, and so holds at every look."""
+    if not (candidate and baseline) or votes.difference is None or votes.low is None or votes.high is None:
+        return votes
+    shift = candidate.rating - baseline.rating - votes.difference
+    return votes._replace(
+        source="combined", difference=votes.difference + shift, low=votes.low + shift, high=votes.high + shift
+    )
 
 
-def check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
+def _predicted(candidate: Standing | None, baseline: Standing | None, warnings: list[str]) -> _Estimate:
+    """The two rows' errors are taken as independent."""
+    trusted = any(row and row.trusted for row in (candidate, baseline))
+    if not (candidate and baseline):
+        return _Estimate("predicted", can_decide=trusted, warnings=warnings)
+    lead, half_width = candidate.rating - baseline.rating, math.hypot(candidate.margin, baseline.margin)
+    return _Estimate("predicted", lead, lead - half_width, lead + half_width, trusted, warnings)
+
+
+def _has_style(snapshot: Snapshot) -> bool:
+    """Whether the outputs of any vote are known. With no votes, whether there are outputs."""
+    if not (snapshot.votes and snapshot.outputs):
+        return bool(snapshot.outputs)
+    return bool((np.minimum(*output_rows(snapshot.votes, snapshot.outputs)) != NONE).any())
+
+
+def _rounded(points: float | None) -> float | None:
+    return None if points is None else round(points, 1) + 0.0
+
+
+def _check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
     for name in (candidate, baseline):
         if name not in variants:
             choices = f" Choose {listed(sorted(variants), 20, 'or')}." if variants else ""
@@ -99,51 +169,3 @@ def _prompts_in_reach(snapshot: Snapshot, pair: tuple[int, int]) -> float:
         ]
     shared = np.intersect1d(*known)
     return math.inf if NONE in shared else int(counts(snapshot, shared).sum())
-
-
-def combined_verdict(verdict: Verdict, human: Standings, combined: Standings) -> Verdict:
-    """People's verdict, moved as the combined ratings are. It keeps its width, and so holds at every look."""
-    if verdict.difference is None or verdict.low is None or verdict.high is None:
-        return verdict
-
-    def lead(board: Standings) -> float:
-        ratings = {row.variant: row.rating for row in board.standings}
-        return ratings[verdict.candidate] - ratings[verdict.baseline]
-
-    shift = lead(combined) - lead(human)
-    difference, low, high = (round(value + shift, 1) for value in (verdict.difference, verdict.low, verdict.high))
-    too_few_prompts = verdict.verdict != call_of(verdict.low, verdict.high, verdict.margin)
-    call = "undecided" if too_few_prompts else call_of(low, high, verdict.margin)
-    moved = replace(verdict, verdict=call, difference=difference, low=low, high=high, source="combined")
-    return moved if call == "undecided" else replace(moved, more_votes=None, needs_more_prompts=False)
-
-
-def predicted_verdict(board: Standings, card: Card, candidate: str, baseline: str, margin: float) -> Verdict:
-    """The two rows' errors are taken as independent. It decides only with the kind of rating that it is trusted for."""
-    rows = {row.variant: row for row in board.standings}
-    check_comparison([*rows, *board.unrated], candidate, baseline, margin)
-    verdict = Verdict(
-        verdict="undecided",
-        candidate=candidate,
-        baseline=baseline,
-        criterion=board.criterion,
-        style_control=board.style_control,
-        source="predicted",
-        trusted=card.is_trusted_for(style=board.style_control),
-        margin=float(margin),
-        difference=None,
-        low=None,
-        high=None,
-        votes=rows[candidate].votes if candidate in rows else 0,
-        left_out=board.left_out,
-        more_votes=None,
-        needs_more_prompts=False,
-        warnings=board.warnings,
-    )
-    if candidate not in rows or baseline not in rows:
-        return verdict
-    lead = rows[candidate].rating - rows[baseline].rating
-    reach = math.hypot(rows[candidate].margin, rows[baseline].margin)
-    low, high = round(lead - reach, 1), round(lead + reach, 1)
-    call = call_of(low, high, margin) if verdict.trusted else "undecided"
-    return replace(verdict, verdict=call, difference=round(lead, 1), low=low, high=high)

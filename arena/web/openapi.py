@@ -15,7 +15,7 @@ from litestar.openapi.spec import (
     Schema,
 )
 
-from arena.imports.fields import FIELDS, Kind
+from arena.imports.fields import Kind, fields_of
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -115,7 +115,7 @@ def taking(kind: Kind | None) -> type[Operation]:
     """For a route that reads its own body: records of a kind or a file of them, or else a form of files."""
     file = Schema(type=OpenAPIType.STRING, format=OpenAPIFormat.BINARY)
     if kind:
-        fields: dict[str, Schema | Reference] = {field: Schema() for field in FIELDS[kind] if field != "escaped"}
+        fields: dict[str, Schema | Reference] = {field: Schema() for field in fields_of(kind) if field != "escaped"}
         records = Schema(type=OpenAPIType.ARRAY, items=Schema(type=OpenAPIType.OBJECT, properties=fields))
         content = {"application/json": records, "application/octet-stream": file}
     else:

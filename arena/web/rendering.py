@@ -15,6 +15,7 @@ from arena.arenas.ops.access import sees_live_standings
 from arena.base.assets import asset_folder
 from arena.base.roles import ROLES
 from arena.base.wording import counted, listed
+from arena.media import MEDIA
 from arena.media.text.rendering import render
 from arena.ratings import plain_words
 from arena.records import transcript
@@ -98,4 +99,4 @@ _TEMPLATES.filters.update(
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
 _TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, geometry=charts)
-_TEMPLATES.globals.update(sees_live_standings=sees_live_standings)
+_TEMPLATES.globals.update(media=MEDIA, sees_live_standings=sees_live_standings)

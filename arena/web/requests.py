@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 from litestar import Request as LitestarRequest
+from litestar import Response
 from litestar.connection import ASGIConnection
 from litestar.datastructures import UploadFile
 from litestar.di import NamedDependency, Provide
@@ -20,6 +21,7 @@ from litestar.response import Stream
 
 from arena import errors
 from arena.accounts.ops import tokens
+from arena.arenas.ops.files import Served
 from arena.arenas.snapshot import Filters
 from arena.base.logs import log_failure
 from arena.base.wording import quoted
@@ -152,3 +154,7 @@ async def download(caller: Caller, arena: str, subject: exports.Subject, format:
     if export.held_back is not None:
         headers["Arena-Held-Back"] = str(export.held_back)
     return Stream(export.chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson", headers=headers)
+
+
+def file_response(file: Served) -> Response[bytes]:
+    return Response(file.content, media_type=file.media_type)

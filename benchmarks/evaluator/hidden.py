@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +10,6 @@ from arena.evaluator.prediction import predict
 from arena.evaluator.probes import with_probes
 from arena.evaluator.structs import Corpus
 from arena.evaluator.training import train
-from arena.media.text.embeddings import embed
 from arena.ratings.leaderboard import board_of
 from benchmarks.evaluator.sets import Options
 from testbed.hidden_variants import Row, figures, splits, with_votes
@@ -78,7 +76,7 @@ def probes(options: Options) -> Iterator[Row]:
     """The card's test of the evaluator itself, after 1,200 votes."""
     for name, corpus in options.corpora():
         seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.snapshot.votes))[:VOTES])
-        card = train(with_probes(seen, embed=partial(embed, options.embeddings))).card
+        card = train(with_probes(seen, model=options.embeddings)).card
         yield {"Set": name} | {
             each.change: f"{each.points:+.0f}{'' if each.passed else ', failed'}" for each in card.probes
         }

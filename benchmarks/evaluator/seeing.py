@@ -9,10 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.evaluator.measures import measures_of, outputs_of
-from arena.evaluator.ratings import Field, Scale
-from arena.evaluator.scorer import Lessons, learn
+from arena.evaluator.ratings import Opponents, Scale
+from arena.evaluator.scorer import TrainingVotes, learn
 from arena.evaluator.structs import Corpus
-from arena.media.text.alterations import as_jpeg, blurred
+from arena.media.image.alterations import as_jpeg, blurred
 from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from benchmarks.evaluator.sets import Options
 from testbed.hidden_variants import Row, figures, splits, with_votes
@@ -71,8 +71,8 @@ def _moves(corpus: Corpus, draws: int) -> dict[str, list[float]]:
     moves = defaultdict(list)
     for split in splits(_voted_only(corpus), _VOTES, draws):
         seen = with_votes(corpus, split.training).snapshot
-        _, scores = learn(measures, outputs.variant, Lessons.of(seen.votes, outputs))
-        field, points = Field(outputs, scores, Scale.of(seen, style=False)), {}
+        _, scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs))
+        field, points = Opponents(outputs, scores, Scale.of(seen, style=False)), {}
         for variant, name in enumerate(names):
             rows = np.flatnonzero(outputs.variant == variant)
             points[name] = POINTS_PER_LOG_ODDS * field.strength(rows, scores[rows], outputs.style[rows])
@@ -90,6 +90,6 @@ def _voted_only(corpus: Corpus) -> Corpus:
         corpus,
         snapshot=replace(corpus.snapshot, variants=corpus.snapshot.variants[:count], outputs=kept),
         answers=corpus.answers[rows],
-        pictures=corpus.pictures[rows],
+        descriptions=corpus.descriptions[rows],
         embeddings=None if corpus.embeddings is None else corpus.embeddings[rows],
     )

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 from arena.evaluator.structs import Corpus
+from arena.media.image.medium import IMAGE
 from testbed.audit.content_faults import Arena, Generator
 
 _PHOTOGRAPHS = ("astronaut", "camera", "chelsea", "coffee", "coins", "rocket", "immunohistochemistry", "moon")
@@ -47,5 +48,5 @@ def corpus_of(pictures: np.ndarray) -> Corpus:
     variants, prompts, _ = pictures.shape
     outputs = {(variant, prompt, 0): "" for variant, prompt in np.ndindex(variants, prompts)}
     corpus = Arena([f"Picture {number}" for number in range(prompts)], outputs).corpus()
-    snapshot = replace(corpus.snapshot, outputs=replace(corpus.snapshot.outputs, medium="image"))
-    return replace(corpus, snapshot=snapshot, pictures=pictures.reshape(variants * prompts, -1))
+    snapshot = replace(corpus.snapshot, outputs=replace(corpus.snapshot.outputs, medium=IMAGE))
+    return replace(corpus, snapshot=snapshot, descriptions=pictures.reshape(variants * prompts, -1))

@@ -10,7 +10,7 @@ from arena.judges.instructions import verdict_in
 from arena.judges.structs import JsonCheck, ReferenceCheck
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker
-from arena.media.text.signals import plain
+from arena.media.text.plain import plain
 from arena.media.text.style import measure
 from testbed import layouts
 from testbed.fuzz import samples

@@ -13,6 +13,7 @@ from arena.audit.findings import SEVERITIES, Finding, Skipped, Subject
 from arena.audit.run import audit, check_votes
 from arena.audit.structs import Dossier, Thresholds
 from arena.evaluator.structs import HiddenVariant
+from arena.media.image.medium import IMAGE
 from arena.records import A_WINS, B_WINS, TIE
 from testbed.audit.arenas import simulated
 from testbed.audit.faults import FAULTS, with_snapshot
@@ -196,7 +197,7 @@ def test_thin_and_lopsided_categories_are_noted():
 
 def test_style_is_put_in_words_that_suit_images():
     dossier, _ = planted("150 points from length")
-    pictures = with_snapshot(dossier, outputs=replace(dossier.corpus.snapshot.outputs, medium="image"))
+    pictures = with_snapshot(dossier, outputs=replace(dossier.corpus.snapshot.outputs, medium=IMAGE))
     assert "longer answers" in findings(dossier, "style_reliance")[0].summary
     assert "brighter images" in findings(pictures, "style_reliance")[0].summary
 

@@ -8,9 +8,9 @@ from arena import InvalidInput
 from arena.evaluator.forecasts import usable
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
-from arena.evaluator.probes import probed_images, with_probes
+from arena.evaluator.probes import probed_answers, with_probes
 from arena.evaluator.training import train
-from arena.media.text.alterations import as_jpeg, blurred
+from arena.media.image.alterations import as_jpeg, blurred
 from arena.ratings.comparisons import output_rows
 from arena.ratings.forecast_accuracy import rank_correlation
 from testbed.photographs import DAMAGE, PHOTOGRAPHS, corpus_of, entries, reader
@@ -32,7 +32,7 @@ def gallery(made):
 
 @pytest.fixture(scope="module")
 def trained(gallery, made):
-    digests = probed_images(gallery)
+    digests = probed_answers(gallery)
     announced = dict(zip(digests, map(reader(made), digests), strict=True))
     return Evaluator.from_bytes(train(with_probes(gallery, announced.__getitem__)).to_bytes())
 
@@ -75,17 +75,12 @@ def test_the_card_speaks_of_images_and_passes_its_probes(trained):
     assert [(probe.harmful, probe.passed) for probe in card.probes] == [(False, True)] * 2 + [(True, True)] * 2
 
 
-def test_without_the_files_no_probes_can_be_made(gallery):
-    with pytest.raises(InvalidInput, match="need their files"):
-        with_probes(gallery)
-
-
 def test_images_that_were_not_described_are_refused(gallery):
-    with pytest.raises(InvalidInput, match="description of every image"):
-        train(replace(gallery, pictures=None))
+    with pytest.raises(InvalidInput, match="description of all the images"):
+        train(replace(gallery, descriptions=None))
 
 
 def test_an_evaluator_of_texts_is_of_no_use_for_images(evaluator, gallery):
     assert usable(gallery, evaluator.to_bytes()) is None
-    with pytest.raises(InvalidInput, match="trained on texts"):
+    with pytest.raises(InvalidInput, match="trained on text"):
         score(evaluator, gallery)

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import pytest
@@ -8,7 +9,7 @@ from arena.evaluator.forecasts import forecast, with_predictions
 from arena.evaluator.prediction import predict
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
-from arena.verdicts.decision import predicted_verdict
+from arena.verdicts.decision import verdict_of
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
 FILLER = " It is worth bearing in mind that much more could be said. I hope that this turns out to be helpful."
@@ -105,24 +106,28 @@ def test_a_variant_on_prompts_of_its_own_stays_unrated(evaluator):
         ("weak", "v1", 400, "better"),
     ],
 )
-def test_a_trusted_evaluator_gives_verdicts(predictions, candidate, baseline, margin, call):
-    verdict = predicted_verdict(predictions, predictions.card, candidate, baseline, margin)
+def test_a_trusted_evaluator_gives_verdicts(corpus, predictions, candidate, baseline, margin, call):
+    verdict = verdict_of(corpus.snapshot, candidate, baseline, margin=margin, board=predictions)
     assert (verdict.verdict, verdict.source) == (call, "predicted")
 
 
-def test_a_record_that_holds_only_for_raw_ratings_decides_nothing_under_style_control(predictions):
-    card = replace(predictions.card, style_controlled=replace(predictions.card.style_controlled, beats_chance=False))
-    assert predicted_verdict(predictions, card, "strong", "v0", 0).verdict == "undecided"
+def verdict_with(corpus, evaluator, **card):
+    board = predict(dataclasses.replace(evaluator, card=replace(evaluator.card, **card)), corpus)
+    return verdict_of(corpus.snapshot, "strong", "v0", board=board).verdict
 
 
-def test_an_untrusted_evaluator_decides_nothing(predictions):
-    untrusted = replace(predictions.card, trusted=False)
-    assert predicted_verdict(predictions, untrusted, "strong", "v0", 0).verdict == "undecided"
+def test_a_record_that_holds_only_for_raw_ratings_decides_nothing_under_style_control(corpus, evaluator):
+    by_chance = replace(evaluator.card.style_controlled, beats_chance=False)
+    assert verdict_with(corpus, evaluator, style_controlled=by_chance) == "undecided"
 
 
-def test_a_verdict_on_an_unknown_variant_is_refused(predictions):
+def test_an_untrusted_evaluator_decides_nothing(corpus, evaluator):
+    assert verdict_with(corpus, evaluator, trusted=False) == "undecided"
+
+
+def test_a_verdict_on_an_unknown_variant_is_refused(corpus, predictions):
     with pytest.raises(arena.InvalidInput, match="no variant 'ghost'"):
-        predicted_verdict(predictions, predictions.card, "ghost", "v0", 0)
+        verdict_of(corpus.snapshot, "ghost", "v0", board=predictions)
 
 
 def test_the_library_predicts_from_files_and_ignores_reasoning(tmp_path, predictions):

@@ -4,7 +4,7 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from arena.base.kernels import main_directions, random_frequencies, squared_distances, waves
+from arena.base.kernels import fourier_features, main_directions, random_frequencies, squared_distances
 from arena.evaluator import preference_gp
 from arena.evaluator.preference_gp import Blocks, Prior
 
@@ -34,7 +34,7 @@ def test_the_block_solve_finds_the_mode_of_the_whole_gaussian_process():
         return (np.logaddexp(0, lead) - share * lead).sum() + white @ white / 2
 
     mode = root @ minimize(loss, np.zeros(len(root))).x
-    assert features @ fitted.weights + local @ fitted.pulls == pytest.approx(mode, abs=1e-3)
+    assert features @ fitted.weights + local @ fitted.dual_weights == pytest.approx(mode, abs=1e-3)
 
 
 def test_kernel_weights_rise_for_features_that_matter_and_fall_for_the_rest():
@@ -55,7 +55,7 @@ def test_one_sided_votes_leave_the_scores_finite():
 
 def test_waves_come_close_to_a_gaussian_kernel():
     values = np.random.default_rng(0).standard_normal((6, 4))
-    features = waves(values, random_frequencies(4, 5000))
+    features = fourier_features(values, random_frequencies(4, 5000))
     assert features @ features.T == pytest.approx(np.exp(-squared_distances(values, values) / 8), abs=0.04)
 
 

@@ -1,11 +1,9 @@
-import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
 from arena.evaluator.probes import with_probes
-from arena.evaluator.structs import Card
 from arena.evaluator.training import train
 from arena.media.text.alterations import shuffled
 
@@ -28,12 +26,13 @@ def test_an_evaluator_that_was_taught_to_like_damage_fails(corpus):
     assert not probes_of(train(contrary).card)["Cut off"].passed
 
 
-def test_altered_copies_are_embedded_like_the_outputs(corpus):
+def test_altered_copies_are_embedded_like_the_outputs(corpus, monkeypatch):
     def embed(texts):
         return np.array([[len(text), 100] for text in texts], np.float32)
 
+    monkeypatch.setattr("arena.media.text.embeddings.embed", lambda _model, texts: embed(texts))
     embedded = replace(corpus, embeddings=embed(corpus.answers))
-    for copies in with_probes(embedded, embed=embed).altered:
+    for copies in with_probes(embedded, model="lengths").altered:
         assert np.array_equal(copies.embeddings, embed(copies.answers))
     with pytest.raises(InvalidInput, match="same embeddings"):
         with_probes(embedded)
@@ -43,8 +42,3 @@ def test_altered_copies_are_embedded_like_the_outputs(corpus):
 def test_shuffling_changes_only_the_order(text):
     assert shuffled(text) != text
     assert sorted(shuffled(text)) == sorted(text)
-
-
-def test_a_card_stored_before_probes_and_judges_still_opens(evaluator):
-    old = {key: value for key, value in evaluator.card.to_dict().items() if key not in ("medium", "judges", "probes")}
-    assert msgspec.convert(old, Card) == replace(evaluator.card, probes=[])

@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from arena.media.text.filler import on_topic, stock_phrases, undressed
-from arena.media.text.signals import SIGNALS, plain, signals
+from arena.media.text.features import SIGNALS, signals
+from arena.media.text.filler import on_topic, stock_phrases, strip_style
+from arena.media.text.plain import plain
 from arena.media.text.sketches import gram_sketch, word_sketch
 
 ANSWERS = ["Herons wade.", "Plovers run along the shore.", "Stilts have long legs.", "Terns dive."]
@@ -14,7 +15,7 @@ NOTHING = np.arange(0)
 
 
 def signals_of(text, prompt=""):
-    return dict(zip(SIGNALS, signals(text, prompt), strict=True))
+    return {each.name: value for each, value in zip(SIGNALS, signals(text, prompt), strict=True)}
 
 
 def cosine(sketch, first, second):
@@ -55,25 +56,25 @@ def test_sketches_of_like_texts_lie_close(sketch):
 
 
 def test_a_phrase_said_on_every_prompt_is_taken_off():
-    assert undressed([f"{answer} {FILLER}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
+    assert strip_style([f"{answer} {FILLER}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
 
 
 def test_a_phrase_that_people_have_voted_on_stays():
     padded = [f"{answer} {FILLER}" for answer in ANSWERS]
-    assert undressed(padded, PROMPTS, stock_phrases(padded, PROMPTS)) == padded
+    assert strip_style(padded, PROMPTS, stock_phrases(padded, PROMPTS)) == padded
 
 
 def test_the_usual_ending_before_filler_stays():
     answers = [answer.replace(".", " .") for answer in ANSWERS]
-    assert undressed([f"{answer} {FILLER}" for answer in answers], PROMPTS, NOTHING) == answers
+    assert strip_style([f"{answer} {FILLER}" for answer in answers], PROMPTS, NOTHING) == answers
 
 
 def test_a_stock_header_is_taken_off():
-    assert undressed([f"## Answer\n**Note:** {answer}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
+    assert strip_style([f"## Answer\n**Note:** {answer}" for answer in ANSWERS], PROMPTS, NOTHING) == ANSWERS
 
 
 def test_what_is_said_twice_counts_once():
-    assert undressed([f"{FILLER} {FILLER}"], PROMPTS[:1], NOTHING) == [FILLER]
+    assert strip_style([f"{FILLER} {FILLER}"], PROMPTS[:1], NOTHING) == [FILLER]
 
 
 def test_a_sentence_that_strays_from_the_topic_is_dropped():

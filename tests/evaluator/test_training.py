@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from arena import InvalidInput
 from arena.evaluator.cross_validation import folds, trial
+from arena.evaluator.forecasts import usable
 from arena.evaluator.measures import measures_of
 from arena.evaluator.model import Evaluator
 from arena.evaluator.newcomers import stock_by_variant
 from arena.evaluator.prediction import predict
 from arena.evaluator.ratings import Scale
-from arena.evaluator.scorer import Lessons
+from arena.evaluator.scorer import TrainingVotes
 from arena.evaluator.training import train, votes_needed
 from arena.ratings.leaderboard import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
@@ -86,7 +87,7 @@ def test_votes_on_a_hidden_variant_do_not_reach_its_trial(corpus):
 
     def tried(votes):
         changed = replace(corpus, snapshot=replace(snapshot, votes=votes))
-        return trial(changed, measures, Lessons.of(votes, snapshot.outputs), stock, hidden, (scale, scale))
+        return trial(changed, measures, TrainingVotes.of(votes, snapshot.outputs), stock, hidden, (scale, scale))
 
     honest, lied_to = tried(snapshot.votes), tried(flipped)
     assert honest.predicted == lied_to.predicted
@@ -114,7 +115,7 @@ def test_a_stored_evaluator_gives_the_same_scores_and_card(corpus, evaluator):
 def test_a_stored_evaluator_is_plain_arrays_without_text(evaluator):
     with np.load(io.BytesIO(evaluator.to_bytes()), allow_pickle=False) as archive:
         arrays = dict(archive)
-    assert {array.dtype.kind for array in arrays.values()} <= set("iuf")
+    assert {array.dtype.kind for name, array in arrays.items() if name != "feature_names"} <= set("iuf")
     content = b"".join(array.tobytes() for array in arrays.values())
     assert not any(each[field][:20].encode() in content for each in OUTPUTS[:20] for field in ("prompt", "output"))
 
@@ -141,3 +142,9 @@ def test_outputs_on_prompts_that_came_after_training_are_scored(evaluator):
     later = OUTPUTS + [each | {"prompt_id": f"new {each['prompt_id']}"} for each in OUTPUTS]
     scores = scores_of(predict(evaluator, corpus_of(VOTES, later)))
     assert np.mean([scores[f"new q{each}", "strong"] > scores[f"new q{each}", "weak"] for each in range(25)]) > 0.9
+
+
+def test_an_evaluator_that_was_stored_with_other_features_is_trained_again(evaluator, corpus):
+    with np.load(io.BytesIO(stored := evaluator.to_bytes())) as archive:
+        np.savez(older := io.BytesIO(), **dict(archive) | {"feature_names": archive["feature_names"][::-1]})
+    assert (usable(corpus, stored) is not None, usable(corpus, older.getvalue())) == (True, None)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.errors import InvalidInput
-from arena.imports.fields import FIELDS
+from arena.imports.fields import fields_of
 from arena.imports.ops.previews import preview_of
 from arena.records import Message
 from testbed.reading import OUTPUT, VOTE, read, refusal
@@ -183,7 +183,7 @@ def test_any_cell_in_any_field_gives_one_record_or_a_refusal_that_names_its_row(
     for kind, record in (("votes", VOTE), ("outputs", OUTPUT)):
         [unaffected] = getattr(read([record | {"notes": cell}]), kind)
         assert unaffected == getattr(read([record]), kind)[0]
-        for field in FIELDS[kind]:
+        for field in fields_of(kind):
             try:
                 result = read([record | {field: cell}])
             except InvalidInput as error:

@@ -17,7 +17,7 @@ def stored(team):
 
 
 def images_in(team):
-    query = "SELECT count(*) FROM images JOIN arenas ON arenas.id = arena_id WHERE name = $1"
+    query = "SELECT count(*) FROM files JOIN arenas ON arenas.id = arena_id WHERE name = $1"
     return team.site.sql(query, team.name)[0][0]
 
 

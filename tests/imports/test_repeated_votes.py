@@ -86,7 +86,7 @@ def test_a_time_that_was_cut_short_or_rounded_is_the_same_time(team, sheet, save
 
 def test_the_same_voter_at_another_time_votes_again(team, sheet):
     for day in (1, 2):
-        assert outcome(team.upload(sheet("votes.csv", rated(0, voter="r1", time=f"2026-03-0{day}")))) == (60, 0, 0)
+        assert outcome(team.upload(sheet("votes.csv", rated(day, voter="r1", time=f"2026-03-0{day}")))) == (60, 0, 0)
 
 
 def test_a_named_voters_rows_are_known_in_any_file_order_and_side(team, sheet):

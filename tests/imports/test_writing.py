@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from arena.imports.formats import writing
 from arena.imports.validation.identity import vote_key
+from arena.media.text.medium import TEXT
 from arena.records import Message
 from testbed.reading import CASES, OUTPUT, VOTE, read
 
@@ -68,8 +69,8 @@ def test_every_field_of_an_output_comes_back(saved, format):
     fields = {"prompt_id": "007", "variant": "-v2", "output": "So.", "sample": 2, "sealed": False}
     fields |= {"category": "None", "reference": "+1", "series": None, "cost": 1.5e-07, "latency_ms": 1.234}
     [record] = read(saved(written(format, [fields | {"messages": chat}]), f"f.{format}")).outputs
-    assert asdict(record) == fields | {"conversation": chat, "row": record.row} | dict.fromkeys(
-        ("cut_off", "later_turns", "image", "prompt_image")
+    assert asdict(record) == fields | {"conversation": chat, "row": record.row, "medium": TEXT} | dict.fromkeys(
+        ("cut_off", "later_turns", "leaked", "prompt_image")
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import arena
-from arena.media.text.style import IMAGE_TERMS
+from arena.media.image.medium import IMAGE
 from testbed.harness import ok, refused
 from testbed.image_files import data_url, encoded, graded, layout, picture, write_zip
 from testbed.model_server import says
@@ -21,7 +21,7 @@ def test_an_image_arena_is_rated_and_predicted_as_its_files_are(team):
     ratings = {row["variant"]: row["rating"] for row in board["standings"]}
     assert ratings["new-sharp"] > ratings["c"] > ratings["new-soft"]
     assert ratings == pytest.approx({row["variant"]: row["rating"] for row in by_library["standings"]}, abs=1)
-    assert team.standings()["style"].keys() <= set(IMAGE_TERMS)
+    assert team.standings()["style"].keys() <= set(IMAGE.style_terms)
     for row in team.standings()["standings"]:  # Blur is substance, in voted and predicted variants alike.
         assert row["rating"] == pytest.approx(row["raw_rating"], abs=10)
 

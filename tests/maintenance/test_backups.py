@@ -52,7 +52,7 @@ def test_a_backup_from_a_busy_server_is_whole_and_goes_on_where_it_was(at, own_s
         ran = at(site.runtime.settings.database_url, "backup", file := tmp_path / "arena.backup")
         stop.set()
         voting.join()
-    assert (ran.code, "120 images" in ran.out, file.stat().st_mode & 0o077) == (0, True, 0)
+    assert (ran.code, "120 files" in ran.out, file.stat().st_mode & 0o077) == (0, True, 0)
 
     url = fresh_database(postgres)
     assert at(url, "restore", file).code == 0

@@ -119,19 +119,18 @@ def test_several_processes_share_their_counts_and_one_that_dies_is_replaced(site
         children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
         return {int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()}
 
+    def health_checks(server):
+        counts = samples(httpx2.get(f"http://127.0.0.1:{server.port}/metrics", headers=admin, timeout=60))
+        return [each.value for each in counts if each.name.endswith("count") and each.labels["route"] == "/healthz"]
+
     admin = {"Authorization": site.person("admin").api.headers["Authorization"], "Connection": "close"}
     with serving(site, "--processes", "2") as server:
         for _ in range(5):
             ok(server.client.get("/healthz", headers=admin))
-        first = servers(server.pid)
-        os.kill(victim := min(first), signal.SIGKILL)
+        eventually(lambda: health_checks(server) == [5])  # A request is counted after it is answered.
+        os.kill(victim := min(servers(server.pid)), signal.SIGKILL)
         eventually(lambda: victim not in servers(server.pid) and len(servers(server.pid)) == 2)
-        counts = samples(httpx2.get(f"http://127.0.0.1:{server.port}/metrics", headers=admin, timeout=60))
-        assert [
-            each.value for each in counts if each.name.endswith("count") and each.labels["route"] == "/healthz"
-        ] == [5]
-        server.kill()
-        eventually(lambda: is_closed(server.port))
+        assert health_checks(server) == [5]
 
 
 def test_the_log_keeps_no_message_that_could_quote_an_output(capsys):

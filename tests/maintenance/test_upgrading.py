@@ -1,12 +1,15 @@
 import asyncio
 import io
 import json
+from functools import partial
 
+import msgspec
 import pytest
 
 from arena.db import migrate
 from arena.db.connection import connect
 from arena.errors import Unavailable
+from arena.evaluator.structs import Card
 from arena.maintenance.queries import backups
 from testbed.harness import Site, fresh_database, ok
 from tests import releases
@@ -47,12 +50,27 @@ def test_the_newest_schema_has_its_dump():
     assert migrate.NEWEST in releases.DUMPS
 
 
-async def rows_of(db, tables):
+RENAMED = {13: {"images": "files", "outputs.image_id": "file_id"}}
+
+
+def name_at(version, name, since):
+    """What a table or a `table.column` of the schema `since` is called in a later one."""
+    return next(
+        (names[name] for at, names in RENAMED.items() if since < at <= version and name in names),
+        name.rpartition(".")[2],
+    )
+
+
+async def rows_of(db, tables, since, version):
     found = {}
-    for table, columns in tables.items():
+    for old_name, old_columns in tables.items():
+        table, columns = (
+            name_at(version, old_name, since),
+            [name_at(version, f"{old_name}.{each}", since) for each in old_columns],
+        )
         query = f'SELECT {", ".join(columns)} FROM {table} ORDER BY {table}::text COLLATE "C"'
         await db.copy_from_query(query, output=(rows := io.BytesIO()))
-        found[table] = sorted(rows.getvalue().splitlines(keepends=True))
+        found[old_name] = sorted(rows.getvalue().splitlines(keepends=True))
     return found
 
 
@@ -60,6 +78,8 @@ async def rows_of(db, tables):
 def test_each_migration_keeps_the_data_that_it_finds(postgres, version):
     """The data is the newest release's, as far as the schema before the migration has room for it."""
     newest_url, url = fresh_database(postgres), fresh_database(postgres)
+
+    now = partial(name_at, migrate.NEWEST, since=version - 1)
 
     async def migrating():
         await releases.load(newest_url, migrate.NEWEST)
@@ -70,18 +90,18 @@ def test_each_migration_keeps_the_data_that_it_finds(postgres, version):
             database.transaction() as db,
         ):
             await migrate.apply(db, until=version - 1)
-            kept = await backups.tables(source, version - 1)
+            kept = await backups.tables(source, migrate.NEWEST)
             tables = {
-                name: [each for each in columns if each in kept[name]]
+                name: [each for each in columns if now(f"{name}.{each}") in kept[now(name)]]
                 for name, columns in (await backups.tables(db, version - 1)).items()
             }
-            before = await rows_of(source, tables)
+            before = await rows_of(source, tables, version - 1, migrate.NEWEST)
             await db.execute("SET LOCAL session_replication_role = replica")
             for table, rows in before.items():
                 await db.copy_to_table(table, columns=tables[table], source=io.BytesIO(b"".join(rows)))
             await db.execute("SET LOCAL session_replication_role = DEFAULT")
             await migrate.apply(db, until=version)
-            return before, await rows_of(db, tables)
+            return before, await rows_of(db, tables, version - 1, version)
 
     before, after = asyncio.run(migrating())
     assert before["votes"]
@@ -99,3 +119,10 @@ def test_an_older_program_refuses_a_newer_database_and_is_no_longer_ready(own_si
         assert [site.client().get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
         with pytest.raises(Unavailable, match="Upgrade Arena"):
             site.run(start_again(site))
+
+
+def test_a_card_from_before_probes_and_judges_is_completed(postgres):
+    asyncio.run(releases.load(url := fresh_database(postgres), 3))
+    with Site.running(url) as site:
+        cards = [msgspec.json.decode(row[0], type=Card) for row in site.sql("SELECT card FROM evaluators")]
+    assert {(card.medium, *card.judges, *card.probes) for card in cards} == {("text",)}

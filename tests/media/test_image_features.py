@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from arena.media.image.features import SIGNALS, SIZE, describe, parts, thumbprints
+from arena.media.image.alterations import as_jpeg, blurred, noisy, shifted
+from arena.media.image.features import LAYOUT_SIZE, PALETTE_SIZE, SIGNALS, describe, thumbprints
 from arena.media.image.pixels import resized
-from arena.media.text.alterations import as_jpeg, blurred, noisy, shifted
 from testbed.photographs import OTHER_PHOTOGRAPHS, PHOTOGRAPHS, photograph
 
 
 def change(alter):
     image = photograph("coffee.png")
-    return dict(zip(SIGNALS, parts(describe(alter(image)) - describe(image))[0], strict=True))
+    return {each.name: change for each, change in zip(SIGNALS, describe(alter(image)) - describe(image), strict=False)}
 
 
 @pytest.mark.parametrize("alter", [as_jpeg, shifted, lambda image: resized(image, 900)])
@@ -29,7 +29,7 @@ def test_damage_moves_its_signal_by_several_steps(alter, signal, sign):
 @pytest.mark.parametrize("size", [(1, 1), (1, 3000), (300, 2), (17, 17)])
 def test_a_plain_image_of_any_shape_is_described(size):
     row = describe(Image.new("RGB", size))
-    assert (row.shape, row.dtype) == ((SIZE,), np.float32)
+    assert (row.shape, row.dtype) == ((len(SIGNALS) + LAYOUT_SIZE + PALETTE_SIZE,), np.float32)
     assert np.isfinite(row).all()
 
 

@@ -8,9 +8,9 @@ from PIL import Image, ImageCms, ImageEnhance, PngImagePlugin
 
 from arena.config import Limits
 from arena.errors import InvalidInput, LimitExceeded
+from arena.media.image.alterations import blurred
+from arena.media.image.medium import IMAGE
 from arena.media.image.pixels import GROUND, check, decoded, measure, pixel_fingerprint, resized, served
-from arena.media.text.alterations import blurred
-from arena.media.text.style import IMAGE_MEASURES
 from testbed.photographs import photograph
 
 SPECKLED = Image.fromarray(np.random.default_rng(0).integers(256, size=(24, 40, 3), dtype=np.uint8))
@@ -33,7 +33,7 @@ def chunks_of(png):
 
 
 def terms(image):
-    return dict(zip(IMAGE_MEASURES, measure(image), strict=True))
+    return dict(zip(IMAGE.style_names, measure(image), strict=True))
 
 
 @pytest.mark.parametrize("kind", FORMATS)

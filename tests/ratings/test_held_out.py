@@ -131,7 +131,10 @@ def test_exports_carry_the_leaks_into_another_arena(team):
     stock(team, is_open=lambda _: False)
     ok(team.post("/votes", ballots(SEALED, 3, 7) + ballots(OPEN, 10, 0)))
     scan(team, OPEN)
-    exported = {each: [*map(json.loads, team.get(f"/exports/{each}").splitlines())] for each in ("outputs", "votes")}
+    exported = {
+        each: [*map(json.loads, team.owner.api.get(f"{team.path}/exports/{each}").iter_lines())]
+        for each in ("outputs", "votes")
+    }
     copy = team.site.team()
     for subject, records in exported.items():
         ok(copy.post(f"/{subject}", records))

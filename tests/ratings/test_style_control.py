@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from arena.media.image.medium import IMAGE
 from arena.ratings.leaderboard import board_of
 from arena.verdicts.decision import verdict_of
 from testbed.team import Team, evenly_spaced
@@ -65,6 +66,6 @@ def test_a_vote_is_measured_on_the_samples_that_it_names():
 def test_a_board_of_images_says_nothing_about_length():
     team = Team.of(evenly_spaced(3), 30, np.random.default_rng(0))
     snapshot = team.snapshot(team.uniform(300))
-    images = replace(snapshot, outputs=replace(snapshot.outputs, medium="image"))
+    images = replace(snapshot, outputs=replace(snapshot.outputs, medium=IMAGE))
     assert not warns(board_of(images).standings, "length")
     assert not warns(verdict_of(images, "v000", "v001"), "length")

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Votes
+from arena.media import MEDIA
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standing
 from arena.taste.camps import camps_of
@@ -74,7 +75,7 @@ def test_repeating_the_same_votes_buys_no_certainty():
 def test_only_the_style_term_that_matters_differs(medium, words):
     style = SPLIT.outputs.style.copy()
     style[:, 1:] = np.random.default_rng(0).poisson(2, style[:, 1:].shape)
-    taste = taste_of(replace(SPLIT, outputs=replace(SPLIT.outputs, style=style, medium=medium)), 0)
+    taste = taste_of(replace(SPLIT, outputs=replace(SPLIT.outputs, style=style, medium=MEDIA[medium])), 0)
     assert [each.differs for each in taste.style] == [True] + [False] * (4 if medium == "text" else 2)
     assert f"You favour {words} less than the team does." in taste.sentences
 

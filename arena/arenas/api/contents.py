@@ -1,13 +1,13 @@
 """Variants, prompts and outputs, for owners."""
 
-from litestar import delete, get, patch, post
+from litestar import Response, delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.arenas.ops import images, prompts, variants
+from arena.arenas.ops import files, prompts, variants
 from arena.arenas.structs import NamedOutput, Prompt, PromptChanges, Purge, ShownOutput, Variant, VariantChanges
 from arena.base.paging import Page
 from arena.web.purging import Purging
-from arena.web.requests import Calling, Cursor
+from arena.web.requests import Calling, Cursor, file_response
 
 _VARIANT = "/arenas/{arena:str}/variants/{id:int}"
 _PROMPT = "/arenas/{arena:str}/prompts/{id:int}"
@@ -82,8 +82,8 @@ async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]
 
 
 @get(f"{_PROMPT}/images/{{key:str}}", media_type="image/png", summary="Get an image of a prompt or its outputs")
-async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> bytes:
-    return await images.of_prompt(caller, arena, id, key)
+async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
+    return file_response(await files.of_prompt(caller, arena, id, key))
 
 
 ROUTES = [

@@ -1,21 +1,24 @@
 """What is worked out about an output once, when it is stored."""
 
 from arena.arenas.queries.outputs import Key, NewOutput
-from arena.media.text.answers import answer_of, fingerprint, replies
+from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.masking import Masker
-from arena.media.text.style import measure
 from arena.records import Conversation
 
 
-def text_output(key: Key, text: str, masker: Masker, later_turns: Conversation | None, *, cut_off: bool) -> NewOutput:
-    said = replies(later_turns, text)
+def new_output(
+    key: Key, medium: Medium, content: Content, masker: Masker, later_turns: Conversation | None, *, cut_off: bool
+) -> NewOutput:
+    """A file is stored apart, and the caller adds its id."""
+    text, measured = content if isinstance(content, str) else "", medium.measure(content, later_turns)
     return NewOutput(
         *key,
+        medium=medium.name,
         text=text,
-        fingerprint=fingerprint(text),
-        answer_fingerprint=fingerprint(said.strip()),
-        style=measure(said),
-        cut_off=cut_off or answer_of(text).cut_off,
-        self_naming=masker.finds_name(said),
+        fingerprint=fingerprint(content),
+        answer_fingerprint=measured.fingerprint,
+        style=measured.style,
+        cut_off=cut_off or medium.answer_in(text).cut_off,
+        self_naming=masker.finds_name(medium.replies(later_turns, text)),
         later_turns=later_turns,
     )

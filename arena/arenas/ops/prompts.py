@@ -12,6 +12,7 @@ from arena.base.names import optional_name
 from arena.base.paging import Page
 from arena.db import locks
 from arena.db.connection import Connection
+from arena.media import MEDIA
 from arena.media.text.answers import fingerprint
 from arena.media.text.masking import Masker
 from arena.runtime import Caller
@@ -94,10 +95,10 @@ async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: i
 
 
 def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker | None) -> ShownOutput:
-    image = output.image_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.image_key}"
-    return shown_output(output.text, masker, cut_off=output.cut_off, image=image)
+    address = output.file_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.file_key}"
+    return shown_output(MEDIA[output.medium], output.text, masker, cut_off=output.cut_off, address=address)
 
 
 def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
     shown = _shown(name, prompt_id, output, None)
-    return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, output.variant, output.sample)
+    return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, shown.medium, output.variant, output.sample)

@@ -1,9 +1,9 @@
-"""Prepare stored text for someone who must not learn whose it is."""
+"""Prepare stored prompts and outputs for someone who must not learn whose they are."""
 
 from arena.arenas.queries import variants
 from arena.arenas.structs import ShownOutput
 from arena.db.connection import Connection
-from arena.media.text.answers import answer_of
+from arena.media.medium import Medium
 from arena.media.text.masking import Masker
 from arena.media.text.rendering import render
 from arena.records import Conversation, Message, ShownMessage
@@ -16,11 +16,13 @@ async def masker_of(db: Connection, arena_id: int) -> Masker:
     return Masker((name for variant in namings for name in variant.every_name), aliases)
 
 
-def shown_output(text: str, masker: Masker | None, *, cut_off: bool, image: str | None = None) -> ShownOutput:
-    answer = answer_of(text)
+def shown_output(
+    medium: Medium, text: str, masker: Masker | None, *, cut_off: bool, address: str | None = None
+) -> ShownOutput:
+    answer = medium.answer_in(text)
     trimmed = without_margins(answer.text)
     masked = masker.mask(trimmed) if masker else trimmed
-    return ShownOutput(masked, render(trimmed, masker), cut_off or answer.cut_off, image)
+    return ShownOutput(masked, medium.html(trimmed, masker), cut_off or answer.cut_off, address, medium.name)
 
 
 def shown_messages(conversation: Conversation, masker: Masker) -> list[ShownMessage]:

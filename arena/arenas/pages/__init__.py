@@ -1,3 +1,3 @@
-from arena.arenas.pages import images, prompts, settings, variants
+from arena.arenas.pages import files, prompts, settings, variants
 
-ROUTES = [*images.ROUTES, *prompts.ROUTES, *settings.ROUTES, *variants.ROUTES]
+ROUTES = [*files.ROUTES, *prompts.ROUTES, *settings.ROUTES, *variants.ROUTES]

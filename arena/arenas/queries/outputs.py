@@ -1,4 +1,4 @@
-"""Outputs. Their text never changes."""
+"""Outputs. Their content never changes."""
 
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
@@ -7,21 +7,20 @@ import msgspec
 
 from arena.arenas.queries.prompts import conversation_of
 from arena.db.connection import Connection
+from arena.media import MEDIA
+from arena.media.medium import Medium
+from arena.media.text.medium import TEXT
 from arena.records import Conversation, Message
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
-SIDE_BY_SIDE = """
-    SELECT prompts.id, messages, prompts.image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
-           (a.text, a.cut_off, a.image_id), (b.text, b.cut_off, b.image_id), key
-    FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b
-"""
 
 
 class NewOutput(NamedTuple):
     variant_id: int
     prompt_id: int
     sample: int
-    text: str
+    medium: str
+    text: str  # Empty for a file.
     fingerprint: bytes
     answer_fingerprint: bytes
     style: tuple[float, ...]
@@ -33,7 +32,7 @@ class NewOutput(NamedTuple):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     import_id: int | None = None
-    image_id: int | None = None
+    file_id: int | None = None
 
 
 class StoredOutput(NamedTuple):
@@ -42,13 +41,14 @@ class StoredOutput(NamedTuple):
     sample: int
     text: str
     cut_off: bool
-    image_key: str | None  # Tells it from the prompt's other images, and says nothing of its variant.
+    medium: str
+    file_key: str | None  # Tells it from the prompt's other files, and says nothing of its variant.
 
 
 class Side(NamedTuple):
     text: str
     cut_off: bool
-    image_id: int | None
+    file_id: int | None
 
 
 class SideBySide(NamedTuple):
@@ -59,6 +59,7 @@ class SideBySide(NamedTuple):
     identical: bool
     a: Side
     b: Side
+    medium: Medium
 
 
 async def add(db: Connection, outputs: list[NewOutput]) -> None:
@@ -108,15 +109,27 @@ async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str
 
 
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
-    return side_by_side_of(await db.fetchrow(f"{SIDE_BY_SIDE} WHERE a.id = $1 AND b.id = $2", first, second))
+    row = await db.fetchrow(
+        """
+        SELECT prompts.id, messages, image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
+               (a.text, a.cut_off, a.file_id), (b.text, b.cut_off, b.file_id), a.medium, key
+        FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
+        """,
+        *(first, second),
+    )
+    if row is None:
+        return None
+    # A folder of files brings only the ids of its prompts.
+    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
+    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]), MEDIA[row[7]])
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
     """In an order that says nothing about their variants."""
     rows = await db.fetch(
         """
-        SELECT outputs.id, name, sample, text, cut_off,
-               CASE WHEN image_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END
+        SELECT outputs.id, name, sample, text, cut_off, medium,
+               CASE WHEN file_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END
         FROM outputs JOIN variants ON variants.id = variant_id
         WHERE prompt_id = $1 AND later_turns IS NULL ORDER BY answer_fingerprint
         """,
@@ -167,14 +180,6 @@ async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any
     return {(row[0], row[1], row[2]): row[3] for row in rows}
 
 
-def side_by_side_of(row: Any) -> SideBySide | None:
-    if row is None or row[0] is None:
-        return None
-    # A folder of images brings only the ids of its prompts.
-    conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
-    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]))
-
-
 def _row(output: NewOutput) -> tuple[Any, ...]:
     if output.later_turns is None:
         return output
@@ -183,3 +188,17 @@ def _row(output: NewOutput) -> tuple[Any, ...]:
 
 async def make_checks_due(db: Connection, arena_id: int) -> None:
     await db.execute("UPDATE judges SET edits = NULL WHERE arena_id = $1 AND edits IS NOT NULL", arena_id)
+
+
+async def medium_of(db: Connection, arena_id: int) -> Medium | None:
+    """None while the arena could still take any. A variant that is made from an endpoint gives text."""
+    name = await db.fetchval(
+        """
+        SELECT medium FROM variants, LATERAL (SELECT medium FROM outputs WHERE variant_id = variants.id LIMIT 1) AS one
+        WHERE arena_id = $1
+        UNION ALL SELECT $2 FROM recipes JOIN variants ON id = variant_id WHERE arena_id = $1
+        LIMIT 1
+        """,
+        *(arena_id, TEXT.name),
+    )
+    return MEDIA[name] if name else None

@@ -9,19 +9,8 @@ from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import mark
 from arena.audit.stats.departures import Measured
 from arena.base.arrays import Floats
+from arena.media import style_measure
 from arena.ratings.scale import POINTS_PER_LOG_ODDS
-
-# Having more of each term, and less.
-_HABITS = {
-    "length": ("longer answers", "shorter answers"),
-    "headers": ("more headers", "fewer headers"),
-    "lists": ("more lists", "fewer lists"),
-    "bold": ("more bold text", "less bold text"),
-    "emoji": ("more emoji", "fewer emoji"),
-    "brightness": ("brighter images", "darker images"),
-    "contrast": ("higher contrast", "lower contrast"),
-    "saturation": ("stronger colours", "paler colours"),
-}
 
 
 def check_style(case: Case) -> Iterator[Finding]:
@@ -72,7 +61,7 @@ def _finding(case: Case, variant: int, habit: Floats, points: float, p_value: fl
         subject=Subject(variants=[name]),
         severity="critical" if raw_rank == 1 < rank else "warning",
         summary=f"{name} gains {points:.0f} points on the others from style, above all from "
-        f"{_HABITS[terms[main]][int(habit[main] < 0)]}. "
+        f"{style_measure(terms[main]).less if habit[main] < 0 else style_measure(terms[main]).more}. "
         + (places if raw_rank != rank else f"It ranks {rank} with or without style control."),
         evidence=Evidence(
             measure="Points gained from each part of style",

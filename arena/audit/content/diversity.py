@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.audit.content.contrast import LEVEL, Contrast, chart
-from arena.audit.content.phrases import FEWEST_PHRASES, least_overlap
 from arena.audit.content.sample import FEWEST_PROMPTS, Sample
 from arena.audit.findings import Evidence, Finding, Outcomes, Skipped, Subject
 from arena.base.arrays import Bools, Ints
 from arena.base.kernels import rows_by_label
-from arena.media.text.shingles import incidence
 
 _LEAST_EXCESS = 0.15  # Over the others' share of the same prompts.
 
@@ -49,14 +47,7 @@ def low_diversity(sample: Sample, likeness: float) -> Outcomes:
 
 
 def _twins(sample: Sample, rows: Ints, likeness: float) -> Bools:
-    """Overlap is a share of the longer text, so that a common opening is not enough."""
-    alike: Bools
-    if sample.is_text:
-        table = incidence([sample.phrases[row] for row in rows])
-        shared = (table @ table.T).toarray()
-        alike = shared >= least_overlap(likeness) * np.maximum.outer(shared.diagonal(), shared.diagonal())
-    else:
-        alike = sample.same_pictures(rows, likeness)
+    alike = sample.inspection.alike(rows, likeness)
     np.fill_diagonal(alike, False)
     return alike
 
@@ -66,7 +57,7 @@ def _repeated_samples(sample: Sample, likeness: float) -> tuple[Ints, Bools]:
     sets = [
         rows
         for rows in np.split(np.arange(len(sample.first)), np.flatnonzero(sample.first))
-        if len(rows) > 1 and (not sample.is_text or len(sample.phrases[rows[0]]) >= FEWEST_PHRASES)
+        if len(rows) > 1 and sample.inspection.could_differ(rows[0])
     ]
     repeated = [_twins(sample, rows, likeness).any(axis=1).all() for rows in sets]
     return np.array([rows[0] for rows in sets], np.int64), np.array(repeated, dtype=bool)

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from arena.audit.content.phrases import FEWEST_PHRASES, least_overlap, phrases_of
 from arena.audit.findings import Evidence, Example, Finding, Outcomes, Skipped, Subject
 from arena.base.wording import counted, listed
 from arena.evaluator.structs import Corpus
+from arena.media.text.phrases import FEWEST_PHRASES, least_overlap, phrases_of
 from arena.media.text.shingles import among, incidence, recurring, words_of
 
 _TEMPLATE_USES = 10  # A phrase in so many different prompts is their template.

@@ -20,8 +20,6 @@ _TIMES_USUAL = 5
 
 
 def name_leaks(sample: Sample, names: Mapping[str, Sequence[str]]) -> list[Finding]:
-    if not sample.is_text:
-        return []
     masker = Masker([*sample.names, *(name for aliases in names.values() for name in aliases)])
     return [*_own_names(sample, names), *_unmasked_names(sample, masker)]
 

@@ -5,23 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.arenas.snapshot import Outputs
-from arena.audit.content.phrases import phrases_of
 from arena.audit.findings import Example
 from arena.base.arrays import Bools, Ints
 from arena.base.kernels import rows_by_label
 from arena.evaluator.structs import Corpus
-from arena.media.image.features import thumbprints
-from arena.media.text.shingles import Hashes, one_line
+from arena.media.inspection import Inspection
+from arena.media.text.shingles import one_line
 
 FEWEST_PROMPTS = 10  # That a variant must have answered to be judged.
 
 _OUTPUTS = 20_000  # First samples, shared among the variants.
 _PROMPTS_EACH = (40, 500)
 _SAMPLES = 3
-_CHARACTERS = 4000
 _EXAMPLES = 3
 
 
@@ -40,10 +37,6 @@ class Sample:
     def names(self) -> list[str]:
         return self.corpus.snapshot.variants
 
-    @property
-    def is_text(self) -> bool:
-        return self.outputs.medium == "text"
-
     @cached_property
     def family(self) -> Ints:
         return self.corpus.families()
@@ -54,21 +47,19 @@ class Sample:
         return grouped(np.flatnonzero(self.first), self.variant)
 
     @cached_property
+    def inspection(self) -> Inspection:
+        descriptions, places = self.corpus.descriptions, self.places
+        return self.outputs.medium.inspection(
+            answers=[self.corpus.answers[place] for place in places],
+            descriptions=None if descriptions is None else descriptions[places],
+            style=self.outputs.style[places],
+            family=self.family[self.variant],
+            answered=self.answered,
+        )
+
+    @property
     def texts(self) -> list[str]:
-        return [_shortened(self.corpus.answers[place]) for place in self.places]
-
-    @cached_property
-    def phrases(self) -> list[Hashes]:
-        return [phrases_of(text) for text in self.texts]
-
-    @cached_property
-    def pictures(self) -> NDArray[np.float32]:
-        assert self.corpus.pictures is not None
-        return self.corpus.pictures[self.places]
-
-    def same_pictures(self, rows: Ints, likeness: float) -> Bools:
-        prints = thumbprints(self.pictures[rows])
-        return prints @ prints.T >= likeness - 1e-5  # Rounding must not part equal pictures at a likeness of 1.
+        return self.inspection.texts
 
     def prompt_text(self, row: int) -> str:
         return self.corpus.prompt_texts.get(int(self.prompt[row]), "")
@@ -77,7 +68,9 @@ class Sample:
         return [
             Example(
                 self.corpus.prompt_ids[int(self.prompt[row])],
-                (excerpt(self.texts[row]) or "(blank)") if self.is_text else "(an image)",
+                f"({self.outputs.medium.one})"
+                if self.outputs.medium.is_file
+                else excerpt(self.texts[row]) or "(blank)",
             )
             for row in list(rows)[:_EXAMPLES]
         ]
@@ -86,7 +79,7 @@ class Sample:
 def sample_of(corpus: Corpus, retired: Collection[int]) -> Sample | None:
     """None unless two variants have outputs that can be read."""
     outputs = corpus.snapshot.outputs
-    if outputs is None or (outputs.medium == "image" and corpus.pictures is None):
+    if outputs is None or (outputs.medium.is_file and corpus.descriptions is None):
         return None
     places = np.flatnonzero(~np.isin(outputs.prompt, list(retired)))
     variants = len(np.unique(outputs.variant[places]))
@@ -115,8 +108,3 @@ def _turns(outputs: Outputs) -> Ints:
 def _count_since(restarts: Bools, counter: Ints) -> Ints:
     since: Ints = counter - np.maximum.accumulate(np.where(restarts, counter, 0))
     return since
-
-
-def _shortened(text: str) -> str:
-    half = _CHARACTERS // 2
-    return text if len(text) <= _CHARACTERS else f"{text[:half]}\n{text[-half:]}"

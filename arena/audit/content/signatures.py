@@ -1,4 +1,4 @@
-"""Habits that one variant has and the others lack, by which a voter can learn to know it."""
+"""Markers that one variant has and the others lack, by which a voter can learn to know it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csc_array, hstack
 
 from arena.audit.content.contrast import LEVEL, Contrast, chart
-from arena.audit.content.markers import Habits, habits_of
 from arena.audit.content.sample import FEWEST_PROMPTS, Sample
 from arena.audit.findings import Evidence, Finding, Outcomes, Skipped, Subject
 from arena.base.arrays import Ints
+from arena.media.inspection import Markers
 from arena.media.text.shingles import Hashes, among, distinct, joined, recurring
 
-_LEAST_SHARE = 0.15  # Of a variant's prompts. A rarer habit is hard to learn.
+_LEAST_SHARE = 0.15  # Of a variant's prompts. A rarer marker is hard to learn.
 _WARNING_SHARE = 0.25
 _TIMES_NEXT = 5  # As often as any variant of another family.
 
@@ -23,11 +23,11 @@ def signatures(sample: Sample) -> Outcomes:
     if len(set(sample.family[list(judged)])) < 2:
         lack = f"two variants that are not of one series, with outputs on {FEWEST_PROMPTS} prompts each"
         return [Skipped("identity_leak", f"Looking for signatures needs {lack}.")]
-    return [finding for habits in habits_of(sample) for finding in _findings(sample, judged, habits)]
+    return [finding for markers in sample.inspection.markers() for finding in _findings(sample, judged, markers)]
 
 
-def _findings(sample: Sample, judged: dict[int, Ints], habits: Habits) -> Iterator[Finding]:
-    shown = [[habits.by_output[row] for row in rows] for rows in judged.values()]
+def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iterator[Finding]:
+    shown = [[markers.by_output[row] for row in rows] for rows in judged.values()]
     frequent = [recurring(sets, max(_LEAST_SHARE * len(sets), 3)) for sets in shown]
     holders = _Holders(shown, frequent)
     variants, sizes = np.array(list(judged)), np.array([len(sets) for sets in shown])
@@ -39,48 +39,48 @@ def _findings(sample: Sample, judged: dict[int, Ints], habits: Habits) -> Iterat
         if not alone.any():
             continue
         best = np.where(alone, shares[:, place], 0).argmax()
-        habit = frequent[place][best : best + 1]
+        marker = frequent[place][best : best + 1]
         contrast = Contrast(
             int(counts[best, place]), int(sizes[place]), int(counts[best, rivals].sum()), int(sizes[rivals].sum())
         )
         if (p_value := contrast.p_value(holders.tests)) > LEVEL:
             continue
         name, runner_up = sample.names[variant], shares[best, rivals].max()
-        rows = [row for row in judged[variant] if among(habits.by_output[row], habit).any()]
+        rows = [row for row in judged[variant] if among(markers.by_output[row], marker).any()]
         yield Finding(
             kind="identity_leak",
-            sign=habits.sign,
+            sign=markers.sign,
             subject=Subject(variants=[name]),
             severity="warning" if contrast.share >= _WARNING_SHARE else "info",
             summary=(
-                f"{name} can be known by {habits.describe(int(habit[0]))}, on {contrast}. "
+                f"{name} can be known by {markers.describe(int(marker[0]))}, on {contrast}. "
                 f"No other variant has that{f' on more than {runner_up:.0%}' if runner_up else ''}."
             ),
             evidence=Evidence(
                 measure="Outputs that have it (%)",
                 chart=chart(dict(zip((sample.names[each] for each in judged), shares[best], strict=True)), name),
-                examples=sample.examples(rows, partial(habits.excerpt, int(habit[0]))),
+                examples=sample.examples(rows, partial(markers.excerpt, int(marker[0]))),
                 p_value=p_value,
             ),
-            next_step=habits.next_step,
+            next_step=markers.next_step,
         )
 
 
 class _Holders:
-    """How often each variant shows each habit that is frequent in any."""
+    """How often each variant shows each marker that is frequent in any."""
 
     def __init__(self, shown: list[list[Hashes]], frequent: list[Hashes]) -> None:
-        self._habits = distinct(joined(frequent))
-        self.tests = 0  # Every habit that a variant shows twice could have been its signature.
+        self._markers = distinct(joined(frequent))
+        self.tests = 0  # Every marker that a variant shows twice could have been its signature.
         columns = []
         for sets in shown:
-            habits, counts = np.unique(joined(sets), return_counts=True)
+            markers, counts = np.unique(joined(sets), return_counts=True)
             self.tests += int((counts > 1).sum())
-            wanted = among(habits, self._habits)
-            rows = np.searchsorted(self._habits, habits[wanted])
-            columns.append(csc_array((counts[wanted], rows, np.array([0, len(rows)])), shape=(len(self._habits), 1)))
+            wanted = among(markers, self._markers)
+            rows = np.searchsorted(self._markers, markers[wanted])
+            columns.append(csc_array((counts[wanted], rows, np.array([0, len(rows)])), shape=(len(self._markers), 1)))
         self._counts = hstack(columns).tocsr()
 
-    def counts(self, habits: Hashes) -> Ints:
-        """By habit and variant."""
-        return np.asarray(self._counts[np.searchsorted(self._habits, habits)].toarray(), np.int64)
+    def counts(self, markers: Hashes) -> Ints:
+        """By marker and variant."""
+        return np.asarray(self._counts[np.searchsorted(self._markers, markers)].toarray(), np.int64)

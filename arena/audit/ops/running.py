@@ -18,7 +18,7 @@ from arena.audit.structs import CrossView, Dossier, Thresholds
 from arena.base.processes import run_in_process
 from arena.db import locks
 from arena.db.connection import Connection
-from arena.evaluator.ops import features
+from arena.evaluator.ops import vectors
 from arena.evaluator.queries import corpora
 from arena.ratings.ops.analyses import criterion_of
 from arena.runtime import Runtime
@@ -56,7 +56,7 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                     return stamp
                 dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
-            corpus = await features.with_pictures(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
+            corpus = await vectors.with_descriptions(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
             job = partial(_audited, replace(dossier, corpus=corpus), thresholds)
             votes = len(corpus.snapshot.votes)
             if len(corpus.answers) + votes < _WORTH_A_PROCESS:

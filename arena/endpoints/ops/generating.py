@@ -6,8 +6,8 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from arena.arenas.ops.access import found
-from arena.arenas.ops.images import part_for_a_model
-from arena.arenas.ops.measuring import text_output
+from arena.arenas.ops.files import part_for_a_model
+from arena.arenas.ops.measuring import new_output
 from arena.arenas.queries import outputs, prompts, variants
 from arena.arenas.queries.outputs import Key, NewOutput
 from arena.db.connection import Connection
@@ -17,6 +17,7 @@ from arena.endpoints.queries import recipes, runs
 from arena.endpoints.structs import Completion, Recipe
 from arena.errors import CallFailed
 from arena.media.text.masking import Masker
+from arena.media.text.medium import TEXT
 from arena.records import Conversation, Message
 from arena.runtime import Runtime
 
@@ -74,7 +75,7 @@ def _instructed(conversation: Conversation, system_prompt: str) -> Conversation:
 def generated_output(
     key: Key, completion: Completion, masker: Masker, later_turns: Conversation | None = None
 ) -> NewOutput:
-    return text_output(key, completion.text, masker, later_turns, cut_off=completion.cut_off)._replace(
+    return new_output(key, TEXT, completion.text, masker, later_turns, cut_off=completion.cut_off)._replace(
         latency_ms=completion.latency_ms,
         prompt_tokens=completion.prompt_tokens,
         completion_tokens=completion.completion_tokens,

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from arena.arenas.ops.access import found, managing, reading
 from arena.arenas.ops.series import retire_older
 from arena.arenas.ops.variants import recount_self_naming
-from arena.arenas.queries import images, variants
+from arena.arenas.queries import outputs as images
+from arena.arenas.queries import variants
 from arena.arenas.structs import Status, Variant
 from arena.base.names import checked_name, optional_name
 from arena.base.wording import quoted
@@ -25,8 +26,8 @@ async def add(caller: Caller, name: str, new: NewRecipe) -> Variant:
         new = replace(new, variant=checked_name(new.variant, "The variant"), model=checked_name(new.model, "The model"))
         caller.settings.check("max_text_bytes", len(new.system_prompt.encode()), "The system prompt")
         await checked_use(db, new.endpoint, new.sampling)
-        if await images.medium_of(db, arena.id) == "image":
-            raise Conflict("An endpoint gives text, which cannot be paired with this arena's images.")
+        if (medium := await images.medium_of(db, arena.id)) and not medium.is_prose:
+            raise Conflict(f"An endpoint gives text, which cannot be paired with this arena's {medium.many}.")
         variant_id = await _variant(db, caller, arena.id, new)
         old = await recipes.find(db, variant_id)
         if old and (old.model, old.system_prompt, old.sampling) != (new.model, new.system_prompt, new.sampling):

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,14 +14,13 @@ from arena.base.processes import run_in_process
 from arena.db import locks
 from arena.errors import InvalidInput, NotFound
 from arena.evaluator.forecasts import Forecast, forecast, usable
-from arena.evaluator.ops import features
-from arena.evaluator.probes import probed_images, with_probes
+from arena.evaluator.ops import vectors
+from arena.evaluator.probes import Read, probed_answers, with_probes
 from arena.evaluator.queries import corpora, evaluators, forecasts
 from arena.evaluator.structs import Corpus
 from arena.evaluator.training import usable_votes, votes_needed
 from arena.judges.judgments import opinions_of
 from arena.judges.ops import cards, checking
-from arena.media.embedders import embedder
 from arena.ratings.queries import own_votes, snapshots
 from arena.runtime import Runtime
 
@@ -108,22 +106,22 @@ async def _work_on(runtime: Runtime, material: _Material) -> None:
             await evaluators.set_done(db, state, embeddings, failure, _RETRY_AFTER)
 
 
-async def _forecast(runtime: Runtime, material: _Material, report: features.Report) -> Forecast:
+async def _forecast(runtime: Runtime, material: _Material, report: vectors.Report) -> Forecast:
     arena_id, ids = material.state.arena_id, material.output_ids
-    corpus = await features.with_pictures(runtime, arena_id, material.corpus, ids, report)
-    corpus = await features.with_embeddings(runtime, arena_id, corpus, ids, report)
-    async with features.on_disk(runtime, arena_id, await asyncio.to_thread(probed_images, corpus)) as folder:
-        model = features.model_for(runtime.settings, corpus)
-        job = partial(_probe_and_forecast, corpus, material.model, folder, model)
+    corpus = await vectors.with_descriptions(runtime, arena_id, material.corpus, ids, report)
+    corpus = await vectors.with_embeddings(runtime, arena_id, corpus, ids, report)
+    probed = await asyncio.to_thread(probed_answers, corpus)
+    async with vectors.reader(runtime, arena_id, corpus.snapshot.medium, probed) as read:
+        model = vectors.model_for(runtime.settings, corpus)
+        job = partial(_probe_and_forecast, corpus, material.model, read, model)
         return await run_in_process(job, report)
 
 
 def _probe_and_forecast(
-    corpus: Corpus, stored: bytes | None, folder: Path, model: str | None, on_progress: Callable[[float], None]
+    corpus: Corpus, stored: bytes | None, read: Read, model: str | None, on_progress: Callable[[float], None]
 ) -> Forecast:
     if (kept := usable(corpus, stored)) is None:
-        embed = embedder(model, corpus.snapshot.medium) if model else None
-        corpus = with_probes(corpus, lambda digest: (folder / digest).read_bytes(), embed)
+        corpus = with_probes(corpus, read, model)
     return forecast(corpus, kept, on_progress)
 
 
@@ -136,7 +134,7 @@ async def _store(runtime: Runtime, material: _Material, result: Forecast) -> Non
             return  # It learnt from what has since been purged. The work is still due, and starts afresh.
         evaluator_id = material.evaluator_id
         if result.trained:
-            model = features.model_for(runtime.settings, material.corpus)
+            model = vectors.model_for(runtime.settings, material.corpus)
             evaluator_id = await evaluators.add(db, state.criterion_id, *result.trained, model)
         assert evaluator_id is not None
         await forecasts.add(

@@ -10,7 +10,6 @@ from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Ints
 from arena.db.connection import Connection
 from arena.evaluator.structs import Corpus
-from arena.media.text.answers import replies
 from arena.records import transcript
 
 _OUTPUTS = "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id"
@@ -22,14 +21,16 @@ async def output_ids(db: Connection, arena_id: int) -> Ints:
 
 async def read(db: Connection, arena_id: int, snapshot: Snapshot) -> Corpus:
     texts = await db.fetch(
-        f"SELECT later_turns, CASE WHEN image_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END {_OUTPUTS}",
+        f"SELECT later_turns, CASE WHEN file_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END {_OUTPUTS}",
         arena_id,
     )
     prompts = await db.fetch("SELECT id, key, messages FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
     return Corpus(
         snapshot=snapshot,
-        answers=await asyncio.to_thread(lambda: [replies(conversation_of(row[0]), row[1]) for row in texts]),
+        answers=await asyncio.to_thread(
+            lambda: [snapshot.medium.replies(conversation_of(row[0]), row[1]) for row in texts]
+        ),
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},
         series={row["name"]: row["series"] for row in series},

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from arena.base.wording import quoted
 from arena.config import MB
 from arena.errors import InvalidInput
-from arena.imports.validation.images import composed, inside
+from arena.imports.validation.files import composed, inside
 
 # RuntimeError is zipfile's word for a password or a feature that it lacks.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError)

@@ -13,9 +13,10 @@ from arena.base.wording import counted, listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.formats import archives
 from arena.imports.remarks import labelled
-from arena.imports.table import File, ReadImage, Reading
+from arena.imports.table import File, ReadFile, Reading
 from arena.imports.validation.cells import storable
-from arena.imports.validation.images import ImageFile, composed, inside, is_image, within
+from arena.imports.validation.files import LocalFile, composed, inside, within
+from arena.media import medium_of_file
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
 _MOST_TABLES = 100  # Each is opened several times, however small it is.
@@ -30,12 +31,12 @@ class Bundle:
 
     label: str
     stem: str | None
-    images: dict[PurePosixPath, ReadImage] = field(default_factory=dict)
+    images: dict[PurePosixPath, ReadFile] = field(default_factory=dict)
     tables: list[File] = field(default_factory=list)
     others: list[PurePosixPath] = field(default_factory=list)
     _claims: dict[PurePosixPath, PurePosixPath] = field(default_factory=dict)
 
-    def find(self, beside: PurePosixPath, wanted: PurePosixPath) -> ReadImage | None:
+    def find(self, beside: PurePosixPath, wanted: PurePosixPath) -> ReadFile | None:
         """A browser sends chosen files without their folders, so a name that only one file has is enough."""
         below_top = PurePosixPath(*wanted.parts[1:]) if wanted.parts[:1] == (self.stem,) else wanted
         for candidate in (beside / wanted, wanted, below_top):
@@ -57,7 +58,7 @@ def bundles_of(files: list[File], reading: Reading) -> list[Bundle]:
     return bundles
 
 
-def locate_among(bundles: list[Bundle], beside: PurePosixPath, path: str) -> ReadImage:
+def locate_among(bundles: list[Bundle], beside: PurePosixPath, path: str) -> ReadFile:
     wanted = composed(inside(path))
     for bundle in bundles:
         if image := bundle.find(beside, wanted):
@@ -101,18 +102,18 @@ def _of_pack(file: File, reading: Reading) -> Bundle | None:
 def _of_files(files: list[File], reading: Reading) -> Bundle:
     """The upload page sends a folder as its files, and so does a shell's `*`, with all that lies around in it."""
     bundle = Bundle("the images", None)
-    if not any(is_image(file.name) for file in files):
+    if not any(medium_of_file(file.name) for file in files):
         bundle.tables = files
         return bundle
-    sidecars = _sidecars(path_of(file) for file in files if is_image(file.name))
+    sidecars = _sidecars(path_of(file) for file in files if medium_of_file(file.name))
     for file in files:
         path = path_of(file)
         if _is_litter(path.parts[-1:]) or "__MACOSX" in path.parts:
             continue
         if path in bundle.images:
             raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
-        if is_image(path.name):
-            bundle.images[path] = ImageFile(Path(os.path.realpath(file.path)), reading.limits)
+        if medium_of_file(path.name):
+            bundle.images[path] = LocalFile(Path(os.path.realpath(file.path)), reading.limits)
         elif _is_table(path, sidecars):
             bundle.tables.append(file)
         else:
@@ -151,7 +152,7 @@ def _walk(folder: Path) -> Iterator[PurePosixPath]:
 def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePosixPath], ...]:
     """The images, the tables at the top, and the rest."""
     paths = sorted((path for path in paths if not _is_litter(path.parts)), key=str)
-    images = [path for path in paths if is_image(path.name)]
+    images = [path for path in paths if medium_of_file(path.name)]
     if not images:
         raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
     top, sidecars = min(len(path.parts) for path in paths), _sidecars(images)

@@ -11,6 +11,7 @@ from arena.errors import InvalidInput, LimitExceeded
 from arena.imports.fields import UnknownLayout
 from arena.imports.table import Grid, Reading, Recogniser, Row, Table
 from arena.imports.tools.recognition import recogniser
+from arena.media import file_fields
 
 _SEPARATORS = ",;\t|"
 
@@ -41,7 +42,7 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
 
     recognise = recogniser(reading.naming)
     separator, grid = _header(label, rows, recognise)
-    if grid.layout.headers.keys() & {"image", "prompt_image"}:  # A cell may be a whole image, in base64.
+    if grid.layout.headers.keys() & {*file_fields(), "prompt_image"}:  # A cell may be a whole file, in base64.
         csv.field_size_limit(max(csv.field_size_limit(), 2 * reading.limits.max_image_bytes))
 
     # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.

@@ -11,11 +11,10 @@ from arena.imports.formats import bundles
 from arena.imports.formats.sources import tables_as_written
 from arena.imports.remarks import labelled
 from arena.imports.table import File, Reading, Table
-from arena.imports.validation.images import inside, is_image, within
+from arena.imports.validation.files import inside, within
+from arena.media import file_fields, medium_of_file
 
 _Contents = dict[str, Callable[[], bytes]]
-
-_IMAGE_FIELDS = ("image", "prompt_image")
 
 
 @contextmanager
@@ -38,14 +37,19 @@ def _contents(file: File, reading: Reading) -> _Contents:
         return {str(path): read for path, read in bundle.images.items()} | beside | others
     named: list[str] = []
     with suppress(InvalidInput):  # The server will say what is wrong with it.
-        if not (is_image(file.name) or bundles.is_archive(file)):
+        if not (medium_of_file(file.name) or bundles.is_archive(file)):
             tables = filter(_may_name_images, tables_as_written(file, reading))
-            named = [cell for table in tables for cell in table.cells(*_IMAGE_FIELDS) if isinstance(cell, str)]
+            named = [
+                cell
+                for table in tables
+                for cell in table.cells(*file_fields(), "prompt_image")
+                if isinstance(cell, str)
+            ]
     locate = within(file.path.parent, reading.limits)
     contents: _Contents = {}
     for path in dict.fromkeys(map(str.strip, named)):
         with suppress(InvalidInput, OSError):
-            if is_image(path) and (image := locate(path)).path.is_file():
+            if medium_of_file(path) and (image := locate(path)).path.is_file():
                 contents[str(inside(path))] = image
     return {**contents, file.path.name: file.path.read_bytes} if contents else {}
 
@@ -54,7 +58,7 @@ def _may_name_images(table: Table) -> bool:
     """The header of a CSV file settles it, and spares reading the rest. A JSON record may bring a field at any row."""
     if table.layout.tool or table.kind not in ("outputs", "prompts"):
         return False
-    return table.separator is None or not table.layout.headers.keys().isdisjoint(_IMAGE_FIELDS)
+    return table.separator is None or not table.layout.headers.keys().isdisjoint([*file_fields(), "prompt_image"])
 
 
 def _write(path: Path, label: str, contents: _Contents) -> None:

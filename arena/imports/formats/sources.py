@@ -15,21 +15,21 @@ import numpy as np
 
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
-from arena.imports.fields import UnknownLayout
+from arena.imports.fields import UnknownLayout, holds_outputs
 from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of
 from arena.imports.formats.delimited import read_delimited
 from arena.imports.formats.encodings import encoding_of
 from arena.imports.formats.json_records import DECODER, TYPED_DECODER, json_records
 from arena.imports.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
 from arena.imports.formats.parquet import read_parquet
-from arena.imports.formats.unnamed_images import tables_of_unnamed
+from arena.imports.formats.unnamed_files import tables_of_unnamed
 from arena.imports.formats.workbook import read_workbook
 from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Table, table_of_records
 from arena.imports.tools import promptfoo
 from arena.imports.tools.chats import is_chat
 from arena.imports.tools.recognition import recogniser
 from arena.imports.tools.translation import translated
-from arena.imports.validation.images import ImageFile, within
+from arena.imports.validation.files import LocalFile, within
 
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
@@ -59,7 +59,7 @@ def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
     They are the calling program's own, so a path in them may lead anywhere.
     """
     tables = [
-        replace(table, locate=lambda path: ImageFile(Path(path), reading.limits))
+        replace(table, locate=lambda path: LocalFile(Path(path), reading.limits))
         for table in _tables_of_data(label, data, recogniser(reading.naming))
     ]
     return _in_own_fields(tables, reading)
@@ -135,7 +135,7 @@ def _without_illustrations(tables: list[Table], reading: Reading) -> list[Table]
         return tables
     kept = []
     for table in tables:
-        if "image" in table.layout.headers and "output" not in table.layout.headers:
+        if holds_outputs(table.layout.headers) and "output" not in table.layout.headers:
             reading.remarks.warn(table.label, [], "skipped, as it holds images and the file's outputs are text.")
         else:
             kept.append(table)

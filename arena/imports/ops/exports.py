@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple
 from msgspec.structs import asdict
 
 from arena.arenas.ops.access import arena_for
-from arena.arenas.queries import arenas, criteria, images, log
+from arena.arenas.queries import arenas, criteria, files, log, outputs
 from arena.arenas.snapshot import Filters
 from arena.config import MB
 from arena.db.connection import Connection
 from arena.evaluator.ops.standings import standings
-from arena.imports.fields import FIELDS
+from arena.imports.fields import fields_of
 from arena.imports.formats import writing
 from arena.imports.queries import exports
-from arena.media.image.pixels import data_url
-from arena.media.text.answers import answer_of
+from arena.media import MEDIA
+from arena.media.text.medium import TEXT
 from arena.ratings.ops.analyses import criterion_of
 from arena.ratings.structs import Standing
 from arena.runtime import Caller
@@ -44,11 +44,11 @@ async def export(caller: Caller, name: str, subject: Subject, format: writing.Fo
         return await _preferences(caller, arena.id, format)
 
     if subject == "votes":
-        fields = tuple(field for field in FIELDS[subject] if field not in ("escaped", "prompt"))
+        fields = tuple(field for field in fields_of(subject) if field not in ("escaped", "prompt"))
         return Export(_written(format, fields, _read(caller, exports.votes, arena.id)))
     async with caller.database.connection() as db:
         left_out = {"escaped", *await _unused_fields(db, arena.id)}
-    fields = tuple(field for field in (*FIELDS[subject], *_ONLY_EXPORTED, "canary") if field not in left_out)
+    fields = tuple(field for field in (*fields_of(subject), *_ONLY_EXPORTED, "canary") if field not in left_out)
     return Export(_written(format, fields, _read(caller, _outputs, arena.id)))
 
 
@@ -62,12 +62,11 @@ async def _preferences(caller: Caller, arena_id: int, format: writing.Format) ->
 
 
 async def _unused_fields(db: Connection, arena_id: int) -> set[str]:
-    unused = (
-        {"output", "cut_off", "later_turns", *_ONLY_EXPORTED}
-        if await images.medium_of(db, arena_id) == "image"
-        else {"image"}
-    )
-    return unused if await images.any_of_prompts(db, arena_id) else unused | {"prompt_image"}
+    medium = await outputs.medium_of(db, arena_id) or TEXT
+    unused = {other.field for other in MEDIA.values() if other is not medium}
+    if not medium.is_prose:
+        unused |= {"cut_off", "later_turns", *_ONLY_EXPORTED}
+    return unused if await files.any_of_prompts(db, arena_id) else unused | {"prompt_image"}
 
 
 async def _read(caller: Caller, records: Callable[[Connection, int], exports.Records], key: int) -> exports.Records:
@@ -84,9 +83,8 @@ async def _outputs(db: Connection, arena_id: int) -> exports.Records:
             image_id = None if record["prompt_id"] in written else record["prompt_image"]
             written.add(record["prompt_id"])
             record["canary"] = canary if record["sealed"] else None
-            yield [
-                record | {"image": await _data_url(db, record["image"]), "prompt_image": await _data_url(db, image_id)}
-            ]
+            content = await _data_url(db, record["file_id"]) or record["text"]
+            yield [record | {MEDIA[record["medium"]].field: content, "prompt_image": await _data_url(db, image_id)}]
 
 
 async def _for_tuning(criterion_id: int, db: Connection, arena_id: int) -> exports.Records:
@@ -98,13 +96,15 @@ async def _for_tuning(criterion_id: int, db: Connection, arena_id: int) -> expor
                 "prompt_image": await _data_url(db, each["prompt_image"]),
             }
             for side in ("chosen", "rejected"):
-                record[side] = await _data_url(db, each[f"{side}_image"]) or answer_of(each[side]).text
+                record[side] = (
+                    await _data_url(db, each[f"{side}_file"]) or MEDIA[each["medium"]].answer_in(each[side]).text
+                )
             yield [record]
 
 
-async def _data_url(db: Connection, image_id: int | None) -> str | None:
-    image = await images.find(db, image_id)
-    return data_url(*image) if image else None
+async def _data_url(db: Connection, file_id: int | None) -> str | None:
+    file = await files.find(db, file_id)
+    return file.medium.data_url(file.format, file.content) if file else None
 
 
 async def _written(format: writing.Format, fields: tuple[str, ...], records: exports.Records) -> AsyncIterator[bytes]:

@@ -2,20 +2,20 @@
 
 import asyncio
 
-from arena.arenas.ops.measuring import text_output
-from arena.arenas.queries import holdings, images, outputs, prompts
-from arena.arenas.queries.variants import Naming
+from arena.arenas.ops.measuring import new_output
+from arena.arenas.queries import files, holdings, outputs, prompts
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.catalogue import Catalogue
-from arena.imports.ops.images import add_prompt_images, image_output, read
+from arena.imports.ops.files import add_prompt_images
 from arena.imports.ops.prompts import PromptDetails
 from arena.imports.ops.samples import Keyed, Renumbering
 from arena.imports.remarks import Remarks
+from arena.imports.structs import Ambiguous
 from arena.imports.validation.identity import changed_output, mixed_media
-from arena.media.text.answers import fingerprint
+from arena.imports.validation.outputs import OutputRecord
+from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.masking import Masker
-from arena.records import Medium, OutputRecord
 
 _Known = dict[outputs.Key, bytes]  # Fingerprints.
 
@@ -30,7 +30,7 @@ class OutputImport:
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
         catalogue = self._catalogue
-        self._medium = self._medium or await images.medium_of(catalogue.db, catalogue.arena_id)
+        self._medium = self._medium or await outputs.medium_of(catalogue.db, catalogue.arena_id)
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await catalogue.store_prompts()
         pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
@@ -51,21 +51,24 @@ class OutputImport:
         if known:
             held = await outputs.ids(catalogue.db, list(known))
             await holdings.add(catalogue.db, catalogue.import_id, "output", held.values())
-        if self._medium == "image":
-            new = await self._new_images(label, keyed, known)
-        else:
-            new = await asyncio.to_thread(self._new_texts, label, keyed, known, namings)
+        maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
+        new = []
+        # Files go one at a time, so that memory does not grow with their number.
+        for some in ([each] for each in keyed) if self._medium and self._medium.is_file else [keyed]:
+            for output, file in await asyncio.to_thread(self._new_outputs, label, some, known, maskers):
+                file_id = await files.add(catalogue.db, catalogue.arena_id, file) if file else None
+                new.append(output._replace(file_id=file_id, import_id=catalogue.import_id))
         await outputs.add(catalogue.db, new)
         catalogue.summary.outputs += len(new)
 
     async def finish(self) -> None:
-        """A prompt's text may come in a later row or file than its first output. For a text, it must come."""
+        """A prompt's text may come in a later row or file than its first output. Only files can do without."""
         ids = self._catalogue.prompt_ids
-        pictured = await images.of_prompts(self._catalogue.db, [ids[prompt] for prompt in self._awaiting_text])
+        pictured = await files.of_prompts(self._catalogue.db, [ids[prompt] for prompt in self._awaiting_text])
         for prompt, (label, row) in self._awaiting_text.items():
             if (entry := self._catalogue.book.entries[prompt]).fingerprint is not None or ids[prompt] in pictured:
                 continue
-            if self._medium == "image":
+            if self._medium and self._medium.is_file:
                 self._remarks.warn(
                     label, [], "some prompts have no text, so voters see their ids. Import that with --prompts."
                 )
@@ -78,8 +81,8 @@ class OutputImport:
         for record in records:
             self._medium = self._medium or record.medium
             try:
-                if record.medium != self._medium:
-                    raise InvalidInput(mixed_media(self._medium))
+                if record.medium is not self._medium:
+                    raise InvalidInput(mixed_media(record.medium, self._medium))
                 prompt = book.find(record.prompt_id, record.conversation)
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
@@ -89,49 +92,42 @@ class OutputImport:
             placed.append((prompt, record))
         return placed
 
-    def _new_texts(
-        self, label: str, keyed: Keyed, known: _Known, namings: dict[str, Naming]
-    ) -> list[outputs.NewOutput]:
-        maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
-        return [
-            self._measured(label, key, record, maskers[record.variant])
-            for key, record in keyed
-            if self._is_new(label, key, record, fingerprint(record.output), known)
-        ]
-
-    async def _new_images(self, label: str, keyed: Keyed, known: _Known) -> list[outputs.NewOutput]:
+    def _new_outputs(
+        self, label: str, keyed: Keyed, known: _Known, maskers: dict[str, Masker]
+    ) -> list[tuple[outputs.NewOutput, files.File | None]]:
         new = []
         for key, record in keyed:
-            assert record.image
             try:
-                content, digest = await read(record.image)
-                if self._is_new(label, key, record, digest, known):
-                    output = await image_output(self._catalogue, key, record.image, content, digest)
-                    new.append(self._detailed(output, record))
+                content = record.content()
+                if self._is_new(key, record, fingerprint(content), known):
+                    with record.naming_its_file():
+                        format = record.checked_format(content, self._catalogue.limits)
+                        file = files.File(record.medium, format, content) if isinstance(content, bytes) else None
+                        new.append((self._measured(label, key, record, content, maskers[record.variant]), file))
+            except Ambiguous:
+                raise
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
         return new
 
-    def _is_new(self, label: str, key: outputs.Key, record: OutputRecord, content: bytes, known: _Known) -> bool:
+    def _is_new(self, key: outputs.Key, record: OutputRecord, identity: bytes, known: _Known) -> bool:
         if key not in known:
-            known[key] = content
+            known[key] = identity
             return True
-        if known[key] == content:
+        if known[key] == identity:
             self._catalogue.summary.known_outputs += 1
-        elif self._catalogue.present_name(record.variant) != record.variant:
+            return False
+        if self._catalogue.present_name(record.variant) != record.variant:
             raise self._catalogue.former_name_question(record.variant)
-        else:
-            cause = changed_output(record.variant)
-            self._remarks.refuse(label, [record.row], f"{record.image.name}: {cause}" if record.image else cause)
-        return False
+        cause = changed_output(record.variant)
+        raise InvalidInput(cause if isinstance(record.output, str) else f"{record.output.name}: {cause}")
 
-    def _measured(self, label: str, key: outputs.Key, record: OutputRecord, masker: Masker) -> outputs.NewOutput:
-        output = text_output(key, record.output, masker, record.later_turns, cut_off=bool(record.cut_off))
+    def _measured(
+        self, label: str, key: outputs.Key, record: OutputRecord, content: Content, masker: Masker
+    ) -> outputs.NewOutput:
+        output = new_output(key, record.medium, content, masker, record.later_turns, cut_off=bool(record.cut_off))
         if output.cut_off and not record.cut_off:
             self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
         if output.self_naming:
             self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
-        return self._detailed(output, record)
-
-    def _detailed(self, output: outputs.NewOutput, record: OutputRecord) -> outputs.NewOutput:
-        return output._replace(cost=record.cost, latency_ms=record.latency_ms, import_id=self._catalogue.import_id)
+        return output._replace(cost=record.cost, latency_ms=record.latency_ms)

@@ -6,10 +6,10 @@ from arena.arenas.queries import holdings, prompts
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.catalogue import Catalogue
-from arena.imports.ops.images import add_prompt_images
+from arena.imports.ops.files import add_prompt_images
 from arena.imports.remarks import Remarks
+from arena.imports.validation.outputs import OutputRecord
 from arena.imports.validation.prompts import PromptRecord
-from arena.records import OutputRecord
 
 _Record = PromptRecord | OutputRecord
 _Stored = dict[int, prompts.Details]

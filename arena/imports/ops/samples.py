@@ -8,8 +8,8 @@ from itertools import chain, count
 
 from arena.arenas.queries import outputs
 from arena.db.connection import Connection
-from arena.media.text.answers import fingerprint
-from arena.records import OutputRecord
+from arena.imports.validation.outputs import OutputRecord
+from arena.media.medium import fingerprint
 
 _RUN = 4
 
@@ -27,7 +27,7 @@ class Renumbering:
         taken = await _stored(db, {(variant, prompt) for (variant, prompt, _), _ in keyed})
         placed = []
         for (variant, prompt, sample), record in keyed:
-            texts, text = taken[variant, prompt], fingerprint(record.output)
+            texts, text = taken[variant, prompt], fingerprint(record.content())
             known = (number for number, stored in texts.items() if stored == text)
             found = next(chain(known, (number for number in count() if number not in texts)))
             texts[found] = text

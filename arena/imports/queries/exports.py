@@ -45,14 +45,13 @@ async def votes(db: Connection, arena_id: int) -> Records:
 
 
 async def outputs(db: Connection, arena_id: int) -> Records:
-    """Images are given by their ids."""
+    """Files are given by their ids."""
     cursor = await db.cursor(
         """
-        SELECT key AS prompt_id, messages, name AS variant,
-               CASE WHEN outputs.image_id IS NULL THEN text END AS output, sample,
+        SELECT key AS prompt_id, messages, name AS variant, medium, text, file_id, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
                nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens,
-               outputs.image_id AS image, prompts.image_id AS prompt_image,
+               image_id AS prompt_image,
                nullif(prompts.id IN (SELECT id FROM leaked_prompts), false) AS leaked
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
@@ -71,9 +70,9 @@ async def open_preferences(db: Connection, arena_id: int, criterion_id: int) -> 
         f"""
         SELECT messages, CASE winner WHEN {A_WINS} THEN a.text ELSE b.text END AS chosen,
                          CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected,
-               CASE winner WHEN {A_WINS} THEN a.image_id ELSE b.image_id END AS chosen_image,
-               CASE winner WHEN {A_WINS} THEN b.image_id ELSE a.image_id END AS rejected_image,
-               prompts.image_id AS prompt_image
+               CASE winner WHEN {A_WINS} THEN a.file_id ELSE b.file_id END AS chosen_file,
+               CASE winner WHEN {A_WINS} THEN b.file_id ELSE a.file_id END AS rejected_file,
+               image_id AS prompt_image, a.medium
         {_PREFERENCES} AND {_IS_OPEN} ORDER BY votes.id
         """,
         *(arena_id, criterion_id),

@@ -17,6 +17,7 @@ from arena.imports.tools import (
     promptfoo,
 )
 from arena.imports.tools.tool import Tool
+from arena.media import MEDIA
 
 _IN_ORDER = (
     *(chatbot_arena.CONVERSATIONS, chatbot_arena.RESPONSES, label_studio.TASKS, preference_pairs.PAIRS),
@@ -58,7 +59,7 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
 
 def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
     """Someone who says where the content is, or that it is scores, means no other tool's layout."""
-    contents = {"output", "image", "result", *(["prompt"] if naming.expected else [])}
+    contents = {*(medium.field for medium in MEDIA.values()), "result", *(["prompt"] if naming.expected else [])}
     return naming.expected == "benchmarks" or not contents.isdisjoint(mapped)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from arena.imports.fields import FIELDS, Kind
+from arena.imports.fields import Kind, fields_of
 from arena.imports.tools.tool import Answer, Battle, Question
 from arena.imports.validation.cells import storable
 from arena.media.text.answers import fingerprint
@@ -50,7 +50,7 @@ class Rows:
 
 def _row(kind: Kind, item: Question | Answer | Battle, **cells: Any) -> Row:
     cells |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
-    return kind, {field: cells[field] for field in FIELDS[kind] if cells.get(field) is not None}
+    return kind, {field: cells[field] for field in fields_of(kind) if cells.get(field) is not None}
 
 
 def _prompt(conversation: Conversation) -> str | list[dict[str, str]] | None:

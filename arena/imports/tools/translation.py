@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from arena.base.wording import quoted
-from arena.imports.fields import FIELDS, Kind, Layout
+from arena.imports.fields import Kind, Layout, fields_of
 from arena.imports.remarks import Remarks, Unheard
 from arena.imports.table import Batch, Reading, Table, chunks
 from arena.imports.tools.items import Items
@@ -65,7 +65,7 @@ class _Translation:
             remarks.warn(table.label, [], cause)
         numbering = object() if {"outputs", "votes"} <= fields.keys() else None
         layouts = [
-            Layout(kind, {field: field for field in FIELDS[kind] if field in present}, tool=tool.name)
+            Layout(kind, {field: field for field in fields_of(kind) if field in present}, tool=tool.name)
             for kind, present in fields.items()
         ]
         return [

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from arena.base.wording import quoted
 from arena.imports.structs import Ambiguous
-from arena.records import Medium
+from arena.media.medium import Medium
 
 VOTE_ID_REUSED = (
     "this vote_id already stands for a different vote. Give each vote its own id. "
@@ -46,11 +46,12 @@ def vote_key(vote_id: str) -> UUID:
 def lookalikes(names: Iterable[str]) -> list[tuple[str, str]]:
     """The names that differ from an earlier one only in case, separators or a number's form, each with that one."""
     first: dict[str, str] = {}
-    pairs = [
-        (name, first.setdefault(plain_id(_SEPARATOR.sub(lambda found: "-" if found[1] else "", name.casefold())), name))
-        for name in names
-    ]
+    pairs = [(name, first.setdefault(_loosely(name), name)) for name in names]
     return [(name, earlier) for name, earlier in pairs if name != earlier]
+
+
+def _loosely(name: str) -> str:
+    return plain_id(_SEPARATOR.sub(lambda found: "-" if found[1] else "", name.casefold()))
 
 
 def same_variant_or_not(name: str, known: str, relation: str = "is nearly the name of") -> Ambiguous:
@@ -68,6 +69,6 @@ def changed_output(variant: str) -> str:
     )
 
 
-def mixed_media(known: Medium) -> str:
-    this, those = ("text", "images") if known == "image" else ("an image", "text")
-    return f"this output is {this} and the others are {those}, which cannot be paired. Give each kind its own arena."
+def mixed_media(this: Medium, known: Medium) -> str:
+    cause = f"this output is {this.one} and the others are {known.many}, which cannot be paired."
+    return f"{cause} Give each kind its own arena."

@@ -9,7 +9,8 @@ from arena.errors import InvalidInput
 from arena.imports.remarks import Remarks
 from arena.imports.table import Batch, Table
 from arena.imports.validation import cells
-from arena.imports.validation.images import is_address, is_data_url, is_image
+from arena.imports.validation.files import is_address, is_data_url
+from arena.media import medium_of_file
 
 
 def without_namesakes(table: Table, remarks: Remarks) -> Iterator[Batch]:
@@ -56,7 +57,7 @@ def _is_chat(cell: Any) -> bool:
 
 def _has_images(column: Iterable[Any]) -> bool:
     texts = (cell.strip() for cell in column if isinstance(cell, str))
-    return any(is_data_url(text) or (is_image(text) and not is_address(text)) for text in texts)
+    return any(is_data_url(text) or (medium_of_file(text) and not is_address(text)) for text in texts)
 
 
 _FORMS: dict[str, tuple[str, Callable[[Iterable[Any]], bool]]] = {

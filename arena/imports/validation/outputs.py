@@ -1,22 +1,59 @@
 """A table's rows as checked output records."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from arena.base.names import checked_name
 from arena.base.wording import listed, quoted
+from arena.config import Limits
+from arena.imports.remarks import labelled
 from arena.imports.table import Batch, Reading, Table
 from arena.imports.validation import cells
 from arena.imports.validation.columns import Coded, Columns
-from arena.imports.validation.images import source_in
+from arena.imports.validation.files import FileSource, source_in
 from arena.imports.validation.namesakes import without_namesakes
 from arena.imports.validation.prompts import tasks_in
-from arena.records import ImageSource, OutputRecord
+from arena.media import MEDIA
+from arena.media.medium import Content, Medium
+from arena.media.text.medium import TEXT
+from arena.records import Conversation
 
-_IMAGES_IN_A_STEP = 16
+_FILES_IN_A_STEP = 16
+
+
+class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
+    row: int
+    prompt_id: str | None
+    conversation: Conversation | None
+    variant: str
+    medium: Medium
+    output: str | FileSource
+    prompt_image: FileSource | None = None
+    sample: int = 0
+    sealed: bool | None = None
+    leaked: bool | None = None  # Its prompt was found in training text.
+    category: str | None = None
+    reference: str | None = None
+    series: str | None = None
+    cost: float | None = None
+    latency_ms: float | None = None
+    cut_off: bool | None = None
+    later_turns: Conversation | None = None  # Between the prompt and the output.
+
+    def content(self) -> Content:
+        return self.output if isinstance(self.output, str) else self.output.content()
+
+    def naming_its_file(self) -> AbstractContextManager[object]:
+        """Puts a file's name before the errors that are raised within."""
+        return nullcontext() if isinstance(self.output, str) else labelled(self.output.name)
+
+    def checked_format(self, content: Content, limits: Limits) -> str:
+        return self.medium.check(content, "" if isinstance(self.output, str) else self.output.claimed, limits)
 
 
 class OutputBatch(NamedTuple):
@@ -26,7 +63,7 @@ class OutputBatch(NamedTuple):
 
 def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
     """Bad rows are left out and reported to `reading.remarks`."""
-    variant, image = reading.naming.variant, partial(source_in, reading.limits, table.locate)
+    variant, file = reading.naming.variant, partial(source_in, reading.limits, table.locate)
     has_text = cache(lambda: any(map(cells.is_filled, table.cells("output"))))
     position = 0
     answers: dict[str, bool] = {}  # For each variant, whether any output is not blank.
@@ -41,8 +78,11 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
         columns = Columns(table.label, batch, reading.remarks)
         tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
-        texts = columns.read("output", output)
-        images = _images(columns, batch, image, beside_text="image" in batch.columns and has_text())
+        sources: list[tuple[Medium, Any]] = [(TEXT, text) for text in columns.read(TEXT.field, output)]
+        for medium in MEDIA.values():
+            if medium is not TEXT and medium.field in batch.columns:
+                found = _sources(columns, batch, medium, file if medium.is_file else long_text, beside_text=has_text())
+                sources = [(medium, own) if own else other for own, other in zip(found, sources, strict=True)]
         details: dict[str, Any] = {
             "sample": columns.read("sample", cells.sample),
             "sealed": columns.read("sealed", cells.flag),
@@ -58,10 +98,10 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
 
         unnamed = variant or _variant_of_file(table)
         columns.refuse(np.array([not any(task) for task in tasks]), "there is no prompt, messages or prompt_id.")
-        missing = texts.array(lambda text: text is None, bool) & ~images.array(bool, bool)
+        field = next((each.field for each in MEDIA.values() if each.field in table.layout.headers), TEXT.field)
         columns.refuse(
-            missing,
-            'output is missing. For a blank, give "".' if "output" in table.layout.headers else "image is empty.",
+            np.array([source is None for _, source in sources]),
+            'output is missing. For a blank, give "".' if field == TEXT.field else f"{field} is empty.",
         )
         columns.refuse(~variants.array(bool, bool) & (unnamed is None), "variant is empty.")
 
@@ -69,16 +109,17 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
             OutputRecord(
                 row=row,
                 **tasks[place]._asdict(),
-                image=images.at(place),
+                medium=sources[place][0],
+                output=sources[place][1],
                 variant=reading.naming.rename(variants.at(place) or unnamed or ""),
-                output=texts.at(place) or "",
                 **{field: column.at(place) for field, column in details.items()},
             )
             for place, row in enumerate(batch.rows)
             if not columns.refused[place]
         ]
         for record in records:
-            answers[record.variant] = answers.get(record.variant, False) or bool(record.output.strip() or record.image)
+            is_blank = isinstance(record.output, str) and not record.output.strip()
+            answers[record.variant] = answers.get(record.variant, False) or not is_blank
         yield from _in_steps(records, position, position := batch.position)
     if silent := [quoted(name) for name, has_answered in answers.items() if not has_answered]:
         column = quoted(table.layout.headers.get("output", "output"))
@@ -86,26 +127,28 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
 
 
 def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[OutputBatch]:
-    """A row with an image takes a thousand times as long, so progress is told every few of them."""
-    if not any(record.image or record.prompt_image for record in records):
+    """A row with a file takes a thousand times as long, so progress is told every few of them."""
+    if not any(record.medium.is_file or record.prompt_image for record in records):
         yield OutputBatch(records, end)
         return
-    for done in range(0, len(records), _IMAGES_IN_A_STEP):
-        some = records[done : done + _IMAGES_IN_A_STEP]
+    for done in range(0, len(records), _FILES_IN_A_STEP):
+        some = records[done : done + _FILES_IN_A_STEP]
         yield OutputBatch(some, start + (end - start) * (done + len(some)) // len(records))
 
 
-def _images(
-    columns: Columns, batch: Batch, read: Callable[[Any], ImageSource | None], *, beside_text: bool
-) -> Coded[ImageSource | None]:
-    """Beside a text, an image is likely to be the prompt's, or an address that means nothing here."""
+def _sources(
+    columns: Columns, batch: Batch, medium: Medium, read: Callable[[Any], str | FileSource | None], *, beside_text: bool
+) -> Coded[str | FileSource | None]:
+    """Beside a text, such a column is likely to be the prompt's, or an address that means nothing here."""
     if not beside_text:
-        return columns.read("image", read)
-    texts = batch.columns.get("output", [None] * len(batch.rows))
-    pictured = np.array(list(map(cells.is_filled, batch.columns["image"])))
-    both = pictured & np.array([text is not None for text in texts])
-    columns.warn(both, "the output is text, so its image is passed over. A prompt's image goes in prompt_image.")
-    return columns.read("image", read, skip=both)
+        return columns.read(medium.field, read)
+    texts = batch.columns.get(TEXT.field, [None] * len(batch.rows))
+    filled = np.array(list(map(cells.is_filled, batch.columns[medium.field])))
+    both = filled & np.array([text is not None for text in texts])
+    columns.warn(
+        both, f"the output is text, so its {medium.field} is passed over. A prompt's image goes in prompt_image."
+    )
+    return columns.read(medium.field, read, skip=both)
 
 
 def _variant_of_file(table: Table) -> str | None:

@@ -10,9 +10,10 @@ from arena.errors import InvalidInput
 from arena.imports.table import Reading, Table
 from arena.imports.validation import cells
 from arena.imports.validation.columns import Columns
-from arena.imports.validation.images import content_of, digest_of, source_in
+from arena.imports.validation.files import FileSource, source_in
+from arena.media.medium import fingerprint
 from arena.media.text.answers import conversation_fingerprint
-from arena.records import Conversation, ImageSource
+from arena.records import Conversation
 
 
 class Task(NamedTuple):
@@ -20,7 +21,7 @@ class Task(NamedTuple):
 
     prompt_id: str | None
     conversation: Conversation | None
-    prompt_image: ImageSource | None
+    prompt_image: FileSource | None
 
 
 class PromptRecord(NamedTuple):
@@ -68,6 +69,6 @@ def tasks_in(columns: Columns, table: Table, reading: Reading) -> list[Task]:
     return tasks
 
 
-def _key_of(conversation: Conversation, image: ImageSource) -> str:
+def _key_of(conversation: Conversation, image: FileSource) -> str:
     """Many prompts may share one text, such as "Describe this", so the image is part of what tells them apart."""
-    return f"p-{digest_of(conversation_fingerprint(conversation) + content_of(image)).hex()[:16]}"
+    return f"p-{fingerprint(conversation_fingerprint(conversation) + image.content()).hex()[:16]}"

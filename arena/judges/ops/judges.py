@@ -5,7 +5,8 @@ import asyncio
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.queries import criteria, images
+from arena.arenas.queries import criteria
+from arena.arenas.queries import outputs as images
 from arena.arenas.structs import Arena
 from arena.base.names import checked_name
 from arena.base.wording import quoted
@@ -42,8 +43,8 @@ async def add(caller: Caller, name: str, new: NewJudge) -> Judge:
             rule = await _settled(db, arena.id, rule)
         elif new.endpoint:
             raise InvalidInput(_ONLY_MODELS)
-        elif await images.medium_of(db, arena.id) == "image":
-            raise Conflict("Program checks read text. For images, import a result for each output.")
+        elif (medium := await images.medium_of(db, arena.id)) and not medium.is_prose:
+            raise Conflict(f"Program checks read text. For {medium.many}, import a result for each output.")
         else:
             await asyncio.to_thread(checker_of, rule)
         return await _judge(db, arena, await judges.add(db, arena.id, judge_name, rule, new.endpoint, feeds=new.feeds))

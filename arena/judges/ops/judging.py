@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.ops.images import part_for_a_model
+from arena.arenas.ops.files import part_for_a_model
 from arena.arenas.ops.showing import masked_messages, masker_of, without_margins
 from arena.arenas.queries import criteria, outputs, prompts
 from arena.base.arrays import Ints
@@ -62,9 +62,9 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
                 pair = await outputs.side_by_side(db, *call)
                 if pair is None or await prompts.is_resting(db, pair.prompt_id):
                     return None
-                ids = {"task": pair.prompt_image_id, "output-A": pair.a.image_id, "output-B": pair.b.image_id}
-                images = {name: await part_for_a_model(db, image_id) for name, image_id in ids.items() if image_id}
-            messages = await asyncio.to_thread(_messages, rule, pair, images, masker)
+                ids = {"task": pair.prompt_image_id, "output-A": pair.a.file_id, "output-B": pair.b.file_id}
+                files = {name: await part_for_a_model(db, file_id) for name, file_id in ids.items() if file_id}
+            messages = await asyncio.to_thread(_messages, rule, pair, files, masker)
             winner: Winner | None
             try:
                 winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
@@ -102,24 +102,24 @@ async def _verdict(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Win
     return instructions.verdict_in(answer_of(reply.text).text), "The reply does not end with a verdict."
 
 
-def _messages(rule: ModelRule, pair: outputs.SideBySide, images: Mapping[str, object], masker: Masker) -> Messages:
+def _messages(rule: ModelRule, pair: outputs.SideBySide, files: Mapping[str, object], masker: Masker) -> Messages:
     """A judge sees what a voter would, and the reference too."""
     masker = masker.for_answers_to(pair.conversation)
     quoted = {"task": transcript(masked_messages(pair.conversation, masker))}
     if pair.reference:
         quoted["reference"] = masker.mask(pair.reference)
     for name, side in (("output-A", pair.a), ("output-B", pair.b)):
-        quoted[name] = masker.mask(without_margins(answer_of(side.text).text))
+        quoted[name] = masker.mask(without_margins(pair.medium.answer_in(side.text).text))
     mark = instructions.mark_for(*quoted.values())
     parts: list[object] = []
     for name, text in quoted.items():
         opening, closing = instructions.tags(name, mark)
-        parts += [opening, *([images[name]] if name in images else []), text + closing]
-    # Only a model that can see takes a list of parts.
+        parts += [opening, *([files[name]] if name in files else []), text + closing]
+    # Only a model that takes files takes a list of parts.
     material = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
     return [
         {"role": "system", "content": instructions.instructions(rule.question, rule.rubric, mark)},
-        {"role": "user", "content": material if images else "".join(map(str, parts))},
+        {"role": "user", "content": material if files else "".join(map(str, parts))},
     ]
 
 

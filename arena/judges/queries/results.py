@@ -32,7 +32,7 @@ async def to_check(
         """
         SELECT outputs.id, text, CASE WHEN later_turns IS NULL THEN reference END
         FROM outputs JOIN prompts ON prompts.id = prompt_id
-        WHERE arena_id = $1 AND outputs.image_id IS NULL
+        WHERE arena_id = $1 AND file_id IS NULL
         AND ($3 OR NOT EXISTS (SELECT FROM results WHERE (judge_id, output_id) = ($2, outputs.id)))
         """,
         *(arena_id, judge_id, again),

@@ -14,8 +14,7 @@ from arena.endpoints.ops import endpoints
 from arena.errors import ArenaError, Unavailable
 from arena.maintenance.queries import vitals
 from arena.maintenance.structs import Diagnosis
-from arena.media.embedders import embedder
-from arena.records import Medium
+from arena.media import MEDIA
 from arena.reports import mail
 from arena.runtime import Caller, started
 
@@ -91,10 +90,9 @@ async def _of_services(settings: Settings) -> list[Diagnosis]:
     if settings.oidc_issuer:
         detail = f"The provider answers. It must allow a return to {settings.link(oidc.RETURN_PATH)}."
         found.append(await _tried("sign-on", oidc.begin(settings), detail, "Check ARENA_OIDC_ISSUER."))
-    models: dict[str, Medium] = {"embeddings": "text", "vision": "image"}
-    for setting, medium in models.items():
-        if model := getattr(settings, setting):
-            loading = asyncio.to_thread(embedder(model, medium), [])
+    for medium in MEDIA.values():
+        if (setting := medium.embedding_setting) and (model := getattr(settings, setting)):
+            loading = asyncio.to_thread(medium.embed, model, [])
             found.append(await _tried(setting, loading, "The model loads.", f"Check or unset {variable_of(setting)}."))
     return found
 

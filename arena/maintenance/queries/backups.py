@@ -81,6 +81,7 @@ async def emptied(db: Connection, version: int, last_ids: dict[str, int]) -> Asy
     await db.execute(";".join(f"ALTER TABLE {table} ADD CONSTRAINT {name} {rule}" for table, name, rule in keys))
     for table, sequence in await db.fetch(_COUNTERS, list(last_ids)):
         await db.execute("SELECT setval($1::text, $2)", sequence, last_ids[table])
+    await db.execute(f"ANALYZE {', '.join(found)}")
     await migrate.apply(db)
     if changes:  # A server that is still running must not take a fit of the old data for one of the new.
         await db.execute(
@@ -88,4 +89,3 @@ async def emptied(db: Connection, version: int, last_ids: dict[str, int]) -> Asy
             " ON CONFLICT (arena_id, slot) DO UPDATE SET changes = revisions.changes + $1",
             changes,
         )
-    await db.execute(f"ANALYZE {', '.join(found)}")

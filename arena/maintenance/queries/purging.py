@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.arenas.queries import images
+from arena.arenas.queries import files
 from arena.arenas.queries.holdings import Detail, Record
 from arena.arenas.structs import Target
 from arena.db.connection import Connection
@@ -78,10 +78,10 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
     else:
         if target in _VOTES:
             await db.execute(f"DELETE FROM votes WHERE {_OF_CRITERIA} AND {_VOTES[target]}", arena_id, target_id)
-        if target == "arena":  # Before their images.
+        if target == "arena":  # Before their files.
             await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS}", arena_id)
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
-    await images.drop_unused(db, arena_id)
+    await files.drop_unused(db, arena_id)
 
 
 async def outputs_kept_for_votes(db: Connection, arena_id: int, import_id: int) -> int:

@@ -1,4 +1,4 @@
-"""What the eye takes from one image, as numbers that need no model.
+"""The evaluator's features of an image. A new one is a function and a line in `SIGNALS` or `PEER_FEATURES`.
 
 An image is looked at in one size, as voters see both sides in one box. Every measure has a floor at about the
 faintest pattern that can be seen, so that what nobody would notice hardly moves it.
@@ -11,79 +11,52 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter, uniform_filter
 
+from arena.base.arrays import Floats
+from arena.base.kernels import Vectors, squared_distances, unit_rows
+from arena.media.features import Described, Feature, Peers
 from arena.media.image.pixels import resized
 
 Plane = NDArray[np.float32]
-
-# Rows are cached under this name. Change it with the recipe, and raise the evaluator's format too.
-VERSION = "perception-3"
-
-# Each signal's name, and the words for having more of it. In each, a step of 0.1 is about the least that shows.
-SIGNALS = {
-    "lightness": "a light picture",
-    "exposure": "a very dark or very light picture",
-    "range": "a wide range of tones",
-    "shadows": "blocked shadows",
-    "highlights": "burnt highlights",
-    "banding": "few distinct tones",
-    "colour": "strong colours",
-    "hues": "varied colours",
-    "warmth": "warm colours",
-    "tint": "a magenta tint",
-    "fine": "fine detail",
-    "medium": "medium detail",
-    "coarse": "coarse detail",
-    "crispness": "crisp edges",
-    "definition": "well-defined shapes",
-    "grain": "grain in smooth areas",
-    "mottle": "blotches in smooth areas",
-    "colour_noise": "colour noise",
-    "specks": "isolated specks and lines",
-    "clutter": "a busy picture",
-    "streaks": "detail in one direction only",
-    "blocks": "blocks and jagged edges",
-    "centre": "a subject in the centre",
-    "symmetry": "symmetry",
-    "width": "a wide format",
-}
 
 _SIDE = 384
 _LAYOUT_SIDE, _COLOUR_LAYOUT_SIDE = 16, 4
 _PALETTE_STEPS = 5
 LAYOUT_SIZE = _LAYOUT_SIDE**2 + 3 * _COLOUR_LAYOUT_SIDE**2
 PALETTE_SIZE = _PALETTE_STEPS**3
-SIZE = len(SIGNALS) + LAYOUT_SIZE + PALETTE_SIZE
+_SAME_LOOK = 0.25  # The squared distance, in signals and layout, within which two images pass for each other.
+_LAYOUT_WEIGHT = 4.0
 
 _FAINTEST = 0.7  # In grey levels out of 255, for one octave of detail.
 _FAINTEST_SPECK = 2.0  # The same for grain and specks, which are harder to see and which encoders disturb.
 _OPPONENTS = np.array([[0.299, 0.587, 0.114], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
 
-def describe(image: Image.Image) -> NDArray[np.float32]:
-    """For an image from `images.decoded`: `SIGNALS`, then its layout, then its palette."""
-    viewed = resized(image, _SIDE)
-    if min(viewed.size) < _SIDE // 4:  # A sliver has no room for the coarser octaves.
-        viewed = viewed.resize((4 * _SIDE, _SIDE // 4) if image.width > image.height else (_SIDE // 4, 4 * _SIDE))
-    small = viewed.reduce(2)
-    luma, (_, red, yellow) = np.asarray(viewed, np.float32) @ _OPPONENTS[0], _opponent_planes(small)
-    found = {
-        **_tones(luma),
-        **_colours(red, yellow),
-        **_detail(luma),
-        "blocks": _blocks(image),
-        "width": math.log(viewed.width / viewed.height),
-    }
-    return np.concatenate([[found[name] for name in SIGNALS], _layout(small), _palette(small)], dtype=np.float32)
+class Picture:
+    """An image from `pixels.decoded`, filtered once for all signals."""
 
+    def __init__(self, image: Image.Image) -> None:
+        viewed = resized(image, _SIDE)
+        if min(viewed.size) < _SIDE // 4:  # A sliver has no room for the coarser octaves.
+            viewed = viewed.resize((4 * _SIDE, _SIDE // 4) if image.width > image.height else (_SIDE // 4, 4 * _SIDE))
+        self.image, self.viewed, self.small = image, viewed, viewed.reduce(2)
+        luma = np.asarray(viewed, np.float32) @ _OPPONENTS[0]
+        self.lightness = float(luma.mean()) / 128
+        self.tones = np.bincount((luma + 0.5).astype(np.uint8).ravel(), minlength=256) / luma.size
 
-def parts(pictures: NDArray[np.float32]) -> list[NDArray[np.float32]]:
-    """The signals, the layouts and the palettes of rows from `describe`."""
-    return np.split(pictures, [len(SIGNALS), len(SIGNALS) + LAYOUT_SIZE], axis=-1)
+        _, self.red, self.yellow = _opponent_planes(self.small)
+        # The eye resolves colour less finely than luma, and encoders rely on that.
+        self.soft_colours = [gaussian_filter(plane, 2.5) for plane in (self.red, self.yellow)]
 
-
-def thumbprints(pictures: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Unit vectors. Their dot product is near 1 only for nearly the same picture, however it was encoded."""
-    return parts(pictures)[1]
+        blurs = [gaussian_filter(luma, 0.7)]
+        blurs.append(gaussian_filter(blurs[0], 1.2))
+        half = gaussian_filter(blurs[1], 1)[::2, ::2]
+        self.blurs = blurs = [*blurs, *(gaussian_filter(half, radius) for radius in (1.2, 2.8, 5.6))]
+        # The energy in each octave, and the steepest slopes, from fine to coarse. Signals set fine against coarse,
+        # since natural scenes have about as much in each.
+        octaves = blurs[0] - blurs[1], half - blurs[2], blurs[2] - blurs[3], blurs[3] - blurs[4]
+        self.octaves = [np.square(octave) for octave in octaves]
+        self.detail = [_visible(float(octave.mean())) for octave in self.octaves]
+        self.slopes = [_visible(_strongest(np.square(_gradients(p)).sum(axis=0))) for p in (blurs[0], half, blurs[4])]
 
 
 def _opponent_planes(image: Image.Image) -> Plane:
@@ -91,55 +64,26 @@ def _opponent_planes(image: Image.Image) -> Plane:
     return np.moveaxis(np.asarray(image, np.float32) @ _OPPONENTS.T, 2, 0)
 
 
-def _tones(luma: Plane) -> dict[str, float]:
-    shares = np.bincount((luma + 0.5).astype(np.uint8).ravel(), minlength=256) / luma.size
-    levels, mean = np.arange(256), float(luma.mean())
-    darkest, lightest = np.interp([0.02, 0.98], shares.cumsum(), levels)
-    return {
-        "lightness": 2 * mean / 128,
-        "exposure": 2 * (mean / 128 - 1) ** 2,
-        "range": math.log(lightest - darkest + 16),
-        "shadows": 2 * float(shares @ np.exp(-levels / 8)),
-        "highlights": 2 * float(shares @ np.exp(-levels[::-1] / 8)),
-        "banding": float(np.abs(gaussian_filter(shares, 2) - gaussian_filter(shares, 8)).sum()),
-    }
+def _tonal_range(picture: Picture) -> float:
+    darkest, lightest = np.interp([0.02, 0.98], picture.tones.cumsum(), np.arange(256))
+    return math.log(lightest - darkest + 16)
 
 
-def _colours(red: Plane, yellow: Plane) -> dict[str, float]:
-    """The eye resolves colour less finely than luma, and encoders rely on that."""
-    soft = [gaussian_filter(plane, 2.5) for plane in (red, yellow)]
-    energy = sum(np.square(plane - gaussian_filter(plane, 4)) for plane in soft)
-    return {
-        "colour": math.log(float(np.hypot(*soft).mean()) + 4),
-        "hues": math.log(math.hypot(soft[0].std(), soft[1].std()) + 4),
-        "warmth": float(yellow.mean()) / 25,
-        "tint": float(red.mean() - yellow.mean() / 2) / 25,
-        "colour_noise": _visible(_in_smooth_areas(np.asarray(energy)), _FAINTEST_SPECK / 2),
-    }
+def _banding(picture: Picture) -> float:
+    return float(np.abs(gaussian_filter(picture.tones, 2) - gaussian_filter(picture.tones, 8)).sum())
 
 
-def _detail(luma: Plane) -> dict[str, float]:
-    """Fine detail is set against coarse, since natural scenes have about as much in each."""
-    blurs = [gaussian_filter(luma, 0.7)]
-    blurs.append(gaussian_filter(blurs[0], 1.2))
-    half = gaussian_filter(blurs[1], 1)[::2, ::2]
-    blurs += [gaussian_filter(half, 1.2), gaussian_filter(half, 2.8), gaussian_filter(half, 5.6)]
-    octaves = [np.square(each) for each in (blurs[0] - blurs[1], half - blurs[2], blurs[2] - blurs[3])]
-    fine, medium, coarse = (_visible(float(octave.mean())) for octave in octaves)
-    slopes = [_visible(_strongest(np.square(_gradients(plane)).sum(axis=0))) for plane in (blurs[0], half, blurs[4])]
-    return {
-        "fine": fine - coarse,
-        "medium": 2 * (medium - coarse),
-        "coarse": coarse - _visible(float(np.square(blurs[3] - blurs[4]).mean())),
-        "crispness": 2 * (slopes[0] - slopes[2]),
-        "definition": 4 * (slopes[1] - slopes[2]),
-        "grain": _visible(_in_smooth_areas(octaves[0]), _FAINTEST_SPECK),
-        "mottle": _visible(_in_smooth_areas(octaves[1])),
-        "specks": _visible(_strongest(octaves[0]), _FAINTEST_SPECK) - _visible(float(np.sqrt(octaves[0]).mean()) ** 2),
-        "clutter": _visible(float(np.sqrt(octaves[2]).mean()) ** 2),
-        "streaks": _streaks(blurs[0] - blurs[1]),
-        **_composition(blurs[3], octaves[2]),
-    }
+def _colour_noise(picture: Picture) -> float:
+    energy = sum(np.square(plane - gaussian_filter(plane, 4)) for plane in picture.soft_colours)
+    return _visible(_in_smooth_areas(np.asarray(energy)), _FAINTEST_SPECK / 2)
+
+
+def _specks(picture: Picture) -> float:
+    return _visible(_strongest(picture.octaves[0]), _FAINTEST_SPECK) - _everywhere(picture.octaves[0])
+
+
+def _everywhere(energy: Plane) -> float:
+    return _visible(float(np.sqrt(energy).mean()) ** 2)
 
 
 def _visible(energy: float, faintest: float = _FAINTEST) -> float:
@@ -162,19 +106,21 @@ def _gradients(plane: Plane) -> Plane:
     return np.stack([(plane[2:, 1:-1] - plane[:-2, 1:-1]).ravel(), (plane[1:-1, 2:] - plane[1:-1, :-2]).ravel()])
 
 
-def _streaks(octave: Plane) -> float:
+def _streaks(picture: Picture) -> float:
     """How much stronger the gradients are in one direction than across it."""
-    slopes = _gradients(octave)
+    slopes = _gradients(picture.blurs[0] - picture.blurs[1])
     weak, strong = np.linalg.eigvalsh(slopes @ slopes.T / slopes.shape[1])
     return _visible(strong) - _visible(weak)
 
 
-def _composition(shapes: Plane, energy: Plane) -> dict[str, float]:
-    rows, columns = (slice(length // 4, -(length // 4)) for length in energy.shape)
-    return {
-        "centre": _visible(float(energy[rows, columns].mean())) - _visible(float(energy.mean())),
-        "symmetry": -float(np.abs(shapes - shapes[:, ::-1]).mean() / (shapes.std() + 8)),
-    }
+def _centre(picture: Picture) -> float:
+    rows, columns = (slice(length // 4, -(length // 4)) for length in picture.octaves[2].shape)
+    return _visible(float(picture.octaves[2][rows, columns].mean())) - picture.detail[2]
+
+
+def _symmetry(picture: Picture) -> float:
+    shapes = picture.blurs[3]
+    return -float(np.abs(shapes - shapes[:, ::-1]).mean() / (shapes.std() + 8))
 
 
 def _blocks(image: Image.Image) -> float:
@@ -208,3 +154,76 @@ def _palette(image: Image.Image) -> Plane:
     red, green, blue = nearness
     shares = (red[:, :, None] * green[:, None]).reshape(len(red), -1).T @ blue / len(red)
     return np.asarray(np.sqrt(shares).ravel(), np.float32)
+
+
+_DARKNESS = np.exp(-np.arange(256) / 8)  # Of each tone.
+
+# In each, a step of 0.1 is about the least that shows.
+SIGNALS: list[Feature[Picture]] = [
+    Feature("lightness", "a light picture", lambda p: 2 * p.lightness),
+    Feature("exposure", "a very dark or very light picture", lambda p: 2 * (p.lightness - 1) ** 2),
+    Feature("range", "a wide range of tones", _tonal_range),
+    Feature("shadows", "blocked shadows", lambda p: 2 * p.tones @ _DARKNESS),
+    Feature("highlights", "burnt highlights", lambda p: 2 * p.tones @ _DARKNESS[::-1]),
+    Feature("banding", "few distinct tones", _banding),
+    Feature("colour", "strong colours", lambda p: math.log(float(np.hypot(*p.soft_colours).mean()) + 4)),
+    Feature("hues", "varied colours", lambda p: math.log(math.hypot(*map(np.std, p.soft_colours)) + 4)),
+    Feature("warmth", "warm colours", lambda p: float(p.yellow.mean()) / 25),
+    Feature("tint", "a magenta tint", lambda p: float(p.red.mean() - p.yellow.mean() / 2) / 25),
+    Feature("fine", "fine detail", lambda p: p.detail[0] - p.detail[2]),
+    Feature("medium", "medium detail", lambda p: 2 * (p.detail[1] - p.detail[2])),
+    Feature("coarse", "coarse detail", lambda p: p.detail[2] - p.detail[3]),
+    Feature("crispness", "crisp edges", lambda p: 2 * (p.slopes[0] - p.slopes[2])),
+    Feature("definition", "well-defined shapes", lambda p: 4 * (p.slopes[1] - p.slopes[2])),
+    Feature("grain", "grain in smooth areas", lambda p: _visible(_in_smooth_areas(p.octaves[0]), _FAINTEST_SPECK)),
+    Feature("mottle", "blotches in smooth areas", lambda p: _visible(_in_smooth_areas(p.octaves[1]))),
+    Feature("colour_noise", "colour noise", _colour_noise),
+    Feature("specks", "isolated specks and lines", _specks),
+    Feature("clutter", "a busy picture", lambda p: _everywhere(p.octaves[2])),
+    Feature("streaks", "detail in one direction only", _streaks),
+    Feature("blocks", "blocks and jagged edges", lambda p: _blocks(p.image)),
+    Feature("centre", "a subject in the centre", _centre),
+    Feature("symmetry", "symmetry", _symmetry),
+    Feature("width", "a wide format", lambda p: math.log(p.viewed.width / p.viewed.height)),
+]
+
+
+def describe(image: Image.Image) -> Vectors:
+    """`SIGNALS`, then the layout, then the palette."""
+    picture = Picture(image)
+    signals = [signal.compute(picture) for signal in SIGNALS]
+    return np.concatenate([signals, _layout(picture.small), _palette(picture.small)], dtype=np.float32)
+
+
+def thumbprints(descriptions: Vectors) -> Vectors:
+    """Unit vectors. Their dot product is near 1 only for nearly the same picture, however it was encoded."""
+    return descriptions[..., len(SIGNALS) : len(SIGNALS) + LAYOUT_SIZE]
+
+
+def resemblance(first: Described, second: Described) -> Floats:
+    layouts = squared_distances(unit_rows(first.pattern), unit_rows(second.pattern))
+    return np.exp(-(squared_distances(first.signals, second.signals) + _LAYOUT_WEIGHT * layouts) / _SAME_LOOK)
+
+
+def _distances(peers: Peers) -> Floats:
+    return np.log1p(squared_distances(peers.described.signals, peers.described.signals[peers.places]))
+
+
+def _beyond_best(peers: Peers, sign: int, *signals: str) -> Floats:
+    """Straying from what good variants do is the only sign of a fault that no voted image had."""
+    level = sign * np.array([peers.signal(name) for name in signals], np.float64).mean(axis=0)
+    return np.asarray(np.maximum(level - np.matvec(peers.by_strength, level[peers.places]), 0.0))
+
+
+PEER_FEATURES: list[Feature[Peers]] = [
+    Feature("unlike_others", "a look unlike the other variants'", lambda p: np.vecdot(p.evenly, _distances(p))),
+    Feature("blur", "blur", lambda p: _beyond_best(p, -1, "crispness", "definition"), is_fault=True),
+    Feature("noise", "noise", lambda p: _beyond_best(p, 1, "grain", "mottle", "colour_noise"), is_fault=True),
+    Feature("artefacts", "compression artefacts", lambda p: _beyond_best(p, 1, "blocks", "banding"), is_fault=True),
+    Feature(
+        "unlike_best",
+        "a look unlike the best variants'",
+        lambda p: np.vecdot(p.by_strength, _distances(p)),
+        is_fault=True,
+    ),
+]

@@ -1,6 +1,5 @@
 """What is done to one image: check it, bring it into one form, measure its style and encode it for a voter."""
 
-import base64
 import hashlib
 import io
 import math
@@ -109,7 +108,7 @@ def pixel_fingerprint(image: Image.Image) -> bytes:
 
 
 def measure(image: Image.Image) -> tuple[float, ...]:
-    """A value for each of `IMAGE_MEASURES`. Usual values are far above 1, so that a style term compares ratios.
+    """The image's style. Usual values are far above 1, so that a style term compares ratios.
 
     Brightness and contrast are the mean and the standard deviation of luma, and saturation is the mean chroma, all
     out of 255. Sharpness is the size of the Laplacian in per cent of the contrast. It is taken on a copy of one small
@@ -227,7 +226,3 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
             srgb = ImageCms.createProfile("sRGB")
             return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def data_url(format: str, content: bytes) -> str:
-    return f"data:image/{format};base64,{base64.b64encode(content).decode()}"

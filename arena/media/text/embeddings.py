@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
-from arena.media.text.signals import plain
+from arena.media.text.plain import plain
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256

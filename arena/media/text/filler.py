@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 
 from arena.base.arrays import Bools, Ints
+from arena.media.text.plain import plain
 from arena.media.text.shingles import covered
-from arena.media.text.signals import plain
 
 _STOCK_WORDS = 5  # The length of a phrase that is looked for in other answers,
 _REPEAT_WORDS = 8  # and of one that is looked for earlier in the same answer.
@@ -29,7 +29,7 @@ def stock_phrases(texts: Sequence[str], prompts: Ints) -> Ints:
     return _recurring([_phrases(_hashes(text.split()), _STOCK_WORDS) for text in texts], prompts)
 
 
-def undressed(answers: Sequence[str], prompts: Ints, familiar: Ints) -> list[str]:
+def strip_style(answers: Sequence[str], prompts: Ints, familiar: Ints) -> list[str]:
     """One variant's answers without Markdown, stock phrases and repeats.
 
     Phrases among `familiar` stay: people have voted on them, so their worth is known.

@@ -1,18 +1,11 @@
-"""How an answer is dressed, apart from what it says."""
+"""An answer's length and formatting, apart from what it says."""
 
 import re
 from collections.abc import Iterator
 
 from arena.media.text.answers import with_unix_line_ends
-from arena.records import Medium
 
-# Stored measures are in this order.
 TERMS = ("length", "headers", "lists", "bold", "emoji")
-IMAGE_TERMS = ("brightness", "contrast", "saturation")
-# The last two tell of damage, which is substance. The evaluator reads them, and style control never takes them off.
-IMAGE_MEASURES = (*IMAGE_TERMS, "sharpness", "resolution")
-SHARPNESS = IMAGE_MEASURES.index("sharpness")
-TERMS_OF: dict[Medium, tuple[str, ...]] = {"text": TERMS, "image": IMAGE_TERMS}
 
 _FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,})")
 _HEADER = re.compile(r"^ {0,3}#{1,6}[ \t]+\S", re.MULTILINE)

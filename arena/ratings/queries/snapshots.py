@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.queries import images
+from arena.arenas.queries import outputs
 from arena.arenas.snapshot import NONE, Filters, Outputs, Snapshot, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
 from arena.db.connection import Connection
-from arena.media.text.style import TERMS
+from arena.media.text.medium import TEXT
 from arena.ratings.held_out import held_out
 from arena.ratings.queries.own_votes import Withheld, shown_votes
 from arena.ratings.structs import Standings
@@ -67,10 +67,11 @@ async def votes_from(db: Connection, arena_id: int, found: dict[str, Any]) -> Vo
 
 
 async def _outputs(db: Connection, arena_id: int) -> Outputs:
+    medium = await outputs.medium_of(db, arena_id) or TEXT
     found = await columns(
         db,
         {"variant": "variant_id::int", "prompt": "prompt_id::int", "sample": "sample::int"}
-        | {term: f"style[{place}]::real" for place, term in enumerate(TERMS, start=1)},
+        | {term: f"style[{place}]::real" for place, term in enumerate(medium.style_names, start=1)},
         "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id",
         arena_id,
     )
@@ -78,8 +79,8 @@ async def _outputs(db: Connection, arena_id: int) -> Outputs:
         variant=np.searchsorted(await _variant_ids(db, arena_id), found["variant"]),
         prompt=found["prompt"],
         sample=found["sample"],
-        style=np.column_stack([found[term] for term in TERMS]),
-        medium=await images.medium_of(db, arena_id) or "text",
+        style=np.column_stack([found[term] for term in medium.style_names]),
+        medium=medium,
     )
 
 

@@ -8,7 +8,7 @@ from litestar.params import FromPath, JSONBody
 from arena.voting.ops import voting
 from arena.voting.structs import Answers, Pair, Receipt
 from arena.web.openapi import answer
-from arena.web.requests import Calling
+from arena.web.requests import Calling, file_response
 
 _DEALT = {200: answer(Pair, "A pair."), 204: answer(None, "No pair is left for the caller.")}
 
@@ -37,9 +37,9 @@ async def skip(caller: Calling, id: FromPath[UUID]) -> None:
 
 
 @get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png", summary="Get an image of a pair")
-async def pair_image(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> bytes:
+async def pair_image(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
     """Always an upright PNG in sRGB, with no metadata."""
-    return await voting.image_of_pair(caller, id, part)
+    return file_response(await voting.file_of_pair(caller, id, part))
 
 
 ROUTES = [deal_pair, pair_image, vote, undo, skip]

@@ -18,6 +18,7 @@ from arena.db.connection import Connection
 from arena.endpoints.queries import recipes
 from arena.errors import Conflict, InvalidInput
 from arena.media.text.masking import Masker
+from arena.media.text.medium import TEXT
 from arena.media.text.rendering import render
 from arena.records import Message
 from arena.runtime import Caller
@@ -168,5 +169,5 @@ def _shown_turns(turns: Sequence[Turn], masker: Masker | None) -> list[ShownTurn
 
 
 def _shown(turn: Turn, masker: Masker | None) -> ShownTurn:
-    a, b = [shown_output(each.text, masker, cut_off=each.cut_off) for each in turn.answers or ()] or (None, None)
+    a, b = [shown_output(TEXT, each.text, masker, cut_off=each.cut_off) for each in turn.answers or ()] or (None, None)
     return ShownTurn(turn.prompt, render(turn.prompt), a, b)

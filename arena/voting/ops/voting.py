@@ -8,14 +8,14 @@ from typing import Literal
 from uuid import UUID
 
 from arena.arenas.ops.access import admit, found, transaction, writing
+from arena.arenas.ops.files import Served, served
 from arena.arenas.ops.showing import masker_of, shown_messages, shown_output
-from arena.arenas.queries import arenas, criteria, images, outputs, voters
+from arena.arenas.queries import arenas, criteria, files, outputs, voters
 from arena.arenas.structs import Arena
 from arena.base.wording import listed
 from arena.db import locks
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
-from arena.media.image import pixels
 from arena.records import Winner, transcript
 from arena.runtime import Caller
 from arena.voting.ops import sampling
@@ -117,14 +117,14 @@ async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dea
     pair_id, pair = dealt.id, found(await outputs.side_by_side(db, dealt.output_a, dealt.output_b), "such pair")
     arena_masker = await masker_of(db, arena.id)  # Read after the choice, so that it knows both variants.
 
-    def address(part: str, image_id: int | None) -> str | None:
-        return f"/api/v1/pairs/{pair_id}/images/{part}" if image_id else None
+    def address(part: str, file_id: int | None) -> str | None:
+        return f"/api/v1/pairs/{pair_id}/images/{part}" if file_id else None
 
     def render() -> Pair:
         masker = arena_masker.for_answers_to(pair.conversation)
         messages = shown_messages(pair.conversation, masker)
         a, b = (
-            shown_output(side.text, masker, cut_off=side.cut_off, image=address(part, side.image_id))
+            shown_output(pair.medium, side.text, masker, cut_off=side.cut_off, address=address(part, side.file_id))
             for part, side in zip("ab", (pair.a, pair.b), strict=True)
         )
         prompt_image = address("prompt", pair.prompt_image_id)
@@ -144,11 +144,11 @@ def _by_criterion(answers: Answers, asked: list[str]) -> dict[str, Winner]:
     raise InvalidInput(f"Give {single}`winners` with one answer for each of: {listed(asked, 20)}.")
 
 
-async def image_of_pair(caller: Caller, pair_id: UUID, part: Part) -> bytes:
+async def file_of_pair(caller: Caller, pair_id: UUID, part: Part) -> Served:
     async with caller.database.connection() as db:
         await admit(db, caller, found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours"), "voter")
         sides = found(await pairs.sides(db, pair_id), "such pair any more")
         pair = found(await outputs.side_by_side(db, *sides), "such pair any more")
-        image_id = {"a": pair.a.image_id, "b": pair.b.image_id, "prompt": pair.prompt_image_id}[part]
-        image = found(await images.find(db, image_id), "such image")
-    return await asyncio.to_thread(pixels.served, image.content)
+        file_id = {"a": pair.a.file_id, "b": pair.b.file_id, "prompt": pair.prompt_image_id}[part]
+        file = found(await files.find(db, file_id), "such file")
+    return await served(file)

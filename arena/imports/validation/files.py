@@ -1,8 +1,7 @@
-"""Images that rows name: by a path among the files that came with them, or as a `data:` URL."""
+"""Files that rows name: by a path among the files that came with them, or as a `data:` URL."""
 
 import base64
 import binascii
-import hashlib
 import os
 import re
 import unicodedata
@@ -12,29 +11,22 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from PIL import Image
-
 from arena.base.wording import quoted
 from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.imports.remarks import labelled
 from arena.imports.table import Locate
 from arena.imports.validation import cells
-from arena.media.image import pixels
-from arena.records import ImageSource
 
 _DATA_URL = re.compile(r"data:([^,;]{0,100})[^,]{0,200};base64,", re.IGNORECASE)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LONGEST_PATH = 1000
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
-_ACCEPTED = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp"}
-# These are taken for images so that each is refused by name, and not passed over.
-_REFUSED = {".svg", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".jxl"}
 
 
 @dataclass(frozen=True)
-class ImageFile:
-    """Reads an image when it is called. Two are equal if they are the same file."""
+class LocalFile:
+    """Reads a file when it is called. Two are equal if they are the same file."""
 
     path: Path
     limits: Limits = field(compare=False)
@@ -49,15 +41,16 @@ class ImageFile:
             raise InvalidInput(f"it cannot be read ({error.strerror})") from None
 
 
-class Loaded(NamedTuple):
-    """An image that has been checked and decoded in full."""
+class FileSource(NamedTuple):
+    """A file that has not been read yet."""
 
-    format: pixels.Format
-    pixels: Image.Image
+    name: str  # For messages.
+    claimed: str  # Its extension, or its media type.
+    read: Callable[[], bytes]
 
-
-def is_image(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in _ACCEPTED | _REFUSED
+    def content(self) -> bytes:
+        with labelled(self.name):
+            return self.read()
 
 
 def is_data_url(text: str) -> bool:
@@ -68,32 +61,18 @@ def is_address(text: str) -> bool:
     return bool(_ADDRESS.match(text))
 
 
-def source_in(limits: Limits, locate: Locate | None, cell: Any) -> ImageSource | None:
-    """It is not read yet, so that a batch of rows holds no images."""
+def source_in(limits: Limits, locate: Locate | None, cell: Any) -> FileSource | None:
+    """It is not read yet, so that a batch of rows holds no files."""
     if not (text := (cells.text(cell) or "").strip()):
         return None
     if head := _DATA_URL.match(text):
         limits.check("max_image_bytes", (len(text) - head.end()) * 3 // 4 - 2, "data")
-        return ImageSource("the data: URL", head[1], partial(_from_base64, text, head.end()))
+        return FileSource("the data: URL", head[1], partial(_from_base64, text, head.end()))
     if is_address(text) or len(text) > _LONGEST_PATH:
         raise InvalidInput(f"{quoted(text)} is neither a path nor a data: URL in base64. Arena fetches nothing")
     if locate is None:
         raise InvalidInput(f"{quoted(text)} was not sent. Send it with this file, or give it as a data: URL")
-    return ImageSource(quoted(text, 200), PurePosixPath(text).suffix, locate(text))
-
-
-def content_of(source: ImageSource) -> bytes:
-    with labelled(source.name):
-        return source.read()
-
-
-def loaded(source: ImageSource, content: bytes, limits: Limits) -> Loaded:
-    with labelled(source.name):
-        return Loaded(pixels.check(content, limits, source.claimed).format, pixels.decoded(content))
-
-
-def digest_of(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()[:16]
+    return FileSource(quoted(text, 200), PurePosixPath(text).suffix, locate(text))
 
 
 def inside(path: str) -> PurePosixPath:
@@ -111,8 +90,8 @@ def composed(path: PurePosixPath) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", cells.storable(str(path))))
 
 
-def within(folder: Path, limits: Limits) -> Callable[[str], ImageFile]:
-    def locate(path: str) -> ImageFile:
+def within(folder: Path, limits: Limits) -> Callable[[str], LocalFile]:
+    def locate(path: str) -> LocalFile:
         written = str(inside(path))
         spellings = [folder / each for each in (written, *(unicodedata.normalize(form, written) for form in _FORMS))]
         try:
@@ -121,7 +100,7 @@ def within(folder: Path, limits: Limits) -> Callable[[str], ImageFile]:
             raise InvalidInput(f"{quoted(path, 200)} cannot be found") from None
         if not found.is_relative_to(folder.resolve()):
             raise InvalidInput(f"{quoted(path, 200)} is a link that leaves its folder")
-        return ImageFile(found, limits)
+        return LocalFile(found, limits)
 
     return locate
 

@@ -1,5 +1,6 @@
 """Images that no table names. Either their paths say what they are, or they are passed over with a warning."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -9,8 +10,9 @@ from arena.errors import InvalidInput
 from arena.imports.fields import Layout
 from arena.imports.formats.bundles import Bundle
 from arena.imports.remarks import UNNUMBERED
-from arena.imports.table import Batch, ReadImage, Reading, Table
-from arena.imports.validation.images import is_data_url
+from arena.imports.table import Batch, ReadFile, Reading, Table
+from arena.imports.validation.files import is_data_url
+from arena.media import file_fields, medium_of_file
 
 _ADVICE = "Lay them out as variant/prompt_id.png, or name them in a table's column 'image'."
 
@@ -19,9 +21,9 @@ def tables_of_unnamed(bundles: list[Bundle], tables: list[Table], reading: Readi
     bundles = [bundle for bundle in bundles if bundle.images]
     if not bundles:
         return []
-    of_outputs, of_prompts = _named_in(tables, "image"), _named_in(tables, "prompt_image")
+    of_outputs, of_prompts = _named_in(tables, *file_fields()), _named_in(tables, "prompt_image")
     wants_no_outputs = reading.naming.expected == "prompts" or any(
-        table.kind == "outputs" and "image" not in table.layout.headers for table in tables
+        table.kind == "outputs" and table.layout.headers.keys().isdisjoint(file_fields()) for table in tables
     )
     found = []
     for bundle in bundles:
@@ -42,11 +44,11 @@ def tables_of_unnamed(bundles: list[Bundle], tables: list[Table], reading: Readi
     return found
 
 
-def _named_in(tables: list[Table], field: str) -> set[ReadImage]:
+def _named_in(tables: list[Table], *fields: str) -> set[ReadFile]:
     named = set()
     for table in tables:
         if table.locate and table.kind in ("outputs", "prompts"):
-            for cell in table.cells(field):
+            for cell in table.cells(*fields):
                 if isinstance(cell, str) and cell.strip() and not is_data_url(cell):
                     with suppress(InvalidInput):  # It is reported with its row.
                         named.add(table.locate(cell.strip()))
@@ -62,7 +64,10 @@ def _by_layout(bundle: Bundle, paths: list[PurePosixPath], reading: Reading) -> 
         if not (only := reading.naming.variant or variants[0] or bundle.stem):
             raise InvalidInput(f"{bundle.label}: no folder names their variant. Give it, or send their folder.")
         variants = [only] * len(paths)
-    columns = {"prompt_id": [path.stem for path in paths], "variant": variants, "image": list(map(str, paths))}
+    columns: dict[str, Sequence[str | None]] = {"prompt_id": [path.stem for path in paths], "variant": variants}
+    media = [medium_of_file(path.name) for path in paths]
+    for medium in filter(None, set(media)):
+        columns[medium.field] = [str(path) if own is medium else None for path, own in zip(paths, media, strict=True)]
     batch = Batch([UNNUMBERED] * len(paths), columns, len(paths))
     layout = Layout("outputs", {name: name for name in columns})
     by_name = {str(path).strip(): bundle.images[path] for path in paths}

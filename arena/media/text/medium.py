@@ -1,0 +1,83 @@
+"""Text, with Markdown and code."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from arena.base.kernels import Vectors
+from arena.media.features import Bytes
+from arena.media.medium import Alteration, Measured, Medium, StyleMeasure, StyleStripper
+from arena.media.text import alterations as alter
+from arena.media.text import answers, embeddings, features, filler, sketches
+from arena.media.text import style as text_style
+from arena.media.text.inspection import TextInspection
+from arena.media.text.masking import Masker
+from arena.media.text.plain import plain
+from arena.media.text.rendering import render
+from arena.records import Conversation
+
+
+class Text(Medium):
+    name, field, one, many = "text", "output", "text", "text"
+    is_prose = True
+
+    style = (
+        StyleMeasure("length", "longer answers", "shorter answers", "Twice the length", 1 / 3),
+        StyleMeasure("headers", "more headers", "fewer headers", "A header, against none,", 1 / 2),
+        StyleMeasure("lists", "more lists", "fewer lists", "A list of three items, against none,", 3 / 4),
+        StyleMeasure("bold", "more bold text", "less bold text", "One bold phrase, against none,", 1 / 2),
+        StyleMeasure("emoji", "more emoji", "fewer emoji", "One emoji, against none,", 1 / 2),
+    )
+    simple_rule = "Longer wins", "length"
+
+    signals, peer_features = features.SIGNALS, features.PEER_FEATURES
+    pattern_size, material_size = sketches.GRAM_SKETCH_SIZE, sketches.WORD_SKETCH_SIZE
+    view_words = "wording", "words and numbers", "meaning"
+    version = "plain-2"
+    alterations = (
+        Alteration("More white space", False, alter.respaced),
+        Alteration("Cut off", True, alter.cut_off),
+        Alteration("Words shuffled", True, alter.shuffled),
+    )
+    style_stripper = StyleStripper(
+        stock_phrases=lambda texts, prompts: filler.stock_phrases([*map(plain, texts)], prompts),
+        strip=filler.strip_style,
+        on_topic=filler.on_topic,
+        style_left=lambda text: (text_style.length(text), 0, 0, 0, 0),
+    )
+    embedding_setting = "embeddings"
+    inspection = TextInspection
+
+    def measure(self, content: str, later_turns: Conversation | None = None) -> Measured:
+        said = self.replies(later_turns, content)
+        return Measured(answers.fingerprint(said.strip()), text_style.measure(said))
+
+    def answer_in(self, text: str) -> answers.Answer:
+        return answers.answer_of(text)
+
+    def replies(self, later_turns: Conversation | None, text: str) -> str:
+        return answers.replies(later_turns, text)
+
+    def html(self, answer: str, masker: Masker | None) -> str:
+        return render(answer, masker)
+
+    def style_caveat(self, varying_terms: list[str]) -> str | None:
+        if "length" in varying_terms:
+            return None
+        return "The difference in length never varies, so style control leaves length out."
+
+    def plain(self, answer: str) -> str:
+        return plain(answer)
+
+    def describe(self, content: str, prompt: str) -> Vectors:
+        parts = features.signals(content, prompt), sketches.gram_sketch(content), sketches.word_sketch(content)
+        return np.concatenate(parts, dtype=np.float32)
+
+    def view_as_bytes(self, view: Vectors) -> Bytes:
+        return view.clip(-127, 127).astype(np.int8)  # Counts keep their size, which tells how long the text is.
+
+    def embed(self, model: str, contents: Iterable[str]) -> Vectors:
+        return embeddings.embed(model, list(contents))
+
+
+TEXT = Text()
