@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 from arena import errors
 from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import Variant
-from arena.audit.health import Audit
+from arena.audit.findings import Audit
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.addresses import direct_to_loopback, web_address
 from arena.base.paging import Page

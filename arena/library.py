@@ -7,16 +7,15 @@ from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
 from msgspec.structs import replace
 
-from arena.arenas.criteria import default_criterion, named_criterion
+from arena.arenas.snapshot import default_criterion, named_criterion
 from arena.base.wording import listed
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.evaluator import prediction, probes, training
-from arena.evaluator.structs import Corpus, Predictions
-from arena.imports.corpora import ContentCollection
+from arena.evaluator.structs import Predictions
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_file
-from arena.imports.snapshots import Collection
+from arena.imports.snapshots import Collection, ContentCollection
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
 from arena.ratings.held_out import held_out
@@ -58,8 +57,8 @@ def rank(
     `outputs` marks as not sealed are left out wherever there are others, unless `all_prompts`. Bad input raises
     `InvalidInput`.
     """
-    with _collected(Collection, votes, outputs, options) as (collection, warnings):
-        snapshot = collection.snapshot(_criterion(criterion, collection.criteria))
+    with collected(Collection, votes, outputs, options) as (collection, warnings):
+        snapshot = collection.snapshot(chosen_criterion(criterion, collection.criteria))
     standings = board_of(snapshot if all_prompts else held_out(snapshot), style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
 
@@ -80,8 +79,8 @@ def predict(
     how far to trust it. `embeddings` is a sentence or vision model, by its name on the Hugging Face hub or as a
     folder; it needs the `embeddings` or `vision` extra. Bad input, or too few votes, raises `InvalidInput`.
     """
-    with _collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        corpus = collection.corpus(_criterion(criterion, collection.criteria))
+    with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
+        corpus = collection.corpus(chosen_criterion(criterion, collection.criteria))
         if not all_prompts:
             corpus = replace(corpus, snapshot=held_out(corpus.snapshot))
         if shortfall := training.votes_needed(corpus):
@@ -94,16 +93,8 @@ def predict(
     return replace(predictions, warnings=warnings + predictions.warnings)
 
 
-def read_corpus(
-    votes: Data, outputs: Data, criterion: str | None = None, **options: Unpack[ReadOptions]
-) -> tuple[Corpus, list[str]]:
-    """The corpus, and the warnings that reading it gave."""
-    with _collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        return collection.corpus(_criterion(criterion, collection.criteria)), warnings
-
-
 @contextmanager
-def _collected(
+def collected(
     kind: type[_Collection], votes: Data, outputs: Data | None, options: ReadOptions
 ) -> Iterator[tuple[_Collection, list[str]]]:
     if unknown := options.keys() - ReadOptions.__annotations__:
@@ -134,7 +125,7 @@ def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
     return wanted
 
 
-def _criterion(asked: str | None, voted_on: list[str]) -> str:
+def chosen_criterion(asked: str | None, voted_on: list[str]) -> str:
     if asked is not None:
         return named_criterion(asked, voted_on) if voted_on else asked
     if chosen := default_criterion(voted_on):

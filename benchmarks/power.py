@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import norm
 
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.verdicts.decision import verdict_of
 from benchmarks.figures import Figure, Options, figure
 from testbed.team import Team, name

@@ -13,13 +13,13 @@ from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Floats
 from arena.evaluator import prediction, training
 from arena.evaluator.structs import Corpus
-from arena.library import read_corpus
 from arena.ratings.comparisons import output_rows
 from arena.ratings.leaderboard import board_of
 from arena.taste.camps import camps_of
 from arena.taste.newcomers import PersonalEvaluator
 from arena.taste.personal import taste_of
 from benchmarks.figures import Figure, Options, figure
+from testbed.reading import read_corpus
 from testbed.rig import Skipped
 from testbed.tastes import RIFTS, Electorate, Generator, accuracy, cross_validated, log_loss
 from testbed.team import Team

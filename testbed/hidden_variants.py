@@ -13,8 +13,8 @@ from arena.evaluator.measures import measures_of, outputs_of
 from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import TrainingVotes, learn
 from arena.evaluator.structs import Corpus
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.forecast_accuracy import rank_correlation
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 
 Row = dict[str, str]
 

@@ -6,8 +6,8 @@ from scipy.special import expit
 from arena.arenas.snapshot import Outputs, Snapshot, Votes
 from arena.base.arrays import Floats
 from arena.media.text.style import TERMS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.leaderboard import board_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings
 
 NEWCOMER = "v5"

@@ -1,28 +1,29 @@
 """Read a file or data to the end, as an import does."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, Unpack, get_args
 
 import pytest
 
 from arena.config import Limits
 from arena.errors import InvalidInput
+from arena.evaluator.structs import Corpus
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
+from arena.imports.snapshots import ContentCollection
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File, Reading, Table
-from arena.imports.validation.benchmarks import BenchmarkScore, read_scores
 from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompts import PromptRecord, read_prompts
-from arena.imports.validation.results import ResultRecord, read_results
+from arena.imports.validation.scores import BenchmarkScore, ResultRecord, read_results, read_scores
 from arena.imports.validation.votes import read_votes
 from arena.judges.structs import ABSTAINED
+from arena.library import Data, ReadOptions, chosen_criterion, collected
 from arena.records import WINNERS
 
 CASES = Path(__file__).with_name("cases")
 VOTE = {"variant_a": "heron", "variant_b": "plover", "winner": "a"}
 OUTPUT = {"prompt": "Why?", "variant": "heron", "output": "Because."}
-
 _CODED = ("variant_a", "variant_b", "prompt_id", "sample_a", "sample_b", "voter", "criterion", "time", "comment")
 
 
@@ -101,3 +102,11 @@ def _votes(batch):
             "winner": None if batch.winner[place] == ABSTAINED else WINNERS[batch.winner[place]],
             "automatic_tie": bool(batch.automatic[place]),
         }
+
+
+def read_corpus(
+    votes: Data, outputs: Data, criterion: str | None = None, **options: Unpack[ReadOptions]
+) -> tuple[Corpus, list[str]]:
+    """The corpus, and the warnings that reading it gave."""
+    with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
+        return collection.corpus(chosen_criterion(criterion, collection.criteria)), warnings

@@ -12,7 +12,7 @@ from arena.base.arrays import Floats, Ints
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
 from arena.records import A_WINS, B_WINS
-from arena.taste.voters import hierarchy_of
+from arena.taste.hierarchy import hierarchy_of
 from testbed.team import Team, evenly_spaced
 
 Generator = np.random.Generator

@@ -13,9 +13,9 @@ from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.base.arrays import Floats, Ints
 from arena.imports.table import File
 from arena.media.text.style import TERMS
+from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
-from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
 from arena.records import A_WINS, B_WINS, WINNERS
 from arena.voting.sampler import PairSampler
 

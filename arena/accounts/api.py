@@ -104,9 +104,3 @@ async def create_token(caller: Calling, data: JSONBody[TokenRequest]) -> NewToke
 @delete("/tokens/{id:int}")
 async def revoke_token(caller: Calling, id: FromPath[int]) -> None:
     await tokens.revoke(caller, id)
-
-
-ROUTES = [
-    *(list_members, change_member, remove_member, list_invitations, invite, withdraw_invitation),
-    *(list_users, change_user, remove_user, examine, reset_link, list_tokens, create_token, revoke_token),
-]

@@ -1,5 +1,6 @@
 """An arena's votes and outputs as columns, from files or from Postgres, and the filters that choose the votes."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Literal, Self
 
@@ -7,8 +8,11 @@ import msgspec
 import numpy as np
 
 from arena.base.arrays import Bools, Floats, Ints
+from arena.base.wording import listed, quoted
+from arena.errors import InvalidInput
 from arena.media.medium import Medium
 from arena.media.text.medium import TEXT
+from arena.records import DEFAULT_CRITERION
 
 NONE = -1  # A vote's prompt or voter where it has none.
 _SCORE_OF_WINNER = np.array([1.0, 0.0, 0.5, 0.5])
@@ -103,3 +107,19 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def counts_every_vote(self) -> bool:
         return not (self.category or self.voter or self.since or self.until)
+
+
+def named_criterion(asked: str, known: Sequence[str]) -> str:
+    if asked in known:
+        return asked
+    for name in known:
+        if name.casefold() == asked.casefold():
+            return name
+    raise InvalidInput(f"There is no criterion {quoted(asked)}. Choose {listed(known, 20, 'or')}.")
+
+
+def default_criterion(voted_on: Sequence[str]) -> str | None:
+    """`overall`, or the only criterion. None where the votes leave a choice."""
+    if DEFAULT_CRITERION in voted_on or not voted_on:
+        return DEFAULT_CRITERION
+    return voted_on[0] if len(voted_on) == 1 else None

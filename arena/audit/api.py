@@ -3,7 +3,7 @@
 from litestar import delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.audit.health import Audit, Exclusion, NewExclusion, Reason
+from arena.audit.findings import Audit, Exclusion, NewExclusion, Reason
 from arena.audit.ops import reading, remedies
 from arena.audit.scan.structs import Scan, Secrets
 from arena.audit.structs import Agreement, Change, CrossView, Thresholds
@@ -100,9 +100,3 @@ async def list_leaks(caller: Calling, arena: FromPath[str]) -> list[str]:
 async def forget_leaks(caller: Calling, arena: FromPath[str], prompt_id: FromQuery[str | None] = None) -> None:
     """This prompt, or all of them. Their votes count again."""
     await remedies.forget_leaks(caller, arena, prompt_id)
-
-
-ROUTES = [
-    *(audit, dismiss, bring_back, get_thresholds, set_thresholds, agreement, cross_view, secrets, add_scan),
-    *(what_if, list_exclusions, exclude, lift_exclusion, list_leaks, forget_leaks),
-]

@@ -1,23 +1,66 @@
-"""A dossier under audit, with the fits that several checks share. Each is made when first needed."""
+"""A snapshot under audit, with the fits and the one allowance for false alarms that its checks share."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
-from arena.audit.budget import Budget, Family
-from arena.audit.ratings import FEWEST_VOTES, Ratings
+from arena.audit.ratings import MIN_VOTES, Ratings
 from arena.audit.structs import Dossier, Thresholds
 from arena.audit.voters import Panel
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.held_out import held_out, with_votes
 from arena.ratings.leaderboard import Fit, fit_of
 
-_MOST_CATEGORIES = 20  # Each costs two fits.
+Family = Literal[
+    "style",
+    "overfit",
+    "category",
+    "arena",
+    "benchmark",
+    "proxy",
+    "prompts",
+    "team_side",
+    "voter_side",
+    "careless",
+    "favourite",
+    "own_variant",
+    "lead",
+]
+_MAX_CATEGORIES = 20  # Each costs two fits.
+
+SHARES: dict[Family, float] = {
+    "style": 0.01,
+    "overfit": 0.12,
+    "category": 0.45,
+    "arena": 0.05,
+    "benchmark": 0.12,
+    "proxy": 0.04,
+    "prompts": 0.02,
+    "team_side": 0.01,
+    "voter_side": 0.05,
+    "careless": 0.06,
+    "favourite": 0.05,
+    "own_variant": 0.01,
+    "lead": 0.01,
+}
+
+
+class Budget:
+    """That of one family, which makes so many tests."""
+
+    def __init__(self, false_alarms: float, family: Family, tests: int) -> None:
+        self._factor = max(tests, 1) / SHARES[family]
+        self.level = false_alarms / self._factor  # A test's own p-value must be below this.
+
+    def adjusted(self, p_value: float) -> float:
+        """The smallest allowance for the whole audit under which this would be a finding."""
+        return float(f"{min(p_value * self._factor, 1):.2g}")
 
 
 class Lacking(Exception):
@@ -47,8 +90,8 @@ class Case:
 
     @cached_property
     def comparisons(self) -> Comparisons:
-        if (cast := int((~self.snapshot.votes.automatic).sum())) < FEWEST_VOTES:
-            raise Lacking(f"It needs {FEWEST_VOTES} votes, and the arena has {cast or 'none'}.")
+        if (cast := int((~self.snapshot.votes.automatic).sum())) < MIN_VOTES:
+            raise Lacking(f"It needs {MIN_VOTES} votes, and the arena has {cast or 'none'}.")
         return comparisons_of(self.snapshot, style=True)
 
     @cached_property
@@ -77,7 +120,7 @@ class Case:
 
     @cached_property
     def category_ratings(self) -> dict[str, Ratings]:
-        largest = list(self.prompts_by_category.items())[:_MOST_CATEGORIES]
+        largest = list(self.prompts_by_category.items())[:_MAX_CATEGORIES]
         return {name: ratings for name, prompts in sorted(largest) if len(ratings := self.ratings_on(prompts)) > 1}
 
     def ratings_on(self, prompts: Collection[int], *, invert: bool = False) -> Ratings:

@@ -10,8 +10,8 @@ from arena.base.arrays import Floats, Ints
 from arena.base.wording import counted
 from arena.ratings.agreement import Interval, concord
 
-_FEWEST_PAIRS = 10
-_FEWEST_PROMPTS = 2
+_MIN_PAIRS = 10
+_MIN_PROMPTS = 2
 _ENOUGH_PAIRS = 100
 
 
@@ -55,7 +55,7 @@ def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
 
 def _accord(category: str | None, answers: Floats, prompt: Ints) -> Accord:
     pairs, prompts = len(answers), len(np.unique(prompt))
-    plain, alpha = concord(answers, prompt) if pairs >= _FEWEST_PAIRS and prompts >= _FEWEST_PROMPTS else (None, None)
+    plain, alpha = concord(answers, prompt) if pairs >= _MIN_PAIRS and prompts >= _MIN_PROMPTS else (None, None)
     return Accord(category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain))
 
 
@@ -67,7 +67,7 @@ def _warnings(overall: Accord) -> list[str]:
     so_far = f"{counted(overall.pairs, 'pair')} on {counted(overall.prompts, 'prompt')}"
     if overall.plain is None:
         return [
-            f"Agreement needs {_FEWEST_PAIRS} pairs, on {_FEWEST_PROMPTS} prompts or more, that two people have "
+            f"Agreement needs {_MIN_PAIRS} pairs, on {_MIN_PROMPTS} prompts or more, that two people have "
             f"both voted on. So far that is true of {so_far}."
         ]
     if overall.alpha is None:

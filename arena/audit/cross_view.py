@@ -8,8 +8,8 @@ from arena.audit.checks.benchmark_gap import runs_backwards
 from arena.audit.findings import Finding
 from arena.audit.ratings import Ratings
 from arena.audit.structs import CrossRow, CrossView, Dossier, Placing, Thresholds, Yardstick, YardstickKind
-from arena.imports.benchmark_names import is_score
-from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
+from arena.imports.validation.scores import is_score
+from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 
 
 def cross_view(dossier: Dossier, findings: Iterable[Finding] = ()) -> CrossView:

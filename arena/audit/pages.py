@@ -9,7 +9,7 @@ from litestar.params import FromPath, FromQuery
 from arena.arenas.ops import arenas, prompts
 from arena.arenas.ops.access import arena_for
 from arena.arenas.structs import ArenaChanges, PromptChanges
-from arena.audit.health import NewExclusion
+from arena.audit.findings import NewExclusion
 from arena.audit.ops import reading, remedies
 from arena.audit.structs import Thresholds
 from arena.base.wording import counted
@@ -111,6 +111,3 @@ async def take_remedy(caller: Calling, request: Request, name: FromPath[str]) ->
 def _back(request: Request, name: str, notice: str) -> Html:
     query = urlencode({"criterion": request.query_params.get("criterion", ""), "fresh": "true"})
     return redirect(request, f"/arenas/{name}/health?{query}", notice)
-
-
-ROUTES = [findings, act_on_finding, set_thresholds, agreement, across, show_remedies, take_remedy]

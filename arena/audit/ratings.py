@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import Snapshot, Votes
 from arena.audit.findings import Mark
-from arena.audit.stats.departures import Departure, Measured
+from arena.audit.regressions import Departure, Measured
+from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import Fit, fit_of
-from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
-from arena.ratings.sequential import FEWEST_PROMPTS
+from arena.ratings.sequential import MIN_PROMPTS
 from arena.ratings.structs import Standings
 
-FEWEST_VOTES = 20
-MOST_MARKS = 12
+MIN_VOTES = 20
+MAX_MARKS = 12
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ class Ratings:
         variance = POINTS_PER_LOG_ODDS**2 * from_mean * size / (size - 1)
         value = CENTRE + POINTS_PER_LOG_ODDS * (fit.strengths - fit.strengths.mean())[linked]
         prompts = fit.uncertainty.prompts[linked]
-        seen = prompts.round() >= FEWEST_PROMPTS
+        seen = prompts.round() >= MIN_PROMPTS
         return cls([fit.variants[each] for each in linked[seen]], Measured(value, variance, prompts - 1).where(seen))
 
     @classmethod
     def of_votes(cls, snapshot: Snapshot, votes: Votes) -> Self:
         """Raw, since a style effect that is learnt anew from a part of the votes would add noise of its own."""
-        if len(votes) < FEWEST_VOTES:
+        if len(votes) < MIN_VOTES:
             return cls.of_scores({})
         return cls.of_fit(fit_of(comparisons_of(replace(snapshot, votes=votes), style=False)))
 
@@ -99,9 +99,9 @@ def shortlist(marks: Iterable[Mark]) -> list[Mark]:
     """Highest first, and no more than a chart can show: the stressed ones, and an even sample of the rest."""
     ordered = sorted(marks, key=lambda each: (-each.value, each.label))
     stressed, rest = [each for each in ordered if each.stressed], [each for each in ordered if not each.stressed]
-    room = min(max(MOST_MARKS - len(stressed), 0), len(rest))
+    room = min(max(MAX_MARKS - len(stressed), 0), len(rest))
     sample = [rest[place] for place in np.linspace(0, len(rest) - 1, room).round().astype(int)]
-    return sorted(stressed[:MOST_MARKS] + sample, key=lambda each: (-each.value, each.label))
+    return sorted(stressed[:MAX_MARKS] + sample, key=lambda each: (-each.value, each.label))
 
 
 def gap_chart(names: list[str], departure: Departure, scale: float = 1) -> list[Mark]:

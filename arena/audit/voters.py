@@ -9,13 +9,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from arena.arenas.snapshot import NONE, Votes
-from arena.audit.stats.clustered import slopes
-from arena.audit.stats.departures import Measured
+from arena.audit.regressions import Measured, slopes
 from arena.base.arrays import Floats, Ints
-from arena.ratings.bradley_terry import PRIOR_PRECISION
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, PRIOR_PRECISION
 from arena.ratings.comparisons import Comparisons
 from arena.ratings.leaderboard import Fit
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 
 _OUTPUT_PRECISION = 2.0  # Of the prior on how far an output lies from its variant, in log-odds.
 _SHARPNESS_DOUBT = 0.3  # How far voters differ in how closely they follow the team.

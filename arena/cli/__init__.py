@@ -8,17 +8,20 @@ import traceback
 import click
 from threadpoolctl import threadpool_limits
 
-from arena.cli import audits, data, people, reports, runs, serving, standings, upkeep
+from arena.cli import admin, audits, data, runs, serving, standings
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
 FAILURE = 4  # Never 1, which is the verdict "worse".
 
+_COMMANDS = [
+    *(serving.serve, serving.demo, serving.worker, data.import_, data.export, runs.generate, runs.judge),
+    *(standings.standings, standings.compare, standings.rank, standings.predict, standings.report),
+    *(audits.audit, audits.scan, admin.user, admin.token, admin.backup, admin.restore, admin.doctor),
+]
 
-_MODULES = (serving, data, runs, standings, audits, reports, people, upkeep)
 
-
-@click.group(commands=[command for module in _MODULES for command in module.COMMANDS])
+@click.group(commands=_COMMANDS)
 @click.version_option(package_name="arena")
 def arena() -> None:
     """Blind votes in, honest ratings out."""

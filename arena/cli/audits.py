@@ -4,7 +4,7 @@ import textwrap
 
 import click
 
-from arena.audit.health import KnownFinding
+from arena.audit.findings import KnownFinding
 from arena.audit.ops import scanning
 from arena.audit.scan.structs import Scan
 from arena.base.wording import counted, listed
@@ -75,6 +75,3 @@ def _scan_in_words(result: Scan) -> str:
         what = f"{hit.part} {hit.prompt_id}, {hit.match}" if hit.prompt_id else "the canary"
         lines.append(f"  {hit.file}, line {hit.line:,}: {what}")
     return "\n".join(lines)
-
-
-COMMANDS = [audit, scan]

@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 from arena.arenas.ops import variants
 from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import Variant
-from arena.audit.health import Audit
+from arena.audit.findings import Audit
 from arena.audit.ops import reading
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.paging import Page

@@ -57,6 +57,3 @@ def export(arena: str, subject: exports.Subject, format: Format) -> None:
     held_back = on_backend(lambda backend: backend.export(arena, subject, format, sys.stdout.buffer.write))
     if held_back is not None:
         click.echo(f"Held back {counted(held_back, 'pair')} on prompts that are not open.", err=True)
-
-
-COMMANDS = [import_, export]

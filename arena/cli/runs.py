@@ -152,6 +152,3 @@ def _in_words(card: JudgeCard) -> str:
         "Coverage": "unknown" if card.coverage is None else f"{card.coverage:.1%} ({card.abstentions:,} abstained)",
     }
     return "\n".join([card.summary, *(f"  {label:<28}{value}" for label, value in lines.items())])
-
-
-COMMANDS = [generate, judge]

@@ -101,6 +101,3 @@ def _listening(host: str, port: int) -> socket.socket:
 def _url(host: str, port: int) -> str:
     host = "localhost" if host in ("0.0.0.0", "::") else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-COMMANDS = [serve, demo, worker]

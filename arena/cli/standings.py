@@ -1,4 +1,4 @@
-"""`arena standings` and `arena compare`, and `arena rank` and `arena predict`, which need no database."""
+"""`arena standings`, `compare` and `report`, and `arena rank` and `predict`, which need no database."""
 
 from datetime import datetime
 from typing import Any, get_args
@@ -25,11 +25,11 @@ from arena.cli.common import (
 from arena.evaluator.structs import Predictions
 from arena.ratings import plain_words as plain_word_ratings
 from arena.ratings.structs import Source, Standings
+from arena.reports.structs import ReportFormat
 from arena.verdicts import plain_words
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
-
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
 _all_prompts_option = click.option("--all-prompts", is_flag=True, help="Count open and leaked prompts too.")
 _wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")
@@ -169,4 +169,10 @@ def _table(board: Standings) -> Table:
     return table
 
 
-COMMANDS = [standings, compare, rank, predict]
+@click.command()
+@click.argument("arena")
+@click.option("--format", type=click.Choice(get_args(ReportFormat)), default="markdown", show_default=True)
+def report(arena: str, format: ReportFormat) -> None:
+    """Print a fresh report. It is neither stored nor sent."""
+    text = on_backend(lambda backend: backend.report(arena, format))
+    click.echo(text.rstrip("\n").encode())  # As bytes, since the page declares UTF-8 whatever the locale.

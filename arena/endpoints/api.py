@@ -93,9 +93,3 @@ async def cancel_run(caller: Calling, arena: FromPath[str], id: FromPath[int]) -
 @get(f"{_RUN}/failures")
 async def list_failures(caller: Calling, arena: FromPath[str], id: FromPath[int], cursor: Cursor = 0) -> Page[Failure]:
     return await runs.failures(caller, arena, id, cursor)
-
-
-ROUTES = [
-    *(list_endpoints, add_endpoint, change_endpoint, remove_endpoint, test_endpoint),
-    *(add_recipe, get_recipe, change_recipe, generate, list_runs, get_run, cancel_run, list_failures),
-]

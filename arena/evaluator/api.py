@@ -32,6 +32,3 @@ async def list_scores(
     cursor: Cursor = 0,
 ) -> Page[OutputScore]:
     return await evaluators.scores(caller, arena, criterion, variant, cursor)
-
-
-ROUTES = [evaluator_status, train_now, list_scores]

@@ -9,15 +9,15 @@ from arena.evaluator.measures import outputs_of
 from arena.evaluator.peers import Contrasts, means_by
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Card, Corpus
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.held_out import counts
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standings
 
 _UNLIKE = 1.5  # Standard deviations of single outputs, beyond the mean of the most extreme voted variant.
 _UNSEEN = 0.25  # The mean of a feature that no voted output had.
-_MOST_PROMPTS = 0.9
+_MAX_PROMPTS = 0.9
 _RELIED_ON = 20.0  # Points for one standard deviation of a judge's opinion.
-_FEWEST_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
+_MIN_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
 
 
 def cautions(
@@ -43,7 +43,7 @@ def cautions(
                 kind = "prompt" if counted[outputs.variant == variant].all() else "held-out prompt"
                 warnings.append(f"{name} shares no {kind} with a variant that has votes, so it cannot be predicted.")
             continue
-        if shared < _MOST_PROMPTS * usual:
+        if shared < _MAX_PROMPTS * usual:
             warnings.append(
                 f"{name} answers only {shared:,} of the {len(prompts):,} prompts, so its prediction rests on those "
                 "alone and may miss by more than its interval."
@@ -72,7 +72,7 @@ def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -
         f"The evaluator relies on the judge {judges[judge]}, which has seen {seen[judge] or 'none'} of the "
         f"{len(opinions):,} outputs of {name}. Until it has seen the rest, the prediction may miss by more than "
         "its interval."
-        for judge in np.flatnonzero(relied_on & (seen < _FEWEST_OPINIONS * usual * len(opinions)))
+        for judge in np.flatnonzero(relied_on & (seen < _MIN_OPINIONS * usual * len(opinions)))
     ]
 
 

@@ -10,11 +10,11 @@ from arena.arenas.snapshot import Outputs, Snapshot
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import TrainingVotes
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import board_of, ranked
 from arena.ratings.prediction_powered import Correction, correction
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings
 
 _NO_CORRECTION = Correction(0.0, 0.0)

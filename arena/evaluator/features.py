@@ -8,8 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors
+from arena.base.arrays import Floats, Ints, Vectors
 from arena.evaluator.measures import Measures, sameness
 from arena.media.features import Feature, Peers, relative_difference, shares
 from arena.media.medium import Medium

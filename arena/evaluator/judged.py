@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot
 from arena.base.arrays import Floats
-from arena.judges.opinions import centred
+from arena.judges.judgments import centred
 from arena.ratings.comparisons import Comparisons, comparisons_of, output_rows
 from arena.ratings.leaderboard import Fit, board_of, rows_by
-from arena.ratings.prediction_powered import FEWEST_PROMPTS, explained_by_luck, luck_of_pairs
+from arena.ratings.prediction_powered import MIN_PROMPTS, explained_by_luck, luck_of_pairs
 from arena.ratings.structs import Standings
 
 _FURTHEST = 3.0  # Standard deviations. A program's number may have wild outliers.
@@ -33,7 +33,7 @@ def combined_with_judges(
     useful = [
         opinion
         for _, opinion in sorted(opinions.items())
-        if len(np.intersect1d(outputs.prompt[np.isfinite(opinion)], voted_prompts)) >= FEWEST_PROMPTS
+        if len(np.intersect1d(outputs.prompt[np.isfinite(opinion)], voted_prompts)) >= MIN_PROMPTS
     ]
     if not useful:
         return board.standings

@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import (
+from arena.base.arrays import (
+    Floats,
+    Ints,
     Vectors,
     fourier_features,
     main_directions,

@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Outputs
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors, unit_rows
+from arena.base.arrays import Floats, Ints, Vectors, unit_rows
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
-from arena.judges.opinions import centred
+from arena.judges.judgments import centred
 from arena.media.features import Bytes, Described, as_bytes
 from arena.media.medium import Medium
 from arena.media.text.answers import with_unix_line_ends

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import Floats, Ints, rows_by_label
 from arena.evaluator.measures import Measures, outputs_of, rewritten
 from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import Scorer

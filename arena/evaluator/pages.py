@@ -55,6 +55,3 @@ async def scores(
         variants=await variants.names(caller, name),
         **await filter_form(caller, name, filters),
     )
-
-
-ROUTES = [card, progress, train_now, scores]

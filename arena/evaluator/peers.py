@@ -10,14 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors, rows_by_label
+from arena.base.arrays import Floats, Ints, Vectors, rows_by_label
 from arena.evaluator.features import computed, features_of
 from arena.evaluator.measures import Measures
 from arena.media.features import Feature, Peers
 from arena.media.medium import Medium
 
-_MOST_PEERS = 400
+_MAX_PEERS = 400
 _BATCH_ROWS = 256  # Small enough to stay in the cache.
 
 
@@ -67,7 +66,7 @@ def contrasts(measures: Measures, peer_set: PeerSet) -> Contrasts:
     sizes = [view.shape[1] for view in measures.views(slice(0))]
     differences = np.zeros((len(measures), len(features_of(measures))))
     views = [np.zeros((len(measures), size), np.float32) for size in sizes]
-    for rows, peers in by_prompt(measures, peer_set.measures, _MOST_PEERS):
+    for rows, peers in by_prompt(measures, peer_set.measures, _MAX_PEERS):
         # The peers are measured too, since their mean is the prompt's zero.
         together, places = _with_peers(measures.where(rows), peer_set.measures, peers)
         vectors, own = together.views(), np.s_[:, : rows.shape[1]]

@@ -12,8 +12,8 @@ from arena.evaluator.newcomers import rate
 from arena.evaluator.peers import contrasts
 from arena.evaluator.ratings import Scale
 from arena.evaluator.structs import Card, Corpus, Predictions, Score
+from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.leaderboard import board_of, ranked
-from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings
 
 _BLIND_MARGIN = 400.0  # Where no variant could be hidden, nothing is known about the errors.

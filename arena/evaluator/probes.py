@@ -13,7 +13,7 @@ from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Altered, Corpus, Probe
 from arena.media.medium import Alteration, Content, fingerprint
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
 Read = Callable[[str], Content]  # From an answer to its content.
 

@@ -12,14 +12,13 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import Floats, Ints, rows_by_label
 from arena.media.medium import Medium
 from arena.ratings.bradley_terry import PRIOR_PRECISION
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
 
-_MOST_OPPONENTS = 100
+_MAX_OPPONENTS = 100
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Opponents:
         rated = np.flatnonzero(np.isfinite(scale.strengths[outputs.variant] + scores) & (outputs.variant != without))
         rated = rated[np.argsort(scale.strengths[outputs.variant[rated]])]
         self._opponents = {
-            prompt: rated[rows[:: -(-len(rows) // _MOST_OPPONENTS)]]
+            prompt: rated[rows[:: -(-len(rows) // _MAX_OPPONENTS)]]
             for prompt, rows in rows_by_label(outputs.prompt[rated]).items()
         }
 

@@ -7,11 +7,11 @@ from arena.evaluator.measures import Measures
 from arena.evaluator.peers import contrasts
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Reward
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
-_MOST_REWARDS = 6
+_MAX_REWARDS = 6
 _SMALLEST_POINTS = 5.0
-_LEAST_SPREAD = 0.2  # A feature below this is too faint or too rare to be a reason, whatever it goes along with.
+_MIN_SPREAD = 0.2  # A feature below this is too faint or too rare to be a reason, whatever it goes along with.
 
 
 def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, judges: list[str]) -> list[Reward]:
@@ -23,14 +23,14 @@ def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, j
     opinions = [columns[:, 0] for columns in scorer.basis.judges(found, variant)]
     features = np.column_stack([*opinions, scorer.basis.standardised(found)])
     usual = features.std(axis=0)
-    features /= np.where(usual < _LEAST_SPREAD, np.inf, usual)
+    features /= np.where(usual < _MIN_SPREAD, np.inf, usual)
     words = [*(f"what the judge {judge} prefers" for judge in judges), *(each.words for each in found.named)]
     prompt = np.unique(measures.prompt, return_inverse=True)[1]
     scores = scores - (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
 
     chosen: list[int] = []
     weights, unexplained = np.zeros(0), scores
-    for _ in range(_MOST_REWARDS):
+    for _ in range(_MAX_REWARDS):
         gains = np.abs(unexplained @ features) / (np.linalg.norm(features, axis=0) + 1e-9)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))

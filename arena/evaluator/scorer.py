@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Outputs, Votes
-from arena.base.arrays import Bools, Floats, Ints
-from arena.base.kernels import rows_by_label, squared_distances
+from arena.base.arrays import Bools, Floats, Ints, rows_by_label, squared_distances
 from arena.evaluator import preference_gp
 from arena.evaluator.kernels import Basis, Group
 from arena.evaluator.measures import Measures, sameness

@@ -25,8 +25,7 @@ from arena.imports.structs import (
 )
 from arena.runtime import Caller
 from arena.web.openapi import answer, taking
-from arena.web.purging import Purging
-from arena.web.requests import TAKES_FILES, Calling, Cursor, Request, download, posted_file, uploaded_files
+from arena.web.requests import TAKES_FILES, Calling, Cursor, Purging, Request, download, posted_file, uploaded_files
 
 Options = NamedDependency[ImportOptions]
 
@@ -151,7 +150,3 @@ async def _import_body(
     await access.arena_for(caller, arena, "owner")  # Before taking in what may be a large body.
     async with posted_file(request) as file:
         return await importing.import_files(caller, arena, [file], options, only=kind)
-
-
-UPLOADS = [add_outputs, add_votes, add_prompts, add_benchmarks, import_files]
-ROUTES = [list_imports, import_progress, roll_back, export]

@@ -36,7 +36,7 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
 
 SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
 
-_MOST_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
+_MAX_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
 _PROMPT = {"prompt_id", "prompt", "messages", "prompt_image"}
 # For each kind that is looked for on request, it takes a field out of each of these sets.
 _MARKS = {"prompts": [_PROMPT - {"prompt_id"}], "results": [{"result"}, {"prompt_id", "prompt"}]}
@@ -197,9 +197,9 @@ def nearest_field(kind: Kind, header: str, present: Container[str]) -> str | Non
 
 
 def check_width(label: str, columns: int) -> None:
-    if columns > _MOST_COLUMNS:
+    if columns > _MAX_COLUMNS:
         advice = "Give a row for each score, with the columns variant, benchmark and score."
-        raise InvalidInput(f"{label}: there are more than {_MOST_COLUMNS} columns to read. {advice}")
+        raise InvalidInput(f"{label}: there are more than {_MAX_COLUMNS} columns to read. {advice}")
 
 
 def headers_of(label: str, layout: Layout, headers: Iterable[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page
 from arena.web.requests import TAKES_FILES, Calling, Cursor, Request, download, uploaded_files
 
-_MOST_HEADERS = 200
+_MAX_HEADERS = 200
 
 
 @get("/arenas/{name:str}/imports")
@@ -75,10 +75,6 @@ async def export(
 def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOptions) -> Html:
     # An unknown layout is that of one file, and what has been chosen so far may be for another.
     kept = options.columns.values() if isinstance(wanted, UnknownLayout) else ()
-    headers = storable(list(dict.fromkeys([*wanted.headers[:_MOST_HEADERS], *kept])))
+    headers = storable(list(dict.fromkeys([*wanted.headers[:_MAX_HEADERS], *kept])))
     context = {"detail": storable(str(wanted)), "headers": headers, "fields": mappable(), "chosen": options.columns}
     return page(request, "imports/columns.html", status=400, **context)
-
-
-UPLOADS = [upload]
-ROUTES = [list_imports, progress, export]

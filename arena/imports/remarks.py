@@ -9,9 +9,9 @@ from arena.errors import InvalidInput, LimitExceeded
 
 UNNUMBERED = 0  # The row of a file in a folder. Its cause names it instead.
 
-_MOST_CAUSES = 20
+_MAX_CAUSES = 20
 _MAX_WARNINGS = 100
-_MOST_ROWS = 5
+_MAX_ROWS = 5
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Remarks:
         if isinstance(cause, LimitExceeded):
             self._kind = LimitExceeded
         _add(self._errors, label, rows, str(cause))
-        if len(self._errors) >= _MOST_CAUSES:
+        if len(self._errors) >= _MAX_CAUSES:
             raise self._kind("\n".join([*_lines(self._errors), "Checking stopped here."]))
 
     def raise_errors(self) -> None:
@@ -84,7 +84,7 @@ def _add(remarks: dict[tuple[str, str], _Rows], label: str, rows: Iterable[int],
     for row in rows:
         if row not in known.first and row != UNNUMBERED:
             known.total += 1
-            if len(known.first) < _MOST_ROWS:
+            if len(known.first) < _MAX_ROWS:
                 known.first.append(row)
 
 

@@ -1,4 +1,4 @@
-"""Tables to a snapshot, in memory, by the same rules as an import."""
+"""Tables to a snapshot or a corpus, in memory, by the same rules as an import."""
 
 import math
 from collections import defaultdict
@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
-from arena.base.arrays import Bools, Ints
+from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
+from arena.evaluator.structs import Corpus
 from arena.imports.table import Reading, Table
 from arena.imports.validation.identity import (
     VOTE_ID_REUSED,
@@ -28,6 +29,7 @@ from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.medium import TEXT
+from arena.records import transcript
 
 
 class _Votes(NamedTuple):
@@ -182,3 +184,35 @@ class Collection:
                 if self._by_vote_id.setdefault(key, tuple(vote)) != tuple(vote):
                     self._reading.remarks.refuse(label, [batch.rows[place]], VOTE_ID_REUSED)
         return is_new
+
+
+class ContentCollection(Collection):
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
+        self._answers: list[str] = []
+        self._descriptions: list[Vectors] = []
+        self._by_digest: dict[str, OutputRecord] = {}
+        self._series: dict[str, str] = {}
+
+    def corpus(self, criterion: str) -> Corpus:
+        return Corpus(
+            snapshot=self.snapshot(criterion),
+            answers=self._answers,
+            prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
+            prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
+            series=self._series,
+            descriptions=np.stack(self._descriptions) if self._descriptions else None,
+        )
+
+    def content(self, answer: str) -> Content:
+        return self._by_digest[answer].content() if self._by_digest else answer
+
+    def _keep(self, record: OutputRecord, content: Content) -> None:
+        if isinstance(content, str):
+            self._answers.append(record.medium.replies(record.later_turns, content))
+        else:
+            self._answers.append(digest := fingerprint(content).hex())
+            self._by_digest[digest] = record
+            self._descriptions.append(record.medium.describe(content, ""))
+        if record.series:
+            self._series[record.variant] = record.series

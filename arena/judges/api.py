@@ -7,8 +7,7 @@ from arena.arenas.structs import Purge
 from arena.endpoints.structs import JudgingOrder, JudgingPlan, Run
 from arena.judges.ops import cards, judges, judging
 from arena.judges.structs import Judge, JudgeCard, JudgeChanges, NewJudge
-from arena.web.purging import Purging
-from arena.web.requests import Calling, Filtering
+from arena.web.requests import Calling, Filtering, Purging
 
 _JUDGE = "/arenas/{arena:str}/judges/{id:int}"
 
@@ -51,6 +50,3 @@ async def plan_judging(
 async def run_judge(caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[JudgingOrder]) -> Run:
     """While the judge has a run going, that one is returned."""
     return await judging.start(caller, arena, id, data)
-
-
-ROUTES = [list_judges, add_judge, change_judge, purge_judge, judge_card, plan_judging, run_judge]

@@ -15,8 +15,8 @@ from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
 from arena.records import A_WINS, B_WINS
 
-_FEWEST_VOTES = 20
-_FEWEST_VARIANTS = 3
+_MIN_VOTES = 20
+_MIN_VARIANTS = 3
 _SIDE_PULL = 0.1
 _LOW_COVERAGE = 0.8
 
@@ -111,23 +111,23 @@ def _longer_wins(votes: Votes, theirs: Floats, outputs: Outputs | None) -> tuple
 def _rank_correlation(board: Standings, human: Standings) -> tuple[float | None, int]:
     by_people = {row.variant: row.raw_rating for row in human.standings}
     both = np.array([(row.raw_rating, by_people[row.variant]) for row in board.standings if row.variant in by_people])
-    correlation = rank_correlation(*both.T) if len(both) >= _FEWEST_VARIANTS else None
+    correlation = rank_correlation(*both.T) if len(both) >= _MIN_VARIANTS else None
     return None if correlation is None else round(correlation, 3), len(both)
 
 
 def _summary(name: str, agreement: Share | None, team: Share | None) -> str:
-    if agreement is None or agreement.cases < _FEWEST_VOTES:
+    if agreement is None or agreement.cases < _MIN_VOTES:
         return f"{name} and the team have decided too few of the same pairs to tell how far they agree."
     agrees = f"{name} agrees with {agreement.share:.0%} of the team's decided votes"
     if agreement.low <= 0.5:
         return f"{agrees}, which is {'worse' if agreement.high < 0.5 else 'no better'} than chance."
-    if team is None or team.cases < _FEWEST_VOTES:
+    if team is None or team.cases < _MIN_VOTES:
         return f"{agrees}."
     return f"{agrees}, where two people agree on {team.share:.0%}."
 
 
 def _of_sides(first: Share | None, team: Share | None) -> list[str]:
-    fair = team.share if team and team.cases >= _FEWEST_VOTES else 0.5
+    fair = team.share if team and team.cases >= _MIN_VOTES else 0.5
     if first is None or abs(first.share - fair) < max(_SIDE_PULL, 1.5 / np.sqrt(first.cases)):  # Three standard errors.
         return []
     return [f"It picks the first side in {first.share:.0%} of its decided verdicts, where {fair:.0%} would be fair."]

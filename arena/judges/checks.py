@@ -15,10 +15,10 @@ from arena.judges.structs import Check, JsonCheck, LengthCheck, PatternCheck, Re
 Checker = Callable[[str, str | None], bool | None]
 
 _SECONDS_FOR_A_SEARCH = 0.25
-_MOST_TIMEOUTS = 20
+_MAX_TIMEOUTS = 20
 _LONGEST_PATTERN = 1000
-_MOST_REPEATS = 100_000
-_MOST_COMPARED = 20_000_000  # Characters. A long, repetitive reference is found at every step of a like answer.
+_MAX_REPEATS = 100_000
+_MAX_COMPARED = 20_000_000  # Characters. A long, repetitive reference is found at every step of a like answer.
 _BEFORE = re.compile(r"(?<![a-z0-9])(?<!\d[.,])")
 _BEFORE_NUMBER = re.compile(rf"{_BEFORE.pattern}(?<!(?<!\w)[-−])")
 _AFTER = re.compile(r"(?![a-z0-9]|[.,]\d)")
@@ -48,7 +48,7 @@ def _matches(answer: str, reference: str | None, *, whole: bool) -> bool | None:
     # 51 is not in 151, 51.5 or -51. The edges are Latin-only, as Chinese puts no space around a word.
     before = _BEFORE_NUMBER if wanted[0].isdigit() else _BEFORE
     start = -1
-    for _ in range(_MOST_COMPARED // len(wanted)):
+    for _ in range(_MAX_COMPARED // len(wanted)):
         if (start := said.find(wanted, start + 1)) < 0:
             return False
         if before.match(said, start) and _AFTER.match(said, start + len(wanted)):
@@ -81,7 +81,7 @@ def _searcher(check: PatternCheck) -> Checker:
 
     def search(answer: str, _reference: str | None) -> bool | None:
         nonlocal timeouts
-        if timeouts >= _MOST_TIMEOUTS:  # The pattern is at fault, and would take as long over every output.
+        if timeouts >= _MAX_TIMEOUTS:  # The pattern is at fault, and would take as long over every output.
             return None
         try:
             return (pattern.search(answer, timeout=_SECONDS_FOR_A_SEARCH, concurrent=True) is None) == check.forbidden
@@ -98,8 +98,8 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
     # Compiling has no time limit, and writes out the least number of each repeat.
     repeats = re.findall(r"(\)?)\{(\d+)", re.sub(r"\s", "", pattern))
     nested = math.prod(max(int(count), 1) for group, count in repeats if group)
-    if nested * max((int(count) for group, count in repeats if not group), default=1) > _MOST_REPEATS:
-        raise InvalidInput(f"The pattern's repeats multiply to more than {_MOST_REPEATS:,}.")
+    if nested * max((int(count) for group, count in repeats if not group), default=1) > _MAX_REPEATS:
+        raise InvalidInput(f"The pattern's repeats multiply to more than {_MAX_REPEATS:,}.")
     try:
         return regex.compile(pattern)
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:

@@ -7,7 +7,7 @@ from litestar.params import FromPath, FromQuery
 
 from arena.arenas.ops.access import arena_for
 from arena.endpoints.ops import endpoints, runs
-from arena.endpoints.pages.runs import run_context
+from arena.endpoints.pages import run_context
 from arena.endpoints.structs import JudgingOrder
 from arena.judges.ops import cards, judging
 from arena.judges.ops import judges as managing
@@ -78,6 +78,3 @@ async def start_run(caller: Calling, request: Request, name: FromPath[str], id: 
     order = {**form.filled("concurrency"), "max_calls": form["stated_calls"] or 2}
     await judging.start(caller, name, id, converted(order, JudgingOrder))
     return redirect(request, f"/arenas/{name}/judges/{id}")
-
-
-ROUTES = [list_judges, add_judge, show_judge, change_judge, plan_run, start_run]

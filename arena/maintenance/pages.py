@@ -28,6 +28,3 @@ async def purge(
     done = await purges.purge(caller, name, target, id, (await Form.of(request))["confirm"])
     notice = f"Deleted {done.in_words()}."
     return redirect(request, "/" if target == "arena" else f"/arenas/{name}/{target}s", notice)
-
-
-ROUTES = [confirm, purge]

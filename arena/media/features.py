@@ -7,8 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors
+from arena.base.arrays import Floats, Ints, Vectors
 
 Bytes = NDArray[np.int8]
 _Input = TypeVar("_Input")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.base.arrays import Bools, Floats, Ints
-from arena.base.kernels import Vectors
+from arena.base.arrays import Bools, Floats, Ints, Vectors
 from arena.media.text.shingles import Hashes, one_line
 
 VOTERS_KNOW = "Voters who have learnt this are no longer blind to it."

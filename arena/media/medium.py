@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.base.arrays import Floats, Ints
-from arena.base.kernels import Vectors
+from arena.base.arrays import Floats, Ints, Vectors
 from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.media.features import Described, Feature, Peers, as_bytes, relative_difference

@@ -3,7 +3,7 @@
 from litestar import Response, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.arenas.ops import series
+from arena.arenas.ops import variants
 from arena.arenas.snapshot import Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
@@ -73,7 +73,7 @@ async def all_series(caller: Calling, arena: FromPath[str], filters: Filtering) 
 
 @put("/arenas/{arena:str}/series-rule", summary="Set how many checkpoints stay active")
 async def set_series_rule(caller: Calling, arena: FromPath[str], data: JSONBody[SeriesRule]) -> SeriesRule:
-    return await series.set_rule(caller, arena, data)
+    return await variants.set_rule(caller, arena, data)
 
 
 @get("/arenas/{arena:str}/variants/{id:int}/profile", summary="Get a variant's profile")
@@ -85,6 +85,3 @@ async def profile(caller: Calling, arena: FromPath[str], id: FromPath[int], filt
 async def voter_names(caller: Calling, arena: FromPath[str]) -> list[str]:
     """The values that the filter `voter` takes."""
     return await views.voter_names(caller, arena)
-
-
-ROUTES = [get_standings, by_criterion, matrix, history, expenses, all_series, set_series_rule, profile, voter_names]

@@ -1,11 +1,6 @@
-"""The Bradley-Terry model with style terms, fitted by Newton's method.
+"""The Bradley-Terry model with style terms, fitted by Newton's method, and the Elo scale."""
 
-    log-odds(A wins) = strength[A] − strength[B] + effects · style
-
-Bradley and Terry (1952). A parameter vector holds the strengths and then the effects. Every sum over
-votes is a `bincount` over the cells of the variants-by-variants table, so memory stays linear in the votes.
-"""
-
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,9 +11,10 @@ from arena.base.arrays import Floats, Ints
 # A normal prior with a deviation of 550 points, set against the summed likelihood. It keeps an
 # undefeated variant finite, and moves one with a few hundred votes by a fraction of a point.
 PRIOR_PRECISION = 0.1
-
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 _LAST_STEP = 1e-3  # Convergence is quadratic: a step this small leaves an error near 1e-6.
+POINTS_PER_LOG_ODDS = 400 / math.log(10)
+CENTRE = 1000.0
 
 
 @dataclass(frozen=True)
@@ -116,7 +112,7 @@ def _newton(design: Design, wins: Floats, trials: Floats | float, parameters: Fl
 
     prior = PRIOR_PRECISION * np.eye(design.parameters)
     gradient, chance = slope(parameters)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         step = np.linalg.solve(design.gram(trials * chance * (1 - chance)) + prior, gradient)
         if np.abs(step).max() < _LAST_STEP:
             return parameters + step

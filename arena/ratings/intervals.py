@@ -1,9 +1,4 @@
-"""How far a fit could move on other prompts like these.
-
-Votes on one prompt share its outputs, so they are not independent. The sandwich estimator (Liang and
-Zeger, 1986) sums their score contributions by prompt. It collapses on few prompts or all ties, so the
-model's own variance is a floor under it, one that fades as a variant is seen on more prompts.
-"""
+"""Confidence intervals: how far a fit could move on other prompts like these. And rank ranges that hold together."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, stdtr, stdtrit
 
 from arena.base.arrays import Bools, Floats, Ints
@@ -18,9 +14,8 @@ from arena.ratings.bradley_terry import PRIOR_PRECISION, Design
 
 ERROR_RATE = 0.05
 Z_95 = 1.959963984540054
-
 _FULL_FLOOR_PROMPTS = 15  # Beyond this many prompts, the floor falls in proportion.
-_FEWEST_PROMPTS = 1.5  # Below this there is in effect one prompt, and no spread between prompts to see.
+_MIN_PROMPTS = 1.5  # Below this there is in effect one prompt, and no spread between prompts to see.
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class Spread:
 
     @property
     def rests_on_one_prompt(self) -> Bools:
-        return self.prompts < _FEWEST_PROMPTS
+        return self.prompts < _MIN_PROMPTS
 
     def without_votes(self) -> "Spread":
         """What the prior alone says."""
@@ -172,3 +167,27 @@ def _by_vote(design: Design, residual: Floats, information: Floats) -> tuple[Flo
 
 def _mostly_empty(cells: int, votes: int) -> bool:
     return cells > 8 * votes + 10_000
+
+
+def islands(design: Design) -> Ints:
+    """A label for each variant. Two share it when a chain of votes links them."""
+    met = design.table(np.ones(len(design.a))) > 0
+    return connected_components(met, directed=False)[1].astype(np.int64)
+
+
+def rank_ranges(strengths: Floats, uncertainty: Uncertainty, island: Ints) -> tuple[Ints, Ints]:
+    """The best and worst rank of each variant, given who is surely above and below it."""
+    size = len(strengths)
+    first, second = np.nonzero(np.triu(island[:, None] == island, k=1))
+    lead = strengths[first] - strengths[second]
+    sure = _holm(uncertainty.between(first, second).p_value(lead))
+    above, below = np.where(lead > 0, first, second)[sure], np.where(lead > 0, second, first)[sure]
+    return 1 + np.bincount(below, minlength=size), size - np.bincount(above, minlength=size)
+
+
+def _holm(p_values: Floats) -> Bools:
+    """Which tests reject, allowing for how many were made (Holm, 1979)."""
+    order = np.argsort(p_values)
+    rejected = np.empty(len(order), dtype=bool)
+    rejected[order] = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < ERROR_RATE)
+    return rejected

@@ -7,13 +7,11 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.base.arrays import Floats, Ints
-from arena.ratings.bradley_terry import fit_raw, fit_with_style
+from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS, fit_raw, fit_with_style
 from arena.ratings.caveats import caveats
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.held_out import left_out_of
-from arena.ratings.intervals import Uncertainty, estimate
-from arena.ratings.ranks import islands, rank_ranges
-from arena.ratings.scale import CENTRE, POINTS_PER_LOG_ODDS
+from arena.ratings.intervals import Uncertainty, estimate, islands, rank_ranges
 from arena.ratings.structs import Standing, Standings, StyleEffect
 
 

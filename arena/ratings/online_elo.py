@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Floats, Ints
-from arena.ratings.bradley_terry import Design
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, Design
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.leaderboard import board_of, rows_by
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standings
 
 K_FACTOR = 4  # The most points that one vote can move.

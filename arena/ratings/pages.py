@@ -5,7 +5,7 @@ from typing import Literal
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from arena.arenas.ops import series
+from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for, sees_live_standings
 from arena.arenas.snapshot import Method
 from arena.arenas.structs import SeriesRule
@@ -61,8 +61,5 @@ async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]
     form = await Form.of(request)
     await arena_for(caller, name, "owner")
     if form.changed("keep_active"):  # Setting a rule again would retire what was activated by hand.
-        await series.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
+        await variants.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
     return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
-
-
-ROUTES = [show_standings, show_view, set_series_rule]

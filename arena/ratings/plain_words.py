@@ -2,7 +2,7 @@
 
 from arena.base.wording import counted, listed
 from arena.media import style_measure
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings, StyleEffect
 
 _NOTICEABLE_POINTS = 10

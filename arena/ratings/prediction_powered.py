@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.base.arrays import Floats, Ints
 
-FEWEST_PROMPTS = 10
+MIN_PROMPTS = 10
 _CAUTION = 10  # Tuning on few prompts finds gains that are not there. With this many, half are believed.
 
 
@@ -22,7 +22,7 @@ class Correction(NamedTuple):
 
 def correction(influence: Floats, luck: Floats, voted_prompts: int) -> Correction:
     """For each prompt: how its votes moved the estimate, and how much of that the predictions put down to luck."""
-    if voted_prompts < FEWEST_PROMPTS or not luck.any():
+    if voted_prompts < MIN_PROMPTS or not luck.any():
         return Correction(0.0, 0.0)
     belief = voted_prompts / (voted_prompts + _CAUTION)
     weight = belief * float(np.clip(influence @ luck / (luck @ luck), 0, 1))

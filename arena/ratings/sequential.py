@@ -18,11 +18,11 @@ from arena.ratings.bradley_terry import PRIOR_PRECISION, Design
 from arena.ratings.intervals import ERROR_RATE, Spread, Uncertainty
 
 # Between equals, five prompts all fall the same way one time in 16, however many votes each has.
-FEWEST_PROMPTS = 6
+MIN_PROMPTS = 6
 
 _MIXTURE_VARIANCE = 0.25  # The boundary is tightest for leads of about 90 points.
-_MOST_VOTES = 100_000
-_MOST_VOTES_PER_PROMPT = 25  # By then the team's view of two outputs is known.
+_MAX_VOTES = 100_000
+_MAX_VOTES_PER_PROMPT = 25  # By then the team's view of two outputs is known.
 
 
 def boundary(variance: Floats) -> Floats:
@@ -83,7 +83,7 @@ class Lead:
         Supposes that the estimate stays, and that the votes are spread over `prompts` prompts, which may be
         infinite. None if no reasonable number would.
         """
-        votes = np.geomspace(5, min(_MOST_VOTES, _MOST_VOTES_PER_PROMPT * max(prompts, 1)), 80)
+        votes = np.geomspace(5, min(_MAX_VOTES, _MAX_VOTES_PER_PROMPT * max(prompts, 1)), 80)
         chance = expit((self.estimate + threshold) / 2)  # Midway, since the interval follows the likelihood.
         spread = self._spread_after(votes, prompts, chance * (1 - chance))
         settled = _are_enough(spread.prompts) & (_half_width(spread) < abs(self.estimate - threshold))
@@ -136,4 +136,4 @@ def _half_width(spread: Spread) -> Floats:
 
 
 def _are_enough(prompts: Floats) -> Bools:
-    return prompts.round() >= FEWEST_PROMPTS
+    return prompts.round() >= MIN_PROMPTS

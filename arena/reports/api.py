@@ -118,10 +118,3 @@ async def add_webhook(caller: Calling, arena: FromPath[str], data: JSONBody[Webh
 @delete("/arenas/{arena:str}/webhooks/{id:int}")
 async def remove_webhook(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> None:
     await deliveries.remove_webhook(caller, arena, id)
-
-
-ROUTES = [
-    *(fresh_report, list_reports, make_report, get_report, get_schedule, set_schedule, get_subscription),
-    *(set_subscription, list_deliveries, retry_delivery, list_webhooks, add_webhook, remove_webhook),
-    *(get_sending, set_sending),
-]

@@ -99,16 +99,3 @@ async def remove_webhook(caller: Calling, request: Request, name: FromPath[str],
 
 def _back(request: Request, name: str, notice: str) -> Html:
     return redirect(request, f"/arenas/{name}/reports", notice)
-
-
-ROUTES = [
-    archive,
-    show_report,
-    make_report,
-    set_schedule,
-    resume_sending,
-    subscribe,
-    retry,
-    add_webhook,
-    remove_webhook,
-]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.arenas.structs import Arena
-from arena.audit.health import KnownFinding
+from arena.audit.findings import KnownFinding
 from arena.base.arrays import Ints
 from arena.base.wording import counted, listed
 from arena.evaluator.forecasts import track_record, with_predictions
@@ -26,7 +26,7 @@ from arena.verdicts.decision import verdict_of
 
 _NOTICEABLE_POINTS = 15
 _FEW_PROMPTS = 20
-_MOST_TOLD = 8
+_MAX_TOLD = 8
 _WITHHELD = {
     "identity_leak": "Some outputs may give their variant away.",
     "contamination": "Sealed material was found in training data.",
@@ -236,9 +236,9 @@ def _verb(change: float) -> str:
 def about_findings(findings: list[KnownFinding], since: datetime) -> list[str]:
     pressing = [each for each in findings if each.severity != "info" and not each.dismissal]
     new = [each for each in pressing if each.first_seen > since]
-    sentences = list(dict.fromkeys(f"New: {_fit_for_all(each)}" for each in new[:_MOST_TOLD]))
-    if len(new) > _MOST_TOLD:
-        sentences.append(f"{len(new) - _MOST_TOLD:,} more are new.")
+    sentences = list(dict.fromkeys(f"New: {_fit_for_all(each)}" for each in new[:_MAX_TOLD]))
+    if len(new) > _MAX_TOLD:
+        sentences.append(f"{len(new) - _MAX_TOLD:,} more are new.")
     if older := len(pressing) - len(new):
         sentences.append(f"Still open from before: {counted(older, 'finding')}.")
     return [*sentences, "Owners have the evidence and the next steps under Health."] if sentences else []

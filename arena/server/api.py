@@ -1,69 +1,52 @@
 """The JSON API. It takes bearer tokens only, so another site cannot ride on a browser's sign-in."""
 
-from collections.abc import Sequence
 from http import HTTPStatus
-from itertools import chain
 
 import litestar
 import msgspec
 from litestar import Response, Router
-from litestar.handlers import BaseRouteHandler, HTTPRouteHandler
+from litestar.handlers import BaseRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme, Tag
 from litestar.types import ASGIApp, Receive, Scope, Send
 
-import arena.accounts.api
-import arena.arenas.api.contents
-import arena.arenas.api.settings
-import arena.audit.api
-import arena.endpoints.api
-import arena.evaluator.api
-import arena.imports.api
-import arena.judges.api
-import arena.ratings.api
-import arena.reports.api
-import arena.taste.api
-import arena.verdicts.api
-import arena.voting.api.battles
-import arena.voting.api.voting
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.imports.formats.json_records import depth
-from arena.web import openapi, purging
-from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of, token_holder
+from arena.server.handlers import handlers_in, with_size_limits
+from arena.web import openapi
+from arena.web.requests import DEPENDENCIES, PURGE_DEPENDENCIES, Connection, Request, runtime_of, token_holder
 
 _PREFIX = "/api/v1"
-_RECORDS = "Imports and exports"
-_TOPICS: dict[str, Sequence[HTTPRouteHandler]] = {
-    "Arenas": arena.arenas.api.settings.ROUTES,
-    _RECORDS: arena.imports.api.ROUTES,
-    "Standings": [*arena.ratings.api.ROUTES, *arena.verdicts.api.ROUTES, *arena.taste.api.ROUTES],
-    "Reports": arena.reports.api.ROUTES,
-    "Evaluator": arena.evaluator.api.ROUTES,
-    "Variants and prompts": arena.arenas.api.contents.ROUTES,
-    "Voting": arena.voting.api.voting.ROUTES,
-    "Endpoints and runs": arena.endpoints.api.ROUTES,
-    "Live battles": arena.voting.api.battles.ROUTES,
-    "Judges": arena.judges.api.ROUTES,
-    "Audit": arena.audit.api.ROUTES,
-    "People": arena.accounts.api.ROUTES,
+_TOPICS = {
+    "Arenas": "arenas",
+    "Imports and exports": "imports",
+    "Standings": "ratings",
+    "Verdicts": "verdicts",
+    "Taste": "taste",
+    "Reports": "reports",
+    "Evaluator": "evaluator",
+    "Voting": "voting",
+    "Endpoints and runs": "endpoints",
+    "Judges": "judges",
+    "Audit": "audit",
+    "People": "accounts",
 }
 
 
 def router(settings: Settings) -> Router:
-    for handler in chain(arena.imports.api.UPLOADS, *_TOPICS.values()):
-        openapi.describe(handler)
-    uploads = Router(
-        "/", route_handlers=arena.imports.api.UPLOADS, tags=[_RECORDS], request_max_body_size=settings.max_upload_bytes
-    )
-    topics = [Router("/", route_handlers=routes, tags=[topic]) for topic, routes in _TOPICS.items()]
+    topics = []
+    for topic, part in _TOPICS.items():
+        for handler in (handlers := handlers_in(f"{part}.api")):
+            openapi.describe(handler)
+        topics.append(Router("/", route_handlers=with_size_limits(handlers, settings), tags=[topic]))
     return Router(
         _PREFIX,
-        route_handlers=[uploads, *topics],
+        route_handlers=topics,
         guards=[_guard],
         middleware=[_without_empty_parameters],
-        dependencies=DEPENDENCIES | purging.DEPENDENCIES,
+        dependencies=DEPENDENCIES | PURGE_DEPENDENCIES,
     )
 
 

@@ -12,6 +12,7 @@ from arena.runtime import Runtime
 from arena.server import api as server_api
 from arena.server import monitoring
 from arena.server import pages as server_pages
+from arena.server.handlers import handlers_in
 from arena.server.worker import working
 from arena.web.requests import Request, explain
 
@@ -21,18 +22,23 @@ _HEADERS = {
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
 }
-_MOST_FILES = 20_000  # A folder of images comes as one part for each.
+_MAX_FILES = 20_000  # A folder of images comes as one part for each.
 
 
 def create_app(runtime: Runtime, *, with_worker: bool = True) -> Litestar:
     static = create_static_files_router("/static", [asset_folder("static")], include_in_schema=False)
     app = Litestar(
-        [*monitoring.ROUTES, static, *server_pages.routers(runtime.settings), server_api.router(runtime.settings)],
+        [
+            *handlers_in("server.monitoring"),
+            static,
+            *server_pages.routers(runtime.settings),
+            server_api.router(runtime.settings),
+        ],
         state=State({"runtime": runtime}),
         exception_handlers={Exception: _failure, 500: _failure},
         before_send=[_add_headers],
         request_max_body_size=runtime.settings.max_request_bytes,
-        multipart_form_part_limit=_MOST_FILES,
+        multipart_form_part_limit=_MAX_FILES,
         openapi_config=server_api.openapi_config(version("arena")),
         lifespan=[lambda _app: working(runtime)] if with_worker else [],
         logging_config=None,

@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 
 from arena.base.logs import log_event
 from arena.config import Settings
-from arena.maintenance.ops import vitals
+from arena.maintenance.ops import doctor
 from arena.web.requests import Request, runtime_of, token_holder
 
 PATHS = ("/healthz", "/readyz", "/metrics")
@@ -39,13 +39,13 @@ async def health(request: Request) -> dict[str, str]:
 
 @get("/readyz", include_in_schema=False)
 async def readiness(request: Request) -> dict[str, str]:
-    await vitals.check_readiness(runtime_of(request))
+    await doctor.check_readiness(runtime_of(request))
     return {"status": "ready"}
 
 
 @get("/metrics", include_in_schema=False)
 async def metrics(request: Request) -> Response[bytes]:
-    counts, jobs = await vitals.counts(await token_holder(request))
+    counts, jobs = await doctor.counts(await token_holder(request))
     registry = CollectorRegistry()
     if SHARED_FOLDER in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
@@ -100,6 +100,3 @@ class _Fixed(Collector):
 
     def collect(self) -> Sequence[Metric]:
         return self._metrics
-
-
-ROUTES = [health, readiness, metrics]

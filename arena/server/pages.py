@@ -5,51 +5,27 @@ from urllib.parse import quote, urlsplit
 from litestar import Response, Router
 from litestar.handlers import BaseRouteHandler
 
-import arena.accounts.pages
-import arena.arenas.pages
-import arena.audit.pages
-import arena.endpoints.pages
-import arena.evaluator.pages
-import arena.imports.pages
-import arena.judges.pages
-import arena.maintenance.pages
-import arena.ratings.pages
-import arena.reports.pages
-import arena.taste.pages
-import arena.verdicts.pages
-import arena.voting.pages
 from arena.accounts.ops import sign_in
 from arena.config import Settings
 from arena.errors import Forbidden
-from arena.server import reference
+from arena.server.handlers import handlers_in, with_size_limits
 from arena.web.rendering import SIGN_IN_COOKIE, from_htmx, page, redirect
 from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of
 
 _PARTS = (
-    arena.accounts.pages,
-    arena.arenas.pages,
-    arena.audit.pages,
-    arena.endpoints.pages,
-    arena.evaluator.pages,
-    arena.imports.pages,
-    arena.judges.pages,
-    arena.maintenance.pages,
-    arena.ratings.pages,
-    arena.reports.pages,
-    arena.taste.pages,
-    arena.verdicts.pages,
-    arena.voting.pages,
-    reference,
+    *("accounts", "arenas", "audit", "endpoints", "evaluator", "imports", "judges", "maintenance", "ratings"),
+    *("reports", "taste", "verdicts", "voting"),
 )
 
 
 def routers(settings: Settings) -> list[Router]:
-    uploads = Router("/", route_handlers=arena.imports.pages.UPLOADS, request_max_body_size=settings.max_upload_bytes)
+    public = handlers_in("accounts.pages.sign_in")
+    private = [each for part in _PARTS for each in handlers_in(f"{part}.pages") if each not in public]
     return [
-        Router("/", route_handlers=arena.accounts.pages.PUBLIC_ROUTES, guards=[_same_origin], include_in_schema=False),
+        Router("/", route_handlers=public, guards=[_same_origin], include_in_schema=False),
         Router(
             "/",
-            route_handlers=[uploads, *(route for part in _PARTS for route in part.ROUTES)],
+            route_handlers=with_size_limits(private + handlers_in("server.reference"), settings),
             guards=[_same_origin, _needs_sign_in],
             dependencies=DEPENDENCIES,
             include_in_schema=False,

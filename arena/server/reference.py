@@ -23,6 +23,3 @@ async def reference(request: Request) -> Html:
         for method, details in methods.items():
             topics[details["tags"][0]].append(Operation(method.upper(), path, details))
     return page(request, "web/reference.html", topics=topics, errors=ERRORS, schemas=document["components"]["schemas"])
-
-
-ROUTES = [reference]

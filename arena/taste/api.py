@@ -17,6 +17,3 @@ async def own_taste(caller: Calling, arena: FromPath[str], filters: Filtering) -
 @get("/arenas/{arena:str}/camps", summary="Get the camps that the team splits into")
 async def camps(caller: Calling, arena: FromPath[str], filters: Filtering) -> Camps:
     return await ops.camps(caller, arena, filters)
-
-
-ROUTES = [own_taste, camps]

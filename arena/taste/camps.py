@@ -7,15 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import Snapshot
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.held_out import prompt_caveats
 from arena.ratings.leaderboard import Fit, board_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standings
 from arena.taste import words
 from arena.taste.division import Division, Pattern, Place, division_of
+from arena.taste.hierarchy import hierarchy_of
 from arena.taste.structs import Camp, Camps, Parting, Rating, VoterPlace
-from arena.taste.voters import hierarchy_of
 
 _CAMP_NAMES = ("Camp 1", "Camp 2")
 _UNNAMED = "Anonymous"

@@ -14,10 +14,10 @@ from scipy.special import log_expit
 from arena.base.arrays import Floats
 from arena.ratings.intervals import Z_95
 from arena.taste.ballots import Ballots
-from arena.taste.variances import LEAST_DISPERSION, Diversity
+from arena.taste.variances import MIN_DISPERSION, Diversity
 
 _TEAM_SITTINGS = 10  # A voter's own dispersion outweighs the team's beyond this many prompts.
-_MOST_STEPS = 50
+_MAX_STEPS = 50
 _LAST_STEP = 1e-3
 
 
@@ -55,7 +55,7 @@ def _mode(own: Ballots, variances: Floats, dispersion: float) -> Floats:
         likelihood = own.score @ log_expit(log_odds) + (1 - own.score) @ log_expit(-log_odds)
         return float(likelihood / dispersion - point @ point / 2)
 
-    for _ in range(_MOST_STEPS if scale.any() else 0):
+    for _ in range(_MAX_STEPS if scale.any() else 0):
         moved = _moved(own, scale * at)
         gradient = scale * own.design.project(moved.surprise) / dispersion - at
         step, height = np.linalg.solve(_curvature(moved, scale, dispersion), gradient), log_posterior(at)
@@ -78,6 +78,4 @@ def _curvature(own: Ballots, scale: Floats, dispersion: float) -> Floats:
 def _dispersion(own: Ballots, of_team: float) -> float:
     by_sitting = own.summed(own.by_sitting, own.surprise)[:, : own.design.variants]
     dispersion = by_sitting.power(2).sum() / (2 * own.information.sum() + 1e-12)
-    return max(
-        float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], _TEAM_SITTINGS])), LEAST_DISPERSION
-    )
+    return max(float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], _TEAM_SITTINGS])), MIN_DISPERSION)

@@ -6,8 +6,8 @@ from enum import Enum, auto
 import numpy as np
 
 from arena.base.arrays import Bools, Floats
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.intervals import ERROR_RATE, Z_95
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.taste.ballots import Ballots
 from arena.taste.disagreement import fault_line_of
 from arena.taste.hierarchy import Hierarchy
@@ -15,9 +15,9 @@ from arena.taste.structs import Split
 from arena.taste.two_groups import TwoGroups, two_groups
 from arena.taste.variances import EVIDENCE_NEEDED
 
-FEWEST_VOTERS = 4
-FEWEST_VOTES = 10
-FEWEST_PROMPTS = 6
+MIN_VOTERS = 4
+MIN_VOTES = 10
+MIN_PROMPTS = 6
 
 _SMALLEST_CAMP = 2
 _SMALLEST_SHARE = 0.1  # Any large crowd has a tail, and a tail is not a camp.
@@ -61,9 +61,9 @@ class Division:
 
 def division_of(hierarchy: Hierarchy) -> Division:
     everyone, diversity = hierarchy.ballots, hierarchy.diversity
-    ballots = everyone.where(np.bincount(everyone.by_voter)[everyone.by_voter] >= FEWEST_VOTES)
+    ballots = everyone.where(np.bincount(everyone.by_voter)[everyone.by_voter] >= MIN_VOTES)
     voters, votes = np.unique(ballots.voter, return_counts=True)
-    if len(voters) < FEWEST_VOTERS or len(np.unique(ballots.prompt)) < FEWEST_PROMPTS:
+    if len(voters) < MIN_VOTERS or len(np.unique(ballots.prompt)) < MIN_PROMPTS:
         return Division(Pattern.TOO_FEW_VOTERS)
     if not diversity.variances.any():
         would_show = EVIDENCE_NEEDED * diversity.doubts[0] < _WIDE_SPREAD**2

@@ -12,7 +12,9 @@ from typing import Self
 
 import numpy as np
 
+from arena.arenas.snapshot import Votes
 from arena.base.arrays import Floats, Ints
+from arena.ratings.comparisons import Comparisons
 from arena.taste.ballots import Ballots
 from arena.taste.deviation import Deviation, deviation_of
 from arena.taste.disagreement import direction_of
@@ -58,3 +60,10 @@ class Hierarchy:
 def _with_shared_terms(ballots: Ballots, along_line: Floats) -> Ballots:
     terms = np.vstack([ballots.design.style, ballots.expected, along_line])
     return replace(ballots, design=replace(ballots.design, style=terms))
+
+
+def hierarchy_of(votes: Votes, comparisons: Comparisons, team: Floats) -> Hierarchy:
+    """Automatic ties and votes with no voter count for the team, and say nothing about anyone's taste."""
+    design = comparisons.design
+    ballots = Ballots(design, comparisons.score, design.log_odds(team), votes.voter, comparisons.cluster)
+    return Hierarchy.of(ballots.where(votes.named), team)

@@ -16,9 +16,9 @@ from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import fit_of
 from arena.taste.deviation import Deviation
-from arena.taste.voters import hierarchy_of
+from arena.taste.hierarchy import hierarchy_of
 
-_MOST_OPPONENTS = 20
+_MAX_OPPONENTS = 20
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,6 @@ class PersonalEvaluator:
         prompts, wanted = self.outputs.prompt[self.field], self.outputs.prompt[rows]
         start = np.searchsorted(prompts, wanted)
         present = np.searchsorted(prompts, wanted, side="right") - start
-        met = np.minimum(present, _MOST_OPPONENTS)
-        own, turn = np.nonzero(np.arange(_MOST_OPPONENTS) < met[:, None])
+        met = np.minimum(present, _MAX_OPPONENTS)
+        own, turn = np.nonzero(np.arange(_MAX_OPPONENTS) < met[:, None])
         return rows[own], self.field[start[own] + (turn * present[own] // met[own] + own) % present[own]]

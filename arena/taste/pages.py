@@ -19,6 +19,3 @@ async def show_taste(caller: Calling, request: Request, name: FromPath[str], fil
 async def show_camps(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
     shown = await ops.camps(caller, name, filters)
     return page(request, "taste/camps.html", shown=shown, **await filter_form(caller, name, filters))
-
-
-ROUTES = [show_taste, show_camps]

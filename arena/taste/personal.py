@@ -9,15 +9,15 @@ import numpy as np
 
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Floats
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import Fit, board_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings, StyleEffect
 from arena.taste import words
 from arena.taste.deviation import Deviation
+from arena.taste.hierarchy import hierarchy_of
 from arena.taste.newcomers import PersonalEvaluator
 from arena.taste.structs import PersonalRating, PersonalStyle, Rating, Taste
-from arena.taste.voters import hierarchy_of
 
 
 class _Shift(NamedTuple):

@@ -13,7 +13,7 @@ from arena.base.arrays import Floats
 
 _DRAWS = 199
 _STEPS = 40
-_MOST_TESTED = 200  # The best measured positions. More would add time, and little else.
+_MAX_TESTED = 200  # The best measured positions. More would add time, and little else.
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _Mixture(NamedTuple):
 
 
 def two_groups(positions: Floats, noise: Floats) -> TwoGroups:
-    tested = np.argsort(noise, kind="stable")[:_MOST_TESTED]
+    tested = np.argsort(noise, kind="stable")[:_MAX_TESTED]
     seen, seen_noise = positions[None, tested], noise[tested]
     spread = float(_fit(seen, seen_noise, groups=1).variance.item())
     draws = np.random.default_rng(0).normal(0, np.sqrt(spread + seen_noise), (_DRAWS, len(tested)))

@@ -19,11 +19,11 @@ from arena.ratings.bradley_terry import PRIOR_PRECISION
 from arena.taste.ballots import Ballots
 
 EVIDENCE_NEEDED = 2.5  # Standard errors. Below this a variance is taken as zero.
-LEAST_DISPERSION = 0.5  # Ties make votes steadier than coins, but a run of them must not look like certainty.
+MIN_DISPERSION = 0.5  # Ties make votes steadier than coins, but a run of them must not look like certainty.
 
-_MOST_DOUBT = 1.0
+_MAX_DOUBT = 1.0
 _FLATTENING = 0.346  # Log-odds that vary by v act as if divided by √(1 + 0.346 v) (Zeger, Liang and Albert, 1988).
-_MOST_STRETCH = 3.0
+_MAX_STRETCH = 3.0
 
 
 @dataclass(frozen=True)
@@ -48,20 +48,20 @@ def diversity_of(ballots: Ballots) -> Diversity:
     design = ballots.design
     component = np.maximum(np.arange(design.parameters) - design.variants + 1, 0)
     if not len(ballots):
-        return Diversity(np.zeros(len(component)), np.full(len(component), _MOST_DOUBT), 1.0)
+        return Diversity(np.zeros(len(component)), np.full(len(component), _MAX_DOUBT), 1.0)
 
     whole, within = (_moments(ballots, group, component) for group in (ballots.by_voter, ballots.by_sitting))
     observed, expected = whole.observed - within.observed, whole.expected - within.expected
-    dispersion = np.maximum(within.observed / np.maximum(within.information, 1e-300), LEAST_DISPERSION)
+    dispersion = np.maximum(within.observed / np.maximum(within.information, 1e-300), MIN_DISPERSION)
     error = dispersion * np.sqrt(2 * np.maximum(whole.noise - within.noise, 0))
 
     measured = expected.diagonal() > 1e-9 * whole.expected.diagonal() + 1e-12
-    doubts = np.divide(error, expected.diagonal(), out=np.full(len(error), _MOST_DOUBT), where=measured)
+    doubts = np.divide(error, expected.diagonal(), out=np.full(len(error), _MAX_DOUBT), where=measured)
     variances = _variances(observed, expected, measured & (observed > EVIDENCE_NEEDED * error))
     stretch = _stretch(ballots, variances[component])
     return Diversity(
         variances=np.minimum(stretch * variances, 1 / PRIOR_PRECISION)[component],
-        doubts=np.minimum(stretch * doubts, _MOST_DOUBT)[component],
+        doubts=np.minimum(stretch * doubts, _MAX_DOUBT)[component],
         dispersion=float(dispersion[0]),
     )
 
@@ -100,4 +100,4 @@ def _variances(observed: Floats, expected: Floats, evident: Bools) -> Floats:
 def _stretch(ballots: Ballots, variances: Floats) -> float:
     """The moments take the logistic curve for a straight line, and so see wide differences as narrower."""
     apparent = float(np.mean(ballots.matrix.power(2) @ variances))
-    return 1 / max(1 - _FLATTENING * apparent, 1 / _MOST_STRETCH)
+    return 1 / max(1 - _FLATTENING * apparent, 1 / _MAX_STRETCH)

@@ -6,16 +6,16 @@ from arena.arenas.snapshot import NONE, Votes
 from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.structs import Standings
-from arena.taste.division import FEWEST_PROMPTS, FEWEST_VOTERS, FEWEST_VOTES, Pattern
+from arena.taste.division import MIN_PROMPTS, MIN_VOTERS, MIN_VOTES, Pattern
 from arena.taste.structs import Camp, Parting, PersonalRating, PersonalStyle, VoterPlace
 
 _FEW_VOTES = 30
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 _OF_PATTERN = {
     Pattern.TOO_FEW_VOTERS: (
-        f"Cannot tell yet: finding camps takes {FEWEST_VOTERS} voters with {FEWEST_VOTES} votes each, "
-        f"on {FEWEST_PROMPTS} prompts or more."
+        f"Cannot tell yet: finding camps takes {MIN_VOTERS} voters with {MIN_VOTES} votes each, "
+        f"on {MIN_PROMPTS} prompts or more."
     ),
     Pattern.TOO_FEW_VOTES: "Cannot tell yet: with so few votes from each voter, even a wide split could go unseen.",
     Pattern.AGREEMENT: "No split: the voters differ no more than chance would have them.",
@@ -62,8 +62,8 @@ def camp_warnings(votes: Votes, camps: list[Camp]) -> list[str]:
     found = []
     if nameless := int((voter == NONE).sum()):
         found.append(f"Left out, for lack of a voter: {nameless:,} of {counted(len(voter), 'vote')}.")
-    if rare := int((np.unique(voter[voter != NONE], return_counts=True)[1] < FEWEST_VOTES).sum()):
-        found.append(f"Not placed, with fewer than {FEWEST_VOTES} votes: {counted(rare, 'voter')}.")
+    if rare := int((np.unique(voter[voter != NONE], return_counts=True)[1] < MIN_VOTES).sum()):
+        found.append(f"Not placed, with fewer than {MIN_VOTES} votes: {counted(rare, 'voter')}.")
     if camps:
         found.append("The camps were found in the same votes that rate them, so their gaps may be a little overstated.")
     return found
@@ -83,7 +83,7 @@ def _rating_differences(voted: list[PersonalRating]) -> list[str]:
     sentences = []
     for word, sign in (("higher", 1), ("lower", -1)):
         if named := [f"{variant} ({gaps[variant]:+.0f})" for variant in widest if sign * gaps[variant] > 0]:
-            sentences.append(f"You rate {listed(named, _MOST_NAMED)} {word} than the team does.")
+            sentences.append(f"You rate {listed(named, _MAX_NAMED)} {word} than the team does.")
     return sentences
 
 
@@ -102,7 +102,7 @@ def _best_newcomer(ratings: list[PersonalRating]) -> list[str]:
 
 def _of_camp(camp: Camp, partings: list[Parting]) -> str:
     own = [each for each in partings if each.favoured_by == camp.name]
-    variants = [each.name for each in own if each.kind == "variant"][:_MOST_NAMED]
+    variants = [each.name for each in own if each.kind == "variant"][:_MAX_NAMED]
     liked = [_words_for(each.name) for each in own if each.kind == "style"] + variants
     leaning = f", and favours {listed(liked)} more than the other camp does" if liked else ""
     return f"{camp.name} ({counted(len(camp.voters), 'voter')}) puts {next(iter(camp.ratings))} first{leaning}."

@@ -42,6 +42,3 @@ async def ask_question(caller: Calling, arena: FromPath[str], data: JSONBody[Que
 @delete("/arenas/{arena:str}/question", summary="End the team's question")
 async def end_question(caller: Calling, arena: FromPath[str]) -> None:
     await questions.end(caller, arena)
-
-
-ROUTES = [compare, question_progress, ask_question, end_question]

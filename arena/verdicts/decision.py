@@ -9,12 +9,12 @@ import numpy as np
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.caveats import cap_caveats, style_caveats
 from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_caveats
 from arena.ratings.leaderboard import fit_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
-from arena.ratings.sequential import FEWEST_PROMPTS, Lead
+from arena.ratings.sequential import MIN_PROMPTS, Lead
 from arena.ratings.structs import Source, Standing, Standings
 from arena.verdicts.structs import Call, Verdict
 
@@ -112,7 +112,7 @@ def _from_votes(snapshot: Snapshot, pair: tuple[int, int], style: bool) -> _Esti
         warnings += style_caveats(comparisons, snapshot.outputs.medium)
     warnings += cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
-        warnings.append(f"The votes rest on fewer than {FEWEST_PROMPTS} prompts, which is too few to decide on.")
+        warnings.append(f"The votes rest on fewer than {MIN_PROMPTS} prompts, which is too few to decide on.")
     difference, low, high = (each * POINTS_PER_LOG_ODDS for each in (lead.estimate, *lead.interval()))
     return _Estimate("human", difference, low, high, not lead.rests_on_few_prompts, warnings, lead)
 

@@ -57,6 +57,3 @@ async def ask_question(caller: Calling, request: Request, name: FromPath[str]) -
         return redirect(request, f"/arenas/{arena.name}/compare", "The question has ended.")
     await questions.ask(caller, name, converted(form.filled(*Question.__struct_fields__), Question))
     return redirect(request, f"/arenas/{arena.name}/compare", "Most pairs will now go to this question.")
-
-
-ROUTES = [compare, question_progress, ask_question]

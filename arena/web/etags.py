@@ -10,7 +10,7 @@ from arena.web.requests import Request
 
 _Body = TypeVar("_Body")
 
-_MOST_RECENT = 16
+_MAX_RECENT = 16
 _recent: dict[int, tuple[object, bytes, str]] = {}
 
 
@@ -27,7 +27,7 @@ def tagged(request: Request, body: _Body) -> Response[_Body]:
 def _encoded(body: object) -> tuple[bytes, str]:
     """A kept result is the same frozen object for every reader. Holding on to it keeps its id from being reused."""
     if id(body) not in _recent:
-        if len(_recent) == _MOST_RECENT:
+        if len(_recent) == _MAX_RECENT:
             del _recent[next(iter(_recent))]
         content = msgspec.json.encode(body)
         _recent[id(body)] = (body, content, f'"{hashlib.blake2b(content, digest_size=16).hexdigest()}"')

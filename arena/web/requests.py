@@ -1,10 +1,11 @@
-"""What the pages and the API share: the caller, filters, statuses for errors, uploads and downloads."""
+"""What the pages and the API share: the caller, filters, statuses for errors, uploads, downloads and purges."""
 
 import asyncio
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -21,13 +22,15 @@ from litestar.response import Stream
 
 from arena import errors
 from arena.accounts.ops import tokens
-from arena.arenas.ops.files import Served
+from arena.arenas.ops.outputs import Served
 from arena.arenas.snapshot import Filters
+from arena.arenas.structs import Purge, Target
 from arena.base.logs import log_failure
 from arena.base.wording import quoted
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports
 from arena.imports.table import File
+from arena.maintenance.ops import purges
 from arena.runtime import Caller, Runtime
 
 Request: TypeAlias = LitestarRequest[Any, Any, Any]
@@ -35,16 +38,13 @@ Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
 Filtering: TypeAlias = NamedDependency[SkipValidation[Filters]]
 Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
-
 # Taken as text, for `parsed`, and documented as what the text must be.
 Number: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "number"})]
 _Day: TypeAlias = Annotated[str, QueryParameter(schema_extra={"format": "date"})]
 _OnByDefault: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "boolean", "default": True})]
 _OffByDefault: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "boolean", "default": False})]
-
 # Handlers that take files carry this in their `opt`, and are given the larger limit on the size of a request.
 TAKES_FILES = "takes_files"
-
 _STATUSES: dict[type[Exception], int] = {
     errors.LimitExceeded: 413,
     errors.InvalidInput: 400,
@@ -158,3 +158,22 @@ async def download(caller: Caller, arena: str, subject: exports.Subject, format:
 
 def file_response(file: Served) -> Response[bytes]:
     return Response(file.content, media_type=file.media_type)
+
+
+@dataclass(frozen=True)
+class _Order:
+    confirm: str
+    dry_run: bool
+
+    async def __call__(self, caller: Caller, arena: str, target: Target, target_id: int) -> Purge:
+        if self.dry_run:
+            return await purges.preview(caller, arena, target, target_id)
+        return await purges.purge(caller, arena, target, target_id, self.confirm)
+
+
+async def _order(confirm: FromQuery[str] = "", dry_run: FromQuery[bool] = False) -> _Order:
+    return _Order(confirm, dry_run)
+
+
+Purging: TypeAlias = NamedDependency[SkipValidation[_Order]]
+PURGE_DEPENDENCIES = {"purge": Provide(_order)}

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from arena.audit.content import check_content
 from arena.audit.findings import Finding
-from arena.library import read_corpus
 from benchmarks.audit import content_images, content_scan
 from benchmarks.figures import Figure, data_option, figure, seed_option, show
 from testbed.audit.content_faults import FAULTS, SETS, Arena, Generator, answers_of, findings_in
+from testbed.reading import read_corpus
 
 PARTS = ("faults", "clean", "images", "scale", "scan", "real")
 

@@ -9,8 +9,7 @@ from arena.base.arrays import Floats
 from arena.evaluator.judged import combined_with_judges
 from arena.evaluator.measures import outputs_of
 from arena.evaluator.structs import Corpus
-from arena.judges.opinions import opinion_of
-from arena.library import read_corpus
+from arena.judges.judgments import opinion_of
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
 from benchmarks.evaluator.combining import against_votes_alone
@@ -18,6 +17,7 @@ from benchmarks.evaluator.hidden import VOTES
 from benchmarks.evaluator.sets import SETS, Options
 from testbed.hidden_variants import Row, figures, with_votes
 from testbed.newcomers import simulated, true_rating
+from testbed.reading import read_corpus
 
 _DRAWS = 200
 _RUNS = 1000

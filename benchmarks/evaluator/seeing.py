@@ -13,7 +13,7 @@ from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import TrainingVotes, learn
 from arena.evaluator.structs import Corpus
 from arena.media.image.alterations import as_jpeg, blurred
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from benchmarks.evaluator.sets import Options
 from testbed.hidden_variants import Row, figures, splits, with_votes
 from testbed.photographs import DAMAGE, OTHER_DAMAGE, OTHER_PHOTOGRAPHS, PHOTOGRAPHS, corpus_of, entries

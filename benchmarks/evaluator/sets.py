@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.evaluator.structs import Corpus
-from arena.library import read_corpus
 from arena.media.text.embeddings import embed
+from testbed.reading import read_corpus
 
 # Each name's folder and criterion.
 SETS = {

@@ -13,9 +13,9 @@ from arena.evaluator.measures import outputs_of
 from arena.evaluator.model import Evaluator
 from arena.evaluator.structs import Corpus
 from arena.evaluator.training import train
-from arena.library import read_corpus
 from benchmarks.evaluator.sets import Options
 from testbed.hidden_variants import Row, with_votes
+from testbed.reading import read_corpus
 from testbed.text_arenas import simulated_arena
 
 T = TypeVar("T")

@@ -11,11 +11,11 @@ from arena.arenas.snapshot import Outputs, Snapshot, Votes
 from arena.audit.structs import Dossier
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.structs import Corpus, Outcome
-from arena.library import read_corpus
 from arena.media.text.style import measure
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import board_of
 from arena.records import A_WINS, B_WINS, BOTH_BAD, TIE
+from testbed.reading import read_corpus
 from testbed.team import Team, evenly_spaced, name, ratings
 
 Generator = np.random.Generator

@@ -17,9 +17,9 @@ from arena.audit.findings import Finding, Kind, Subject
 from arena.audit.run import check_votes
 from arena.audit.structs import Dossier, Thresholds
 from arena.base.arrays import Bools, Floats, Ints
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import board_of, fit_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from arena.records import A_WINS, B_WINS, BOTH_BAD, TIE
 from testbed.audit.arenas import CATEGORIES, Generator
 from testbed.team import name, ratings

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.audit.structs import Dossier
-from arena.library import read_corpus
+from testbed.reading import read_corpus
 
 SETS = {"mtbench": None, "llmfao": None, "tulu": None, "summeval": "coherence", "wmt23-zhen": None}
 

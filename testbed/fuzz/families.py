@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from arena.arenas.ops.showing import shown_output
+from arena.arenas.ops.outputs import shown_output
 from arena.audit.scan.training_text import TrainingText
 from arena.judges.checks import checker_of
 from arena.judges.instructions import verdict_in

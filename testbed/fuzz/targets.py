@@ -19,7 +19,7 @@ from arena.audit.scan.training_text import TrainingText
 from arena.config import MB, Limits
 from arena.endpoints.chat_stream import read_answer
 from arena.errors import CallFailed, InvalidInput
-from arena.imports.ops.previews import preview_of
+from arena.imports.ops.importing import preview_of
 from arena.imports.validation.cells import is_storable
 from arena.judges.checks import checker_of
 from arena.judges.instructions import verdict_in

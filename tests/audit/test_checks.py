@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Votes
-from arena.audit.budget import SHARES
+from arena.audit.case import SHARES
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import SEVERITIES, Finding, Skipped, Subject
 from arena.audit.run import audit, check_votes

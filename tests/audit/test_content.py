@@ -7,11 +7,11 @@ from PIL import Image
 
 from arena.audit.content import check_content
 from arena.audit.findings import Finding, Skipped
-from arena.library import read_corpus
 from arena.media.image.features import describe
 from arena.media.text.shingles import words_of
 from testbed.audit import images
 from testbed.audit.content_faults import FAULTS, Arena, findings_in, reworded
+from testbed.reading import read_corpus
 
 VOCABULARY = ["".join(word) for word in np.random.default_rng(0).choice(list("abcdefghiklmnoprstu"), (2000, 6))]
 

@@ -1,6 +1,6 @@
 """Eight voted variants of rising skill, and a strong and a weak one without votes. All is simulated."""
 
-from arena.library import read_corpus
+from testbed.reading import read_corpus
 from testbed.text_arenas import simulated_arena
 
 VOTED = {f"v{each}": 0.2 + 0.09 * each for each in range(8)}

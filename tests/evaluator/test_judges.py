@@ -10,12 +10,12 @@ from arena.evaluator.judged import combined_with_judges
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
 from arena.evaluator.training import train
-from arena.judges.opinions import opinion_of
-from arena.library import read_corpus
+from arena.judges.judgments import opinion_of
 from arena.ratings.leaderboard import board_of
 from arena.ratings.prediction_powered import luck_of_pairs
 from testbed.hidden_variants import figures
 from testbed.newcomers import newcomer_row, simulated
+from testbed.reading import read_corpus
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 
 

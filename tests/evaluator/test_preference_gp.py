@@ -4,7 +4,7 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from arena.base.kernels import fourier_features, main_directions, random_frequencies, squared_distances
+from arena.base.arrays import fourier_features, main_directions, random_frequencies, squared_distances
 from arena.evaluator import preference_gp
 from arena.evaluator.preference_gp import Blocks, Prior
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from arena.errors import InvalidInput
 from arena.imports.fields import fields_of
-from arena.imports.ops.previews import preview_of
+from arena.imports.ops.importing import preview_of
 from arena.records import Message
 from testbed.reading import OUTPUT, VOTE, read, refusal
 

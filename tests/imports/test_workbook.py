@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from arena.errors import LimitExceeded
-from arena.imports.ops.previews import preview_of
+from arena.imports.ops.importing import preview_of
 from testbed.reading import read, refusal
 
 VOTES = [["variant_a", "variant_b", "winner"], ["heron", "plover", "a"]]

@@ -4,8 +4,8 @@ import choix
 import numpy as np
 import pytest
 
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.leaderboard import board_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 from testbed.team import Team, evenly_spaced
 from tests.ratings.ballots import match, rank, records_of, rows, snapshot_of, warns, width
 

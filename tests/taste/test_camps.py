@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE
-from arena.library import read_corpus
 from arena.taste.camps import camps_of
 from arena.taste.two_groups import two_groups
+from testbed.reading import read_corpus
 from testbed.tastes import RIFTS, Electorate, Rift, cross_validated, log_loss
 
 NAMES = {voter: f"voter{voter:02}" for voter in range(12)}

@@ -69,17 +69,3 @@ async def remove_user(caller: Calling, request: Request, id: FromPath[int]) -> H
 @get("/doctor")
 async def examine(caller: Calling, request: Request) -> Html:
     return page(request, "maintenance/doctor.html", diagnoses=await doctor.examine(caller))
-
-
-ROUTES = [
-    account,
-    change_password,
-    create_token,
-    revoke_token,
-    sign_out,
-    list_users,
-    set_admin,
-    reset_link,
-    remove_user,
-    examine,
-]

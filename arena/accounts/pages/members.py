@@ -45,6 +45,3 @@ async def invite(caller: Calling, request: Request, name: FromPath[str]) -> Html
 async def withdraw(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     await members.withdraw_invitation(caller, name, id)
     return redirect(request, f"/arenas/{name}/members", "Invitation withdrawn.")
-
-
-ROUTES = [list_members, change_member, invite, withdraw]

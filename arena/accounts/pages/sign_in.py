@@ -98,6 +98,3 @@ def _local(path: str) -> str:
 
 def _destination(link: Link) -> str:
     return f"/arenas/{link.arena}" if link.arena else "/"
-
-
-ROUTES = [sign_in_form, enter, begin_sign_on, finish_sign_on, open_link, use_link, offer_to_unsubscribe, unsubscribe]

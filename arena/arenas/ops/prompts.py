@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading, writing
-from arena.arenas.ops.showing import masker_of, shown_output
+from arena.arenas.ops.outputs import masker_of, shown_output
 from arena.arenas.queries import log, outputs, prompts, voters
 from arena.arenas.structs import NamedOutput, Prompt, PromptChanges, ShownOutput
 from arena.base.names import optional_name

@@ -1,18 +1,18 @@
-"""Browsing and changing variants."""
+"""Browsing and changing variants, and retiring the older checkpoints of a series."""
 
 import asyncio
+from collections.abc import Container
 
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.ops.series import retire_older
-from arena.arenas.queries import log, outputs, variants
-from arena.arenas.structs import Variant, VariantChanges
-from arena.base.names import checked_name, optional_name
+from arena.arenas.queries import log, outputs, series, variants
+from arena.arenas.structs import SeriesRule, Variant, VariantChanges
+from arena.base.names import check_known, checked_name, optional_name
 from arena.base.paging import Page
-from arena.base.wording import quoted
+from arena.base.wording import listed, quoted
 from arena.db.connection import Connection
-from arena.errors import Conflict
+from arena.errors import Conflict, InvalidInput
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker
 from arena.runtime import Caller
@@ -78,3 +78,28 @@ async def recount_self_naming(db: Connection, variant: Variant) -> None:
     async for batch in outputs.texts_of_variant(db, variant.id):
         output_ids += await asyncio.to_thread(self_naming, batch)
     await outputs.set_self_naming(db, variant.id, output_ids)
+
+
+async def set_rule(caller: Caller, name: str, rule: SeriesRule) -> SeriesRule:
+    async with managing(caller, name) as (db, arena):
+        check_known("series", rule.name, list(await series.of_arena(db, arena.id)))
+        if rule.keep_active is not None and rule.keep_active < 1:
+            raise InvalidInput("A series must keep at least one checkpoint active.")
+        await series.set_rule(db, arena.id, rule.name, rule.keep_active)
+        await retire_older(db, caller, arena.id)
+        return rule
+
+
+async def retire_older(db: Connection, caller: Caller, arena_id: int, spared: Container[int] = ()) -> dict[int, str]:
+    """Apply every series' rule, and return the names retired, by id. A baseline or a question's variant stays."""
+    older = {
+        checkpoint.id: checkpoint.name
+        for keep_active, checkpoints in (await series.of_arena(db, arena_id)).values()
+        if keep_active
+        for checkpoint in [each for each in checkpoints if each.active][:-keep_active]
+        if not checkpoint.needed and checkpoint.id not in spared
+    }
+    if older:
+        await series.retire(db, list(older))
+        await log.add(db, arena_id, caller.user, "retired, by the rule of its series,", listed([*older.values()], 50))
+    return older

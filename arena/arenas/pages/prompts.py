@@ -1,16 +1,19 @@
-"""An arena's prompts, and the outputs on each."""
+"""An arena's prompts and the outputs on each. Files are at the API's addresses without their prefix."""
 
-from litestar import get, post
+from uuid import UUID
+
+from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery
 
-from arena.arenas.ops import prompts
+from arena.arenas.ops import outputs, prompts
 from arena.arenas.ops.access import arena_for
 from arena.arenas.structs import PromptChanges
 from arena.base.wording import counted
 from arena.errors import InvalidInput
+from arena.voting.ops import voting
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
-from arena.web.requests import Calling, Cursor, Request
+from arena.web.requests import Calling, Cursor, Request, file_response
 
 
 @get("/arenas/{name:str}/prompts")
@@ -61,4 +64,11 @@ async def show_names(caller: Calling, request: Request, name: FromPath[str], id:
     return page(request, "arenas/named_outputs.html", outputs=await prompts.named_outputs(caller, name, id))
 
 
-ROUTES = [list_prompts, change_prompts, show_prompt, show_names]
+@get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png")
+async def of_pair(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
+    return file_response(await voting.file_of_pair(caller, id, part))
+
+
+@get("/arenas/{name:str}/prompts/{id:int}/images/{key:str}", media_type="image/png")
+async def of_prompt(caller: Calling, name: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
+    return file_response(await outputs.of_prompt(caller, name, id, key))

@@ -69,6 +69,3 @@ def _edited(stored: list[Criterion], form: Form) -> list[Criterion]:
 async def log(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
     arena = await arena_for(caller, name, "owner")
     return page(request, "arenas/log.html", arena=arena, entries=await arenas.log_page(caller, name, cursor))
-
-
-ROUTES = [home, create_arena, settings, save_settings, save_criteria, log]

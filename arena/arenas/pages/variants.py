@@ -7,7 +7,7 @@ from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for
 from arena.arenas.structs import STATUSES, VariantChanges
 from arena.endpoints.ops import endpoints, recipes, runs
-from arena.endpoints.pages.runs import run_context
+from arena.endpoints.pages import run_context
 from arena.ratings.ops import views
 from arena.voting.ops import battles
 from arena.web.filters import filter_form
@@ -52,6 +52,3 @@ async def change_variant(caller: Calling, request: Request, name: FromPath[str],
     words = form.changed("name", "status", "series", "author")
     changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
     return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
-
-
-ROUTES = [list_variants, show_variant, change_variant]

@@ -7,21 +7,21 @@ import numpy as np
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import Ratings, gap_chart, paired
-from arena.audit.stats.departures import Measured, departures
+from arena.audit.regressions import Measured, departures
 from arena.base.arrays import Floats
 from arena.base.wording import listed
-from arena.imports.benchmark_names import Direction, direction_of, is_score
+from arena.imports.validation.scores import Direction, direction_of, is_score
 from arena.ratings.forecast_accuracy import rank_correlation
-from arena.ratings.sequential import FEWEST_PROMPTS
+from arena.ratings.sequential import MIN_PROMPTS
 
-FEWEST_SCORED = 4  # Three to draw a line through and see their scatter, and one to hold against it.
-FEWEST_SHARED = 3
+MIN_SCORED = 4  # Three to draw a line through and see their scatter, and one to hold against it.
+MIN_SHARED = 3
 
 _CATEGORY_SLOPE_DOUBT = 0.2
 _ARENA_SLOPE_DOUBT = 0.5
 _BENCHMARK_SLOPE_DOUBT = 0.3
 _SCATTER = 15  # Points. No benchmark is taken to follow a team's taste more closely than this.
-_LEAST_SLOPE = 0.2  # Scores that hardly rise with the ratings cannot be turned into points.
+_MIN_SLOPE = 0.2  # Scores that hardly rise with the ratings cannot be turned into points.
 _FOLLOWS, _PLAINLY = 0.5, 0.7  # Rank correlations with the ratings.
 
 
@@ -32,7 +32,7 @@ def check_categories(case: Case) -> Iterator[Finding]:
         if len((both := paired(case.ratings_on(case.prompts_by_category[category], invert=True), inside))[0]) > 1
     }
     if not splits:
-        raise Lacking(f"Comparing categories needs two of them, each with votes on {FEWEST_PROMPTS} prompts or more.")
+        raise Lacking(f"Comparing categories needs two of them, each with votes on {MIN_PROMPTS} prompts or more.")
     budget = case.budget("category", sum(len(inside) for _, inside in splits.values()))
     for category, (rest, inside) in splits.items():
         for found in departures(rest.points, inside.points, slope_doubt=_CATEGORY_SLOPE_DOUBT, level=budget.level):
@@ -61,9 +61,9 @@ def check_arenas(case: Case) -> Iterator[Finding]:
     if not case.dossier.other_arenas:
         return
     pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.dossier.other_arenas.items()}
-    pairs = {name: both for name, both in pairs.items() if len(both[0]) >= FEWEST_SHARED}
+    pairs = {name: both for name, both in pairs.items() if len(both[0]) >= MIN_SHARED}
     if not pairs:
-        raise Lacking(f"No other arena has rated {FEWEST_SHARED} of the variants that are rated here.")
+        raise Lacking(f"No other arena has rated {MIN_SHARED} of the variants that are rated here.")
     budget = case.budget("arena", 2 * sum(len(here) for _, here in pairs.values()))
     for arena, (there, here) in pairs.items():
         for found in departures(there.points, here.points, slope_doubt=_ARENA_SLOPE_DOUBT, level=budget.level):
@@ -94,7 +94,7 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
     pairs = {name: paired(Ratings.of_scores(each), case.ratings) for name, each in benchmarks.items()}
     pairs = {name: both for name, both in pairs.items() if _can_predict(both[0])}
     if not pairs:
-        raise Lacking(f"No outside benchmark tells apart {FEWEST_SCORED} of the variants that are rated here.")
+        raise Lacking(f"No outside benchmark tells apart {MIN_SCORED} of the variants that are rated here.")
     budget, least = case.budget("benchmark", sum(len(here) for _, here in pairs.values())), case.thresholds.gap_points
     unclear = []
     for benchmark, (scores, here) in pairs.items():
@@ -106,7 +106,7 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
             here.points, there.points, slope_doubt=_BENCHMARK_SLOPE_DOUBT, level=budget.level, least_scatter=_SCATTER
         ):
             name = here.names[found.position]
-            if found.slope < _LEAST_SLOPE or found.gap / found.slope < least or there.rank(name) >= here.rank(name):
+            if found.slope < _MIN_SLOPE or found.gap / found.slope < least or there.rank(name) >= here.rank(name):
                 continue
             yield Finding(
                 kind="benchmark_gap",
@@ -141,7 +141,7 @@ def runs_backwards(benchmark: str, scores: Ratings, ratings: Ratings) -> bool:
 
 
 def _can_predict(scores: Ratings) -> bool:
-    return len(scores) >= FEWEST_SCORED and bool(np.ptp(scores.points.value) > 0)
+    return len(scores) >= MIN_SCORED and bool(np.ptp(scores.points.value) > 0)
 
 
 def _in_points(scores: Floats, ratings: Floats, named: Direction | None) -> Floats | None:
@@ -166,7 +166,7 @@ def _in_points(scores: Floats, ratings: Floats, named: Direction | None) -> Floa
 
 def _plainly_falls(scores: Floats, ratings: Floats) -> bool:
     """Over all variants, since a few of them are easily in the reverse order by chance."""
-    return len(scores) > FEWEST_SCORED and _rank_correlation(scores, ratings) <= -_PLAINLY
+    return len(scores) > MIN_SCORED and _rank_correlation(scores, ratings) <= -_PLAINLY
 
 
 def _rank_correlation(x: Floats, y: Floats) -> float:

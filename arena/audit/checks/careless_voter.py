@@ -6,13 +6,12 @@ import numpy as np
 
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Subject
-from arena.audit.ratings import FEWEST_VOTES, mark, shortlist
-from arena.audit.stats.clustered import slopes
-from arena.audit.stats.departures import Measured
+from arena.audit.ratings import MIN_VOTES, mark, shortlist
+from arena.audit.regressions import Measured, slopes
 from arena.audit.voters import Panel
 from arena.base.arrays import Bools
 
-FEWEST_VOTERS = 3  # Between two who disagree, nothing says which is odd.
+MIN_VOTERS = 3  # Between two who disagree, nothing says which is odd.
 
 _OFTEN = 0.25
 # As shares of the usual voter's accord with the team: a random voter is surely below one, and seemingly below both.
@@ -26,8 +25,8 @@ def check_speed(case: Case) -> Iterator[Finding]:
     timed = np.zeros(len(votes), dtype=bool) if seconds is None else np.isfinite(seconds)
     timed &= votes.named
     voters, place, counts = np.unique(votes.voter[timed], return_inverse=True, return_counts=True)
-    if seconds is None or not (tested := np.flatnonzero(counts >= FEWEST_VOTES)).size:
-        raise Lacking(f"Telling who is too fast needs {FEWEST_VOTES} timed votes by one voter. Imports have no timing.")
+    if seconds is None or not (tested := np.flatnonzero(counts >= MIN_VOTES)).size:
+        raise Lacking(f"Telling who is too fast needs {MIN_VOTES} timed votes by one voter. Imports have no timing.")
     shares = np.bincount(place, seconds[timed] < limit) / counts
     names = {each: case.panel.names[case.panel.numbers.index(voters[each])] for each in tested}
     for voter in tested[shares[tested] >= _OFTEN]:
@@ -51,9 +50,9 @@ def check_accord(case: Case) -> Iterator[Finding]:
     """Only decided votes count, since calling many ties is a temperament and no fault."""
     panel = case.panel
     decided = np.bincount(panel.voter[panel.score != 0.5], minlength=len(panel))
-    tested = np.flatnonzero(decided >= FEWEST_VOTES)
-    if len(tested) < FEWEST_VOTERS:
-        raise Lacking(f"Comparing voters needs {FEWEST_VOTERS} of them with {FEWEST_VOTES} decided votes each.")
+    tested = np.flatnonzero(decided >= MIN_VOTES)
+    if len(tested) < MIN_VOTERS:
+        raise Lacking(f"Comparing voters needs {MIN_VOTERS} of them with {MIN_VOTES} decided votes each.")
     accord = _accord(panel)
     usual = float(np.median(accord.value[tested]))
     if usual < 3 * np.sqrt(np.median(accord.variance[tested]) / len(tested)):

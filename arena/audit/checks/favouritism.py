@@ -6,24 +6,24 @@ from email.utils import parseaddr
 import numpy as np
 
 from arena.audit.case import Case, Lacking
-from arena.audit.checks.careless_voter import FEWEST_VOTERS
+from arena.audit.checks.careless_voter import MIN_VOTERS
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import mark, shortlist
 from arena.base.arrays import Bools
 
-_FEWEST_MEETINGS = 10
+_MIN_MEETINGS = 10
 
 
 def check_favourites(case: Case) -> Iterator[Finding]:
     leanings = case.panel.leanings
-    enough = leanings.votes >= _FEWEST_MEETINGS
+    enough = leanings.votes >= _MIN_MEETINGS
     own = enough & _own(case)
     # The rest of the team must outnumber the voter, unless it is known whose variant this is.
     rivals = np.bincount(leanings.variant)[leanings.variant] - 1
     own &= rivals > 0
-    other = enough & ~own & (rivals >= FEWEST_VOTERS - 1)
+    other = enough & ~own & (rivals >= MIN_VOTERS - 1)
     if not (own | other).any():
-        raise Lacking(f"It needs {FEWEST_VOTERS} named voters on one variant, one with {_FEWEST_MEETINGS} votes on it.")
+        raise Lacking(f"It needs {MIN_VOTERS} named voters on one variant, one with {_MIN_MEETINGS} votes on it.")
 
     p_values, points, gap_points = leanings.excess.p_above(), leanings.points, case.thresholds.gap_points
     # Tastes differ, so without authorship it takes twice the gap.

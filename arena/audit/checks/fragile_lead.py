@@ -17,13 +17,13 @@ from arena.audit.findings import Evidence, Example, Finding, Mark, Subject
 from arena.audit.ratings import mark
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.wording import counted
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import Fit, fit_of
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
 
 _RIVALS = 3
-_MOST_PROMPTS = 5
-_FEWEST_PROMPTS = 10
+_MAX_PROMPTS = 5
+_MIN_PROMPTS = 10
 _LIONS_SHARE = 0.75
 _BEYOND_LUCK = 1.5  # Times what the luckiest few among ordinary prompts would add.
 _ORDINARY = "That is usual in a close race."
@@ -90,9 +90,9 @@ def check_lead_on_voters(case: Case) -> Iterator[Finding]:
 
 def check_lead_on_prompts(case: Case) -> Iterator[Finding]:
     prompt, prompts = case.snapshot.votes.prompt, case.comparisons.prompts
-    if prompts < _FEWEST_PROMPTS:
-        raise Lacking(f"Telling whether the lead depends on a few prompts needs votes on {_FEWEST_PROMPTS} of them.")
-    few, cluster = min(_MOST_PROMPTS, prompts // _FEWEST_PROMPTS), case.comparisons.cluster
+    if prompts < _MIN_PROMPTS:
+        raise Lacking(f"Telling whether the lead depends on a few prompts needs votes on {_MIN_PROMPTS} of them.")
+    few, cluster = min(_MAX_PROMPTS, prompts // _MIN_PROMPTS), case.comparisons.cluster
     owed = [(race, race.owed_to(cluster)[:prompts]) for race in _races(case)]
     race, points = min(owed, key=lambda each: each[0].lead - np.sort(each[1])[-few:].sum())
     order = np.argsort(-points, kind="stable")

@@ -1,20 +1,23 @@
-"""A winner that was picked from many similar tries, and what it is worth without its luck."""
+"""A winner that was picked from many similar tries, and what it is worth without its luck: the winner's curse."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Severity, Subject
-from arena.audit.ratings import MOST_MARKS, Ratings, mark
-from arena.audit.stats.selection import best_of, shrunk
-from arena.ratings.ranks import rank_ranges
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
-from arena.ratings.sequential import FEWEST_PROMPTS
+from arena.audit.ratings import MAX_MARKS, Ratings, mark
+from arena.audit.regressions import Measured
+from arena.base.arrays import Floats
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
+from arena.ratings.intervals import rank_ranges
+from arena.ratings.sequential import MIN_PROMPTS
 
-_FEWEST_IN_SERIES = 5
-_FEWEST_UNRELATED = 10  # With no series to say that they are tries at one thing, it takes more.
+_MIN_IN_SERIES = 5
+_MIN_UNRELATED = 10  # With no series to say that they are tries at one thing, it takes more.
 _MUCH_LUCK = 1 / 3
 _MOSTLY_LUCK = 1 / 2
 _FIELD = "a field that is too close to call"
@@ -24,14 +27,14 @@ _RETEST = "Test it against the baseline on prompts that played no part in choosi
 def check_tries(case: Case) -> Iterator[Finding]:
     ratings = case.ratings
     if len(ratings) < 2:
-        raise Lacking(f"It needs two variants with votes on {FEWEST_PROMPTS} prompts or more.")
+        raise Lacking(f"It needs two variants with votes on {MIN_PROMPTS} prompts or more.")
     leader = _best(ratings)
-    pools = {f"the series {name}": tries for name, tries in _series(case).items() if len(tries) >= _FEWEST_IN_SERIES}
-    if all(_best(tries) != leader for tries in pools.values()) and len(close := _contenders(case)) >= _FEWEST_UNRELATED:
+    pools = {f"the series {name}": tries for name, tries in _series(case).items() if len(tries) >= _MIN_IN_SERIES}
+    if all(_best(tries) != leader for tries in pools.values()) and len(close := _contenders(case)) >= _MIN_UNRELATED:
         pools[_FIELD] = close
     findings = [found for pool, tries in pools.items() if (found := _of_pool(pool, tries, leader))]
     yield from findings
-    screened = case.dossier.tries >= _FEWEST_UNRELATED and leader in {each.variant for each in case.dossier.predictions}
+    screened = case.dossier.tries >= _MIN_UNRELATED and leader in {each.variant for each in case.dossier.predictions}
     if screened and all(found.subject.variants != [leader] for found in findings):
         yield from _of_screening(case, leader)
 
@@ -62,7 +65,7 @@ def _of_pool(pool: str, tries: Ratings, leader: str) -> Finding | None:
     severity: Severity = (
         "warning" if name == leader and (pool != _FIELD or fair.luck[winner] >= _MOSTLY_LUCK) else "info"
     )
-    runners_up = [tries.names[each] for each in np.argsort(-tries.points.value, kind="stable")[1 : MOST_MARKS - 1]]
+    runners_up = [tries.names[each] for each in np.argsort(-tries.points.value, kind="stable")[1 : MAX_MARKS - 1]]
     return Finding(
         kind="many_tries",
         sign="best_of_many",
@@ -104,3 +107,28 @@ def _of_screening(case: Case, leader: str) -> Iterator[Finding]:
         ),
         next_step=_RETEST,
     )
+
+
+class Shrunk(NamedTuple):
+    value: Floats
+    luck: Floats  # The share of each one's distance from the others that is put down to luck.
+
+
+def shrunk(ratings: Measured) -> Shrunk:
+    """Empirical Bayes: each rating is drawn to the common mean as far as noise explains their spread.
+
+    A posterior mean needs no further allowance for having been picked as the best (Efron, 2011). The true spread
+    is estimated as by DerSimonian and Laird (1986).
+    """
+    precision = 1 / ratings.variance
+    misfit = precision @ (ratings.value - np.average(ratings.value, weights=precision)) ** 2
+    scale = precision.sum() - precision @ precision / precision.sum()
+    spread = max((misfit - (len(precision) - 1)) / scale, 0)
+    mean = np.average(ratings.value, weights=1 / (ratings.variance + spread))
+    luck = ratings.variance / (ratings.variance + spread)
+    return Shrunk(ratings.value - luck * (ratings.value - mean), luck)
+
+
+def best_of(tries: int) -> float:
+    """The expected largest of so many standard normal draws (Blom, 1958)."""
+    return float(ndtri((tries - 0.375) / (tries + 0.25)))

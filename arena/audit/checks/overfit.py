@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import gap_chart, paired
-from arena.audit.stats.departures import departures
-from arena.ratings.sequential import FEWEST_PROMPTS
+from arena.audit.regressions import departures
+from arena.ratings.sequential import MIN_PROMPTS
 
 _SLOPE_DOUBT = 0.15  # Open and sealed prompts are of one kind, so they spread the variants much alike.
 
@@ -18,7 +18,7 @@ def check_overfit(case: Case) -> Iterator[Finding]:
     exposed = open_prompts | case.snapshot.leaked_prompts
     on_sealed, on_open = paired(case.ratings_on(exposed, invert=True), case.ratings_on(open_prompts))
     if len(on_open) < 2:
-        raise Lacking(f"It needs two variants with votes on {FEWEST_PROMPTS} open and {FEWEST_PROMPTS} sealed prompts.")
+        raise Lacking(f"It needs two variants with votes on {MIN_PROMPTS} open and {MIN_PROMPTS} sealed prompts.")
 
     budget = case.budget("overfit", len(on_open))
     for found in departures(on_sealed.points, on_open.points, slope_doubt=_SLOPE_DOUBT, level=budget.level):

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from arena.audit.budget import Budget
-from arena.audit.case import Case, Lacking
+from arena.audit.case import Budget, Case, Lacking
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import Ratings, gap_chart, mark, paired
-from arena.audit.stats.departures import Measured, departures
+from arena.audit.regressions import Measured, departures
 from arena.evaluator.structs import HiddenVariant, Outcome
 from arena.ratings.intervals import Z_95
-from arena.ratings.sequential import FEWEST_PROMPTS
+from arena.ratings.sequential import MIN_PROMPTS
 
 _SLOPE_DOUBT = 0.5  # A judge can be far more decisive than people, and the evaluator is more timid.
-_FEWEST_HIDDEN = 4
+_MIN_HIDDEN = 4
 _DISTRUST = "Go by people's votes on this variant and those like it, and do not tune against {}."
 
 
@@ -27,7 +26,7 @@ def check_judges(case: Case) -> Iterator[Finding]:
     pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.dossier.judges.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) > 1}
     if not pairs:
-        raise Lacking(f"No judge has rated two variants that people have too, on {FEWEST_PROMPTS} prompts or more.")
+        raise Lacking(f"No judge has rated two variants that people have too, on {MIN_PROMPTS} prompts or more.")
     budget = _budget(case)
     for judge, (people, judged) in pairs.items():
         for found in departures(people.points, judged.points, slope_doubt=_SLOPE_DOUBT, level=budget.level):
@@ -68,7 +67,7 @@ def _budget(case: Case) -> Budget:
 
 def _hidden(case: Case) -> list[HiddenVariant]:
     errors = case.dossier.card and case.dossier.card.raw
-    return errors.variants if errors and len(errors.variants) >= _FEWEST_HIDDEN else []
+    return errors.variants if errors and len(errors.variants) >= _MIN_HIDDEN else []
 
 
 def _of_prediction(case: Case, outcome: Outcome) -> Finding | None:

@@ -14,9 +14,8 @@ from msgspec.structs import replace
 from arena.arenas.snapshot import NONE
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Mark, Subject
-from arena.audit.ratings import FEWEST_VOTES, share_mark, shortlist
-from arena.audit.stats.clustered import slopes
-from arena.audit.stats.departures import Measured
+from arena.audit.ratings import MIN_VOTES, share_mark, shortlist
+from arena.audit.regressions import Measured, slopes
 from arena.base.arrays import Bools, Floats, Ints
 
 _MEASURE = "Decided votes for the left side, %"
@@ -50,11 +49,11 @@ class _Sides:
 
 def check_sides(case: Case) -> Iterator[Finding]:
     sides = _Sides.of(case)
-    if (sides.shuffled**2).sum() < FEWEST_VOTES:
-        raise Lacking(f"It needs {FEWEST_VOTES} decided votes between variants that were shown on both sides.")
+    if (sides.shuffled**2).sum() < MIN_VOTES:
+        raise Lacking(f"It needs {MIN_VOTES} decided votes between variants that were shown on both sides.")
     names = case.panel.names
     votes = np.bincount(sides.voter, sides.shuffled**2, len(names) + 1)
-    tested = np.append(votes[:-1] >= FEWEST_VOTES, False)
+    tested = np.append(votes[:-1] >= MIN_VOTES, False)
     pulls = sides.pulls(sides.voter, len(votes))
     shares, margins = 0.5 + pulls.value, pulls.margin()
     chart = {each: share_mark(names[each], shares[each], margins[each]) for each in np.flatnonzero(tested).tolist()}

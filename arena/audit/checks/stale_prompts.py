@@ -11,11 +11,11 @@ from scipy.special import bdtrc
 from arena.arenas.snapshot import NONE
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Example, Finding, Subject
-from arena.audit.ratings import MOST_MARKS, mark, shortlist
+from arena.audit.ratings import MAX_MARKS, mark, shortlist
 from arena.base.wording import counted, listed
 from arena.records import BOTH_BAD, TIE
 
-_FEWEST_VOTES = 5
+_MIN_VOTES = 5
 _NEARLY_ALL = 0.75
 _FAR_MORE = 3  # Times the usual.
 
@@ -50,14 +50,14 @@ def check_separation(case: Case) -> Iterator[Finding]:
     votes = case.snapshot.votes
     votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.dossier.retired_prompts)))
     prompts, place, cast = np.unique(votes.prompt, return_inverse=True, return_counts=True)
-    if not (tested := int((cast >= _FEWEST_VOTES).sum())):
-        raise Lacking(f"Telling whether a prompt separates the variants needs {_FEWEST_VOTES} votes on it.")
+    if not (tested := int((cast >= _MIN_VOTES).sum())):
+        raise Lacking(f"Telling whether a prompt separates the variants needs {_MIN_VOTES} votes on it.")
     budget = case.budget("prompts", len(_SYMPTOMS) * tested)
     for symptom in _SYMPTOMS:
         hits = np.bincount(place[votes.winner == symptom.winner], minlength=len(prompts))
-        usual = min(float(np.median((hits / cast)[cast >= _FEWEST_VOTES])), 0.5)
+        usual = min(float(np.median((hits / cast)[cast >= _MIN_VOTES])), 0.5)
         p_values = bdtrc(hits - 1, cast, usual + 1 / len(votes))
-        stale = np.flatnonzero((cast >= _FEWEST_VOTES) & (hits >= _NEARLY_ALL * cast) & (p_values < budget.level))
+        stale = np.flatnonzero((cast >= _MIN_VOTES) & (hits >= _NEARLY_ALL * cast) & (p_values < budget.level))
         if not len(stale):
             continue
         stale = stale[np.argsort(p_values[stale], kind="stable")]
@@ -71,7 +71,7 @@ def check_separation(case: Case) -> Iterator[Finding]:
             summary=f"{symptom.summary} {counted(len(ids), 'prompt')}: {hits[stale].sum() / cast[stale].sum():.0%} of "
             f"the votes there are {symptom.verdict}, against {hits.sum() / cast.sum():.0%} on all prompts.",
             evidence=Evidence(
-                examples=list(map(Example, ids, remarks))[:MOST_MARKS], p_value=budget.adjusted(p_values[stale[0]])
+                examples=list(map(Example, ids, remarks))[:MAX_MARKS], p_value=budget.adjusted(p_values[stale[0]])
             ),
             next_step=symptom.next_step,
         )
@@ -94,7 +94,7 @@ def check_wear(case: Case) -> Iterator[Finding]:
         severity="warning" if highest > _FAR_MORE * usual else "info",
         summary=f"Voters have seen {len(worn):,} of {counted(len(in_use), 'prompt')} more than {most:,} times. The "
         f"most is {highest:,} showings, and the median {usual:,.0f}.",
-        evidence=Evidence(measure="Showings", chart=[mark(*each) for each in worn.items()][:MOST_MARKS]),
+        evidence=Evidence(measure="Showings", chart=[mark(*each) for each in worn.items()][:MAX_MARKS]),
         next_step="Add fresh prompts and retire these. Voters learn to recognise their outputs, and more votes on "
         "them hardly narrow the intervals.",
     )

@@ -7,10 +7,10 @@ import numpy as np
 from arena.audit.case import Case, Lacking
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import mark
-from arena.audit.stats.departures import Measured
+from arena.audit.regressions import Measured
 from arena.base.arrays import Floats
 from arena.media import style_measure
-from arena.ratings.scale import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
 
 def check_style(case: Case) -> Iterator[Finding]:

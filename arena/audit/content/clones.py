@@ -3,14 +3,12 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from arena.audit.content.contrast import chart
-from arena.audit.content.sample import FEWEST_PROMPTS, Sample, grouped
+from arena.audit.content.sample import MIN_PROMPTS, Sample, chart, grouped
 from arena.audit.findings import Evidence, Finding, Outcomes, Skipped, Subject
-from arena.base.arrays import Bools, Floats, Ints
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import Bools, Floats, Ints, rows_by_label
 from arena.base.wording import listed
 
-_LEAST_SHARE = 0.6  # Of the prompts that tell.
+_MIN_SHARE = 0.6  # Of the prompts that tell.
 
 
 def clones(sample: Sample, likeness: float) -> Outcomes:
@@ -23,12 +21,12 @@ def clones(sample: Sample, likeness: float) -> Outcomes:
             telling[np.ix_(variants, variants)] += could_tell
             alike[np.ix_(variants, variants)] += is_copy
             twins[np.ix_(rows, variants)] = is_copy
-    comparable = (telling >= FEWEST_PROMPTS) & (sample.family[:, None] != sample.family)
+    comparable = (telling >= MIN_PROMPTS) & (sample.family[:, None] != sample.family)
     if not comparable.any():
-        lack = f"{FEWEST_PROMPTS} prompts in common, with outputs that are neither very short nor the same for all"
+        lack = f"{MIN_PROMPTS} prompts in common, with outputs that are neither very short nor the same for all"
         return [Skipped("clone", f"It needs two variants that are not of one series and have {lack}.")]
     shares = np.where(comparable, alike / np.maximum(telling, 1), np.nan)
-    _, component = connected_components(shares >= _LEAST_SHARE, directed=False)
+    _, component = connected_components(shares >= _MIN_SHARE, directed=False)
     groups = rows_by_label(component.astype(np.int64))
     return [_finding(sample, group, shares, telling, twins) for group in groups.values() if len(group) > 1]
 

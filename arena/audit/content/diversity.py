@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.audit.content.contrast import LEVEL, Contrast, chart
-from arena.audit.content.sample import FEWEST_PROMPTS, Sample
+from arena.audit.content.sample import LEVEL, MIN_PROMPTS, Contrast, Sample, chart
 from arena.audit.findings import Evidence, Finding, Outcomes, Skipped, Subject
-from arena.base.arrays import Bools, Ints
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import Bools, Ints, rows_by_label
 
-_LEAST_EXCESS = 0.15  # Over the others' share of the same prompts.
+_MIN_EXCESS = 0.15  # Over the others' share of the same prompts.
 
 
 class _Sign(NamedTuple):
@@ -36,9 +34,9 @@ _ACROSS_SAMPLES = _Sign(
 
 
 def low_diversity(sample: Sample, likeness: float) -> Outcomes:
-    judged = [rows for rows in sample.answered.values() if len(rows) >= FEWEST_PROMPTS]
+    judged = [rows for rows in sample.answered.values() if len(rows) >= MIN_PROMPTS]
     if len(judged) < 2:
-        return [Skipped("low_diversity", f"It needs two variants with outputs on {FEWEST_PROMPTS} prompts each.")]
+        return [Skipped("low_diversity", f"It needs two variants with outputs on {MIN_PROMPTS} prompts each.")]
     has_twin = np.concatenate([_twins(sample, rows, likeness).any(axis=1) for rows in judged])
     return [
         *_findings(sample, _ACROSS_PROMPTS, np.concatenate(judged), has_twin),
@@ -69,7 +67,7 @@ def _findings(sample: Sample, sign: _Sign, rows: Ints, repeats: Bools) -> list[F
     shares = {sample.names[variant]: contrast.share for variant, contrast in contrasts.items()}
     findings = []
     for variant, contrast in contrasts.items():
-        if contrast.among < FEWEST_PROMPTS or contrast.share - contrast.usual < _LEAST_EXCESS:
+        if contrast.among < MIN_PROMPTS or contrast.share - contrast.usual < _MIN_EXCESS:
             continue
         name, own = sample.names[variant], places[variant]
         # With nobody to compare with, only a plain majority of repeats is worth a word.

@@ -9,8 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from arena.audit.findings import Evidence, Example, Finding, Outcomes, Skipped, Subject
 from arena.base.wording import counted, listed
 from arena.evaluator.structs import Corpus
-from arena.media.text.phrases import FEWEST_PHRASES, least_overlap, phrases_of
-from arena.media.text.shingles import among, incidence, recurring, words_of
+from arena.media.text.shingles import MIN_PHRASES, among, incidence, least_overlap, phrases_of, recurring, words_of
 
 _TEMPLATE_USES = 10  # A phrase in so many different prompts is their template.
 _LONGEST_CHANGE = 4  # In words. A longer one is another question on the same text, or a further turn.
@@ -49,7 +48,7 @@ def _overlapping(texts: list[str], likeness: float) -> Iterator[tuple[int, int]]
     table = incidence([own[~among(own, template)] for own in phrases])
     shared, sizes = (table @ table.T).tocoo(), np.diff(table.indptr)
     larger = np.maximum(sizes[shared.row], sizes[shared.col])
-    close = (shared.row < shared.col) & (larger >= FEWEST_PHRASES) & (shared.data >= least_overlap(likeness) * larger)
+    close = (shared.row < shared.col) & (larger >= MIN_PHRASES) & (shared.data >= least_overlap(likeness) * larger)
     return zip(shared.row[close].tolist(), shared.col[close].tolist(), strict=True)
 
 

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from arena.audit.content.contrast import LEVEL, Contrast, chart
-from arena.audit.content.sample import Sample
+from arena.audit.content.sample import LEVEL, Contrast, Sample, chart
 from arena.audit.findings import Evidence, Finding, Severity, Subject
 from arena.base.arrays import Ints
 from arena.media.text.introductions import introductions

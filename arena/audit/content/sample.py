@@ -1,25 +1,26 @@
-"""The outputs that the checks read: all of a team's arena, and a bounded part of a larger one."""
+"""The outputs that the checks read, and whether one variant's do something more often than the others'."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.arenas.snapshot import Outputs
-from arena.audit.findings import Example
-from arena.base.arrays import Bools, Ints
-from arena.base.kernels import rows_by_label
+from arena.audit.findings import Example, Mark
+from arena.audit.ratings import MAX_MARKS
+from arena.base.arrays import Bools, Ints, rows_by_label
 from arena.evaluator.structs import Corpus
 from arena.media.inspection import Inspection
 from arena.media.text.shingles import one_line
 
-FEWEST_PROMPTS = 10  # That a variant must have answered to be judged.
-
+MIN_PROMPTS = 10  # That a variant must have answered to be judged.
 _OUTPUTS = 20_000  # First samples, shared among the variants.
 _PROMPTS_EACH = (40, 500)
 _SAMPLES = 3
 _EXAMPLES = 3
+LEVEL = 0.005  # The chance of a false alarm that each sign is allowed, over all its tests.
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,36 @@ def _turns(outputs: Outputs) -> Ints:
 def _count_since(restarts: Bools, counter: Ints) -> Ints:
     since: Ints = counter - np.maximum.accumulate(np.where(restarts, counter, 0))
     return since
+
+
+class Contrast(NamedTuple):
+    """It happened `times` times in `among` for one variant, and `others` times in `among_others` for the rest."""
+
+    times: int
+    among: int
+    others: int
+    among_others: int
+
+    @property
+    def share(self) -> float:
+        return self.times / max(self.among, 1)
+
+    @property
+    def usual(self) -> float:
+        return self.others / max(self.among_others, 1)
+
+    def p_value(self, tests: int) -> float:
+        """Fisher's exact test, one-sided, with Bonferroni's correction."""
+        from scipy.stats import hypergeom  # Slow to import, and few commands need it.
+
+        chance = hypergeom.sf(self.times - 1, self.among + self.among_others, self.times + self.others, self.among)
+        return min(float(chance) * tests, 1.0)
+
+    def __str__(self) -> str:
+        return f"{self.times:,} of {self.among:,} prompts ({self.share:.0%})"
+
+
+def chart(shares: Mapping[str, float], stressed: str) -> list[Mark]:
+    """In per cent: the variant in question, and the highest of the rest."""
+    highest = sorted(shares, key=lambda name: (name != stressed, -shares[name], name))[:MAX_MARKS]
+    return [Mark(name, round(100 * shares[name], 1), stressed=name == stressed) for name in highest]

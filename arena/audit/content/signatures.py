@@ -6,29 +6,28 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csc_array, hstack
 
-from arena.audit.content.contrast import LEVEL, Contrast, chart
-from arena.audit.content.sample import FEWEST_PROMPTS, Sample
+from arena.audit.content.sample import LEVEL, MIN_PROMPTS, Contrast, Sample, chart
 from arena.audit.findings import Evidence, Finding, Outcomes, Skipped, Subject
 from arena.base.arrays import Ints
 from arena.media.inspection import Markers
 from arena.media.text.shingles import Hashes, among, distinct, joined, recurring
 
-_LEAST_SHARE = 0.15  # Of a variant's prompts. A rarer marker is hard to learn.
+_MIN_SHARE = 0.15  # Of a variant's prompts. A rarer marker is hard to learn.
 _WARNING_SHARE = 0.25
 _TIMES_NEXT = 5  # As often as any variant of another family.
 
 
 def signatures(sample: Sample) -> Outcomes:
-    judged = {variant: rows for variant, rows in sample.answered.items() if len(rows) >= FEWEST_PROMPTS}
+    judged = {variant: rows for variant, rows in sample.answered.items() if len(rows) >= MIN_PROMPTS}
     if len(set(sample.family[list(judged)])) < 2:
-        lack = f"two variants that are not of one series, with outputs on {FEWEST_PROMPTS} prompts each"
+        lack = f"two variants that are not of one series, with outputs on {MIN_PROMPTS} prompts each"
         return [Skipped("identity_leak", f"Looking for signatures needs {lack}.")]
     return [finding for markers in sample.inspection.markers() for finding in _findings(sample, judged, markers)]
 
 
 def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iterator[Finding]:
     shown = [[markers.by_output[row] for row in rows] for rows in judged.values()]
-    frequent = [recurring(sets, max(_LEAST_SHARE * len(sets), 3)) for sets in shown]
+    frequent = [recurring(sets, max(_MIN_SHARE * len(sets), 3)) for sets in shown]
     holders = _Holders(shown, frequent)
     variants, sizes = np.array(list(judged)), np.array([len(sets) for sets in shown])
     for place, variant in enumerate(judged):

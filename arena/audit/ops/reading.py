@@ -7,8 +7,7 @@ from arena.arenas.queries import log, outputs, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit import consensus
-from arena.audit.findings import ABOUT_OUTPUTS
-from arena.audit.health import Audit, Dismissal, KnownFinding
+from arena.audit.findings import ABOUT_OUTPUTS, Audit, Dismissal, KnownFinding
 from arena.audit.ops import running
 from arena.audit.queries import audits, scans, snapshots
 from arena.audit.scan.structs import Scan, Secrets

@@ -7,7 +7,7 @@ from arena.arenas.ops.arenas import check_voter_cap
 from arena.arenas.queries import log, prompts, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
-from arena.audit.health import Exclusion, NewExclusion
+from arena.audit.findings import Exclusion, NewExclusion
 from arena.audit.queries import exclusions, scans
 from arena.audit.remedies import what_would_change
 from arena.audit.structs import Change

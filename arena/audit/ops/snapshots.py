@@ -11,7 +11,7 @@ from arena.audit.structs import Dossier
 from arena.db.connection import Connection
 from arena.evaluator.forecasts import track_record
 from arena.evaluator.queries import corpora, evaluators, forecasts
-from arena.imports.queries import benchmarks
+from arena.imports.queries import imports
 from arena.judges.judgments import votes_of
 from arena.judges.ops.cards import all_rulings
 from arena.ratings.held_out import held_out
@@ -33,7 +33,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
         await forecasts.recorded(db, criterion_id),
     )
     outside: dict[str, dict[str, float]] = {}
-    for (benchmark, variant), score in (await benchmarks.of_arena(db, arena.id)).items():
+    for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
         outside.setdefault(benchmark, {})[variant] = score
     return Dossier(
         corpus=await corpora.read(db, arena.id, snapshot),

@@ -8,8 +8,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from arena.arenas.queries import variants
-from arena.audit.findings import Finding, Skipped
-from arena.audit.health import Dismissal, KnownFinding
+from arena.audit.findings import Dismissal, Finding, KnownFinding, Skipped
 from arena.audit.structs import CrossView, Thresholds
 from arena.db.connection import Connection
 

@@ -1,6 +1,6 @@
 """Voters and prompts whose votes an owner has left out."""
 
-from arena.audit.health import Exclusion
+from arena.audit.findings import Exclusion
 from arena.db.connection import Connection
 
 

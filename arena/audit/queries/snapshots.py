@@ -9,7 +9,7 @@ from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.ratings.queries.own_votes import Withheld, shown_votes
 
-_FEWEST_SHARED_VARIANTS = 3
+_MIN_SHARED_VARIANTS = 3
 
 
 class PromptFacts(NamedTuple):
@@ -74,6 +74,6 @@ async def related_arenas(db: Connection, arena_id: int) -> dict[str, int]:
         ORDER BY name
         """,
         arena_id,
-        _FEWEST_SHARED_VARIANTS,
+        _MIN_SHARED_VARIANTS,
     )
     return {row[0]: row[1] for row in rows}

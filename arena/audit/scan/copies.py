@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arena.audit.scan.index import Index
-from arena.audit.scan.needles import SEED_WORDS, Needle
+from arena.audit.scan.needles import SEED_WORDS, Index, Needle
 from arena.audit.scan.passages import Window
 from arena.audit.scan.structs import Hit
 from arena.media.text.shingles import Hashes, shingles
 
 _LONGEST_GAP = 50  # In words, between two seeds of one copy.
-_LEAST_SEEDS = 0.35  # Of a needle's, less those that one change spoils, before its words are counted.
-_LEAST_SHARE = 0.8
+_MIN_SEEDS = 0.35  # Of a needle's, less those that one change spoils, before its words are counted.
+_MIN_SHARE = 0.8
 _LONG_STRETCH = 100  # So many of a needle's words together are a copy of a part of it, however long the rest.
 
 
@@ -23,7 +22,7 @@ class Copies:
         self._needles = needles
         self._index = Index([needle.seeds for needle in needles])
         stretch = [_LONG_STRETCH / needle.stride for needle in needles]
-        self._seeds_needed = np.clip(np.ceil(_LEAST_SEEDS * (self._index.sizes - SEED_WORDS)), 1, stretch)
+        self._seeds_needed = np.clip(np.ceil(_MIN_SEEDS * (self._index.sizes - SEED_WORDS)), 1, stretch)
         self.hits: dict[int, Hit] = {}  # By needle.
 
     def read(self, window: Window) -> None:
@@ -52,7 +51,7 @@ class Copies:
         if share == 1 and seeds == len(needle.seeds):
             self.hits[number] = needle.hit("verbatim", 1.0, window, first, last)
             self._seeds_needed[number] = np.inf
-        elif share >= _LEAST_SHARE or (share and seeds * needle.stride >= _LONG_STRETCH):
+        elif share >= _MIN_SHARE or (share and seeds * needle.stride >= _LONG_STRETCH):
             if number not in self.hits or share >= self.hits[number].share:
                 self.hits[number] = needle.hit("reworded", share, window, first, last)
             self._seeds_needed[number] = min(seeds + 1, len(needle.seeds))

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from msgspec.structs import replace
 
 from arena.audit.findings import Evidence, Example, Finding, Mark, Outcomes, Severity, Skipped, Subject
-from arena.audit.scan.structs import MOST_HITS, Hit, Match, Scan
+from arena.audit.scan.structs import MAX_HITS, Hit, Match, Scan
 from arena.base.wording import counted, listed
 
 _EXAMPLES = 10
@@ -45,7 +45,7 @@ def findings_of(scans: Sequence[Scan]) -> Outcomes:
         (hit.prompt_id or hit.file, hit.part): hit
         for hit in sorted(hits, key=lambda hit: (-_MATCHES.index(hit.match), hit.share))
     }
-    unlisted = sum(scan.hit_count > max(MOST_HITS, len(scan.hits)) for scan in scans)
+    unlisted = sum(scan.hit_count > max(MAX_HITS, len(scan.hits)) for scan in scans)
     return _of_scan(
         replace(
             scans[0],

@@ -1,4 +1,4 @@
-"""What is worth looking for. A few words, or words that many prompts share, occur in any corpus and prove nothing."""
+"""What is worth looking for, and an index of it. A few words, or words that many prompts share, occur anywhere."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,15 +7,27 @@ import numpy as np
 
 from arena.audit.scan.passages import FIELD_BREAK, Window
 from arena.audit.scan.structs import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, Secret
-from arena.base.arrays import Bools
-from arena.media.text.shingles import Hashes, Words, among, covered, distinct, one_line, recurring, shingles, words_of
+from arena.base.arrays import Bools, Ints
+from arena.media.text.shingles import (
+    Hashes,
+    Words,
+    among,
+    covered,
+    distinct,
+    joined,
+    one_line,
+    recurring,
+    shingles,
+    words_of,
+)
 
 SEED_WORDS = 4  # Most such runs survive when one word in ten changes, and few occur by chance.
-
 _TEMPLATE_USES = 4
 _MANY_SEEDS = 80
-_FEWEST_WORDS = 8
-_FEWEST_LETTERS = 32  # A character of a script without spaces counts as three.
+_MIN_WORDS = 8
+_MIN_LETTERS = 32  # A character of a script without spaces counts as three.
+_SLOTS_EACH = 32
+_MAX_BITS = 26
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,30 @@ def _needles(part: Part, texts: list[tuple[str, Words]], template: Hashes) -> li
 
 
 def _says_enough(words: Words, which: Bools) -> bool:
-    starts, ends = words.starts[which][:_FEWEST_LETTERS], words.ends[which][:_FEWEST_LETTERS]
+    starts, ends = words.starts[which][:_MIN_LETTERS], words.ends[which][:_MIN_LETTERS]
     spans = zip(starts.tolist(), ends.tolist(), strict=True)
     letters = (3 if end - start == 1 and words.text[start] >= "\u3040" else end - start for start, end in spans)
-    return len(starts) >= _FEWEST_WORDS and sum(letters) >= _FEWEST_LETTERS
+    return len(starts) >= _MIN_WORDS and sum(letters) >= _MIN_LETTERS
+
+
+class Index:
+    def __init__(self, sets: Sequence[Hashes]) -> None:
+        hashes = joined(sets)
+        order = np.argsort(hashes, kind="stable")
+        self.sizes = np.array([len(each) for each in sets], np.int64)
+        self.holders = np.repeat(np.arange(len(sets)), self.sizes)[order]  # By entry.
+        self._hashes, self._first, self._counts = np.unique(hashes[order], return_index=True, return_counts=True)
+        # One look at this table rules out nearly every hash, far faster than a binary search.
+        bits = min((_SLOTS_EACH * (len(hashes) + 1)).bit_length(), _MAX_BITS)
+        self._shift = np.uint64(64 - bits)
+        self._taken = np.zeros(1 << bits, dtype=bool)
+        self._taken[hashes >> self._shift] = True
+
+    def find(self, hashes: Hashes) -> tuple[Ints, Ints]:
+        """Every match: its place among `hashes`, and its entry here."""
+        places = np.flatnonzero(self._taken.take((hashes >> self._shift).view(np.int64)))
+        places = places[np.argsort(hashes[places])]  # A search for sorted values stays in the cache.
+        found = np.minimum(np.searchsorted(self._hashes, hashes[places]), len(self._hashes) - 1)
+        counts = np.where(self._hashes[found] == hashes[places], self._counts[found], 0)
+        entries = np.repeat(self._first[found] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        return np.repeat(places, counts), entries

@@ -8,8 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from arena.audit.scan.index import Index
-from arena.audit.scan.needles import Needle
+from arena.audit.scan.needles import Index, Needle
 from arena.audit.scan.passages import Window, field_numbers, sentence_bounds
 from arena.audit.scan.structs import Hit
 from arena.base.arrays import Floats, Ints
@@ -22,9 +21,9 @@ _COMMON_SHARE, _COMMON_USES = 0.02, 8  # A word in more needles than both is no 
 _OPENING_WORDS = 200  # A sentence model reads no further.
 _FAR = 2 * _OPENING_WORDS
 _LONGEST_PASSAGE = 2000
-_LEAST_KEYWORDS, _LEAST_KEYWORD_SHARE = 2, 0.25
+_MIN_KEYWORDS, _MIN_KEYWORD_SHARE = 2, 0.25
 _SHORTLIST = 4
-_LEAST_COSINE = 0.85
+_MIN_COSINE = 0.85
 
 
 class _Candidate(NamedTuple):
@@ -41,7 +40,7 @@ class Paraphrases:
         self._index = Index([own[~among(own, common)] for own in words])
         self._lengths = np.array([min(needle.own.sum(), _OPENING_WORDS) for needle in needles])
         self._reach = self._lengths * 3 // 2  # A paraphrase may be wordier.
-        self._keywords_needed = np.maximum(_LEAST_KEYWORDS, _LEAST_KEYWORD_SHARE * self._index.sizes)
+        self._keywords_needed = np.maximum(_MIN_KEYWORDS, _MIN_KEYWORD_SHARE * self._index.sizes)
         self._shortlists: list[list[_Candidate]] = [[] for _ in needles]
         self._overlap_needed = np.zeros(len(needles))
 
@@ -61,7 +60,7 @@ class Paraphrases:
         hits = []
         for number, needle in zip(wanted, needles, strict=True):
             cosines = [float(vectors[candidate.text] @ needle) for candidate in self._shortlists[number]]
-            if max(cosines) >= _LEAST_COSINE:
+            if max(cosines) >= _MIN_COSINE:
                 closest = self._shortlists[number][int(np.argmax(cosines))]
                 hits.append(replace(closest.hit, share=round(min(max(cosines), 1.0), 3)))
         return hits

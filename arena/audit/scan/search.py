@@ -9,7 +9,7 @@ from arena.audit.scan.paraphrases import Embed, Paraphrases
 from arena.audit.scan.passages import Window, windows
 from arena.audit.scan.structs import LONGEST_NAME, Hit, Match, Secrets
 
-_LEAST_OVERLAP = 2000
+_MIN_OVERLAP = 2000
 
 
 class Search:
@@ -26,7 +26,7 @@ class Search:
         self._copies = Copies(needles)
         self._paraphrases = Paraphrases(needles, embed) if embed and needles else None
         # A copy may be longer than its original, by its rewording and its white space.
-        self._overlap = _LEAST_OVERLAP + 2 * max((len(needle.words.text) for needle in needles), default=0)
+        self._overlap = _MIN_OVERLAP + 2 * max((len(needle.words.text) for needle in needles), default=0)
 
     def read(self, file: str, blocks: Iterable[str]) -> None:
         for window in windows(file, blocks, self._overlap):

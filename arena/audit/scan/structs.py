@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-MOST_HITS = 5000
-MOST_LISTED = 1000  # Of file names and of prompts that were too short.
+MAX_HITS = 5000
+MAX_LISTED = 1000  # Of file names and of prompts that were too short.
 LONGEST_NAME = 300
 LONGEST_EXCERPT = 160
 
@@ -51,13 +51,13 @@ class Hit(_Record, frozen=True, kw_only=True):
 class Scan(_Record, frozen=True, kw_only=True):
     """A list may be cut short. The count beside it never is."""
 
-    files: Annotated[list[_Name], Meta(max_length=MOST_LISTED)]
+    files: Annotated[list[_Name], Meta(max_length=MAX_LISTED)]
     file_count: _Count
     bytes_read: _Count  # After unpacking.
     unreadable: _Count = 0  # Characters that could not be decoded.
     prompts: _Count  # Those that were looked for, by their text or their reference.
-    too_short: Annotated[list[_PromptId], Meta(max_length=MOST_LISTED)] = []  # Their text was not looked for.
+    too_short: Annotated[list[_PromptId], Meta(max_length=MAX_LISTED)] = []  # Their text was not looked for.
     too_short_count: _Count = 0
     embeddings: _Name | None = None  # The model, if paraphrases were looked for.
-    hits: list[Hit]  # The surest first. Beyond `MOST_HITS`, only those of prompts, and with no excerpt.
+    hits: list[Hit]  # The surest first. Beyond `MAX_HITS`, only those of prompts, and with no excerpt.
     hit_count: _Count

@@ -29,7 +29,7 @@ _UNREAD_FORMATS = {
     b"\x1f\x8b": "packed twice",
 }
 _ADVICE = "Give plain text or JSON Lines in UTF-8, gzipped or not."
-_MOST_UNREADABLE = 0.01  # Of the first block. Large corpora do have stray bytes.
+_MAX_UNREADABLE = 0.01  # Of the first block. Large corpora do have stray bytes.
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_LINE = re.compile(r'^\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|".*"\]*$)', re.MULTILINE)
@@ -92,7 +92,7 @@ class TrainingText:
         if not text.strip() and len(start) < BLOCK_BYTES:
             raise InvalidInput(f"{self.path}: the file is empty.")
         text = text.replace("\0", "\ufffd")
-        if text.count("\ufffd") > _MOST_UNREADABLE * len(text):
+        if text.count("\ufffd") > _MAX_UNREADABLE * len(text):
             line = text.count("\n", 0, text.index("\ufffd")) + 1
             raise InvalidInput(f"{self.path}, line {line}: this is binary, or not UTF-8. {_ADVICE}")
 

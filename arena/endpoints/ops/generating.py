@@ -6,13 +6,12 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from arena.arenas.ops.access import found
-from arena.arenas.ops.files import part_for_a_model
-from arena.arenas.ops.measuring import new_output
+from arena.arenas.ops.outputs import new_output, part_for_a_model
 from arena.arenas.queries import outputs, prompts, variants
 from arena.arenas.queries.outputs import Key, NewOutput
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
-from arena.endpoints.ops.work import Step, storing
+from arena.endpoints.ops.runs import Step, storing
 from arena.endpoints.queries import recipes, runs
 from arena.endpoints.structs import Completion, Recipe
 from arena.errors import CallFailed

@@ -5,8 +5,7 @@ import re
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.ops.series import retire_older
-from arena.arenas.ops.variants import recount_self_naming
+from arena.arenas.ops.variants import recount_self_naming, retire_older
 from arena.arenas.queries import outputs as images
 from arena.arenas.queries import variants
 from arena.arenas.structs import Status, Variant

@@ -10,7 +10,7 @@ from arena.base.logs import log_failure
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
 from arena.endpoints.ops import generating
-from arena.endpoints.ops.work import Step
+from arena.endpoints.ops.runs import Step
 from arena.endpoints.queries import endpoints, runs
 from arena.endpoints.structs import NewEndpoint
 from arena.errors import CallFailed, Unavailable
@@ -18,7 +18,7 @@ from arena.runtime import Runtime
 
 _LEASE = timedelta(seconds=15)
 _SECONDS_BETWEEN_RENEWALS = 1
-_MOST_FAILURES_IN_A_ROW = 20
+_MAX_FAILURES_IN_A_ROW = 20
 
 Steps = Callable[[Connection, Runtime, runs.Held], Awaitable[list[Step]]]
 
@@ -74,7 +74,7 @@ async def _take(steps: list[Step], chat: Chat, concurrency: int) -> None:
             failures_in_a_row = failures_in_a_row + 1 if failure else 0
             if failure and failure.fatal:
                 raise failure
-            if failure and failure.passing and failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+            if failure and failure.passing and failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
                 raise CallFailed(f"{failures_in_a_row} calls in a row failed. {failure}")
 
     try:

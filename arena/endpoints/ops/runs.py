@@ -1,16 +1,26 @@
-"""What an owner does with runs."""
+"""What an owner does with runs, and what each step of one shares."""
+
+from asyncio import Semaphore
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.queries import log, variants
 from arena.base.paging import Page
 from arena.base.wording import counted
+from arena.db import locks
 from arena.db.connection import Connection
+from arena.endpoints.chat import Chat
 from arena.endpoints.ops.endpoints import checked_use
 from arena.endpoints.ops.recipes import recipe_of
 from arena.endpoints.queries import recipes, runs
 from arena.endpoints.structs import Failure, GenerationOrder, Run
-from arena.errors import Conflict
-from arena.runtime import Caller
+from arena.errors import CallFailed, Conflict
+from arena.runtime import Caller, Runtime
+
+# Makes one call within the semaphore. It stores an answer after leaving, so that the next call need not wait for the
+# database. A failure is stored before leaving, and returned, so that the run can stop before it calls again.
+Step = Callable[[Chat, Semaphore], Awaitable[CallFailed | None]]
 
 
 async def generate(caller: Caller, name: str, variant_id: int, order: GenerationOrder) -> Run:
@@ -70,3 +80,11 @@ async def log_sending(
 
 async def existing(db: Connection, arena_id: int, run_id: int) -> Run:
     return found(await runs.find(db, arena_id, run_id), "such run")
+
+
+@asynccontextmanager
+async def storing(runtime: Runtime, run: runs.Held) -> AsyncIterator[Connection]:
+    """A purge locks prompts and outputs in another order than a step does, so the two take turns."""
+    async with runtime.database.transaction() as db:
+        await locks.no_purge(db, run.arena_id)
+        yield db

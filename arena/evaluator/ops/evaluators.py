@@ -14,7 +14,7 @@ from arena.evaluator.ops import training
 from arena.evaluator.ops.standings import standings
 from arena.evaluator.queries import evaluators, forecasts
 from arena.evaluator.structs import EvaluatorStatus, OutputScore, TrainingStatus
-from arena.evaluator.training import FEWEST_VOTES
+from arena.evaluator.training import MIN_VOTES
 from arena.ratings.ops.analyses import criterion_of
 from arena.runtime import Caller
 
@@ -28,7 +28,7 @@ async def training_status(caller: Caller, name: str, criterion: str | None = Non
         criterion, criterion_id = await _criterion(db, arena.id, criterion)
         state = await evaluators.state(db, criterion_id, caller.settings.models)
         current = await evaluators.current(db, criterion_id)
-    no_votes = f"The evaluator needs {FEWEST_VOTES} votes to learn from, and has none yet."
+    no_votes = f"The evaluator needs {MIN_VOTES} votes to learn from, and has none yet."
     return TrainingStatus(
         criterion=criterion,
         pending=bool(state and state.due),

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from arena.arenas.ops.access import found
 from arena.arenas.queries import files
-from arena.base.kernels import Vectors
+from arena.base.arrays import Vectors
 from arena.base.processes import run_in_process
 from arena.config import Settings
 from arena.evaluator.probes import Read

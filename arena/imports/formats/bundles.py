@@ -19,7 +19,7 @@ from arena.imports.validation.files import LocalFile, composed, inside, within
 from arena.media import medium_of_file
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
-_MOST_TABLES = 100  # Each is opened several times, however small it is.
+_MAX_TABLES = 100  # Each is opened several times, however small it is.
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 # Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
 _DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype", "Index/Document.iwa"}
@@ -157,8 +157,8 @@ def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePos
         raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
     top, sidecars = min(len(path.parts) for path in paths), _sidecars(images)
     tables = [path for path in paths if len(path.parts) == top and _is_table(path, sidecars)]
-    if len(tables) > _MOST_TABLES:
-        raise InvalidInput(f"there are more than {_MOST_TABLES} tables beside the images. Join them, or leave them out")
+    if len(tables) > _MAX_TABLES:
+        raise InvalidInput(f"there are more than {_MAX_TABLES} tables beside the images. Join them, or leave them out")
     taken = {*images, *tables}
     return images, tables, [path for path in paths if path not in taken]
 

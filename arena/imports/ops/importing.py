@@ -1,20 +1,20 @@
-"""One import, from its files to its summary."""
+"""One import, from its files to its summary and preview."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from arena.arenas.ops import arenas as arena_ops
 from arena.arenas.ops.access import admit, reading, transaction
-from arena.arenas.ops.series import retire_older
+from arena.arenas.ops.variants import retire_older
 from arena.arenas.queries import arenas
 from arena.arenas.structs import Arena
 from arena.base.names import optional_name
 from arena.base.paging import Page
-from arena.base.wording import listed
+from arena.base.wording import counted, listed
 from arena.config import Limits
 from arena.db import locks
 from arena.db.connection import Connection
@@ -22,29 +22,28 @@ from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_files
-from arena.imports.ops.benchmarks import add_scores
 from arena.imports.ops.catalogue import Catalogue
-from arena.imports.ops.judges import add_results, judge_for
-from arena.imports.ops.outputs import OutputImport
-from arena.imports.ops.previews import preview_of
+from arena.imports.ops.outputs import OutputImport, Renumbering
 from arena.imports.ops.prompts import PromptImport, seal_copies
-from arena.imports.ops.samples import Renumbering
+from arena.imports.ops.scores import add_results, add_scores, judge_for
 from arena.imports.ops.votes import VoteImport
 from arena.imports.queries import imports
-from arena.imports.structs import Import, ImportOptions, ImportSummary, Progress
-from arena.imports.table import File, Reading, Table
+from arena.imports.structs import Import, ImportOptions, ImportSummary, Preview, Progress
+from arena.imports.table import Batch, File, Reading, Table
 from arena.imports.tools.recognition import TOOLS
+from arena.imports.validation import cells
 from arena.imports.validation.cells import storable
 from arena.imports.validation.outputs import read_outputs
 from arena.imports.validation.prompts import read_prompts
-from arena.imports.validation.results import read_results
+from arena.imports.validation.scores import read_results
 from arena.imports.validation.votes import read_votes
 from arena.runtime import Caller
 
 _LARGE_IMPORT_ROWS = 5000
 _ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results", "benchmarks")
-
 _Batch = TypeVar("_Batch")
+_ROWS = 5
+_WIDEST_CELL = 80
 
 
 class _KeepNothing(Exception):
@@ -211,3 +210,23 @@ async def _one_ahead(batches: Iterator[_Batch]) -> AsyncGenerator[_Batch, None]:
             yield batch
     finally:
         await asyncio.gather(coming, return_exceptions=True)
+
+
+def preview_of(table: Table) -> Preview:
+    headers = {field: header for field, header in table.layout.headers.items() if field != "escaped"}
+    batch = next(table.batches(), Batch([], {}))
+    rows = [
+        [_shown(field, batch.columns.get(field, [None] * _ROWS)[place]) for field in headers]
+        for place in range(min(_ROWS, len(batch.rows)))
+    ]
+    return Preview(table.label, table.kind, cells.storable(headers), rows, table.layout.tool)
+
+
+def _shown(field: str, cell: Any) -> str:
+    try:
+        text: str = cells.storable(cells.text(cell) or "")
+    except InvalidInput:  # A list of messages, or anything at all in a column that is passed over.
+        text = cells.storable(cell.shown if isinstance(cell, cells.Unreadable) else str(cell))
+    if field == "output":  # Beside its variant's name, the text would spoil the owner's own voting.
+        return counted(len(text), "character")
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"

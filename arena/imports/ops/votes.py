@@ -10,7 +10,7 @@ from arena.arenas.snapshot import NONE
 from arena.base.arrays import Ints
 from arena.base.wording import counted, quoted
 from arena.imports.ops.catalogue import Catalogue
-from arena.imports.ops.samples import Renumbering
+from arena.imports.ops.outputs import Renumbering
 from arena.imports.queries import staging
 from arena.imports.remarks import Remarks
 from arena.imports.table import Table

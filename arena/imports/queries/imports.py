@@ -1,4 +1,6 @@
-"""The record of imports, and their progress."""
+"""The record of imports, their progress, and the benchmark scores that they bring."""
+
+from collections.abc import Mapping
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.connection import Connection
@@ -7,6 +9,7 @@ from arena.imports.structs import Import, ImportSummary, Progress
 _IMPORTS = (
     "SELECT id, files, actor, created_at, outputs, votes, rolled_back_at, verdicts FROM imports WHERE arena_id = $1"
 )
+Scores = dict[tuple[str, str], float]  # By benchmark and variant.
 
 
 async def add(db: Connection, arena_id: int, files: list[str], actor: str) -> int:
@@ -54,3 +57,22 @@ async def running(db: Connection, arena_id: int) -> Progress | None:
 async def refresh_statistics(db: Connection) -> None:
     """After a large import, the sampler should not have to wait for autovacuum to get good plans."""
     await db.execute("ANALYZE (SKIP_LOCKED) prompts, outputs, votes, tallies, exposures")
+
+
+async def benchmark_scores(db: Connection, arena_id: int) -> Scores:
+    """Under the variants' present names."""
+    rows = await db.fetch(
+        """
+        SELECT benchmark,
+               coalesce((SELECT name FROM variants WHERE arena_id = $1 AND variant = ANY(former_names)), variant), score
+        FROM benchmark_scores JOIN imports ON id = import_id WHERE arena_id = $1 ORDER BY import_id, benchmark
+        """,
+        arena_id,
+    )
+    return {(row[0], row[1]): row[2] for row in rows}
+
+
+async def add_benchmark_scores(db: Connection, import_id: int, scores: Mapping[tuple[str, str], float]) -> None:
+    await db.copy_records_to_table(
+        "benchmark_scores", records=[(import_id, *key, each) for key, each in scores.items()]
+    )

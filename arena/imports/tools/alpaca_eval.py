@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Skipped, Tool
 
 
 def _read(record: Fields) -> Iterator[Answer]:
-    output = values.text(record["output"], "output")
+    output = tool.text(record["output"], "output")
     if output is None:
         raise Skipped("there is no output.")
-    variant = values.first(record, "generator", "model")
+    variant = tool.first(record, "generator", "model")
     yield Answer(output, variant, chats.instruction(record), details={"category": record.get("dataset")})
 
 

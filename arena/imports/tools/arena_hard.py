@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from arena.errors import InvalidInput
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Question, Skipped, Tool
 
 
 def _questions(record: Fields) -> Iterator[Question]:
     if not (prompt := chats.prompt(record["prompt"], "prompt")):
         raise InvalidInput("prompt is empty.")
-    yield Question(values.identifier(record, "uid"), prompt)
+    yield Question(tool.identifier(record, "uid"), prompt)
 
 
 def _answers(record: Fields) -> Iterator[Answer]:
@@ -19,7 +19,7 @@ def _answers(record: Fields) -> Iterator[Answer]:
         raise Skipped("the request failed.")
     # A system message belongs to the model's set-up, and the question is the same without it.
     prompt = tuple(message for message in messages[:-1] if message.role == "user")
-    yield Answer(messages[-1].content, record["model"], prompt, values.identifier(record, "uid"))
+    yield Answer(messages[-1].content, record["model"], prompt, tool.identifier(record, "uid"))
 
 
 _OWN_LAYOUTS = ("output", "response", "winner")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from arena.errors import InvalidInput
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import FIRST_WINS, SECOND_WINS, Fields, Item, Note, Skipped, Tool
 from arena.imports.validation import cells
 from arena.records import Conversation, Message
@@ -22,15 +22,15 @@ def _conversations(record: Fields) -> Iterator[Item]:
 
 
 def _responses(record: Fields) -> Iterator[Item]:
-    prompt, *replies = (values.decoded(record[key]) for key in ("prompt", "response_a", "response_b"))
+    prompt, *replies = (tool.decoded(record[key]) for key in ("prompt", "response_a", "response_b"))
     if not _is_turns(prompt) and all(map(_is_turns, replies)):
         yield Note("the responses look like lists of turns and the prompt does not, so all are kept as they stand.")
     yield from _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
 
 
 def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Item]:
-    variants = values.first(record, "variant_a", "model_a"), values.first(record, "variant_b", "model_b")
-    time = values.first(record, "tstamp", "timestamp")
+    variants = tool.first(record, "variant_a", "model_a"), tool.first(record, "variant_b", "model_b")
+    time = tool.first(record, "tstamp", "timestamp")
     return chats.battle(a, b, variants, _winner(record), voter=record.get("judge"), time=time)
 
 
@@ -46,7 +46,7 @@ def _up_to_turn(record: Fields, side: str) -> Conversation:
 
 
 def _exchange(record: Fields, side: str) -> Conversation:
-    turns = values.decoded(record["prompt"])
+    turns = tool.decoded(record["prompt"])
     # The prompt decides, because a plain answer may well look like a list.
     if not _is_turns(turns):
         return (*chats.prompt(record["prompt"], "prompt"), _reply(record[side], side))
@@ -68,7 +68,7 @@ def _replies(cell: Any, side: str) -> list[Any]:
     if cell in (None, ""):
         raise Skipped("one side has no answer.")
     is_plain = isinstance(cell, str) and not cell.lstrip().startswith("[")
-    return [cell] if is_plain else values.items(cell, side)
+    return [cell] if is_plain else tool.items(cell, side)
 
 
 def _reply(value: Any, side: str) -> Message:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from arena.errors import InvalidInput
-from arena.imports.tools import values
+from arena.imports.tools import tool
 from arena.imports.tools.tool import Battle, Fields, Item, Note, Skipped
 from arena.records import Conversation, Message
 
@@ -16,11 +16,11 @@ _HIDDEN_PARTS = ("reasoning", "thinking")
 def content(value: Any, what: str) -> str | None:
     """Text, an object that holds it, or a list of parts. None if there is no content at all."""
     if isinstance(value, list):
-        parts = [content(part, what) for part in value if values.at(part, "type") not in _HIDDEN_PARTS]
+        parts = [content(part, what) for part in value if tool.at(part, "type") not in _HIDDEN_PARTS]
         texts = [part for part in parts if part is not None]
         return "\n\n".join(texts) if texts else None
     if not isinstance(value, Mapping):
-        return values.text(value, what)
+        return tool.text(value, what)
     for key in _TEXT_KEYS:
         if value.get(key) is not None:
             return content(value[key], what)
@@ -32,13 +32,13 @@ def content(value: Any, what: str) -> str | None:
 
 
 def is_chat(value: Any) -> bool:
-    return values.first(values.at(value, 0), "role", "from") is not None
+    return tool.first(tool.at(value, 0), "role", "from") is not None
 
 
 def conversation(value: Any, what: str) -> Conversation:
     messages = []
-    for item in values.items(value, what):
-        role = values.name(values.first(item, "role", "from"), f"a role in {what}")
+    for item in tool.items(value, what):
+        role = tool.name(tool.first(item, "role", "from"), f"a role in {what}")
         if role is None or item.keys().isdisjoint(("content", "value")):
             raise InvalidInput(f'{what} must be a list such as [{{"role": "user", "content": "Hello"}}].')
         said = content(item.get("content", item.get("value")), what)
@@ -54,7 +54,7 @@ def asked(*turns: str | None) -> Conversation:
 
 def prompt(value: Any, what: str) -> Conversation:
     """Plain text, or a conversation."""
-    return conversation(value, what) if is_chat(values.decoded(value)) else asked(content(value, what))
+    return conversation(value, what) if is_chat(tool.decoded(value)) else asked(content(value, what))
 
 
 def battle(a: Conversation, b: Conversation, variants: tuple[Any, Any], winner: Any, **details: Any) -> Iterator[Item]:
@@ -75,5 +75,5 @@ def battle(a: Conversation, b: Conversation, variants: tuple[Any, Any], winner: 
 
 def instruction(record: Fields) -> Conversation:
     """Alpaca's data gives the task and its material apart."""
-    parts = (values.text(record.get(key), key) for key in ("instruction", "input"))
+    parts = (tool.text(record.get(key), key) for key in ("instruction", "input"))
     return asked("\n\n".join(part for part in parts if part))

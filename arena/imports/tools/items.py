@@ -11,7 +11,7 @@ from arena.errors import InvalidInput
 from arena.imports.fields import plain
 from arena.imports.remarks import Remarks
 from arena.imports.table import Table
-from arena.imports.tools import values
+from arena.imports.tools import tool
 from arena.imports.tools.recognition import DETAILS, TOOLS
 from arena.imports.tools.tool import Answer, Battle, Fields, Note, Question, Skipped
 from arena.imports.validation import cells
@@ -64,7 +64,7 @@ class Items:
                 yield item if isinstance(item, Note) else replace(item, details={**item.details, **given})
 
     def _with_sides(self, battle: Battle) -> Iterator[Battle | Note]:
-        a, b = (values.name(variant, "the variant") for variant in battle.variants)
+        a, b = (tool.name(variant, "the variant") for variant in battle.variants)
         if a and b:
             if self._sides and self._sides != (a, b):
                 yield Note("votes that name their variants keep them.")

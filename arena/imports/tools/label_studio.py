@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from arena.errors import InvalidInput
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Battle, Fields, Item, Note, Tool
 
 # The export leaves out the labelling set-up, so the task's data is known only by its usual names.
@@ -15,25 +15,25 @@ _SIDES = (("_a", "_b"), ("1", "2"), ("_1", "_2"), ("A", "B"), ("_left", "_right"
 
 
 def _read(record: Fields) -> Iterator[Item]:
-    data = values.decoded(record["data"])
+    data = tool.decoded(record["data"])
     if not isinstance(data, Mapping):
         raise InvalidInput("data must be an object.")
-    prompt = chats.prompt(values.first(data, *_PROMPT), "the task's prompt")
+    prompt = chats.prompt(tool.first(data, *_PROMPT), "the task's prompt")
     a, b = (chats.content(side, "the task's answer") for side in _pair(data, _ANSWER))
     texts = (a, b) if prompt and a is not None and b is not None else None
     if texts is None:
         yield Note("the task's data has no prompt with answer1 and answer2, so its votes have no outputs.")
-    for annotation in values.items(record["annotations"], "annotations"):
-        if values.at(annotation, "was_cancelled"):
+    for annotation in tool.items(record["annotations"], "annotations"):
+        if tool.at(annotation, "was_cancelled"):
             yield Note("a cancelled annotation is left out.")
             continue
         if not (choices := _choices(annotation)):
             yield Note("an annotation with no pairwise choice is left out.")
-        annotator = values.at(annotation, "completed_by")
+        annotator = tool.at(annotation, "completed_by")
         for control, side in choices:
             details = {
-                "voter": values.first(annotator, "email", "id") or annotator,
-                "time": values.at(annotation, "created_at"),
+                "voter": tool.first(annotator, "email", "id") or annotator,
+                "time": tool.at(annotation, "created_at"),
                 "criterion": control if record["several_controls"] else None,
                 "prompt_id": data.get("prompt_id"),
             }
@@ -41,12 +41,12 @@ def _read(record: Fields) -> Iterator[Item]:
 
 
 def _choices(annotation: Any) -> list[tuple[Any, Any]]:
-    results = values.at(annotation, "result")
+    results = tool.at(annotation, "result")
     return [
         (result.get("from_name"), side)
         for result in (results if isinstance(results, list) else [])
-        if values.at(result, "type") == "pairwise"
-        and (side := values.at(result, "value", "selected")) not in (None, "none")
+        if tool.at(result, "type") == "pairwise"
+        and (side := tool.at(result, "value", "selected")) not in (None, "none")
     ]
 
 
@@ -57,7 +57,7 @@ def _pair(data: Fields, stems: Iterable[str]) -> tuple[Any, Any]:
 
 def _survey(records: Iterable[Fields]) -> Fields:
     """Controls that are answered together are criteria. One that was only renamed along the way is not."""
-    lists = (values.decoded(record["annotations"]) for record in records)
+    lists = (tool.decoded(record["annotations"]) for record in records)
     annotations = (annotation for each in lists if isinstance(each, list) for annotation in each)
     return {"several_controls": any(len(_choices(annotation)) > 1 for annotation in annotations)}
 

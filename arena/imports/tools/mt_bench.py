@@ -6,31 +6,31 @@ Each turn is a prompt. A later turn holds the user's earlier turns but no replie
 from collections.abc import Iterator
 
 from arena.errors import InvalidInput
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Item, Note, Question, Tool
 
 _FAILED = ("$ERROR$", "ERROR")  # What FastChat writes in place of an answer.
-_MOST_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
+_MAX_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
 _LONGEST_NUMBER = 9  # A longer id is a hash that happens to have no letters.
 
 
 def _questions(record: Fields) -> Iterator[Question]:
-    turns = [chats.content(turn, "turns") for turn in values.items(record["turns"], "turns")]
+    turns = [chats.content(turn, "turns") for turn in tool.items(record["turns"], "turns")]
     if not turns or len(chats.asked(*turns)) < len(turns):
         raise InvalidInput("a turn is empty.")
-    if len(turns) > _MOST_TURNS:
-        raise InvalidInput(f"there are more than {_MOST_TURNS} turns.")
-    references = values.decoded(record.get("reference"))
+    if len(turns) > _MAX_TURNS:
+        raise InvalidInput(f"there are more than {_MAX_TURNS} turns.")
+    references = tool.decoded(record.get("reference"))
     for turn in range(len(turns)):
-        reference = values.at(references if isinstance(references, list) else [references], turn)
+        reference = tool.at(references if isinstance(references, list) else [references], turn)
         details = {"reference": chats.content(reference, "reference")}
         yield Question(_prompt_id(record, turn), chats.asked(*turns[: turn + 1]), details)
 
 
 def _answers(record: Fields) -> Iterator[Item]:
-    variant = values.first(record, "model_id", "model")
-    for sample, choice in enumerate(values.items(record["choices"], "choices")):
-        for turn, reply in enumerate(values.items(values.at(choice, "turns"), "a choice's turns")):
+    variant = tool.first(record, "model_id", "model")
+    for sample, choice in enumerate(tool.items(record["choices"], "choices")):
+        for turn, reply in enumerate(tool.items(tool.at(choice, "turns"), "a choice's turns")):
             output = chats.content(reply, "turns")
             if output is None or output in _FAILED:
                 yield Note("a request failed, so its turn is left out.")
@@ -39,7 +39,7 @@ def _answers(record: Fields) -> Iterator[Item]:
 
 
 def _prompt_id(record: Fields, turn: int) -> str:
-    question = values.identifier(record, "question_id")
+    question = tool.identifier(record, "question_id")
     if question.isdigit() and len(question) <= _LONGEST_NUMBER:
         return f"q{question}-t{turn + 1}"
     return f"{question}-t{turn + 1}" if turn else question

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import FIRST_WINS, Fields, Item, Skipped, Tool
 from arena.records import Conversation, Message
 
@@ -14,14 +14,14 @@ _SPEAKER = re.compile(r"(?:^|\n\n)(Human|Assistant): ?")
 def _read(record: Fields) -> Iterator[Item]:
     chosen, rejected = (_conversation(record, side) for side in ("chosen", "rejected"))
     variants = (
-        values.first(record, "variant_a", "chosen_variant", "chosen_model"),
-        values.first(record, "variant_b", "rejected_variant", "rejected_model"),
+        tool.first(record, "variant_a", "chosen_variant", "chosen_model"),
+        tool.first(record, "variant_b", "rejected_variant", "rejected_model"),
     )
     return chats.battle(chosen, rejected, variants, FIRST_WINS)
 
 
 def _conversation(record: Fields, side: str) -> Conversation:
-    if chats.is_chat(values.decoded(record[side])):
+    if chats.is_chat(tool.decoded(record[side])):
         messages = chats.conversation(record[side], side)
         return messages if any(message.role == "user" for message in messages) else _prompt(record) + messages
     if (text := chats.content(record[side], side)) is None:
@@ -33,8 +33,8 @@ def _conversation(record: Fields, side: str) -> Conversation:
 
 
 def _prompt(record: Fields) -> Conversation:
-    prompt = chats.prompt(values.first(record, *_PROMPT), "prompt") or chats.instruction(record)
-    system = values.text(record.get("system"), "system")
+    prompt = chats.prompt(tool.first(record, *_PROMPT), "prompt") or chats.instruction(record)
+    system = tool.text(record.get("system"), "system")
     return (Message("system", system), *prompt) if system and prompt else prompt
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
-from arena.imports.tools import chats, values
+from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Skipped, Tool
 from arena.imports.validation import cells
 from arena.records import Conversation
@@ -20,9 +20,9 @@ _LONGEST_LABEL = 60
 
 def _read(record: Fields) -> Iterator[Answer]:
     # A failed assertion fills `error` too, so only a missing output means that the request failed.
-    output = values.at(record, "response", "output")
+    output = tool.at(record, "response", "output")
     if output is None:
-        error = values.at(record, "response", "error") or record.get("error") or "no output"
+        error = tool.at(record, "response", "error") or record.get("error") or "no output"
         raise Skipped(f"the request failed ({quoted(error)}).")
     details = {"cost": record.get("cost"), "latency_ms": record.get("latencyMs")}
     name = _variant(record)
@@ -32,11 +32,11 @@ def _read(record: Fields) -> Iterator[Answer]:
 
 
 def _variant(record: Fields) -> str:
-    provider = values.name(values.first(record["provider"], "label", "id") or record["provider"], "provider")
+    provider = tool.name(tool.first(record["provider"], "label", "id") or record["provider"], "provider")
     if provider is None:
         raise InvalidInput("provider is empty.")
-    label = values.text(values.first(record["prompt"], "label", "display"), "the prompt's label") or ""
-    raw = values.at(record, "prompt", "raw")
+    label = tool.text(tool.first(record["prompt"], "label", "display"), "the prompt's label") or ""
+    raw = tool.at(record, "prompt", "raw")
     # A template that was given no label is its own label. Viewers see a variant's name, and must not see a prompt.
     is_template = re.search(r"\{[{%]|\n", label.strip()) or (isinstance(raw, str) and raw and raw.strip() in label)
     short = " ".join(label.split())
@@ -62,9 +62,9 @@ def _survey(records: Iterable[Fields]) -> Fields:
 
 
 def _prompt(record: Fields) -> Conversation:
-    variables = values.at(record, "testCase", "vars") or record.get("vars")
+    variables = tool.at(record, "testCase", "vars") or record.get("vars")
     if not variables:
-        return chats.prompt(values.at(record, "prompt", "raw"), "prompt")
+        return chats.prompt(tool.at(record, "prompt", "raw"), "prompt")
     if not isinstance(variables, Mapping):
         raise InvalidInput("vars must be an object.")
     if len(variables) == 1:

@@ -1,14 +1,19 @@
-"""How a tool's layout is described, and what can be found in its records."""
+"""How a tool's layout is described, and how to reach into its records, whatever shape they turn out to have."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from arena.errors import InvalidInput
+from arena.imports.formats.json_records import DECODER
+from arena.imports.validation import cells
 from arena.records import Conversation
 
 Fields = Mapping[str, Any]
-
 FIRST_WINS, SECOND_WINS = "variant_a", "variant_b"  # Not `a` and `b`, which may be the variants' names.
+_STRING = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 
 
 class Skipped(Exception):
@@ -72,3 +77,63 @@ class Tool:
 
     def marked_by(self, present: Set[str]) -> bool:
         return present.isdisjoint(self.unless) and all(not present.isdisjoint(need.split("|")) for need in self.needs)
+
+
+_PRINTED_ARRAY = re.compile(rf"""({_STRING}|\}})(\s+(?=['"{{]))?|array\(|,\s*dtype=object\)|['"].*""", re.DOTALL)
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """None where the path leads nowhere."""
+    for step in path:
+        if isinstance(step, str):
+            value = value.get(step) if isinstance(value, Mapping) else None
+        else:
+            value = value[step] if isinstance(value, list) and step < len(value) else None
+    return value
+
+
+def first(record: Any, *keys: str) -> Any:
+    return next((value for key in keys if (value := at(record, key)) not in (None, "")), None)
+
+
+def text(value: Any, what: str) -> str | None:
+    try:
+        return cells.text(value)
+    except InvalidInput as error:
+        raise InvalidInput(f"{what} {error}.") from None
+
+
+def name(value: Any, what: str) -> str | None:
+    try:
+        return cells.name(cells.storable(value))
+    except InvalidInput as error:
+        raise InvalidInput(f"{what} {error}.") from None
+
+
+def identifier(record: Any, key: str) -> str:
+    if found := name(at(record, key), key):
+        return found
+    raise InvalidInput(f"{key} is empty.")
+
+
+def items(value: Any, what: str) -> list[Any]:
+    if isinstance(value := decoded(value), list):
+        return value
+    raise InvalidInput(f"{what} must be a list.")
+
+
+def decoded(cell: Any) -> Any:
+    """The list or object that a cell holds as JSON, or as Python prints it. Any other cell is returned as it is."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return DECODER.decode(cell)
+    wrapped = cells.decoded(f"[{_PRINTED_ARRAY.sub(_as_list, cell)}]")
+    return wrapped[0] if isinstance(wrapped, list) and len(wrapped) == 1 else cell
+
+
+def _as_list(token: re.Match[str]) -> str:
+    """NumPy prints an array with no commas between its items, and a nested one as `array(…, dtype=object)`."""
+    if token[1]:
+        return token[1] + ("," if token[2] else "")
+    return token[0] if token[0][0] in "'\"" else ""

@@ -7,16 +7,14 @@ from functools import partial
 import numpy as np
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.ops.files import part_for_a_model
-from arena.arenas.ops.showing import masked_messages, masker_of, without_margins
+from arena.arenas.ops.outputs import masked_messages, masker_of, part_for_a_model, without_margins
 from arena.arenas.queries import criteria, outputs, prompts
 from arena.base.arrays import Ints
 from arena.base.wording import quoted
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat, Messages
 from arena.endpoints.ops.endpoints import checked_use
-from arena.endpoints.ops.runs import existing, log_sending
-from arena.endpoints.ops.work import Step, storing
+from arena.endpoints.ops.runs import Step, existing, log_sending, storing
 from arena.endpoints.queries import runs
 from arena.endpoints.structs import JudgingOrder, JudgingPlan, Run
 from arena.errors import CallFailed, Conflict

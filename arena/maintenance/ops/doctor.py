@@ -1,4 +1,4 @@
-"""Say what is wrong with an installation, and how to mend it. It changes nothing, and sends no mail."""
+"""Whether this server can do its work, and what is wrong with an installation. It changes nothing."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Iterator
@@ -16,7 +16,7 @@ from arena.maintenance.queries import vitals
 from arena.maintenance.structs import Diagnosis
 from arena.media import MEDIA
 from arena.reports import mail
-from arena.runtime import Caller, started
+from arena.runtime import Caller, Runtime, started
 
 _OLDEST_POSTGRES = 14
 _CONNECTIONS_OF_A_PROCESS = MAX_CONNECTIONS + 2  # One more listens for jobs, and one probes the database.
@@ -117,3 +117,17 @@ async def _tried(part: str, attempt: Awaitable[object], detail: str, remedy: str
     except ArenaError as error:
         return Diagnosis(part, "broken", str(error), remedy)
     return Diagnosis(part, "ok", detail)
+
+
+async def check_readiness(runtime: Runtime) -> None:
+    """It fails once a newer Arena has migrated the database, so that a proxy stops sending requests here."""
+    async with runtime.database.connection() as db:
+        if await migrate.version_of(db) < migrate.NEWEST:
+            raise Unavailable("The database has not been migrated. Restart the server.")
+
+
+async def counts(caller: Caller) -> tuple[dict[str, int], dict[tuple[str, str], int]]:
+    """Of what is stored, and of jobs by kind and state."""
+    require_admin(caller)
+    async with caller.database.connection() as db:
+        return await vitals.counts(db), await vitals.jobs(db)

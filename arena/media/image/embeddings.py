@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 from scipy.special import ndtr, softmax
 
-from arena.base.kernels import Vectors, unit_rows
+from arena.base.arrays import Vectors, unit_rows
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
 from arena.media.image.pixels import decoded

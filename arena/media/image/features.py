@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter, uniform_filter
 
-from arena.base.arrays import Floats
-from arena.base.kernels import Vectors, squared_distances, unit_rows
+from arena.base.arrays import Floats, Vectors, squared_distances, unit_rows
 from arena.media.features import Described, Feature, Peers
 from arena.media.image.pixels import resized
 

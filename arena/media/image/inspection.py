@@ -5,8 +5,7 @@ import math
 import numpy as np
 from scipy.ndimage import median_filter
 
-from arena.base.arrays import Bools, Ints
-from arena.base.kernels import Vectors
+from arena.base.arrays import Bools, Ints, Vectors
 from arena.media.image.features import SIGNALS, thumbprints
 from arena.media.inspection import VOTERS_KNOW, Inspection, Markers, numbers_of
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from PIL import Image as Pillow
 
-from arena.base.arrays import Floats
-from arena.base.kernels import Vectors
+from arena.base.arrays import Floats, Vectors
 from arena.config import Limits
 from arena.media.features import Described, relative_difference
 from arena.media.image import alterations as alter

@@ -39,7 +39,7 @@ _STRIP_PIXELS, _LARGE_PIXELS = 2_000_000, 8_000_000
 _ONE_LARGE_IMAGE = threading.RLock()
 _LONGEST_SIDE = 65_535  # As in JPEG. Each row costs memory of its own, however narrow it is.
 # A scan of a few bytes is a pass over all pixels. Encoders write about ten, and metadata may hold the mark by chance.
-_START_OF_SCAN, _MOST_SCANS = b"\xff\xda", 500
+_START_OF_SCAN, _MAX_SCANS = b"\xff\xda", 500
 
 # Not `Image.open`, which would try every decoder that Pillow has, and apply a pixel limit of its own.
 _READERS: dict[Format, type[ImageFile.ImageFile]] = {"png": PngImageFile, "jpeg": JpegImageFile, "webp": WebPImageFile}
@@ -69,8 +69,8 @@ def check(data: bytes, limits: Limits, claimed: str | None = None) -> ImageInfo:
     with _opened(data) as image:
         size, animated = image.size, getattr(image, "is_animated", False)
     _check_size(limits, *size)
-    if kind == "jpeg" and data.count(_START_OF_SCAN) > _MOST_SCANS:
-        raise InvalidInput(f"the JPEG image has more than {_MOST_SCANS} scans. Save it again")
+    if kind == "jpeg" and data.count(_START_OF_SCAN) > _MAX_SCANS:
+        raise InvalidInput(f"the JPEG image has more than {_MAX_SCANS} scans. Save it again")
     if animated:
         raise InvalidInput("the image is animated, and only still images can be compared")
     return ImageInfo(kind, *size)

@@ -13,8 +13,8 @@ from arena.errors import InvalidInput
 from arena.media.text.plain import plain
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
-_MOST_TOKENS = 256
-_MOST_CHARACTERS = 20 * _MOST_TOKENS  # Spares the tokenizer what would be cut off anyway.
+_MAX_TOKENS = 256
+_MAX_CHARACTERS = 20 * _MAX_TOKENS  # Spares the tokenizer what would be cut off anyway.
 _BATCH = 16
 
 
@@ -30,7 +30,7 @@ def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
 
 
 def _embed_batch(tokenizer: Any, session: Any, texts: list[str]) -> NDArray[np.float32]:
-    encodings = tokenizer.encode_batch([plain(text)[:_MOST_CHARACTERS] for text in texts])
+    encodings = tokenizer.encode_batch([plain(text)[:_MAX_CHARACTERS] for text in texts])
     mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
     inputs = {
         "input_ids": np.array([encoding.ids for encoding in encodings], np.int64),
@@ -57,7 +57,7 @@ def _load(model: str) -> tuple[Any, Any]:
         session = onnxruntime.InferenceSession(network_file, providers=["CPUExecutionProvider"])
     except Exception as error:  # Neither library has an error class of its own to catch.
         raise InvalidInput(f"The embedding model {quoted(model)} cannot be loaded: {error}") from error
-    tokenizer.enable_truncation(_MOST_TOKENS)
+    tokenizer.enable_truncation(_MAX_TOKENS)
     tokenizer.enable_padding(pad_id=(tokenizer.padding or {}).get("pad_id", 0))
     return tokenizer, session
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from arena.base.arrays import Floats
-from arena.base.kernels import Vectors
+from arena.base.arrays import Floats, Vectors
 from arena.media.features import Feature, Peers, shares
 from arena.media.text.plain import MAX_CHARACTERS
 

@@ -14,7 +14,7 @@ from arena.media.text.shingles import covered
 
 _STOCK_WORDS = 5  # The length of a phrase that is looked for in other answers,
 _REPEAT_WORDS = 8  # and of one that is looked for earlier in the same answer.
-_FEWEST_PROMPTS = 3
+_MIN_PROMPTS = 3
 _SHARE_OF_PROMPTS = 0.04
 _SHARE_OF_USUAL = 0.7
 
@@ -87,7 +87,7 @@ def _without_stock_labels(answers: Sequence[str], prompts: Ints) -> list[str]:
 
 
 def _many(prompts: Ints) -> float:
-    return max(_FEWEST_PROMPTS, _SHARE_OF_PROMPTS * len(np.unique(prompts)))
+    return max(_MIN_PROMPTS, _SHARE_OF_PROMPTS * len(np.unique(prompts)))
 
 
 def _recurring(phrases: list[Ints], prompts: Ints) -> Ints:

@@ -5,11 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from arena.base.arrays import Bools, Ints
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import Bools, Ints, rows_by_label
 from arena.media.inspection import VOTERS_KNOW, Inspection, Markers, majority, numbers_of
-from arena.media.text.phrases import FEWEST_PHRASES, PHRASE_WORDS, least_overlap, phrases_in_order, phrases_of
-from arena.media.text.shingles import Hashes, among, distinct, incidence, joined, one_line, recurring, words_of
+from arena.media.text.shingles import (
+    MIN_PHRASES,
+    PHRASE_WORDS,
+    Hashes,
+    among,
+    distinct,
+    incidence,
+    joined,
+    least_overlap,
+    one_line,
+    phrases_in_order,
+    phrases_of,
+    recurring,
+    words_of,
+)
 from arena.media.text.style import TERMS
 
 _MAX_CHARACTERS = 4000
@@ -42,7 +54,7 @@ class TextInspection(Inspection):
         return alike
 
     def could_differ(self, row: int) -> bool:
-        return len(self._phrases[row]) >= FEWEST_PHRASES
+        return len(self._phrases[row]) >= MIN_PHRASES
 
     def copies(self, rows: Ints, likeness: float) -> tuple[Bools, Bools]:
         """Overlap is a share of the shorter text, so that a preamble hides nothing."""
@@ -55,7 +67,7 @@ class TextInspection(Inspection):
             own.append(phrases[~among(phrases, obvious) & ~among(phrases, self._stock_phrases[row])])
         shared = _shared(own)
         smaller = np.minimum.outer(shared.diagonal(), shared.diagonal())
-        telling = smaller >= FEWEST_PHRASES
+        telling = smaller >= MIN_PHRASES
         return telling, telling & (shared >= least_overlap(likeness) * smaller)
 
     def markers(self) -> list[Markers]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from arena.base.kernels import Vectors
+from arena.base.arrays import Vectors
 from arena.media.features import Bytes
 from arena.media.medium import Alteration, Measured, Medium, StyleMeasure, StyleStripper
 from arena.media.text import alterations as alter

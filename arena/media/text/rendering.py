@@ -13,13 +13,11 @@ from markdown_it.utils import OptionsDict, OptionsType
 
 from arena.media.text.answers import with_unix_line_ends
 from arena.media.text.highlighting import Highlighter
+from arena.media.text.markdown import maths, tables, verbatim
 from arena.media.text.masking import Masker
-from arena.media.text.maths import maths
-from arena.media.text.tables import tables
-from arena.media.text.verbatim import verbatim
 
 # The parser's time goes by these marks, not by words. A text with more of them is shown plain.
-_MARKS, _MOST_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
+_MARKS, _MAX_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
 _DEEPEST = 24
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _TABLE_RULE = re.compile(r"^[-|:> \t]++$", re.MULTILINE)
@@ -75,14 +73,14 @@ def _keep_numbers(tokens: Sequence[Token]) -> None:
 
 
 def _is_too_much_work(text: str) -> bool:
-    if len(text) > _MOST_MARKS and sum(map(text.count, _MARKS)) > _MOST_MARKS:
+    if len(text) > _MAX_MARKS and sum(map(text.count, _MARKS)) > _MAX_MARKS:
         return True
     if "|" not in text:
         return False
     # A table's short rows are filled up with empty cells, so a few lines can stand for a great many.
     blocks = _BLANK_LINE.split(with_unix_line_ends(text))
     cells = sum(_widest_table(block) * block.count("\n") for block in blocks if "|" in block)
-    return cells > min(_CELLS_FOR_ANY_TEXT + len(text), _MOST_MARKS)
+    return cells > min(_CELLS_FOR_ANY_TEXT + len(text), _MAX_MARKS)
 
 
 def _widest_table(block: str) -> int:

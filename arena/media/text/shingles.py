@@ -1,4 +1,4 @@
-"""Texts as hashes of their words, and of runs of words (Broder, 1997), whatever their case, accents or punctuation."""
+"""Texts as hashes of their words, and of runs of words (Broder, 1997), whatever their case, accents and spacing."""
 
 import re
 import unicodedata
@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from arena.base.arrays import Bools, Ints
 
 Hashes = NDArray[np.uint64]
-
 _BASE = 0x9E3779B5
 _MIXER = 0x9E3779B97F4A7C15
 _LAST_CODE = 0x323B0  # No script past the ideographs has letters.
@@ -21,6 +20,8 @@ _ALONE = 1 << 20  # Added to a character that is a word by itself.
 # Thai and Lao, Myanmar, Khmer, kana and ideographs are written without spaces.
 _UNSPACED = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0x3100), (0x3400, 0xA000))
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]+")  # And what cannot be shown or stored.
+PHRASE_WORDS = 3
+MIN_PHRASES = 8  # Fewer coincide by chance.
 
 
 class Words(NamedTuple):
@@ -123,3 +124,20 @@ def _plain_letter(character: str) -> int:
 def _powers(bits: int) -> list[NDArray[np.uint32]]:
     """Of the base and of its inverse, modulo 2³²."""
     return [np.full(1 << bits, base, np.uint32).cumprod(dtype=np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32))]
+
+
+_MARGIN = np.zeros(PHRASE_WORDS - 1, np.uint64)
+
+
+def phrases_of(text: str) -> Hashes:
+    return distinct(phrases_in_order(words_of(text).hashes))
+
+
+def phrases_in_order(words: Hashes) -> Hashes:
+    """With blank words at both ends, every word is in three phrases, and an opening word is a phrase by itself."""
+    return shingles(np.concatenate([_MARGIN, words, _MARGIN]), PHRASE_WORDS)
+
+
+def least_overlap(likeness: float) -> float:
+    """A phrase survives if all its words do. One more factor leaves room for changes that fall badly."""
+    return likeness ** (PHRASE_WORDS + 1)

@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable, Hashable
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
-from arena.arenas.criteria import default_criterion, named_criterion
 from arena.arenas.ops.access import admit, reading, require_live_standings
 from arena.arenas.queries import arenas, criteria, prompts, voters
-from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.snapshot import Filters, Snapshot, default_criterion, named_criterion
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
 from arena.db.connection import Connection

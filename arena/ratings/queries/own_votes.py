@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.base.kernels import rows_by_label
+from arena.base.arrays import rows_by_label
 from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.ratings.own_votes import last_batch_at

@@ -30,7 +30,7 @@ from arena.reports.writing import Facts, report_of
 from arena.runtime import Caller, Runtime
 
 _WEEK = timedelta(weeks=1)
-_MOST_WEEKS_CAUGHT_UP = 8
+_MAX_WEEKS_CAUGHT_UP = 8
 
 
 class _Made(NamedTuple):
@@ -94,7 +94,7 @@ async def make_weekly(runtime: Runtime, arena_id: int) -> None:
         if (planned := await archive.planned(db, arena_id)) is None:
             return
         schedule, slot, now = planned.schedule, planned.next_at, runtime.clock()
-        if slot < (long_ago := now - _MOST_WEEKS_CAUGHT_UP * _WEEK):
+        if slot < (long_ago := now - _MAX_WEEKS_CAUGHT_UP * _WEEK):
             slot = next_after(schedule, long_ago)
         if schedule.enabled and slot <= now:
             made = await _fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))

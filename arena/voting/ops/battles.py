@@ -9,7 +9,7 @@ from uuid import UUID
 import numpy as np
 
 from arena.arenas.ops.access import admit, found, reading, transaction, writing
-from arena.arenas.ops.showing import masker_of, shown_output
+from arena.arenas.ops.outputs import masker_of, shown_output
 from arena.arenas.queries import criteria, voters
 from arena.arenas.structs import Arena
 from arena.base.paging import Page

@@ -8,8 +8,7 @@ from typing import Literal
 from uuid import UUID
 
 from arena.arenas.ops.access import admit, found, transaction, writing
-from arena.arenas.ops.files import Served, served
-from arena.arenas.ops.showing import masker_of, shown_messages, shown_output
+from arena.arenas.ops.outputs import Served, masker_of, served, shown_messages, shown_output
 from arena.arenas.queries import arenas, criteria, files, outputs, voters
 from arena.arenas.structs import Arena
 from arena.base.wording import listed

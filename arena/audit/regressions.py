@@ -1,9 +1,4 @@
-"""Which variants stand differently in two sets of ratings of them.
-
-One set may spread the variants further than the other: a judge is more decisive than people, and some prompts
-separate more than others. So each variant is held against a line through all the other variants, whose slope
-is drawn towards one by a normal prior.
-"""
+"""Statistics that the checks share: departures between two sets of ratings, and slopes clustered by prompt."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -11,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from arena.base.arrays import Bools, Floats
+from arena.base.arrays import Bools, Floats, Ints
 from arena.ratings.intervals import ERROR_RATE
 
-_MOST_DEPARTURES = 12
+_MAX_DEPARTURES = 12
 _TINY = 1e-9
 
 
@@ -63,7 +58,7 @@ def departures(
     of unknown size. They are then taken to be at least that large, and as large as the others' gaps show.
     """
     inside = np.ones(len(observed.value), dtype=bool)
-    while inside.sum() > max(1, len(inside) / 2, len(inside) - _MOST_DEPARTURES):
+    while inside.sum() > max(1, len(inside) / 2, len(inside) - _MAX_DEPARTURES):
         gaps, slopes = _gaps(reference.where(inside), observed.where(inside), slope_doubt, least_scatter)
         p_values = np.minimum(gaps.p_above(), gaps.negated().p_above())
         worst = int(np.lexsort((-gaps.value, np.log(p_values + 1e-300).round(6)))[0])
@@ -99,3 +94,26 @@ def _gaps(x: Measured, y: Measured, slope_doubt: float, least_scatter: float | N
     uncertain = (slope**2 * x.variance) ** 2 / x.freedom + y.variance**2 / y.freedom  # Satterthwaite (1946).
     freedom = np.minimum((slope**2 * x.variance + y.variance) ** 2 / (uncertain + _TINY**2), 1e6)
     return Measured(from_mean @ y.value - slope * lever, variance, np.maximum(freedom, 1)), slope
+
+
+def slopes(group: Ints, size: int, prompt: Ints, x: Floats, y: Floats, noise: Floats | float) -> Measured:
+    """For each of `size` groups, the slope of y on x through the origin. With x all ones, that is the mean of y.
+
+    `noise` is the variance that each y would have if nothing were wrong. It is a floor under the clustered
+    variance, which collapses just when a group is at its oddest: a voter who always answers the same has none.
+    """
+    weight = np.bincount(group, x * x, size) + _TINY
+    slope = np.bincount(group, x * y, size) / weight
+    prompts = int(prompt.max(initial=0)) + 1
+    cells, cell = np.unique(group * prompts + prompt, return_inverse=True)
+
+    def squared_by_prompt(values: Floats) -> Floats:
+        return np.bincount(cells // prompts, np.bincount(cell, values, len(cells)) ** 2, size).astype(np.float64)
+
+    effective = weight**2 / (squared_by_prompt(x * x) + _TINY)  # Kish (1965).
+    freedom = np.maximum(effective - 1, 1)
+    clustered = squared_by_prompt(x * (y - slope[group] * x)) * (1 + 1 / freedom)
+    floor = np.bincount(group, x * x * noise, size) + _TINY
+    variance = np.maximum(clustered, floor)
+    # Only the clustered part is estimated from so few prompts (Satterthwaite, 1946).
+    return Measured(slope, variance / weight**2, freedom * (variance / np.maximum(clustered, floor / 4)) ** 2)

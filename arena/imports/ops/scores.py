@@ -1,16 +1,38 @@
-"""Store what a judge said elsewhere."""
+"""Store scores from elsewhere: on outside benchmarks, or a judge's result for each output."""
+
+import asyncio
 
 from arena.arenas.queries import holdings, outputs
-from arena.base.wording import quoted
+from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.catalogue import Catalogue
+from arena.imports.queries import imports
 from arena.imports.remarks import Remarks
-from arena.imports.table import Table
-from arena.imports.validation.results import ResultRecord
+from arena.imports.table import Reading, Table
+from arena.imports.validation.scores import ResultRecord, read_scores
 from arena.judges.queries import judges, results
 from arena.judges.structs import ImportedResults, ImportedVerdicts, Rule
 
 _RULES: dict[str, Rule] = {"votes": ImportedVerdicts(), "results": ImportedResults()}
+
+
+async def add_scores(catalogue: Catalogue, tables: list[Table], reading: Reading) -> None:
+    """A new score for the same variant and benchmark takes the place of the old one."""
+    given: imports.Scores = {}
+    known = await imports.benchmark_scores(catalogue.db, catalogue.arena_id)
+    for table in tables:
+        for row, benchmark, variant, score in await asyncio.to_thread(list, read_scores(table, reading)):
+            name = catalogue.present_name(variant)
+            if name != variant and known.get((benchmark, name)) != score:
+                raise catalogue.former_name_question(variant)
+            if given.setdefault((benchmark, name), score) != score:
+                reading.remarks.refuse(table.label, [row], f"{quoted(variant)} has two scores on {quoted(benchmark)}.")
+    await imports.add_benchmark_scores(
+        catalogue.db, catalogue.import_id, given
+    )  # All of them, so that they outlast a rollback.
+    catalogue.summary.scores = sum(known.get(key) != score for key, score in given.items())
+    if strangers := sorted({variant for _, variant in given if not catalogue.known_variant(variant)}):
+        catalogue.summary.warnings.append(f"These have scores, and are not variants here: {listed(strangers)}.")
 
 
 async def judge_for(catalogue: Catalogue, name: str, tables: list[Table]) -> int:

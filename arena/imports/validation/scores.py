@@ -1,22 +1,29 @@
-"""Scores on outside benchmarks: a row for each score, or a row for each variant and a column for each benchmark."""
+"""A table's rows as checked scores: a variant's on an outside benchmark, or a judge's result for an output."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from arena.base.names import LONGEST_NAME, checked_name
 from arena.base.wording import quoted
-from arena.imports.benchmark_names import is_score
+from arena.errors import InvalidInput
 from arena.imports.fields import SCORE_ON, plain
 from arena.imports.table import Reading, Table
 from arena.imports.validation import cells
 from arena.imports.validation.columns import Columns
+from arena.records import Conversation
 
 _POSITION = re.compile(r"|rank|index|unnamed\d+")  # Of a row. The first is `#`, and the last is as pandas writes it.
 # Wider than what is accepted, so that a column of `71.5 ± 0.3` is refused and not passed over. Not a date, though.
 _NUMERIC = re.compile(r"(?!\d+[-/.]\d+[-/.]\d|\d{4}-\d\d)[\W_]*\d(?:[\W\d]|[eE](?=[-+\d]))*")
+_WORDS = {
+    **dict.fromkeys(("true", "yes", "pass", "passed"), 1.0),
+    **dict.fromkeys(("false", "no", "fail", "failed"), 0.0),
+}
+Direction = Literal["higher", "lower"]  # Which is better.
 
 
 class BenchmarkScore(NamedTuple):
@@ -88,3 +95,78 @@ def _looks_like_number(cell: Any) -> bool:
 
 def _without_per_cent(cell: Any) -> Any:
     return cell.strip().removesuffix("%") if isinstance(cell, str) else cell
+
+
+class ResultRecord(NamedTuple):
+    row: int
+    prompt_id: str | None
+    conversation: Conversation | None
+    variant: str
+    sample: int
+    result: float | None
+
+
+class ResultBatch(NamedTuple):
+    records: list[ResultRecord]
+    position: int
+
+
+def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
+    """Bad rows are left out and reported to `reading.remarks`. An empty result is an abstention."""
+    naming = reading.naming
+    number = cells.amounts(lambda: table.cells("result"), doubt_points=table.separator == ";", signed=True)
+
+    def result(cell: Any) -> float | None:
+        word = (cells.value(cell) or "").lower()
+        if word.isalpha() and word not in _WORDS:
+            raise InvalidInput(f"{quoted(cell)} is not a number, true, false, pass or fail")
+        return _WORDS[word] if word in _WORDS else number(cell)
+
+    for batch in table.batches():
+        columns = Columns(table.label, batch, reading.remarks)
+        ids, prompts = (
+            columns.read("prompt_id", cells.name),
+            columns.read("prompt", partial(cells.prompt, reading.limits)),
+        )
+        variants = columns.read("variant", lambda cell: naming.rename(cells.name(cell) or naming.variant or ""))
+        samples, results = columns.read("sample", cells.sample), columns.read("result", result)
+        columns.refuse(~(ids.array(bool, bool) | prompts.array(bool, bool)), "there is no prompt or prompt_id.")
+        columns.refuse(~variants.array(bool, bool), "variant is empty.")
+        records = map(ResultRecord, batch.rows, ids, prompts, variants, samples, results)
+        yield ResultBatch([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{words})s?(?![a-z])")
+
+
+_HIGHER = _any_word("acc|accuracy|win ?rate|higher is better")
+_LOWER = _any_word(
+    "err|error|wer|cer|loss|perplexity|ppl|bpb|mae|mse|rmse|ece|brier|fid|lpips|hallucination|toxicity|refusal"
+    "|fail|failure|rank|lower is better"
+)
+_NO_SCORE = _any_word(
+    "price|pricing|cost|usd|eur|dollar|latency|ttft|tps|throughput|speed|ms|sec|second|time|duration|token"
+    "|param|parameter|size|memory|vram|gb|context|length|year|vote|ci|std|stderr"
+)
+_SCORE_ALL_THE_SAME = _any_word("score|bench|benchmark|eval|qa|long context|length controlled")
+
+
+def direction_of(name: str) -> Direction | None:
+    """None where the name does not tell."""
+    if "↑" in name or "↓" in name:
+        return "higher" if "↑" in name else "lower"
+    higher, lower = (bool(words.search(_spaced(name))) for words in (_HIGHER, _LOWER))
+    return None if higher == lower else "higher" if higher else "lower"
+
+
+def is_score(name: str) -> bool:
+    """False for a price, a latency or a size. Such a number may well rise with the ratings, and measures no quality."""
+    words = _spaced(name)
+    if _SCORE_ALL_THE_SAME.search(words) or _HIGHER.search(words):
+        return True
+    return not (_NO_SCORE.search(words) or re.search("[$€£¥]", name))
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)).lower()

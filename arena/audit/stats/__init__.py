@@ -1,1 +1,0 @@
-"""Statistics that the checks share."""
