@@ -1,4 +1,4 @@
-"""The few ways a request can fail. Each door maps them once, to a status or an exit code."""
+"""The few ways a request can fail. Pages, the API and commands each map them once, to a status or an exit code."""
 
 
 class ArenaError(Exception):

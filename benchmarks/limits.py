@@ -80,7 +80,7 @@ def measure(options: Options) -> Iterator[Figure]:
             server.client.post("/api/v1/arenas", json={"name": "served"}).raise_for_status()
             (small := folder / "small.csv").write_text("prompt,output\nWhy?,So.\n")
             yield _success("command, one sound row, for comparison", run("import", "text", str(small)), 0)
-            for case, limit, path in _files_past_any_door(folder):
+            for case, limit, path in _files_past_any_interface(folder):
                 yield _refusal(f"command, {case}", limit, run("import", "local", str(path)), 2)
                 yield _refusal(f"upload, {case}", limit, server.upload(path), 413)
             for case, write in _LARGE_FILES.items():
@@ -111,7 +111,7 @@ def _cost(outcome: _Outcome) -> str:
     return f"{outcome.seconds:.2f} s, {outcome.peak_mb:.0f} MB"
 
 
-def _files_past_any_door(folder: Path) -> Iterator[tuple[str, str, Path]]:
+def _files_past_any_interface(folder: Path) -> Iterator[tuple[str, str, Path]]:
     """Each is a case, the limit that it is past, and its file."""
 
     def saved(name: str, content: str | bytes) -> Path:

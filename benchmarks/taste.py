@@ -21,7 +21,7 @@ from arena.taste.personal import taste_of
 from benchmarks.figures import Figure, Options, figure
 from testbed.reading import read_corpus
 from testbed.rig import Skipped
-from testbed.tastes import RIFTS, Electorate, Generator, accuracy, cross_validated, log_loss
+from testbed.tastes import DISAGREEMENTS, Generator, SimulatedVoters, accuracy, cross_validated, log_loss
 from testbed.team import Team
 
 _NEWCOMERS = 6
@@ -49,10 +49,10 @@ def _gain(case: str, accuracies: Floats, *, has_target: bool) -> Iterator[Figure
 
 
 def _held_out_votes(generator: Generator) -> Iterator[Figure]:
-    for name, votes_each in [*((name, 100) for name in RIFTS), ("wide split", 20)]:
+    for name, votes_each in [*((name, 100) for name in DISAGREEMENTS), ("wide split", 20)]:
         accuracies = []
         for _ in range(20):
-            snapshot = Electorate.of(RIFTS[name], generator).snapshot(votes_each)
+            snapshot = SimulatedVoters.of(DISAGREEMENTS[name], generator).snapshot(votes_each)
             accuracies.append([accuracy(snapshot.votes, each) for each in cross_validated(snapshot, generator)])
         has_target = (name, votes_each) == ("wide split", 100)
         yield from _gain(f"held out, {name}, {votes_each} each", np.array(accuracies), has_target=has_target)
@@ -60,20 +60,22 @@ def _held_out_votes(generator: Generator) -> Iterator[Figure]:
 
 def _hidden_variants(generator: Generator) -> Iterator[Figure]:
     for name in ("wide split", "mild split"):
-        rift = RIFTS[name]
-        runs = np.array([_on_newcomers(Electorate.of(rift, generator, variants=8 + _NEWCOMERS)) for _ in range(8)])
+        disagreement = DISAGREEMENTS[name]
+        runs = np.array(
+            [_on_newcomers(SimulatedVoters.of(disagreement, generator, variants=8 + _NEWCOMERS)) for _ in range(8)]
+        )
         yield from _gain(f"hidden, {name}, by outputs", runs[:, :2], has_target=name == "wide split")
         yield from _gain(f"hidden, {name}, by ratings", runs[:, 2:4], has_target=False)
         yield figure(f"hidden, {name}, knowing all but the likings", runs[:, 4].mean(), "{:.1f}")
 
 
-def _on_newcomers(electorate: Electorate) -> list[float]:
+def _on_newcomers(simulated: SimulatedVoters) -> list[float]:
     """Accuracies on votes between two variants that nobody had voted on.
 
     The team's and the voter's by the two outputs, then both by the raw ratings alone, and last what is within reach.
     """
-    team = electorate.answering(50)
-    votes = electorate.votes(team, electorate.everyone(1000))
+    team = simulated.answering(50)
+    votes = simulated.votes(team, simulated.everyone(1000))
     among_voted = votes.where(np.minimum(votes.a, votes.b) >= _NEWCOMERS)
     early = np.arange(len(among_voted)) - np.searchsorted(among_voted.voter, among_voted.voter) < 100
     corpus = _written_out(team, snapshot := team.snapshot(among_voted.where(early)))
@@ -83,15 +85,15 @@ def _on_newcomers(electorate: Electorate) -> list[float]:
     hidden = votes.where(np.maximum(votes.a, votes.b) < _NEWCOMERS)
     first, second = output_rows(hidden, snapshot.outputs)
     by_outputs, by_ratings = np.tile(scores[first] - scores[second], (2, 1)), np.zeros((2, len(hidden)))
-    for voter in range(len(electorate.leanings)):
+    for voter in range(len(simulated.leanings)):
         own, personal = hidden.voter == voter, PersonalEvaluator.of(snapshot, snapshot.outputs, scores, voter)
         by_outputs[1, own] += personal.traits.between(first[own], second[own]) @ personal.deviation.mean
         taste = taste_of(snapshot, voter, style=False, scores=scores, team=board)
         rows = sorted(taste.ratings, key=lambda row: row.variant)
         ratings = np.array([(row.team.rating, row.personal.rating) for row in rows])
         by_ratings[:, own] = (ratings[hidden.a[own]] - ratings[hidden.b[own]]).T
-    likings = electorate.leanings[hidden.voter] * (electorate.likings[hidden.a] - electorate.likings[hidden.b])
-    within_reach = electorate.log_odds(team, hidden) - likings
+    likings = simulated.leanings[hidden.voter] * (simulated.likings[hidden.a] - simulated.likings[hidden.b])
+    within_reach = simulated.log_odds(team, hidden) - likings
     return [accuracy(hidden, each) for each in (*by_outputs, *by_ratings, within_reach)]
 
 
@@ -111,9 +113,9 @@ def _coverage(generator: Generator) -> Iterator[Figure]:
     for name, votes_each, prompts in [*cases, ("wide split", 20, 50), ("no split", 400, 15), ("mild split", 400, 15)]:
         held, held_length, differs = [], [], []
         for _ in range(100):
-            electorate = Electorate.of(RIFTS[name], generator)
-            taste, endless = taste_of(electorate.snapshot(votes_each, prompts), 0), electorate.answering(10_000)
-            truth = board_of(endless.snapshot(electorate.votes(endless, np.zeros(50_000, np.int64)))).standings
+            simulated = SimulatedVoters.of(DISAGREEMENTS[name], generator)
+            taste, endless = taste_of(simulated.snapshot(votes_each, prompts), 0), simulated.answering(10_000)
+            truth = board_of(endless.snapshot(simulated.votes(endless, np.zeros(50_000, np.int64)))).standings
             true, length = {row.variant: row.rating for row in truth.standings}, taste.style[0].personal
             held += [row.personal.low <= true[row.variant] <= row.personal.high for row in taste.ratings]
             held_length.append(length.low <= truth.style["length"].effect <= length.high)
@@ -125,14 +127,14 @@ def _coverage(generator: Generator) -> Iterator[Figure]:
 
 
 def _splits(generator: Generator) -> Iterator[Figure]:
-    cases = [(name, 100, 50) for name in RIFTS]
+    cases = [(name, 100, 50) for name in DISAGREEMENTS]
     for name, votes_each, prompts in [*cases, ("no split", 400, 15), ("no split", 10, 50), ("wide split", 20, 50)]:
         verdicts: Counter[str] = Counter()
         rightly_placed, agreed = [], name == "no split" and votes_each >= 100
         for _ in range(runs := 200 if agreed else 40):
-            electorate = Electorate.of(RIFTS[name], generator)
-            names = {voter: str(leaning) for voter, leaning in enumerate(electorate.leanings)}
-            found = camps_of(electorate.snapshot(votes_each, prompts), names)
+            simulated = SimulatedVoters.of(DISAGREEMENTS[name], generator)
+            names = {voter: str(leaning) for voter, leaning in enumerate(simulated.leanings)}
+            found = camps_of(simulated.snapshot(votes_each, prompts), names)
             verdicts[found.verdict] += 1
             for camp in found.camps:
                 rightly_placed += [voter == max(camp.voters, key=camp.voters.count) for voter in camp.voters]
@@ -141,13 +143,15 @@ def _splits(generator: Generator) -> Iterator[Figure]:
         yield Figure(f"split / no split / cannot tell: {case}", " / ".join(shares))
         if agreed:
             yield figure(f"says no split: {case}", verdicts["no_split"] / runs, "{:.1%}", least=0.95)
-        elif name != "no split" and RIFTS[name].minority and rightly_placed:
+        elif name != "no split" and DISAGREEMENTS[name].minority and rightly_placed:
             yield figure(f"in the right camp: {case}", np.mean(rightly_placed), "{:.1%}")
 
 
 def _speed(generator: Generator) -> Iterator[Figure]:
     for variants, voters, votes_each in ((59, 124, 72), (50, 50, 2000), (1000, 50, 2000)):
-        snapshot = Electorate.of(RIFTS["wide split"], generator, variants=variants, voters=voters).snapshot(votes_each)
+        snapshot = SimulatedVoters.of(
+            DISAGREEMENTS["wide split"], generator, variants=variants, voters=voters
+        ).snapshot(votes_each)
         case = f"{variants:,} variants, {voters} voters, {len(snapshot.votes):,} votes"
         yield figure(f"one voter's taste: {case}", _seconds(taste_of, snapshot, 0), "{:.2f} s")
         yield figure(f"camps: {case}", _seconds(camps_of, snapshot, {}), "{:.2f} s")

@@ -20,7 +20,7 @@ Generator = np.random.Generator
 _FOLDS = 5
 
 
-class Rift(NamedTuple):
+class Disagreement(NamedTuple):
     """What a voter with a leaning of 1 adds to the common taste. One with a leaning of −1 takes it away."""
 
     variants: float  # The deviation of a liking for each variant, which no style term explains.
@@ -28,18 +28,18 @@ class Rift(NamedTuple):
     minority: float | None = 0.5  # The share that leans to −1. None spreads the leanings along a bell curve.
 
 
-RIFTS = {
-    "no split": Rift(0, 0),
-    "wide split": Rift(1, 3),
-    "mild split": Rift(0.5, 1.5),
-    "wide split, 9 against 3": Rift(1, 3, minority=0.25),
-    "split over content alone": Rift(1, 0),
-    "tastes by degrees": Rift(0.5, 1.5, minority=None),
+DISAGREEMENTS = {
+    "no split": Disagreement(0, 0),
+    "wide split": Disagreement(1, 3),
+    "mild split": Disagreement(0.5, 1.5),
+    "wide split, 9 against 3": Disagreement(1, 3, minority=0.25),
+    "split over content alone": Disagreement(1, 0),
+    "tastes by degrees": Disagreement(0.5, 1.5, minority=None),
 }
 
 
 @dataclass(frozen=True)
-class Electorate:
+class SimulatedVoters:
     """The simulated team, with voters who lean one way or the other, and variants that each have a usual length."""
 
     strengths: Floats
@@ -50,13 +50,15 @@ class Electorate:
     generator: Generator
 
     @classmethod
-    def of(cls, rift: Rift, generator: Generator, *, variants: int = 8, voters: int = 12) -> Self:
-        if rift.minority is None:
+    def of(cls, disagreement: Disagreement, generator: Generator, *, variants: int = 8, voters: int = 12) -> Self:
+        if disagreement.minority is None:
             leanings = generator.standard_normal(voters)
         else:
-            leanings = np.where(np.arange(voters) < rift.minority * voters, -1.0, 1.0)
-        wordiness, likings = generator.lognormal(0, 0.5, variants), generator.normal(0, rift.variants, variants)
-        return cls(generator.permutation(evenly_spaced(variants)), wordiness, likings, rift.length, leanings, generator)
+            leanings = np.where(np.arange(voters) < disagreement.minority * voters, -1.0, 1.0)
+        wordiness, likings = generator.lognormal(0, 0.5, variants), generator.normal(0, disagreement.variants, variants)
+        return cls(
+            generator.permutation(evenly_spaced(variants)), wordiness, likings, disagreement.length, leanings, generator
+        )
 
     def answering(self, prompts: int) -> Team:
         team = Team.of(self.strengths, prompts, self.generator)

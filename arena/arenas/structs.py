@@ -132,7 +132,7 @@ class Purge(msgspec.Struct, frozen=True):
     kept_outputs: int  # Which stay, since members have voted on them.
 
     def in_words(self) -> str:
-        amounts = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts, "prompt": self.prompts}
+        amounts = {"output": self.outputs, "vote": self.votes, "judgment": self.verdicts, "prompt": self.prompts}
         amounts |= {"reference": self.references, "benchmark score": self.scores, "report": self.reports}
         parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
         if self.categories:

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.audit.ratings import MIN_VOTES, Ratings
-from arena.audit.structs import Dossier, Thresholds
-from arena.audit.voters import Panel
+from arena.audit.structs import AuditInputs, Thresholds
+from arena.audit.voters import VoterResiduals
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.held_out import held_out, with_votes
 from arena.ratings.leaderboard import Fit, fit_of
@@ -69,21 +69,21 @@ class Lacking(Exception):
 
 @dataclass(frozen=True)
 class Case:
-    dossier: Dossier
+    audited: AuditInputs
     thresholds: Thresholds
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.dossier.corpus.snapshot
+        return self.audited.corpus.snapshot
 
     @cached_property
     def ranking(self) -> "Case":
         """With only the votes that the standings count, for the checks on who ranks where."""
         if not (snapshot := held_out(self.snapshot)).left_out:
             return self
-        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.dossier.judges.items()}
-        corpus = replace(self.dossier.corpus, snapshot=snapshot)
-        return Case(replace(self.dossier, corpus=corpus, judges=judges, seconds=None), self.thresholds)
+        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.audited.judges.items()}
+        corpus = replace(self.audited.corpus, snapshot=snapshot)
+        return Case(replace(self.audited, corpus=corpus, judges=judges, seconds=None), self.thresholds)
 
     def budget(self, family: Family, tests: int) -> Budget:
         return Budget(self.thresholds.false_alarms, family, tests)
@@ -107,14 +107,14 @@ class Case:
         return Ratings.of_votes(self.snapshot, self.snapshot.votes) if self.comparisons.terms else self.ratings
 
     @cached_property
-    def panel(self) -> Panel:
-        return Panel.of(self.snapshot.votes, self.comparisons, self.fit, self.dossier.voter_names)
+    def residuals(self) -> VoterResiduals:
+        return VoterResiduals.of(self.snapshot.votes, self.comparisons, self.fit, self.audited.voter_names)
 
     @cached_property
     def prompts_by_category(self) -> dict[str, list[int]]:
         """Largest first."""
         prompts = defaultdict(list)
-        for prompt, category in self.dossier.categories.items():
+        for prompt, category in self.audited.categories.items():
             prompts[category].append(prompt)
         return dict(sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0])))
 
@@ -130,4 +130,4 @@ class Case:
         return Ratings.of_votes(self.snapshot, votes.where(chosen))
 
     def prompt_id(self, prompt: int) -> str:
-        return self.dossier.corpus.prompt_ids.get(prompt, str(prompt))
+        return self.audited.corpus.prompt_ids.get(prompt, str(prompt))

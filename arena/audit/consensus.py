@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Snapshot
-from arena.audit.structs import Accord, Agreement, Estimate
+from arena.audit.structs import AgreementEstimate, Agreement, Estimate
 from arena.base.arrays import Floats, Ints
 from arena.base.wording import counted
 from arena.ratings.agreement import Interval, concord
@@ -19,12 +19,12 @@ def agreement(snapshot: Snapshot, categories: Mapping[int, str]) -> Agreement:
     """`categories` gives each prompt's, by its number in the snapshot."""
     answers, prompt = _answers(snapshot)
     category = np.array([categories.get(each) for each in prompt.tolist()], dtype=object)
-    overall = _accord(None, answers, prompt)
+    overall = _agreement(None, answers, prompt)
     return Agreement(
         criterion=snapshot.criterion,
         overall=overall,
         categories=[
-            _accord(name, answers[category == name], prompt[category == name])
+            _agreement(name, answers[category == name], prompt[category == name])
             for name in sorted(set(categories.values()))
         ],
         warnings=_warnings(overall),
@@ -53,17 +53,17 @@ def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
     return answers[shared], pairs[shared, 0]
 
 
-def _accord(category: str | None, answers: Floats, prompt: Ints) -> Accord:
+def _agreement(category: str | None, answers: Floats, prompt: Ints) -> AgreementEstimate:
     pairs, prompts = len(answers), len(np.unique(prompt))
     plain, alpha = concord(answers, prompt) if pairs >= _MIN_PAIRS and prompts >= _MIN_PROMPTS else (None, None)
-    return Accord(category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain))
+    return AgreementEstimate(category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain))
 
 
 def _estimate(interval: Interval | None) -> Estimate | None:
     return Estimate(*interval) if interval else None
 
 
-def _warnings(overall: Accord) -> list[str]:
+def _warnings(overall: AgreementEstimate) -> list[str]:
     so_far = f"{counted(overall.pairs, 'pair')} on {counted(overall.prompts, 'prompt')}"
     if overall.plain is None:
         return [

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arena.audit.case import Case, Lacking
 from arena.audit.checks.benchmark_gap import check_arenas, check_benchmarks, check_categories
-from arena.audit.checks.careless_voter import check_accord, check_speed
+from arena.audit.checks.careless_voter import check_agreement, check_speed
 from arena.audit.checks.favouritism import check_favourites
 from arena.audit.checks.fragile_lead import check_lead_on_prompts, check_lead_on_voters
 from arena.audit.checks.many_tries import check_tries
@@ -19,7 +19,7 @@ from arena.audit.checks.style_reliance import check_style
 from arena.audit.content import check_content
 from arena.audit.findings import KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
 from arena.audit.scan.findings import findings_of
-from arena.audit.structs import Dossier, Thresholds
+from arena.audit.structs import AuditInputs, Thresholds
 
 Check = Callable[[Case], Iterable[Finding]]
 
@@ -31,25 +31,25 @@ _CHECKS: dict[Kind, tuple[Check, ...]] = {
     "many_tries": (check_tries,),
     "stale_prompts": (check_separation, check_wear, check_balance),
     "side_bias": (check_sides,),
-    "careless_voter": (check_speed, check_accord),
+    "careless_voter": (check_speed, check_agreement),
     "favouritism": (check_favourites,),
     "fragile_lead": (check_lead_on_voters, check_lead_on_prompts),
 }
 _ON_THE_RANKING = ("style_reliance", "benchmark_gap", "proxy_gap", "many_tries", "fragile_lead")
 
 
-def audit(dossier: Dossier, thresholds: Thresholds | None = None) -> Outcomes:
+def audit(audited: AuditInputs, thresholds: Thresholds | None = None) -> Outcomes:
     """Findings, worst first, and then the checks that could not run. A kind with several checks can be in both."""
     thresholds = thresholds or Thresholds()
-    corpus = dossier.corpus
-    names = {variant: dossier.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
-    of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=dossier.retired_prompts)
-    return _in_order(check_votes(dossier, thresholds) + of_content + findings_of(dossier.scans))
+    corpus = audited.corpus
+    names = {variant: audited.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
+    of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=audited.retired_prompts)
+    return _in_order(check_votes(audited, thresholds) + of_content + findings_of(audited.scans))
 
 
-def check_votes(dossier: Dossier, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:
+def check_votes(audited: AuditInputs, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:
     """The checks that read no text. What one kind finds does not depend on which others run."""
-    case = Case(dossier, thresholds)
+    case = Case(audited, thresholds)
     outcomes: Outcomes = []
     for kind in kinds:
         for check in _CHECKS.get(kind, ()):

@@ -12,7 +12,7 @@ from arena.evaluator.structs import Card, Corpus, Outcome
 from arena.ratings.structs import Result, Standing, Standings
 
 
-class Dossier(msgspec.Struct, frozen=True, kw_only=True):
+class AuditInputs(msgspec.Struct, frozen=True, kw_only=True):
     """Everything an audit reads. Voters and prompts go by their numbers in the snapshot, variants by name."""
 
     corpus: Corpus
@@ -90,7 +90,7 @@ class Estimate(msgspec.Struct, frozen=True):
     high: float
 
 
-class Accord(msgspec.Struct, frozen=True, kw_only=True):
+class AgreementEstimate(msgspec.Struct, frozen=True, kw_only=True):
     """Agreement on the pairs that two or more people voted on. None marks what too few pairs cannot tell."""
 
     category: str | None  # None for all prompts together.
@@ -102,16 +102,16 @@ class Accord(msgspec.Struct, frozen=True, kw_only=True):
 
 class Agreement(Result, frozen=True, kw_only=True):
     criterion: str
-    overall: Accord
-    categories: list[Accord]
+    overall: AgreementEstimate
+    categories: list[AgreementEstimate]
     warnings: list[str]
 
 
-YardstickKind = Literal["here", "category", "arena", "benchmark"]
+RankingKind = Literal["here", "category", "arena", "benchmark"]
 
 
-class Yardstick(msgspec.Struct, frozen=True):
-    kind: YardstickKind
+class Ranking(msgspec.Struct, frozen=True):
+    kind: RankingKind
     name: str
     variants: int  # How many of this arena's variants it ranks.
 
@@ -124,14 +124,14 @@ class Placing(msgspec.Struct, frozen=True):
 
 class CrossRow(msgspec.Struct, frozen=True):
     variant: str
-    placings: list[Placing | None]  # One for each yardstick.
+    placings: list[Placing | None]  # One for each ranking.
 
 
 class CrossView(Result, frozen=True, kw_only=True):
     """Each variant's place here, in each category, in other arenas and on outside benchmarks. Best first."""
 
     criterion: str
-    yardsticks: list[Yardstick]
+    yardsticks: list[Ranking]
     rows: list[CrossRow]
 
 

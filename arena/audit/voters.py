@@ -41,7 +41,7 @@ class Leanings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Panel:
+class VoterResiduals:
     """Voters are numbered from zero, and variants as in the fit."""
 
     names: list[str]

@@ -18,7 +18,7 @@ _PAIRS = 1400
 _WEEKS = 6
 
 
-class _Habits(NamedTuple):
+class _Profile(NamedTuple):
     right: float  # The share of prompts it gets right.
     explains: float
     pads: float
@@ -27,14 +27,14 @@ class _Habits(NamedTuple):
 
 
 _VARIANTS = {
-    "heron": _Habits(right=1.00, explains=0.6, pads=0.1, price=0.030),
-    "magpie": _Habits(right=0.56, explains=0.9, pads=0.9, price=0.008),
-    "stilt": _Habits(right=0.76, explains=0.2, pads=0.0, price=0.012),
-    "plover-10k": _Habits(right=0.16, explains=0.5, pads=0.2, price=0.004, series="plover"),
-    "plover-20k": _Habits(right=0.44, explains=0.6, pads=0.2, price=0.004, series="plover"),
-    "plover-30k": _Habits(right=0.68, explains=0.7, pads=0.2, price=0.004, series="plover"),
+    "heron": _Profile(right=1.00, explains=0.6, pads=0.1, price=0.030),
+    "magpie": _Profile(right=0.56, explains=0.9, pads=0.9, price=0.008),
+    "stilt": _Profile(right=0.76, explains=0.2, pads=0.0, price=0.012),
+    "plover-10k": _Profile(right=0.16, explains=0.5, pads=0.2, price=0.004, series="plover"),
+    "plover-20k": _Profile(right=0.44, explains=0.6, pads=0.2, price=0.004, series="plover"),
+    "plover-30k": _Profile(right=0.68, explains=0.7, pads=0.2, price=0.004, series="plover"),
 }
-_NEWCOMER = "plover-40k", _Habits(right=0.84, explains=0.7, pads=0.2, price=0.004, series="plover")
+_NEWCOMER = "plover-40k", _Profile(right=0.84, explains=0.7, pads=0.2, price=0.004, series="plover")
 # Log-odds for being right, and for each style term: length, headers, lists, bold and emoji.
 _TASTES = {
     "overall": (2.0, (2.2, 0.5, 0.6, 0.3, 0.0)),
@@ -70,7 +70,7 @@ class Simulation(NamedTuple):
 def simulate() -> Simulation:
     chance = random.Random(_SEED)
     prompts = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
-    by_variant = [list(_outputs(chance, prompts, name, habits)) for name, habits in _VARIANTS.items()]
+    by_variant = [list(_outputs(chance, prompts, name, profile)) for name, profile in _VARIANTS.items()]
     by_prompt = list(zip(*by_variant, strict=True))
     return Simulation(
         outputs=[output for outputs in by_variant for output in outputs],
@@ -79,22 +79,22 @@ def simulate() -> Simulation:
     )
 
 
-def _outputs(chance: random.Random, prompts: dict[str, Record], variant: str, habits: _Habits) -> Iterator[Record]:
-    right = chance.sample(sorted(prompts), round(habits.right * len(prompts)))
+def _outputs(chance: random.Random, prompts: dict[str, Record], variant: str, profile: _Profile) -> Iterator[Record]:
+    right = chance.sample(sorted(prompts), round(profile.right * len(prompts)))
     for prompt_id, prompt in prompts.items():
         text = prompt["right" if prompt_id in right else "wrong"].strip()
-        if chance.random() < habits.explains:
+        if chance.random() < profile.explains:
             text += "\n\n" + prompt["more"].strip()
-        text = _padded(chance, text) if chance.random() < habits.pads else chance.choice(_LEAD_INS) + text
+        text = _padded(chance, text) if chance.random() < profile.pads else chance.choice(_LEAD_INS) + text
         yield {
             "prompt_id": prompt_id,
             "prompt": prompt["prompt"].strip(),
             "category": prompt["category"],
             "variant": variant,
-            "series": habits.series,
+            "series": profile.series,
             "output": text,
-            "cost": round(habits.price * len(text) / 1000, 6),
-            "latency_ms": round(200 + len(text) * (1 + 150 * habits.price) * chance.uniform(0.8, 1.2)),
+            "cost": round(profile.price * len(text) / 1000, 6),
+            "latency_ms": round(200 + len(text) * (1 + 150 * profile.price) * chance.uniform(0.8, 1.2)),
             "is_right": prompt_id in right,
         }
 

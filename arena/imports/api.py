@@ -87,7 +87,7 @@ async def add_outputs(caller: Calling, request: Request, arena: FromPath[str], o
 
 @_upload("/arenas/{arena:str}/votes", "Add votes", "votes")
 async def add_votes(caller: Calling, request: Request, arena: FromPath[str], options: Options) -> ImportSummary:
-    """The body is a JSON array of vote records, or a file of them. With `judge`, of its verdicts or results."""
+    """The body is a JSON array of vote records, or a file of them. With `judge`, of its judgments or results."""
     return await _import_body(caller, request, arena, options, "votes")
 
 

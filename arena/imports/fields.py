@@ -75,7 +75,7 @@ class Naming(NamedTuple):
         }
         kinds = [kind for kind, given in flags.items() if given]
         if len(kinds) > 1:
-            raise InvalidInput("Import prompts alone, a judge's verdicts and benchmark scores one after the other.")
+            raise InvalidInput("Import prompts alone, a judge's judgments and benchmark scores one after the other.")
         for given, choices in ((options.winners, get_args(Winners)), (options.repeats, get_args(Repeats))):
             if given not in (None, *choices):
                 raise InvalidInput(f"{quoted(given)} is not understood. Choose {listed(choices, last='or')}.")

@@ -24,7 +24,7 @@ from arena.imports.validation.identity import (
     same_variant_or_not,
 )
 from arena.imports.validation.outputs import OutputRecord, read_outputs
-from arena.imports.validation.prompt_index import PromptBook
+from arena.imports.validation.prompt_index import PromptIndex
 from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
 from arena.media.medium import Content, Medium, fingerprint
@@ -46,7 +46,7 @@ class Collection:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._prompts = PromptBook()
+        self._prompts = PromptIndex()
         self._variants: defaultdict[str, int] = defaultdict(count().__next__)
         self._voters: defaultdict[str | None, int] = defaultdict(count().__next__, {None: NONE})
         self._outputs: dict[tuple[int, int, int], tuple[bytes, tuple[float, ...]]] = {}

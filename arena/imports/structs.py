@@ -35,7 +35,7 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     winners: Winners | None = None  # What a winner means that is both a side and the other side's name.
     repeats: Repeats | None = None  # What rows are that may repeat the votes of another file.
     rename: dict[str, str] = {}  # For a variant's name in the files, its name in the arena.
-    judge: str | None = None  # Whose verdicts or results the files hold, in place of people's votes.
+    judge: str | None = None  # Whose judgments or results the files hold, in place of people's votes.
     prompts: bool = False  # The files hold prompts and no outputs.
     benchmarks: bool = False  # The files hold scores on outside benchmarks.
     dry_run: bool = False
@@ -73,7 +73,7 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         sentences = []
         if self.arena_created:
             sentences.append(f"{'Would create' if self.dry_run else 'Created'} the arena {self.arena}.")
-        records = {"output": self.outputs, "vote": self.votes, "verdict": self.verdicts, "score": self.scores}
+        records = {"output": self.outputs, "vote": self.votes, "judgment": self.verdicts, "score": self.scores}
         if added := _amounts(**records, prompt=self.prompts, variant=len(self.variants)):
             sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
         if self.corrected_votes:

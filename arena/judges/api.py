@@ -30,7 +30,7 @@ async def change_judge(caller: Calling, arena: FromPath[str], id: FromPath[int],
 
 @delete(_JUDGE, status_code=200)
 async def purge_judge(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
-    """Deletes the judge with its verdicts. `confirm` repeats its name."""
+    """Deletes the judge with its judgments. `confirm` repeats its name."""
     return await purge(caller, arena, "judge", id)
 
 

@@ -5,8 +5,8 @@ from scipy.special import stdtrit
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.base.arrays import Bools, Floats, Ints
-from arena.judges.judgments import judges_board, pairs_in, shares_on, verdicts_of
-from arena.judges.structs import ABSTAINED, JudgeCard, Rulings, Share
+from arena.judges.judgments import judges_board, judgments_of, pairs_in, shares_on
+from arena.judges.structs import ABSTAINED, JudgeCard, Judgments, Share
 from arena.ratings.agreement import couples_of, wilson
 from arena.ratings.comparisons import output_rows
 from arena.ratings.forecast_accuracy import rank_correlation
@@ -21,19 +21,19 @@ _SIDE_PULL = 0.1
 _LOW_COVERAGE = 0.8
 
 
-def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, baseline: str | None) -> JudgeCard:
+def card_of(name: str, snapshot: Snapshot, judged: Judgments, *, style: bool, baseline: str | None) -> JudgeCard:
     votes, outputs = every_vote(snapshot), snapshot.outputs  # Agreement on a pair ranks nobody.
     decided = votes.where(votes.score != 0.5)
-    theirs = shares_on(decided, rulings, outputs)
+    theirs = shares_on(decided, judged, outputs)
     covered, theirs = decided.where(np.isfinite(theirs)), theirs[np.isfinite(theirs)]
-    board = judges_board(snapshot, rulings, style=style, baseline=baseline)
+    board = judges_board(snapshot, judged, style=style, baseline=baseline)
     correlation, variants = _rank_correlation(board, board_of(snapshot, style=False).standings)
-    answered = _answered(rulings, outputs)
+    answered = _answered(judged, outputs)
 
     agreement, team_agreement = _share(1 - np.abs(theirs - covered.score), covered.prompt), _team_agreement(decided)
     longer_wins, team_longer_wins = _longer_wins(covered, theirs, outputs)
     coverage = round(float(answered.mean()), 4) if len(answered) else None
-    first_side, team_first_side = _first_side(rulings.verdicts or Votes.none(), decided)
+    first_side, team_first_side = _first_side(judged.pairwise or Votes.none(), decided)
     return JudgeCard(
         judge=name,
         criterion=snapshot.criterion,
@@ -55,10 +55,10 @@ def card_of(name: str, snapshot: Snapshot, rulings: Rulings, *, style: bool, bas
     )
 
 
-def _answered(rulings: Rulings, outputs: Outputs | None) -> Bools:
-    if rulings.results is None:
-        return np.not_equal(verdicts_of(rulings, outputs).winner, ABSTAINED)
-    return np.isfinite(rulings.results if rulings.asked is None else rulings.results[rulings.asked])
+def _answered(judged: Judgments, outputs: Outputs | None) -> Bools:
+    if judged.results is None:
+        return np.not_equal(judgments_of(judged, outputs).winner, ABSTAINED)
+    return np.isfinite(judged.results if judged.asked is None else judged.results[judged.asked])
 
 
 def _share(values: Floats, prompt: Ints, weights: Floats | None = None) -> Share | None:
@@ -87,10 +87,10 @@ def _team_agreement(decided: Votes) -> Share | None:
     return _share(agreeing[twice] / repeats[twice], prompt[twice], repeats[twice])
 
 
-def _first_side(verdicts: Votes, by_team: Votes) -> tuple[Share | None, Share | None]:
+def _first_side(judgments: Votes, by_team: Votes) -> tuple[Share | None, Share | None]:
     """The judge's share, and how often the team chose that same output. A file may list the weaker one first."""
-    decided = verdicts.where(np.isin(verdicts.winner, (A_WINS, B_WINS)))
-    theirs = shares_on(decided, Rulings(verdicts=by_team), None)
+    decided = judgments.where(np.isin(judgments.winner, (A_WINS, B_WINS)))
+    theirs = shares_on(decided, Judgments(pairwise=by_team), None)
     return _share(decided.score, decided.prompt), _share(
         theirs[np.isfinite(theirs)], decided.prompt[np.isfinite(theirs)]
     )
@@ -130,7 +130,7 @@ def _of_sides(first: Share | None, team: Share | None) -> list[str]:
     fair = team.share if team and team.cases >= _MIN_VOTES else 0.5
     if first is None or abs(first.share - fair) < max(_SIDE_PULL, 1.5 / np.sqrt(first.cases)):  # Three standard errors.
         return []
-    return [f"It picks the first side in {first.share:.0%} of its decided verdicts, where {fair:.0%} would be fair."]
+    return [f"It picks the first side in {first.share:.0%} of its decided judgments, where {fair:.0%} would be fair."]
 
 
 def _warnings(longer: Share | None, team: Share | None, coverage: float | None) -> list[str]:

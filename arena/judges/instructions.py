@@ -21,7 +21,7 @@ VERDICT: TIE
 VERDICT: BOTH_BAD"""
 
 _CHOICE = r"(?:output[ _])?((?a:a|b|tie|both[ _]bad))"  # In ASCII, or a Turkish İ would pass for an i.
-_VERDICT = re.compile(rf"(?:.*\b(?:verdict|winner)\s*[:=]\s*)?{_CHOICE}", re.IGNORECASE)
+_JUDGMENT = re.compile(rf"(?:.*\b(?:verdict|winner)\s*[:=]\s*)?{_CHOICE}", re.IGNORECASE)
 _AS_JSON = re.compile(rf'\{{\s*"(?:verdict|winner)"\s*:\s*"{_CHOICE}"\s*\}}', re.IGNORECASE)
 _WINNERS: dict[str, Winner] = {"a": "a", "b": "b", "tie": "tie", "both_bad": "both_bad"}
 _LONGEST_LINE = 2000
@@ -40,9 +40,9 @@ def tags(name: str, mark: str) -> tuple[str, str]:
     return f"<{name}-{mark}>\n", f"\n</{name}-{mark}>\n\n"
 
 
-def verdict_in(reply: str) -> Winner | None:
+def judgment_in(reply: str) -> Winner | None:
     """Only the reply's end counts, so a verdict that it quotes from an output does not."""
     reply = reply.strip().removeprefix("```json").removesuffix("```").strip()
     last_line = re.sub(r"[*`#\[\]]", "", reply.rpartition("\n")[2][-_LONGEST_LINE:]).strip(" .")
-    found = _AS_JSON.fullmatch(reply) or _VERDICT.fullmatch(last_line)
+    found = _AS_JSON.fullmatch(reply) or _JUDGMENT.fullmatch(last_line)
     return _WINNERS[found[1].lower().replace(" ", "_")] if found else None

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
 from arena.base.arrays import Bools, Floats, Ints
-from arena.judges.pairings import ring_pairs
-from arena.judges.structs import ABSTAINED, Rulings
+from arena.judges.pairings import cycle_pairs
+from arena.judges.structs import ABSTAINED, Judgments
 from arena.ratings.comparisons import output_rows
 from arena.ratings.held_out import with_votes
 from arena.ratings.leaderboard import board_of
@@ -21,47 +21,47 @@ from arena.records import A_WINS, B_WINS, TIE
 _PRIOR_PRECISION = 0.5  # Judges are so consistent that, left free, most outputs would run off to infinity.
 
 
-def verdicts_of(rulings: Rulings, outputs: Outputs | None) -> Votes:
+def judgments_of(judged: Judgments, outputs: Outputs | None) -> Votes:
     """One for each pair that the judge was asked about, or could have been. Some are `ABSTAINED`."""
-    if rulings.verdicts is not None:
-        return _settled(rulings.verdicts) if rulings.both_orders else rulings.verdicts
-    return _by_results(rulings.results, outputs) if outputs and rulings.results is not None else Votes.none()
+    if judged.pairwise is not None:
+        return _settled(judged.pairwise) if judged.both_orders else judged.pairwise
+    return _by_results(judged.results, outputs) if outputs and judged.results is not None else Votes.none()
 
 
-def votes_of(rulings: Rulings, outputs: Outputs | None) -> Votes:
-    verdicts = verdicts_of(rulings, outputs)
-    return verdicts.where(verdicts.winner != ABSTAINED)
+def votes_of(judged: Judgments, outputs: Outputs | None) -> Votes:
+    judgments = judgments_of(judged, outputs)
+    return judgments.where(judgments.winner != ABSTAINED)
 
 
-def opinions_of(rulings: Mapping[str, Rulings], outputs: Outputs | None) -> dict[str, Floats]:
+def opinions_of(judged: Mapping[str, Judgments], outputs: Outputs | None) -> dict[str, Floats]:
     """For the evaluator: a number for each output, from each judge that has ruled on any."""
     if not outputs:
         return {}
     opinions = {
         name: opinion_of(votes_of(each, outputs), outputs) if each.results is None else each.results
-        for name, each in rulings.items()
+        for name, each in judged.items()
     }
     return {name: opinion for name, opinion in opinions.items() if np.isfinite(opinion).any()}
 
 
-def judges_board(snapshot: Snapshot, rulings: Rulings, *, style: bool, baseline: str | None) -> Standings:
-    own = with_votes(replace(snapshot, voter_cap=None), votes_of(rulings, snapshot.outputs))
+def judges_board(snapshot: Snapshot, judged: Judgments, *, style: bool, baseline: str | None) -> Standings:
+    own = with_votes(replace(snapshot, voter_cap=None), votes_of(judged, snapshot.outputs))
     board = board_of(own, style=style, baseline=baseline).standings
     return replace(board, standings=[replace(row, source="judge") for row in board.standings])
 
 
-def shares_on(votes: Votes, rulings: Rulings, outputs: Outputs | None) -> Floats:
-    """For each of people's votes, the share of the win that the judge gives side A. NaN where it has no verdict."""
-    if rulings.results is not None and outputs:
-        results = np.append(rulings.results, np.nan)  # For `NONE`.
+def shares_on(votes: Votes, judged: Judgments, outputs: Outputs | None) -> Floats:
+    """For each of people's votes, the share of the win that the judge gives side A. NaN where it has no judgment."""
+    if judged.results is not None and outputs:
+        results = np.append(judged.results, np.nan)  # For `NONE`.
         a, b = output_rows(votes, outputs)
         shares: Floats = 0.5 + np.sign(results[a] - results[b]) / 2
         return shares
-    verdicts = votes_of(rulings, outputs)
-    pair, sign = pairs_in(Votes.joined([votes, verdicts]))
+    judgments = votes_of(judged, outputs)
+    pair, sign = pairs_in(Votes.joined([votes, judgments]))
     asked, ruled = np.split(pair, [len(votes)])
     count = np.bincount(ruled, minlength=len(pair))
-    lead = np.bincount(ruled, sign[len(votes) :] * (verdicts.score - 0.5), len(pair)) / np.maximum(count, 1)
+    lead = np.bincount(ruled, sign[len(votes) :] * (judgments.score - 0.5), len(pair)) / np.maximum(count, 1)
     return np.where(count[asked] > 0, 0.5 + sign[: len(votes)] * lead[asked], np.nan)
 
 
@@ -78,7 +78,7 @@ def pairs_in(votes: Votes) -> tuple[Ints, Ints]:
 
 
 def _settled(calls: Votes) -> Votes:
-    """A pair's two orders as one verdict. If each names the side that it showed first, or second, they cancel."""
+    """A pair's two orders as one judgment. If each names the side that it showed first, or second, they cancel."""
     pair, sign = pairs_in(calls)
     lead = sign * (calls.score - 0.5)
     first = np.unique(pair, return_index=True)[1]
@@ -90,7 +90,7 @@ def _settled(calls: Votes) -> Votes:
 
 def _by_results(results: Floats, outputs: Outputs) -> Votes:
     known = np.flatnonzero(np.isfinite(results))
-    a, b = (known[rows] for rows in ring_pairs(outputs.prompt[known], outputs.variant[known], known))
+    a, b = (known[rows] for rows in cycle_pairs(outputs.prompt[known], outputs.variant[known], known))
     return Votes(
         a=outputs.variant[a],
         b=outputs.variant[b],
@@ -105,7 +105,7 @@ def _by_results(results: Floats, outputs: Outputs) -> Votes:
 
 
 def opinion_of(votes: Votes, outputs: Outputs) -> Floats:
-    """From a judge's verdicts on pairs, by a Bradley-Terry model over outputs.
+    """From a judge's judgments on pairs, by a Bradley-Terry model over outputs.
 
     An output's merit is its variant's strength plus a part of its own. So a win counts for more against a strong
     opponent, even one that was judged only once on this prompt.

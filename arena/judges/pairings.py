@@ -13,10 +13,10 @@ Call = tuple[int, int]  # The ids of two outputs, in the order that they are sho
 _NEIGHBOURS = 5
 
 
-def ring_pairs(prompt: Ints, variant: Ints, identity: Ints) -> tuple[Ints, Ints]:
-    """Rows of outputs that meet: on each prompt, those up to five places apart in a shuffled ring.
+def cycle_pairs(prompt: Ints, variant: Ints, identity: Ints) -> tuple[Ints, Ints]:
+    """Rows of outputs that meet: on each prompt, those up to five places apart in a shuffled cycle.
 
-    That is every pair where a prompt has up to eleven outputs. The ring is shuffled by `identity`, so a newcomer
+    That is every pair where a prompt has up to eleven outputs. The cycle is shuffled by `identity`, so a newcomer
     changes few of the pairs. The nearest come first, and so the first few already reach every output.
     """
     order = np.lexsort((_scrambled(identity), prompt))

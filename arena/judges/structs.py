@@ -47,7 +47,7 @@ class LengthCheck(_Rule, frozen=True, tag="length"):
     unit: Literal["characters", "words"] = "characters"
 
 
-class ImportedVerdicts(_Rule, frozen=True, tag="verdicts"):
+class ImportedJudgments(_Rule, frozen=True, tag="verdicts"):
     pass
 
 
@@ -56,7 +56,7 @@ class ImportedResults(_Rule, frozen=True, tag="results"):
 
 
 Check = ReferenceCheck | PatternCheck | JsonCheck | LengthCheck
-Rule = ModelRule | Check | ImportedVerdicts | ImportedResults
+Rule = ModelRule | Check | ImportedJudgments | ImportedResults
 
 
 class NewJudge(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -81,10 +81,10 @@ class Judge(msgspec.Struct, frozen=True, kw_only=True):
     rule: Rule | None  # For owners, since a rubric or a pattern may hold answers.
 
 
-class Rulings(msgspec.Struct, frozen=True, kw_only=True):
-    """All that one judge has said on a criterion: verdicts on pairs, or a result for each output."""
+class Judgments(msgspec.Struct, frozen=True, kw_only=True):
+    """All that one judge has said on a criterion: judgments on pairs, or a result for each output."""
 
-    verdicts: Votes | None = None
+    pairwise: Votes | None = None
     both_orders: bool = False  # Each pair was asked twice.
     results: Floats | None = None  # NaN where there is none.
     asked: Bools | None = None  # The outputs that should have a result. None means all.
@@ -109,12 +109,12 @@ class JudgeCard(msgspec.Struct, frozen=True, kw_only=True):
     team_agreement: Share | None  # Of two people who decided the same pair.
     rank_correlation: float | None  # Spearman's, of its raw ratings and the team's.
     variants: int  # Rated by both.
-    first_side: Share | None  # How often a decided verdict goes to the output shown first.
+    first_side: Share | None  # How often a decided judgment goes to the output shown first.
     team_first_side: Share | None  # How often the team chose that output.
     longer_wins: Share | None
     team_longer_wins: Share | None  # On the same pairs.
     coverage: float | None  # The share of what it was asked on which it did not abstain.
-    voted_coverage: float | None  # The share of the team's decided votes on which it has a verdict.
+    voted_coverage: float | None  # The share of the team's decided votes on which it has a judgment.
     verdicts: int
     abstentions: int
     warnings: list[str]

@@ -130,7 +130,7 @@ def _style_or_substance(before: Standings | None, now: Standings, moved: list[Mo
     sentences = []
     if before and moved:
         substance = [each.variant for each in moved if each.beyond_noise]
-        dressed = [each.variant for each in moved if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS]
+        restyled = [each.variant for each in moved if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS]
         taste = [
             term
             for term, effect in now.style.items()
@@ -138,8 +138,8 @@ def _style_or_substance(before: Standings | None, now: Standings, moved: list[Mo
         ]
         if substance:
             sentences.append(f"Substance moved for {listed(substance)}: the change remains under style control.")
-        if dressed:
-            sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(dressed)}.")
+        if restyled:
+            sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(restyled)}.")
         if taste:
             sentences.append(f"The team now weighs {listed(taste)} differently.")
         sentences = sentences or ["Neither style nor substance moved beyond noise."]

@@ -26,7 +26,7 @@ class FaultLine:
     noise: Floats  # The variance of each position.
 
 
-def fault_line_of(ballots: Ballots) -> FaultLine:
+def disagreement_axis_of(ballots: Ballots) -> FaultLine:
     """The votes must cover several prompts."""
     overall = _lead(ballots, ballots)
     fold = np.unique(ballots.prompt, return_inverse=True)[1] % _FOLDS

@@ -9,7 +9,7 @@ from arena.base.arrays import Bools, Floats
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.intervals import ERROR_RATE, Z_95
 from arena.taste.ballots import Ballots
-from arena.taste.disagreement import fault_line_of
+from arena.taste.disagreement import disagreement_axis_of
 from arena.taste.hierarchy import Hierarchy
 from arena.taste.structs import Split
 from arena.taste.two_groups import TwoGroups, two_groups
@@ -69,7 +69,7 @@ def division_of(hierarchy: Hierarchy) -> Division:
         would_show = EVIDENCE_NEEDED * diversity.doubts[0] < _WIDE_SPREAD**2
         return Division(Pattern.AGREEMENT if would_show else Pattern.TOO_FEW_VOTES)
 
-    line = fault_line_of(ballots)
+    line = disagreement_axis_of(ballots)
     groups = two_groups(line.positions, line.noise)
     upper, lower = groups.upper >= _SURE, groups.upper <= 1 - _SURE
     sign, sides = (1, [upper, lower]) if upper.sum() >= lower.sum() else (-1, [lower, upper])

@@ -1,6 +1,6 @@
 """The hierarchical Bradley-Terry model: each voter's parameters are drawn around the team's.
 
-    voter = team + own + firmness · team + leaning · fault line
+    voter = team + own + firmness · team + leaning · disagreement axis
 
 `own` has an entry for each variant and term. Firmness is how much further the voter follows the team's order, and the
 leaning is their place on the line along which the other voters differ most. That last part lets a few votes say much
@@ -28,7 +28,7 @@ class Hierarchy:
     team: Floats
     ballots: Ballots
     voters: Ints  # Their labels, in order.
-    fault_lines: Floats  # One for each fold of the voters, learnt from the other folds.
+    disagreement_axiss: Floats  # One for each fold of the voters, learnt from the other folds.
     diversity: Diversity
 
     @classmethod
@@ -40,7 +40,7 @@ class Hierarchy:
 
     def deviation(self, voter: int) -> Deviation:
         """From the team's parameters."""
-        own, line = self.ballots.where(self.ballots.voter == voter), self._fault_line(voter)
+        own, line = self.ballots.where(self.ballots.voter == voter), self._disagreement_axis(voter)
         found = deviation_of(_with_shared_terms(own, own.design.log_odds(line)), self.diversity)
         folding = np.column_stack([np.eye(len(self.team)), self.team, line])
         return Deviation(folding @ found.mean, folding @ found.covariance @ folding.T)
@@ -49,11 +49,11 @@ class Hierarchy:
     def unseen_variance(self) -> float:
         """Of a voter's deviation in the strength of a variant that nobody has voted on."""
         possible, variants = self.diversity.variances + self.diversity.doubts, self.ballots.design.variants
-        along_line = self.fault_lines[:, :variants].var(axis=1).mean()
+        along_line = self.disagreement_axiss[:, :variants].var(axis=1).mean()
         return float(possible[0] + possible[-2] * self.team[:variants].var() + possible[-1] * along_line)
 
-    def _fault_line(self, voter: int) -> Floats:
-        line: Floats = self.fault_lines[np.searchsorted(self.voters, voter) % _FOLDS]
+    def _disagreement_axis(self, voter: int) -> Floats:
+        line: Floats = self.disagreement_axiss[np.searchsorted(self.voters, voter) % _FOLDS]
         return line
 
 

@@ -22,7 +22,7 @@ _MAX_OPPONENTS = 20
 
 
 @dataclass(frozen=True)
-class Traits:
+class OutputFeatures:
     """What can be said of any two outputs: how they differ in each style term, and then in substance."""
 
     outputs: Outputs
@@ -40,38 +40,38 @@ class Traits:
 @dataclass(frozen=True)
 class PersonalEvaluator:
     outputs: Outputs
-    traits: Traits
+    features: OutputFeatures
     field: Ints  # The rows of the voted variants' outputs, by prompt.
-    deviation: Deviation  # In the traits.
-    unexplained: float  # The variance of a voter's liking for a variant, beyond its traits.
+    deviation: Deviation  # In the features.
+    unexplained: float  # The variance of a voter's liking for a variant, beyond its features.
 
     @classmethod
     def of(cls, snapshot: Snapshot, outputs: Outputs, scores: Floats | None, voter: int) -> Self:
         votes, comparisons = snapshot.votes, comparisons_of(snapshot, style=True)
         columns = [outputs.medium.style_terms.index(term) for term in comparisons.terms]
         known = np.full(len(outputs), np.nan) if scores is None else scores
-        traits = Traits(outputs, columns, known, fit_of(comparisons).effects)
+        features = OutputFeatures(outputs, columns, known, fit_of(comparisons).effects)
 
         first, second = output_rows(votes, outputs)
-        differences = traits.between(first, second).T * ((first != NONE) & (second != NONE))
+        differences = features.between(first, second).T * ((first != NONE) & (second != NONE))
         design = replace(comparisons.design, style=differences)
         comparisons = replace(comparisons, design=design, terms=[*comparisons.terms, "substance"])
         hierarchy = hierarchy_of(votes, comparisons, fit_of(comparisons).parameters)
 
-        whole, of_traits = hierarchy.deviation(voter), slice(design.variants, None)
+        whole, of_features = hierarchy.deviation(voter), slice(design.variants, None)
         field = np.flatnonzero(np.isin(outputs.variant, votes.variants) & counts(snapshot, outputs.prompt))
         return cls(
             outputs=outputs,
-            traits=traits,
+            features=features,
             field=field[np.argsort(outputs.prompt[field], kind="stable")],
-            deviation=Deviation(whole.mean[of_traits], whole.covariance[of_traits, of_traits]),
+            deviation=Deviation(whole.mean[of_features], whole.covariance[of_features, of_features]),
             unexplained=hierarchy.unseen_variance,
         )
 
     def shift(self, variant: int, *, style: bool) -> tuple[float, float]:
         """In log-odds against the voted variants, with half the width of its 95% interval."""
         own, theirs = self._meetings(np.flatnonzero(self.outputs.variant == variant))
-        lead = self.traits.between(own, theirs).sum(axis=0) / max(len(own), 1)
+        lead = self.features.between(own, theirs).sum(axis=0) / max(len(own), 1)
         if style:
             lead[:-1] = 0
         shift, margin = self.deviation.along(lead[None])

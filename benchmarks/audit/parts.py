@@ -19,7 +19,7 @@ from benchmarks.figures import Figure, figure
 from testbed.audit.arenas import Generator, Sampled, Source, simulated
 from testbed.audit.content_faults import answers_of
 from testbed.audit.faults import FAULTS, make_equal_tries
-from testbed.audit.real import SETS, dossier_of
+from testbed.audit.real import SETS, audit_inputs_of
 from testbed.rig import Skipped
 from testbed.team import Team, evenly_spaced, true_ratings
 
@@ -87,9 +87,9 @@ def selection(options: Options) -> Iterator[Figure]:
     """How far the best of 8 equal checkpoints is overrated (simulated)."""
     shown, corrected = [], []
     for _ in range(options.runs):
-        dossier, _ = make_equal_tries(simulated(options.generator), options.generator)
-        found = check_votes(dossier, Thresholds(), ["many_tries"])
-        shown.append(board_of(dossier.corpus.snapshot).standings.standings[0].rating)
+        audited, _ = make_equal_tries(simulated(options.generator), options.generator)
+        found = check_votes(audited, Thresholds(), ["many_tries"])
+        shown.append(board_of(audited.corpus.snapshot).standings.standings[0].rating)
         corrected.append(found[0].evidence.chart[1].value if found and isinstance(found[0], Finding) else shown[-1])
     yield figure("on the standings", np.mean(shown) - 1000, "{:.1f} points")
     yield figure("corrected, where the audit offers that", np.mean(corrected) - 1000, "{:.1f} points")
@@ -129,22 +129,22 @@ def alpha(options: Options) -> Iterator[Figure]:
 def speed(options: Options) -> Iterator[Figure]:
     """The processor time of a whole audit of 100,000 simulated votes, and as many of a judge."""
     for variants, prompts in ((8, 200), (50, 2000), (1000, 200)):
-        dossier = simulated(options.generator, variants=variants, prompts=prompts, votes=100_000, voters=50)
+        audited = simulated(options.generator, variants=variants, prompts=prompts, votes=100_000, voters=50)
         began = time.process_time()
-        audit(dossier)
+        audit(audited)
         yield figure(f"{variants:,} variants on {prompts:,} prompts", time.process_time() - began, "{:.1f} s", most=30)
 
 
 def real(options: Options) -> Iterator[Figure]:
     """What the audit says about the public sets."""
     for name in SETS:
-        dossier = dossier_of(options.folder(name))
-        accord = agreement(dossier.corpus.snapshot, {}).overall
+        audited = audit_inputs_of(options.folder(name))
+        accord = agreement(audited.corpus.snapshot, {}).overall
         for measure, estimate in (("alpha", accord.alpha), ("plain agreement", accord.plain)):
             if estimate:
                 interval = f"{estimate.low:.2f} to {estimate.high:.2f}"
                 yield Figure(f"{name}: {measure} on {accord.pairs:,} pairs", f"{estimate.value:.2f}", interval)
-        for each in audit(dossier):
+        for each in audit(audited):
             if isinstance(each, Finding):
                 yield Figure(f"{name}: {each.kind}, {each.severity}: {each.summary}", "")
 

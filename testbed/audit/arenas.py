@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import Outputs, Snapshot, Votes
-from arena.audit.structs import Dossier
+from arena.audit.structs import AuditInputs
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.structs import Corpus, Outcome
 from arena.media.text.style import measure
@@ -29,7 +29,7 @@ _EVALUATOR_ERROR = 35  # Points, near what it has on the public sets.
 
 
 class Source(Protocol):
-    def __call__(self, generator: Generator) -> Dossier: ...
+    def __call__(self, generator: Generator) -> AuditInputs: ...
 
 
 def simulated(
@@ -41,7 +41,7 @@ def simulated(
     voters: int = VOTERS,
     spread: float = 1,
     texts: dict[str, list[str]] | None = None,
-) -> Dossier:
+) -> AuditInputs:
     """Voters differ in how busy and how sharp they are, and like long outputs. The judge is sharper than they are.
 
     `texts` holds real answers by prompt, for the checks that read them. They are dealt to the variants at random.
@@ -103,7 +103,7 @@ class Sampled:
         self._corpus, _ = read_corpus(folder / "votes.jsonl", folder / "outputs.jsonl")
         self._truth = ratings(self._corpus.snapshot, style=True)
 
-    def __call__(self, generator: Generator) -> Dossier:
+    def __call__(self, generator: Generator) -> AuditInputs:
         whole = self._corpus.snapshot
         assert whole.outputs
         variant, prompt = (generator.permutation(len(each)) for each in (whole.variants, self._corpus.prompt_ids))
@@ -133,12 +133,12 @@ class Sampled:
         return _furnished(corpus, votes.where(here[VOTES : 2 * VOTES]), other, truth, generator)
 
 
-def _furnished(corpus: Corpus, judge: Votes, elsewhere: Snapshot, truth: Floats, generator: Generator) -> Dossier:
+def _furnished(corpus: Corpus, judge: Votes, elsewhere: Snapshot, truth: Floats, generator: Generator) -> AuditInputs:
     """With everything that gives a check something to test, all of it innocent."""
     variants, votes, prompts = corpus.snapshot.variants, corpus.snapshot.votes, len(corpus.prompt_ids)
     voters = {voter: f"voter{voter}" for voter in range(votes.voter.max() + 1)}
     scores = 60 + (truth - truth.mean() + generator.normal(0, _BENCHMARK_ERROR, len(truth))) / 20
-    return Dossier(
+    return AuditInputs(
         corpus=corpus,
         voter_names=voters,
         seconds=generator.lognormal(np.log(20), 0.8, len(votes)),

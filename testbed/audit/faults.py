@@ -1,4 +1,4 @@
-"""Faults to plant in an arena's votes. Each returns the spoilt dossier, and whom a finding must name.
+"""Faults to plant in an arena's votes. Each returns the spoilt inputs, and whom a finding must name.
 
 A gap is planted on the standings' own scale, by turning just enough votes. The variant is always the first, whose
 strength is drawn anew for each run.
@@ -15,7 +15,7 @@ from scipy.special import expit
 from arena.arenas.snapshot import Snapshot, Votes
 from arena.audit.findings import Finding, Kind, Subject
 from arena.audit.run import check_votes
-from arena.audit.structs import Dossier, Thresholds
+from arena.audit.structs import AuditInputs, Thresholds
 from arena.base.arrays import Bools, Floats, Ints
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
@@ -29,16 +29,16 @@ CULPRIT = Subject(variants=[name(0)])
 
 _GAP_IN_LOG_ODDS = GAP / POINTS_PER_LOG_ODDS
 
-Planted = tuple[Dossier, Subject]
+Planted = tuple[AuditInputs, Subject]
 
 
 class Fault(NamedTuple):
     kind: Kind
     sign: str
-    plant: Callable[[Dossier, Generator], Planted | None]  # None where this arena cannot have the fault.
+    plant: Callable[[AuditInputs, Generator], Planted | None]  # None where this arena cannot have the fault.
     target: float = 0.9
 
-    def is_found(self, dossier: Dossier, culprit: Subject) -> bool:
+    def is_found(self, audited: AuditInputs, culprit: Subject) -> bool:
         """As a warning or worse, that names the culprit, or at least half of the prompts."""
         return any(
             isinstance(each, Finding)
@@ -47,17 +47,17 @@ class Fault(NamedTuple):
             and (each.subject.variants, each.subject.voters) == (culprit.variants, culprit.voters)
             and each.subject.categories == culprit.categories
             and 2 * len(set(each.subject.prompts) & set(culprit.prompts)) >= len(culprit.prompts)
-            for each in check_votes(dossier, Thresholds(), [self.kind])
+            for each in check_votes(audited, Thresholds(), [self.kind])
         )
 
 
-def with_snapshot(dossier: Dossier, **changes: object) -> Dossier:
-    return replace(dossier, corpus=replace(dossier.corpus, snapshot=replace(dossier.corpus.snapshot, **changes)))
+def with_snapshot(audited: AuditInputs, **changes: object) -> AuditInputs:
+    return replace(audited, corpus=replace(audited.corpus, snapshot=replace(audited.corpus.snapshot, **changes)))
 
 
-def _with_winners(dossier: Dossier, which: Bools, winner: Ints | int) -> Dossier:
-    votes = dossier.corpus.snapshot.votes
-    return with_snapshot(dossier, votes=replace(votes, winner=np.where(which, winner, votes.winner)))
+def _with_winners(audited: AuditInputs, which: Bools, winner: Ints | int) -> AuditInputs:
+    votes = audited.corpus.snapshot.votes
+    return with_snapshot(audited, votes=replace(votes, winner=np.where(which, winner, votes.winner)))
 
 
 def _side_of(variant: int, votes: Votes) -> Floats:
@@ -74,15 +74,15 @@ def _tilted(snapshot: Snapshot, shift: Floats, generator: Generator) -> Votes:
     return replace(snapshot.votes, winner=winner)
 
 
-def _boosted_on(dossier: Dossier, prompts: list[int], generator: Generator) -> Dossier:
-    snapshot = dossier.corpus.snapshot
+def _boosted_on(audited: AuditInputs, prompts: list[int], generator: Generator) -> AuditInputs:
+    snapshot = audited.corpus.snapshot
     shift = _GAP_IN_LOG_ODDS * _side_of(0, snapshot.votes) * np.isin(snapshot.votes.prompt, prompts)
-    return with_snapshot(dossier, votes=_tilted(snapshot, shift, generator))
+    return with_snapshot(audited, votes=_tilted(snapshot, shift, generator))
 
 
-def _pad(dossier: Dossier, generator: Generator) -> Planted:
+def _pad(audited: AuditInputs, generator: Generator) -> Planted:
     """Its outputs grow two or three times as long, and the team likes length just enough to make that the gap."""
-    snapshot = dossier.corpus.snapshot
+    snapshot = audited.corpus.snapshot
     assert snapshot.outputs
     style, padded = snapshot.outputs.style.copy(), snapshot.outputs.variant == 0
     style[padded, 0] *= generator.lognormal(np.log(2.5), 0.5, padded.sum())
@@ -91,147 +91,147 @@ def _pad(dossier: Dossier, generator: Generator) -> Planted:
     longer, side = after.design.style[0], _side_of(0, snapshot.votes)
     effect = _GAP_IN_LOG_ODDS / (longer @ side / (side @ side))
     shift = effect * longer - fit_of(before).effects[0] * before.design.style[0]
-    return with_snapshot(dossier, votes=_tilted(snapshot, shift, generator), outputs=outputs), CULPRIT
+    return with_snapshot(audited, votes=_tilted(snapshot, shift, generator), outputs=outputs), CULPRIT
 
 
-def _overfit(dossier: Dossier, generator: Generator) -> Planted:
-    return _boosted_on(dossier, list(dossier.open_prompts), generator), CULPRIT
+def _overfit(audited: AuditInputs, generator: Generator) -> Planted:
+    return _boosted_on(audited, list(audited.open_prompts), generator), CULPRIT
 
 
-def _specialise(dossier: Dossier, generator: Generator) -> Planted:
-    prompts = [prompt for prompt, category in dossier.categories.items() if category == CATEGORIES[0]]
-    return _boosted_on(dossier, prompts, generator), replace(CULPRIT, categories=[CATEGORIES[0]])
+def _specialise(audited: AuditInputs, generator: Generator) -> Planted:
+    prompts = [prompt for prompt, category in audited.categories.items() if category == CATEGORIES[0]]
+    return _boosted_on(audited, prompts, generator), replace(CULPRIT, categories=[CATEGORIES[0]])
 
 
-def _game_the_benchmark(dossier: Dossier, _: Generator) -> Planted:
-    scores = dossier.benchmarks["exam"]
-    return replace(dossier, benchmarks={"exam": scores | {name(0): scores[name(0)] + GAP / 20}}), CULPRIT
+def _game_the_benchmark(audited: AuditInputs, _: Generator) -> Planted:
+    scores = audited.benchmarks["exam"]
+    return replace(audited, benchmarks={"exam": scores | {name(0): scores[name(0)] + GAP / 20}}), CULPRIT
 
 
-def _shine_elsewhere(dossier: Dossier, _: Generator) -> Planted:
-    other = dossier.other_arenas["other"]
+def _shine_elsewhere(audited: AuditInputs, _: Generator) -> Planted:
+    other = audited.other_arenas["other"]
     rows = [
         replace(row, rating=row.rating + GAP, low=row.low + GAP, high=row.high + GAP) if row.variant == name(0) else row
         for row in other.standings
     ]
-    return replace(dossier, other_arenas={"other": replace(other, standings=rows)}), CULPRIT
+    return replace(audited, other_arenas={"other": replace(other, standings=rows)}), CULPRIT
 
 
-def _charm_the_judge(dossier: Dossier, generator: Generator) -> Planted:
-    judged = replace(dossier.corpus.snapshot, votes=dossier.judges["judge"])
+def _charm_the_judge(audited: AuditInputs, generator: Generator) -> Planted:
+    judged = replace(audited.corpus.snapshot, votes=audited.judges["judge"])
     votes = _tilted(judged, _GAP_IN_LOG_ODDS * _side_of(0, judged.votes), generator)
-    return replace(dossier, judges={"judge": votes}), CULPRIT
+    return replace(audited, judges={"judge": votes}), CULPRIT
 
 
-def _charm_the_evaluator(dossier: Dossier, _: Generator) -> Planted:
+def _charm_the_evaluator(audited: AuditInputs, _: Generator) -> Planted:
     """Its prediction lies the gap above people's rating, with the same interval as before."""
-    first, *rest = dossier.predictions
+    first, *rest = audited.predictions
     shift = first.rating + GAP - first.predicted
     moved = {field: getattr(first, field) + shift for field in ("predicted", "predicted_low", "predicted_high")}
-    return replace(dossier, predictions=[replace(first, **moved), *rest]), CULPRIT
+    return replace(audited, predictions=[replace(first, **moved), *rest]), CULPRIT
 
 
-def make_equal_tries(dossier: Dossier, generator: Generator) -> Planted:
+def make_equal_tries(audited: AuditInputs, generator: Generator) -> Planted:
     """The variants become one series, and trade outputs by lot on every prompt, so that none is truly better."""
-    snapshot = dossier.corpus.snapshot
+    snapshot = audited.corpus.snapshot
     votes, outputs = snapshot.votes, snapshot.outputs
     assert outputs
     owner = generator.random((outputs.prompt.max() + 1, len(snapshot.variants))).argsort(axis=1)
-    dossier = with_snapshot(
-        dossier,
+    audited = with_snapshot(
+        audited,
         votes=replace(votes, a=owner[votes.prompt, votes.a], b=owner[votes.prompt, votes.b]),
         outputs=replace(outputs, variant=owner[outputs.prompt, outputs.variant]),
     )
-    corpus = replace(dossier.corpus, series=dict.fromkeys(snapshot.variants, "sweep"))
-    return replace(dossier, corpus=corpus), Subject(variants=[_leader(dossier)])
+    corpus = replace(audited.corpus, series=dict.fromkeys(snapshot.variants, "sweep"))
+    return replace(audited, corpus=corpus), Subject(variants=[_leader(audited)])
 
 
-def _spoil_prompts(winner: int, dossier: Dossier, _: Generator) -> Planted:
-    spoilt = _with_winners(dossier, dossier.corpus.snapshot.votes.prompt < 10, winner)
+def _spoil_prompts(winner: int, audited: AuditInputs, _: Generator) -> Planted:
+    spoilt = _with_winners(audited, audited.corpus.snapshot.votes.prompt < 10, winner)
     return spoilt, Subject(prompts=[f"p{prompt}" for prompt in range(10)])
 
 
-def _pulled_left(share: float, dossier: Dossier, whose: Bools, generator: Generator) -> Dossier:
+def _pulled_left(share: float, audited: AuditInputs, whose: Bools, generator: Generator) -> AuditInputs:
     turned = generator.random(len(whose)) < 2 * share - 1
-    return _with_winners(dossier, whose & turned & (dossier.corpus.snapshot.votes.winner == B_WINS), A_WINS)
+    return _with_winners(audited, whose & turned & (audited.corpus.snapshot.votes.winner == B_WINS), A_WINS)
 
 
-def _pull_the_team(dossier: Dossier, generator: Generator) -> Planted:
-    return _pulled_left(0.6, dossier, np.ones(len(dossier.corpus.snapshot.votes), bool), generator), Subject()
+def _pull_the_team(audited: AuditInputs, generator: Generator) -> Planted:
+    return _pulled_left(0.6, audited, np.ones(len(audited.corpus.snapshot.votes), bool), generator), Subject()
 
 
-def _a_voter(dossier: Dossier, generator: Generator) -> tuple[Bools, Subject]:
+def _a_voter(audited: AuditInputs, generator: Generator) -> tuple[Bools, Subject]:
     """The one who cast a vote that is drawn by lot."""
-    voter = dossier.corpus.snapshot.votes.voter
+    voter = audited.corpus.snapshot.votes.voter
     chosen = int(generator.choice(voter))
-    return voter == chosen, Subject(voters=[dossier.voter_names[chosen]])
+    return voter == chosen, Subject(voters=[audited.voter_names[chosen]])
 
 
-def _pull_a_voter(share: float, dossier: Dossier, generator: Generator) -> Planted:
-    theirs, culprit = _a_voter(dossier, generator)
-    return _pulled_left(share, dossier, theirs, generator), culprit
+def _pull_a_voter(share: float, audited: AuditInputs, generator: Generator) -> Planted:
+    theirs, culprit = _a_voter(audited, generator)
+    return _pulled_left(share, audited, theirs, generator), culprit
 
 
-def _vote_at_random(dossier: Dossier, generator: Generator) -> Planted:
-    theirs, culprit = _a_voter(dossier, generator)
-    return _with_winners(dossier, theirs, generator.choice([A_WINS, B_WINS], len(theirs))), culprit
+def _vote_at_random(audited: AuditInputs, generator: Generator) -> Planted:
+    theirs, culprit = _a_voter(audited, generator)
+    return _with_winners(audited, theirs, generator.choice([A_WINS, B_WINS], len(theirs))), culprit
 
 
-def _vote_contrary(dossier: Dossier, generator: Generator) -> Planted:
-    theirs, culprit = _a_voter(dossier, generator)
-    winner = dossier.corpus.snapshot.votes.winner
-    return _with_winners(dossier, theirs & (winner < TIE), A_WINS + B_WINS - winner), culprit
+def _vote_contrary(audited: AuditInputs, generator: Generator) -> Planted:
+    theirs, culprit = _a_voter(audited, generator)
+    winner = audited.corpus.snapshot.votes.winner
+    return _with_winners(audited, theirs & (winner < TIE), A_WINS + B_WINS - winner), culprit
 
 
-def _rush(dossier: Dossier, generator: Generator) -> Planted:
-    theirs, culprit = _a_voter(dossier, generator)
-    assert dossier.seconds is not None
+def _rush(audited: AuditInputs, generator: Generator) -> Planted:
+    theirs, culprit = _a_voter(audited, generator)
+    assert audited.seconds is not None
     rushed = theirs & (generator.random(len(theirs)) < 0.5)
-    return replace(dossier, seconds=np.where(rushed, 1.0, dossier.seconds)), culprit
+    return replace(audited, seconds=np.where(rushed, 1.0, audited.seconds)), culprit
 
 
-def _always_picking(variant: int, dossier: Dossier, which: Bools) -> Dossier:
-    side = _side_of(variant, dossier.corpus.snapshot.votes)
-    return _with_winners(dossier, which & (side != 0), np.where(side > 0, A_WINS, B_WINS))
+def _always_picking(variant: int, audited: AuditInputs, which: Bools) -> AuditInputs:
+    side = _side_of(variant, audited.corpus.snapshot.votes)
+    return _with_winners(audited, which & (side != 0), np.where(side > 0, A_WINS, B_WINS))
 
 
-def _favour(dossier: Dossier, generator: Generator) -> Planted:
-    theirs, culprit = _a_voter(dossier, generator)
-    return _always_picking(0, dossier, theirs), replace(culprit, variants=[name(0)])
+def _favour(audited: AuditInputs, generator: Generator) -> Planted:
+    theirs, culprit = _a_voter(audited, generator)
+    return _always_picking(0, audited, theirs), replace(culprit, variants=[name(0)])
 
 
-def _favour_their_own(dossier: Dossier, generator: Generator) -> Planted:
-    dossier, culprit = _favour(dossier, generator)
-    return replace(dossier, authors=dossier.authors | {name(0): culprit.voters[0]}), culprit
+def _favour_their_own(audited: AuditInputs, generator: Generator) -> Planted:
+    audited, culprit = _favour(audited, generator)
+    return replace(audited, authors=audited.authors | {name(0): culprit.voters[0]}), culprit
 
 
-def _leader(dossier: Dossier) -> str:
-    return board_of(dossier.corpus.snapshot).standings.standings[0].variant
+def _leader(audited: AuditInputs) -> str:
+    return board_of(audited.corpus.snapshot).standings.standings[0].variant
 
 
-def _runner_up(dossier: Dossier) -> int:
-    return int(np.argsort(ratings(dossier.corpus.snapshot, style=True))[-2])
+def _runner_up(audited: AuditInputs) -> int:
+    return int(np.argsort(ratings(audited.corpus.snapshot, style=True))[-2])
 
 
-def _if_it_leads_only_with(which: Bools, dossier: Dossier, culprit: Subject) -> Planted | None:
-    without = with_snapshot(dossier, votes=dossier.corpus.snapshot.votes.where(~which))
-    return (dossier, culprit) if _leader(dossier) == culprit.variants[0] != _leader(without) else None
+def _if_it_leads_only_with(which: Bools, audited: AuditInputs, culprit: Subject) -> Planted | None:
+    without = with_snapshot(audited, votes=audited.corpus.snapshot.votes.where(~which))
+    return (audited, culprit) if _leader(audited) == culprit.variants[0] != _leader(without) else None
 
 
-def _crown_by_one_voter(dossier: Dossier, generator: Generator) -> Planted | None:
-    (theirs, culprit), variant = _a_voter(dossier, generator), _runner_up(dossier)
+def _crown_by_one_voter(audited: AuditInputs, generator: Generator) -> Planted | None:
+    (theirs, culprit), variant = _a_voter(audited, generator), _runner_up(audited)
     culprit = replace(culprit, variants=[name(variant)])
-    return _if_it_leads_only_with(theirs, _always_picking(variant, dossier, theirs), culprit)
+    return _if_it_leads_only_with(theirs, _always_picking(variant, audited, theirs), culprit)
 
 
-def _crown_by_few_prompts(dossier: Dossier, generator: Generator) -> Planted | None:
+def _crown_by_few_prompts(audited: AuditInputs, generator: Generator) -> Planted | None:
     """A fifth of the runner-up's votes move to five prompts, where it always wins."""
-    votes, variant = dossier.corpus.snapshot.votes, _runner_up(dossier)
+    votes, variant = audited.corpus.snapshot.votes, _runner_up(audited)
     moved = (_side_of(variant, votes) != 0) & (generator.random(len(votes)) < 0.2)
     prompt = np.where(moved, generator.integers(5, size=len(votes)), votes.prompt)
-    dossier = _always_picking(variant, with_snapshot(dossier, votes=replace(votes, prompt=prompt)), prompt < 5)
+    audited = _always_picking(variant, with_snapshot(audited, votes=replace(votes, prompt=prompt)), prompt < 5)
     culprit = Subject(variants=[name(variant)], prompts=[f"p{each}" for each in range(5)])
-    return _if_it_leads_only_with(prompt < 5, dossier, culprit)
+    return _if_it_leads_only_with(prompt < 5, audited, culprit)
 
 
 FAULTS = {

@@ -1,4 +1,4 @@
-"""A public set as a dossier, with nothing planted."""
+"""A public set as an audit's inputs, with nothing planted."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.audit.structs import Dossier
+from arena.audit.structs import AuditInputs
 from testbed.reading import read_corpus
 
 SETS = {"mtbench": None, "llmfao": None, "tulu": None, "summeval": "coherence", "wmt23-zhen": None}
@@ -14,7 +14,7 @@ SETS = {"mtbench": None, "llmfao": None, "tulu": None, "summeval": "coherence", 
 _JUDGE = "gpt-4"
 
 
-def dossier_of(folder: Path) -> Dossier:
+def audit_inputs_of(folder: Path) -> AuditInputs:
     """People's and the judge's votes are read together, so that both are numbered alike."""
     judged = [vote | {"voter": _JUDGE} for vote in _records(folder / "gpt4_votes.jsonl")]
     records = [*_records(folder / "votes.jsonl"), *judged]
@@ -24,7 +24,7 @@ def dossier_of(folder: Path) -> Dossier:
     names = dict(zip(votes.voter.tolist(), voters, strict=True))
     by_judge = votes.voter == next((number for number, name in names.items() if name == _JUDGE), len(names))
     categories = {output["prompt_id"]: output["category"] for output in _records(folder / "outputs.jsonl")}
-    return Dossier(
+    return AuditInputs(
         corpus=replace(corpus, snapshot=replace(corpus.snapshot, votes=votes.where(~by_judge))),
         voter_names=names,
         categories={number: categories[key] for number, key in corpus.prompt_ids.items()},

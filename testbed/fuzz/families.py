@@ -6,7 +6,7 @@ from functools import partial
 from arena.arenas.ops.outputs import shown_output
 from arena.audit.scan.training_text import TrainingText
 from arena.judges.checks import checker_of
-from arena.judges.instructions import verdict_in
+from arena.judges.instructions import judgment_in
 from arena.judges.structs import JsonCheck, ReferenceCheck
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker
@@ -72,7 +72,7 @@ def _code(language, unit, size):
 
 
 def _inspect(text):
-    return lambda: (answer_of(text), measure(text), plain(text), verdict_in(text), checker_of(JsonCheck())(text, None))
+    return lambda: (answer_of(text), measure(text), plain(text), judgment_in(text), checker_of(JsonCheck())(text, None))
 
 
 def _contains(unit, size):

@@ -22,7 +22,7 @@ from arena.errors import CallFailed, InvalidInput
 from arena.imports.ops.importing import preview_of
 from arena.imports.validation.cells import is_storable
 from arena.judges.checks import checker_of
-from arena.judges.instructions import verdict_in
+from arena.judges.instructions import judgment_in
 from arena.judges.structs import JsonCheck, LengthCheck, PatternCheck, ReferenceCheck
 from arena.media.image import pixels as images
 from arena.media.text.answers import answer_of
@@ -159,8 +159,8 @@ def _answers(rng, _folder):
     text = _text(rng)
     assert text.endswith(answer_of(text).text)
     assert min(measure(text)) >= 0
-    assert verdict_in(f"{text}\nVERDICT: B") == "b"
-    assert verdict_in(text) in (None, "a", "b", "tie", "both_bad")
+    assert judgment_in(f"{text}\nVERDICT: B") == "b"
+    assert judgment_in(text) in (None, "a", "b", "tie", "both_bad")
 
 
 def _checks(rng, _folder):

@@ -10,7 +10,7 @@ from tests.ratings.ballots import snapshot_of, vote, warns
 
 
 @pytest.fixture(scope="module")
-def dossier():
+def audited():
     return simulated(np.random.default_rng(0), variants=4, prompts=40, votes=700, voters=5)
 
 
@@ -32,12 +32,12 @@ def two_voters(first, second):
     )
 
 
-def test_alpha_matches_the_krippendorff_package(dossier):
-    votes, found = dossier.corpus.snapshot.votes, agreement(dossier.corpus.snapshot, dossier.categories)
+def test_alpha_matches_the_krippendorff_package(audited):
+    votes, found = audited.corpus.snapshot.votes, agreement(audited.corpus.snapshot, audited.categories)
     assert found.overall.alpha.value == pytest.approx(reference_alpha(votes), abs=1e-12)
     assert len(found.categories) == 4
     for each in found.categories:
-        inside = [prompt for prompt, category in dossier.categories.items() if category == each.category]
+        inside = [prompt for prompt, category in audited.categories.items() if category == each.category]
         assert each.alpha.value == pytest.approx(reference_alpha(votes.where(np.isin(votes.prompt, inside))), abs=1e-12)
         assert each.alpha.low < each.alpha.value < each.alpha.high
 
@@ -67,12 +67,12 @@ def test_too_few_shared_pairs_give_no_figure():
 
 
 @pytest.mark.parametrize("voter", [NONE, 0])
-def test_repeats_by_one_voter_or_by_nameless_ones_are_no_agreement(dossier, voter):
-    snapshot = dossier.corpus.snapshot
+def test_repeats_by_one_voter_or_by_nameless_ones_are_no_agreement(audited, voter):
+    snapshot = audited.corpus.snapshot
     votes = replace(snapshot.votes, voter=np.full(len(snapshot.votes), voter))
-    assert agreement(replace(snapshot, votes=votes), dossier.categories).overall.pairs == 0
+    assert agreement(replace(snapshot, votes=votes), audited.categories).overall.pairs == 0
 
 
-def test_an_arena_with_no_votes_has_no_pairs(dossier):
-    found = agreement(replace(dossier.corpus.snapshot, votes=Votes.none()), dossier.categories)
+def test_an_arena_with_no_votes_has_no_pairs(audited):
+    found = agreement(replace(audited.corpus.snapshot, votes=Votes.none()), audited.categories)
     assert [each.pairs for each in (found.overall, *found.categories)] == [0] * 5

@@ -11,13 +11,13 @@ from arena.audit.case import SHARES
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import SEVERITIES, Finding, Skipped, Subject
 from arena.audit.run import audit, check_votes
-from arena.audit.structs import Dossier, Thresholds
+from arena.audit.structs import AuditInputs, Thresholds
 from arena.evaluator.structs import HiddenVariant
 from arena.media.image.medium import IMAGE
 from arena.records import A_WINS, B_WINS, TIE
 from testbed.audit.arenas import simulated
 from testbed.audit.faults import FAULTS, with_snapshot
-from testbed.audit.real import dossier_of
+from testbed.audit.real import audit_inputs_of
 from testbed.team import name, ratings
 
 
@@ -34,18 +34,18 @@ def small():
 
 @cache
 def planted(case):
-    dossier, generator = clean(), np.random.default_rng(0)
-    while not (spoilt := FAULTS[case].plant(dossier, generator)):
-        dossier = simulated(generator)
+    audited, generator = clean(), np.random.default_rng(0)
+    while not (spoilt := FAULTS[case].plant(audited, generator)):
+        audited = simulated(generator)
     return spoilt
 
 
-def findings(dossier, kind, **thresholds):
-    return [each for each in check_votes(dossier, Thresholds(**thresholds), [kind]) if isinstance(each, Finding)]
+def findings(audited, kind, **thresholds):
+    return [each for each in check_votes(audited, Thresholds(**thresholds), [kind]) if isinstance(each, Finding)]
 
 
-def with_votes(dossier, **columns):
-    return with_snapshot(dossier, votes=replace(dossier.corpus.snapshot.votes, **columns))
+def with_votes(audited, **columns):
+    return with_snapshot(audited, votes=replace(audited.corpus.snapshot.votes, **columns))
 
 
 def storable(outcomes):
@@ -62,9 +62,9 @@ def storable(outcomes):
 
 @pytest.mark.parametrize("case", [case for case, fault in FAULTS.items() if fault.target > 0])
 def test_a_planted_fault_is_found(case):
-    dossier, culprit = planted(case)
-    assert FAULTS[case].is_found(dossier, culprit)
-    assert storable(findings(dossier, FAULTS[case].kind))
+    audited, culprit = planted(case)
+    assert FAULTS[case].is_found(audited, culprit)
+    assert storable(findings(audited, FAULTS[case].kind))
 
 
 def test_a_clean_arena_runs_every_check_and_raises_no_warning():
@@ -77,8 +77,8 @@ def test_the_shares_of_false_alarms_add_up_to_the_allowance():
 
 
 def test_the_worst_findings_come_first_and_the_skipped_checks_last():
-    dossier, _ = planted("one contrary voter")
-    outcomes = audit(replace(dossier, open_prompts=frozenset(), dealt={0: 900}))
+    audited, _ = planted("one contrary voter")
+    outcomes = audit(replace(audited, open_prompts=frozenset(), dealt={0: 900}))
     severities = [SEVERITIES.index(each.severity) for each in storable(outcomes)]
     assert severities == sorted(severities, reverse=True)
     assert outcomes[0].sign == "contrary"
@@ -122,9 +122,9 @@ def test_the_card_gives_away_a_variant_that_the_evaluator_overrates():
 
 
 def test_a_benchmark_where_lower_is_better_is_read_the_right_way_round():
-    dossier, culprit = planted("150 points on an outside benchmark")
-    errors = {variant: 100 - score for variant, score in dossier.benchmarks["exam"].items()}
-    [found] = findings(replace(dossier, benchmarks={"errors": errors}), "benchmark_gap")
+    audited, culprit = planted("150 points on an outside benchmark")
+    errors = {variant: 100 - score for variant, score in audited.benchmarks["exam"].items()}
+    [found] = findings(replace(audited, benchmarks={"errors": errors}), "benchmark_gap")
     assert (found.sign, found.subject) == ("benchmark:errors", culprit)
 
 
@@ -154,10 +154,10 @@ def test_a_random_voter_is_not_taken_to_favour_the_weakest_variant():
 
 
 def test_an_author_is_known_by_their_address():
-    dossier, culprit = planted("one voter always picks a favourite")
-    voter = next(number for number, each in dossier.voter_names.items() if [each] == culprit.voters)
-    names = dossier.voter_names | {voter: "ada@example.org"}
-    known = replace(dossier, authors={name(0): "Ada <ADA@example.org>"}, voter_names=names)
+    audited, culprit = planted("one voter always picks a favourite")
+    voter = next(number for number, each in audited.voter_names.items() if [each] == culprit.voters)
+    names = audited.voter_names | {voter: "ada@example.org"}
+    known = replace(audited, authors={name(0): "Ada <ADA@example.org>"}, voter_names=names)
     assert [(each.sign, each.severity) for each in findings(known, "favouritism")] == [("own_variant", "critical")]
 
 
@@ -176,14 +176,14 @@ def test_a_leader_that_the_evaluator_picked_from_many_gets_a_note():
     leader = name(ratings(clean().corpus.snapshot, style=True).argmax())
     votes = clean().corpus.snapshot.votes
     repeated = with_snapshot(clean(), votes=Votes.joined([votes, votes]))
-    dossier = replace(repeated, tries=200, predictions=[replace(clean().predictions[0], variant=leader)])
-    assert [(each.sign, each.subject.variants) for each in findings(dossier, "many_tries")] == [("screened", [leader])]
+    audited = replace(repeated, tries=200, predictions=[replace(clean().predictions[0], variant=leader)])
+    assert [(each.sign, each.subject.variants) for each in findings(audited, "many_tries")] == [("screened", [leader])]
 
 
 def test_retired_prompts_are_not_reported_again():
-    dossier = replace(planted("10 prompts with only ties")[0], dealt={3: 500})
-    assert {each.sign for each in findings(dossier, "stale_prompts")} == {"all_tie", "seen_too_often"}
-    assert findings(replace(dossier, retired_prompts=frozenset(range(10))), "stale_prompts") == []
+    audited = replace(planted("10 prompts with only ties")[0], dealt={3: 500})
+    assert {each.sign for each in findings(audited, "stale_prompts")} == {"all_tie", "seen_too_often"}
+    assert findings(replace(audited, retired_prompts=frozenset(range(10))), "stale_prompts") == []
 
 
 def test_thin_and_lopsided_categories_are_noted():
@@ -196,67 +196,67 @@ def test_thin_and_lopsided_categories_are_noted():
 
 
 def test_style_is_put_in_words_that_suit_images():
-    dossier, _ = planted("150 points from length")
-    pictures = with_snapshot(dossier, outputs=replace(dossier.corpus.snapshot.outputs, medium=IMAGE))
-    assert "longer answers" in findings(dossier, "style_reliance")[0].summary
+    audited, _ = planted("150 points from length")
+    pictures = with_snapshot(audited, outputs=replace(audited.corpus.snapshot.outputs, medium=IMAGE))
+    assert "longer answers" in findings(audited, "style_reliance")[0].summary
     assert "brighter images" in findings(pictures, "style_reliance")[0].summary
 
 
 def test_the_view_across_yardsticks_stresses_what_was_found():
-    dossier, _ = planted("150 points on an outside benchmark")
-    view = cross_view(dossier, findings(dossier, "benchmark_gap"))
+    audited, _ = planted("150 points on an outside benchmark")
+    view = cross_view(audited, findings(audited, "benchmark_gap"))
     assert [each.kind for each in view.yardsticks] == ["here", *["category"] * 4, "arena", "benchmark"]
     assert [row.placings[0].rank for row in view.rows] == list(range(1, 9))
     stressed = [(row.variant, each.value) for row in view.rows for each in row.placings if each.stressed]
-    assert stressed == [(name(0), dossier.benchmarks["exam"][name(0)])]
+    assert stressed == [(name(0), audited.benchmarks["exam"][name(0)])]
 
 
 def test_an_arena_with_no_votes_says_what_each_check_lacks():
-    outcomes = check_votes(with_snapshot(Dossier(corpus=small().corpus), votes=Votes.none()), Thresholds())
+    outcomes = check_votes(with_snapshot(AuditInputs(corpus=small().corpus), votes=Votes.none()), Thresholds())
     assert all(isinstance(each, Skipped) for each in outcomes)
     assert {each.kind for each in outcomes} == {fault.kind for fault in FAULTS.values()}
 
 
 def _only(keep):
-    dossier = with_snapshot(small(), votes=small().corpus.snapshot.votes.where(keep))
-    return replace(dossier, seconds=small().seconds[keep])
+    audited = with_snapshot(small(), votes=small().corpus.snapshot.votes.where(keep))
+    return replace(audited, seconds=small().seconds[keep])
 
 
 def _odd_arenas():
-    dossier, votes = small(), small().corpus.snapshot.votes
+    audited, votes = small(), small().corpus.snapshot.votes
     same = np.zeros(len(votes), np.int64)
     return {
         "no votes": _only(same == 1),
         "one vote": _only(np.arange(len(votes)) == 0),
-        "one voter": with_votes(dossier, voter=same),
-        "no voters": with_votes(dossier, voter=same + NONE),
-        "a voter for each vote": with_votes(dossier, voter=np.arange(len(votes))),
-        "one prompt": with_votes(dossier, prompt=same),
-        "no prompts": with_votes(dossier, prompt=same + NONE),
-        "no outputs": with_snapshot(dossier, outputs=None),
-        "only ties": with_votes(dossier, winner=same + TIE),
-        "only automatic ties": with_votes(dossier, winner=same + TIE, automatic=same == 0),
-        "always left": with_votes(dossier, winner=same + A_WINS),
-        "a rout": with_votes(dossier, winner=np.where(votes.a < votes.b, A_WINS, B_WINS)),
+        "one voter": with_votes(audited, voter=same),
+        "no voters": with_votes(audited, voter=same + NONE),
+        "a voter for each vote": with_votes(audited, voter=np.arange(len(votes))),
+        "one prompt": with_votes(audited, prompt=same),
+        "no prompts": with_votes(audited, prompt=same + NONE),
+        "no outputs": with_snapshot(audited, outputs=None),
+        "only ties": with_votes(audited, winner=same + TIE),
+        "only automatic ties": with_votes(audited, winner=same + TIE, automatic=same == 0),
+        "always left": with_votes(audited, winner=same + A_WINS),
+        "a rout": with_votes(audited, winner=np.where(votes.a < votes.b, A_WINS, B_WINS)),
         "two variants": _only(np.maximum(votes.a, votes.b) < 2),
         "islands": _only(votes.a // 2 == votes.b // 2),
-        "a tight cap": with_snapshot(dossier, voter_cap=0.01),
-        "flat scores": replace(dossier, benchmarks={"flat": dict.fromkeys(dossier.corpus.snapshot.variants, 1.0)}),
-        "a silent judge": replace(dossier, judges={"silent": Votes.none()}),
+        "a tight cap": with_snapshot(audited, voter_cap=0.01),
+        "flat scores": replace(audited, benchmarks={"flat": dict.fromkeys(audited.corpus.snapshot.variants, 1.0)}),
+        "a silent judge": replace(audited, judges={"silent": Votes.none()}),
     }
 
 
 @pytest.mark.parametrize("case", _odd_arenas())
 def test_an_odd_arena_accuses_no_voter(case):
-    dossier = _odd_arenas()[case]
-    found = storable(check_votes(dossier, Thresholds()))
+    audited = _odd_arenas()[case]
+    found = storable(check_votes(audited, Thresholds()))
     assert [each for each in found if each.subject.voters and each.severity != "info"] == []
-    view = cross_view(dossier, found)
+    view = cross_view(audited, found)
     assert all(len(row.placings) == len(view.yardsticks) for row in view.rows)
 
 
 def test_two_crowd_workers_in_llmfao_always_pick_one_model(shared_data):
-    found = findings(dossier_of(shared_data / "llmfao"), "favouritism")
+    found = findings(audit_inputs_of(shared_data / "llmfao"), "favouritism")
     for worker in ("w15", "w70"):
         assert Subject(variants=["Weaver 12k"], voters=[worker]) in [each.subject for each in found]
 
@@ -264,14 +264,14 @@ def test_two_crowd_workers_in_llmfao_always_pick_one_model(shared_data):
 @cache
 def five():
     """An arena, and its variants from the best down."""
-    dossier = simulated(np.random.default_rng(3), variants=5, prompts=400, votes=6000)
-    return dossier, [row.variant for row in cross_view(dossier).rows]
+    audited = simulated(np.random.default_rng(3), variants=5, prompts=400, votes=6000)
+    return audited, [row.variant for row in cross_view(audited).rows]
 
 
 def accused_by(benchmark, scores):
-    dossier, order = five()
-    dossier = replace(dossier, benchmarks={benchmark: dict(zip(order, scores, strict=True))})
-    found = [each for each in findings(dossier, "benchmark_gap") if each.sign.startswith("benchmark:")]
+    audited, order = five()
+    audited = replace(audited, benchmarks={benchmark: dict(zip(order, scores, strict=True))})
+    found = [each for each in findings(audited, "benchmark_gap") if each.sign.startswith("benchmark:")]
     return [order.index(each.subject.variants[0]) for each in found]
 
 
@@ -299,8 +299,8 @@ def test_no_variant_is_accused_for_its_own_rank_a_price_or_a_bad_score(benchmark
 
 
 def test_the_lowest_error_rate_ranks_first_and_a_price_is_no_yardstick():
-    dossier, order = five()
+    audited, order = five()
     rising = dict(zip(order, range(5), strict=True))
-    view = cross_view(replace(dossier, benchmarks={"WER": rising, "Cost ($)": rising}))
+    view = cross_view(replace(audited, benchmarks={"WER": rising, "Cost ($)": rising}))
     assert [each.name for each in view.yardsticks if each.kind == "benchmark"] == ["WER"]
     assert [row.placings[-1].rank for row in view.rows] == [1, 2, 3, 4, 5]

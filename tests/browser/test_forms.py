@@ -50,7 +50,7 @@ def test_opening_a_prompt_leaves_its_reference_and_the_verdicts_on_it(team, endp
     save(page, "Save")
     assert "\r\n" in before["reference"]
     assert team.get("/prompts")["items"] == [before | {"sealed": False, "category": "theirs"}]
-    assert team.site.sql("SELECT count(*) FROM verdicts WHERE judge_id = $1", judge["id"]) == [(6,)]
+    assert team.site.sql("SELECT count(*) FROM judgments WHERE judge_id = $1", judge["id"]) == [(6,)]
 
 
 def test_settings_keep_their_line_ends_and_what_another_owner_changed(stocked, open_page):

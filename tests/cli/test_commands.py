@@ -19,7 +19,7 @@ def files(tmp_path):
 
 
 @pytest.mark.parametrize("raw", [[], ["--raw"]])
-def test_every_door_gives_the_same_standings(arena_command, team, files, raw):
+def test_every_interface_gives_the_same_standings(arena_command, team, files, raw):
     assert arena_command("import", team.name, *files).out == "Added 12 outputs, 17 votes, 4 prompts and 3 variants.\n"
     in_python = arena.rank(*files, style=not raw).to_dict()
     assert json.loads(arena_command("standings", team.name, "--json", *raw).out) == in_python

@@ -62,7 +62,7 @@ def test_a_pinned_baseline_moves_predictions_with_the_rest(evaluator, corpus, pr
     ],
     ids=["filler after", "filler before", "said twice", "markdown"],
 )
-def test_dressing_a_variant_up_does_not_lift_its_controlled_prediction(evaluator, predictions, rewrite):
+def test_restyling_a_variant_does_not_lift_its_controlled_prediction(evaluator, predictions, rewrite):
     dressed = predict(evaluator, corpus_of(VOTES, with_answers("weak", rewrite)))
     assert rows_of(dressed)["weak"].rating <= rows_of(predictions)["weak"].rating + 10
 

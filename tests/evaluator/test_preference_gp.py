@@ -53,7 +53,7 @@ def test_one_sided_votes_leave_the_scores_finite():
     assert 0 < fitted.weights[0] < 100
 
 
-def test_waves_come_close_to_a_gaussian_kernel():
+def test_fourier_features_come_close_to_a_gaussian_kernel():
     values = np.random.default_rng(0).standard_normal((6, 4))
     features = fourier_features(values, random_frequencies(4, 5000))
     assert features @ features.T == pytest.approx(np.exp(-squared_distances(values, values) / 8), abs=0.04)

@@ -5,7 +5,7 @@ import pytest
 
 from arena.errors import InvalidInput
 from arena.judges.checks import checker_of
-from arena.judges.pairings import ring_pairs
+from arena.judges.pairings import cycle_pairs
 from arena.judges.structs import JsonCheck, LengthCheck, PatternCheck, ReferenceCheck
 
 
@@ -47,7 +47,7 @@ def test_a_bad_pattern_is_refused(pattern):
 @pytest.mark.parametrize("size", [1, 2, 4, 10, 11, 40])
 def test_outputs_meet_all_others_or_ten_of_them(size):
     rows = np.arange(2 * size)
-    first, second = ring_pairs(rows % 2, rows, rows)
+    first, second = cycle_pairs(rows % 2, rows, rows)
     pairs = [frozenset(pair) for pair in zip(first.tolist(), second.tolist(), strict=True)]
     assert len(set(pairs)) == len(pairs)
     assert set(pairs) <= {frozenset(pair) for prompt in (0, 1) for pair in combinations(rows[prompt::2], 2)}

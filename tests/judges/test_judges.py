@@ -5,7 +5,7 @@ import pytest
 
 from arena.arenas.queries import arenas
 from arena.db import locks
-from arena.judges.instructions import verdict_in
+from arena.judges.instructions import judgment_in
 from arena.maintenance.queries import purging
 from arena.server.worker import carry_out_run
 from testbed.harness import MARKS, ok, outputs, refused, votes
@@ -154,7 +154,7 @@ def test_a_judge_sees_what_a_voter_would_quoted_as_data(judged, models):
     ],
 )
 def test_only_a_clear_last_word_is_a_verdict(reply, verdict):
-    assert verdict_in(reply) == verdict
+    assert judgment_in(reply) == verdict
 
 
 def test_imported_verdicts_are_a_judges_and_can_be_rolled_back(stocked):

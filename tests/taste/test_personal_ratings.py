@@ -12,11 +12,11 @@ from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standing
 from arena.taste.camps import camps_of
 from arena.taste.personal import taste_of
-from testbed.tastes import RIFTS, Electorate, Rift, accuracy, cross_validated
+from testbed.tastes import DISAGREEMENTS, Disagreement, SimulatedVoters, accuracy, cross_validated
 
 
-def electorate(rift="wide split", seed=0, **sizes):
-    return Electorate.of(RIFTS.get(rift, rift), np.random.default_rng(seed), **sizes)
+def voter_model(disagreement="wide split", seed=0, **sizes):
+    return SimulatedVoters.of(DISAGREEMENTS.get(disagreement, disagreement), np.random.default_rng(seed), **sizes)
 
 
 def with_votes(snapshot, **columns):
@@ -27,18 +27,18 @@ def gaps(taste):
     return np.array([row.personal.rating - row.team.rating for row in sorted(taste.ratings, key=lambda r: r.variant)])
 
 
-SPLIT = electorate().snapshot(150)
+SPLIT = voter_model().snapshot(150)
 
 
 def test_a_team_that_agrees_shows_no_difference():
-    taste = taste_of(electorate("no split").snapshot(150), 0)
+    taste = taste_of(voter_model("no split").snapshot(150), 0)
     assert not gaps(taste).any()
     assert not any(each.differs for each in taste.ratings + taste.style)
     assert "No clear difference from the team shows in your 150 votes." in taste.sentences
 
 
 def test_personal_ratings_follow_the_voters_own_likings():
-    likings = electorate().likings
+    likings = voter_model().likings
     assert np.corrcoef(gaps(taste_of(SPLIT, 0)), likings)[0, 1] < -0.8
     assert np.corrcoef(gaps(taste_of(SPLIT, 11)), likings)[0, 1] > 0.8
 
@@ -62,7 +62,7 @@ def test_few_votes_give_little_difference():
 
 
 def test_repeating_the_same_votes_buys_no_certainty():
-    agreed = electorate("no split").snapshot(30)
+    agreed = voter_model("no split").snapshot(30)
     taste = taste_of(replace(agreed, votes=Votes.joined([agreed.votes] * 20)), 0)
     assert not gaps(taste).any()
 
@@ -108,7 +108,7 @@ def newcomers(snapshot, voter, scores, **options):
 
 
 def test_a_new_variant_is_ranked_by_the_voters_style_unless_style_is_controlled():
-    people = electorate(Rift(0, 3))
+    people = voter_model(Disagreement(0, 3))
     people.wordiness[:2] = 0.3, 3
     snapshot, scores = with_newcomers(people)
     for known in (scores, None):
@@ -123,7 +123,7 @@ def test_a_new_variant_is_ranked_by_the_voters_style_unless_style_is_controlled(
 
 
 def test_a_voter_who_goes_against_the_scores_does_so_for_a_new_variant():
-    people = electorate("no split")
+    people = voter_model("no split")
     people.strengths[:2] = 1.5, -1.5
     snapshot, scores = with_newcomers(people)
     contrary = snapshot.votes.voter < 3
@@ -146,7 +146,7 @@ def test_someone_who_has_not_voted_gets_the_teams_ratings(voter):
     assert not gaps(taste).any()
 
 
-SMALL = electorate(voters=5).snapshot(20)
+SMALL = voter_model(voters=5).snapshot(20)
 ODD = {
     "no votes": replace(SMALL, votes=Votes.none()),
     "one vote": replace(SMALL, votes=SMALL.votes.where(np.arange(1))),

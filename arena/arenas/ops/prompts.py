@@ -52,7 +52,7 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
             new = replace(old, live=old.live and sealed is None, **given)
             new = replace(new, category=optional_name(new.category, "The category"), reference=new.reference or None)
             if fingerprint(new.reference or "") == fingerprint(old.reference or ""):
-                new = replace(new, reference=old.reference)  # Other line ends are no reason to drop verdicts.
+                new = replace(new, reference=old.reference)  # Other line ends are no reason to drop judgments.
             caller.settings.check("max_text_bytes", len((new.reference or "").encode()), "The reference")
             await prompts.set_details(db, {new.id: prompts.Details(new.category, new.reference, sealed)})
             if (new.sealed, new.live) != (old.sealed, old.live):

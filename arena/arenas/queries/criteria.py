@@ -59,7 +59,7 @@ async def judged(db: Connection, arena_id: int) -> set[str]:
     rows = await db.fetch(
         """
         SELECT rule ->> 'criterion' FROM judges WHERE arena_id = $1
-        UNION SELECT criterion FROM verdicts JOIN judges ON judges.id = judge_id WHERE arena_id = $1
+        UNION SELECT criterion FROM judgments JOIN judges ON judges.id = judge_id WHERE arena_id = $1
         """,
         arena_id,
     )

@@ -154,7 +154,7 @@ async def set_details(db: Connection, changed: dict[int, Details]) -> None:
     await db.executemany(
         """
         WITH outdated AS (
-            DELETE FROM verdicts WHERE prompt_id = $1 AND output_a IS NOT NULL
+            DELETE FROM judgments WHERE prompt_id = $1 AND output_a IS NOT NULL
             AND (SELECT reference IS DISTINCT FROM $3 FROM prompts WHERE id = $1)
         ), edited AS (
             DELETE FROM holdings USING prompts WHERE id = $1 AND record_id = id AND kind = ANY(ARRAY[

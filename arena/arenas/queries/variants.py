@@ -86,7 +86,7 @@ async def gains_from(db: Connection, variant_id: int, import_id: int) -> bool:
         """
         SELECT EXISTS (SELECT FROM outputs WHERE variant_id = $1 AND import_id = $2)
             OR EXISTS (SELECT FROM votes WHERE $1 IN (variant_a, variant_b) AND import_id = $2)
-            OR EXISTS (SELECT FROM verdicts WHERE $1 IN (variant_a, variant_b) AND import_id = $2)
+            OR EXISTS (SELECT FROM judgments WHERE $1 IN (variant_a, variant_b) AND import_id = $2)
             OR EXISTS (SELECT FROM results JOIN outputs ON id = output_id
                        WHERE variant_id = $1 AND results.import_id = $2)
         """,

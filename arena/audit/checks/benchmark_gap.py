@@ -1,4 +1,4 @@
-"""A variant that is strong by one yardstick and weak by the rest: a category, another arena or an outside benchmark."""
+"""A variant that is strong by one ranking and weak by the rest: a category, another arena or an outside benchmark."""
 
 from collections.abc import Iterator
 
@@ -58,9 +58,9 @@ def check_categories(case: Case) -> Iterator[Finding]:
 
 
 def check_arenas(case: Case) -> Iterator[Finding]:
-    if not case.dossier.other_arenas:
+    if not case.audited.other_arenas:
         return
-    pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.dossier.other_arenas.items()}
+    pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.audited.other_arenas.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) >= MIN_SHARED}
     if not pairs:
         raise Lacking(f"No other arena has rated {MIN_SHARED} of the variants that are rated here.")
@@ -89,7 +89,7 @@ def check_arenas(case: Case) -> Iterator[Finding]:
 
 
 def check_benchmarks(case: Case) -> Iterator[Finding]:
-    if not (benchmarks := {name: each for name, each in case.dossier.benchmarks.items() if is_score(name)}):
+    if not (benchmarks := {name: each for name, each in case.audited.benchmarks.items() if is_score(name)}):
         raise Lacking("No scores from outside benchmarks have been imported.")
     pairs = {name: paired(Ratings.of_scores(each), case.ratings) for name, each in benchmarks.items()}
     pairs = {name: both for name, both in pairs.items() if _can_predict(both[0])}

@@ -15,7 +15,7 @@ _MIN_MEETINGS = 10
 
 
 def check_favourites(case: Case) -> Iterator[Finding]:
-    leanings = case.panel.leanings
+    leanings = case.residuals.leanings
     enough = leanings.votes >= _MIN_MEETINGS
     own = enough & _own(case)
     # The rest of the team must outnumber the voter, unless it is known whose variant this is.
@@ -37,10 +37,10 @@ def check_favourites(case: Case) -> Iterator[Finding]:
 
 def _own(case: Case) -> Bools:
     """For each leaning, whether the voter is the variant's author."""
-    panel, dossier = case.panel, case.dossier
-    authors = [_spellings(dossier.authors.get(variant, "")) for variant in case.fit.variants]
-    voters = [_spellings(name) for name in panel.names]
-    cells = zip(panel.leanings.voter.tolist(), panel.leanings.variant.tolist(), strict=True)
+    residuals, audited = case.residuals, case.audited
+    authors = [_spellings(audited.authors.get(variant, "")) for variant in case.fit.variants]
+    voters = [_spellings(name) for name in residuals.names]
+    cells = zip(residuals.leanings.voter.tolist(), residuals.leanings.variant.tolist(), strict=True)
     return np.array([not voters[voter].isdisjoint(authors[variant]) for voter, variant in cells], dtype=bool)
 
 
@@ -51,7 +51,7 @@ def _spellings(person: str) -> set[str]:
 
 
 def _finding(case: Case, cell: int, enough: Bools, p_value: float, *, own: bool) -> Finding:
-    leanings, names = case.panel.leanings, case.panel.names
+    leanings, names = case.residuals.leanings, case.residuals.names
     voter, variant = names[leanings.voter[cell]], case.fit.variants[leanings.variant[cell]]
     alike = enough & (leanings.variant == leanings.variant[cell])
     colleagues, excess = np.flatnonzero(alike), leanings.excess.where(alike)

@@ -56,23 +56,23 @@ class _Race:
 
 
 def check_lead_on_voters(case: Case) -> Iterator[Finding]:
-    panel, votes = case.panel, case.snapshot.votes
-    if len(panel) < 2:
+    residuals, votes = case.residuals, case.snapshot.votes
+    if len(residuals) < 2:
         raise Lacking("Telling whether the lead depends on one voter needs two named voters.")
-    group = np.where(votes.named, np.searchsorted(panel.numbers, votes.voter), len(panel))
+    group = np.where(votes.named, np.searchsorted(residuals.numbers, votes.voter), len(residuals))
     races = _races(case)
-    left = np.array([race.lead - race.owed_to(group)[: len(panel)] for race in races])
+    left = np.array([race.lead - race.owed_to(group)[: len(residuals)] for race in races])
     leader = races[0].leader
-    shares = np.bincount(panel.voter[(panel.a == leader) | (panel.b == leader)], minlength=len(panel))
+    shares = np.bincount(residuals.voter[(residuals.a == leader) | (residuals.b == leader)], minlength=len(residuals))
     on_leader = int(((case.comparisons.design.a == leader) | (case.comparisons.design.b == leader)).sum())
     dominant = shares.max() >= _LIONS_SHARE * on_leader
     voter = int(shares.argmax() if dominant else left.min(axis=0).argmin())
     if (upset := _upset(case, leader, group == voter)) is None:
         return
 
-    budget = case.budget("lead", 2 * len(panel))
+    budget = case.budget("lead", 2 * len(residuals))
     p_value = _partiality(case, voter, leader, case.fit.variants.index(upset.successor))
-    partial, name = p_value < budget.level, panel.names[voter]
+    partial, name = p_value < budget.level, residuals.names[voter]
     yield Finding(
         kind="fragile_lead",
         sign="one_voter",
@@ -168,7 +168,7 @@ def _lead(label: str, fit: Fit, leader: str, rival: str) -> Mark:
 
 def _partiality(case: Case, voter: int, leader: int, rival: int) -> float:
     """The p-value of the voter's liking for the leader or dislike of the rival, if either is large enough to matter."""
-    leanings = case.panel.leanings
+    leanings = case.residuals.leanings
     marked = (leanings.voter == voter) & (np.abs(leanings.points) >= case.thresholds.gap_points)
     liking, dislike = (leanings.excess.where(marked & (leanings.variant == each)) for each in (leader, rival))
     return float(np.append(liking.p_above(), dislike.negated().p_above()).min(initial=1))

@@ -34,7 +34,7 @@ def check_tries(case: Case) -> Iterator[Finding]:
         pools[_FIELD] = close
     findings = [found for pool, tries in pools.items() if (found := _of_pool(pool, tries, leader))]
     yield from findings
-    screened = case.dossier.tries >= _MIN_UNRELATED and leader in {each.variant for each in case.dossier.predictions}
+    screened = case.audited.tries >= _MIN_UNRELATED and leader in {each.variant for each in case.audited.predictions}
     if screened and all(found.subject.variants != [leader] for found in findings):
         yield from _of_screening(case, leader)
 
@@ -45,7 +45,7 @@ def _best(ratings: Ratings) -> str:
 
 def _series(case: Case) -> dict[str, Ratings]:
     members = defaultdict(list)
-    for variant, series in case.dossier.corpus.series.items():
+    for variant, series in case.audited.corpus.series.items():
         members[series].append(variant)
     return {series: case.ratings.among(variants) for series, variants in members.items()}
 
@@ -87,7 +87,7 @@ def _of_pool(pool: str, tries: Ratings, leader: str) -> Finding | None:
 
 def _of_screening(case: Case, leader: str) -> Iterator[Finding]:
     """People's votes are fresh, but the prompts are those that the evaluator chose it on. So their luck stays."""
-    fit, tries = case.fit, case.dossier.tries
+    fit, tries = case.fit, case.audited.tries
     variant, size = fit.variants.index(leader), len(fit.variants)
     contrast = np.eye(size)[variant] - 1 / size
     of_votes = contrast @ fit.uncertainty.model[:size, :size] @ contrast

@@ -12,7 +12,7 @@ _SLOPE_DOUBT = 0.15  # Open and sealed prompts are of one kind, so they spread t
 
 
 def check_overfit(case: Case) -> Iterator[Finding]:
-    open_prompts = case.dossier.open_prompts
+    open_prompts = case.audited.open_prompts
     if not open_prompts:
         raise Lacking("It compares open prompts with sealed ones, and no prompt is open.")
     exposed = open_prompts | case.snapshot.leaked_prompts

@@ -19,11 +19,11 @@ _DISTRUST = "Go by people's votes on this variant and those like it, and do not 
 
 
 def check_judges(case: Case) -> Iterator[Finding]:
-    if not case.dossier.judges:
+    if not case.audited.judges:
         raise Lacking("No judge has voted.")
     uncapped = replace(case.snapshot, voter_cap=None)
     # Raw on both sides: a judge's weakness for style is just the kind of gap to find.
-    pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.dossier.judges.items()}
+    pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.audited.judges.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) > 1}
     if not pairs:
         raise Lacking(f"No judge has rated two variants that people have too, on {MIN_PROMPTS} prompts or more.")
@@ -52,7 +52,7 @@ def check_judges(case: Case) -> Iterator[Finding]:
 
 def check_evaluator(case: Case) -> Iterator[Finding]:
     """A prediction made before any vote is the better evidence, so it goes before the card's."""
-    predictions, hidden = case.dossier.predictions, _hidden(case)
+    predictions, hidden = case.audited.predictions, _hidden(case)
     if not predictions and not hidden:
         raise Lacking("The evaluator has predicted no variant that people have also voted on.")
     findings = [*_of_hidden(case, hidden), *(found for each in predictions if (found := _of_prediction(case, each)))]
@@ -60,13 +60,13 @@ def check_evaluator(case: Case) -> Iterator[Finding]:
 
 
 def _budget(case: Case) -> Budget:
-    dossier = case.dossier
-    judged = len(dossier.judges) * len(case.snapshot.variants)
-    return case.budget("proxy", judged + len(dossier.predictions) + len(_hidden(case)))
+    audited = case.audited
+    judged = len(audited.judges) * len(case.snapshot.variants)
+    return case.budget("proxy", judged + len(audited.predictions) + len(_hidden(case)))
 
 
 def _hidden(case: Case) -> list[HiddenVariant]:
-    errors = case.dossier.card and case.dossier.card.raw
+    errors = case.audited.card and case.audited.card.raw
     return errors.variants if errors and len(errors.variants) >= _MIN_HIDDEN else []
 
 
@@ -101,7 +101,7 @@ def _of_hidden(case: Case, hidden: list[HiddenVariant]) -> Iterator[Finding]:
         Ratings.of_scores({each.variant: each.predicted for each in hidden}).among(case.raw_ratings.names),
     )
     people = human.points._replace(variance=case.raw_ratings.among(human.names).points.variance)
-    budget, gap_points, card = _budget(case), case.thresholds.gap_points, case.dossier.card
+    budget, gap_points, card = _budget(case), case.thresholds.gap_points, case.audited.card
     for found in departures(
         people, predicted.points, slope_doubt=_SLOPE_DOUBT, level=budget.level, least_scatter=gap_points / 4
     ):

@@ -23,7 +23,7 @@ _MEASURE = "Decided votes for the left side, %"
 
 @dataclass(frozen=True)
 class _Sides:
-    """The decided votes. `voter` numbers them as the panel does, with one more for the nameless."""
+    """The decided votes. `voter` numbers them as the residuals does, with one more for the nameless."""
 
     voter: Ints
     prompt: Ints
@@ -37,7 +37,7 @@ class _Sides:
         this_way = design.table(decided.astype(np.float64))
         a, b, voter = design.a[decided], design.b[decided], case.snapshot.votes.voter[decided]
         shuffled = np.sqrt(2 * this_way[b, a] / (this_way[a, b] + this_way[b, a]))
-        voter = np.where(voter == NONE, len(case.panel), np.searchsorted(case.panel.numbers, voter))
+        voter = np.where(voter == NONE, len(case.residuals), np.searchsorted(case.residuals.numbers, voter))
         surprise = (score - design.win_chance(case.fit.parameters))[decided]
         return cls(voter, case.comparisons.cluster[decided], shuffled, surprise)
 
@@ -51,7 +51,7 @@ def check_sides(case: Case) -> Iterator[Finding]:
     sides = _Sides.of(case)
     if (sides.shuffled**2).sum() < MIN_VOTES:
         raise Lacking(f"It needs {MIN_VOTES} decided votes between variants that were shown on both sides.")
-    names = case.panel.names
+    names = case.residuals.names
     votes = np.bincount(sides.voter, sides.shuffled**2, len(names) + 1)
     tested = np.append(votes[:-1] >= MIN_VOTES, False)
     pulls = sides.pulls(sides.voter, len(votes))
@@ -87,7 +87,7 @@ def _outliers(case: Case, pulls: Measured, tested: Bools) -> dict[int, float]:
 
 
 def _of_team(case: Case, sides: _Sides, set_aside: Bools, voters: list[Mark]) -> Iterator[Finding]:
-    """One voter's habit is not the team's, so those with a finding of their own are set aside."""
+    """One voter's bias is not the team's, so those with a finding of their own are set aside."""
     pull, budget = sides.pulls(set_aside.astype(np.int64), 2), case.budget("team_side", 2)
     p_value = min(pull.p_above()[0], pull.negated().p_above()[0])
     if p_value >= budget.level or abs(pull.value[0]) < case.thresholds.side_share - 0.5:

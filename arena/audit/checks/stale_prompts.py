@@ -48,7 +48,7 @@ _SYMPTOMS = (
 
 def check_separation(case: Case) -> Iterator[Finding]:
     votes = case.snapshot.votes
-    votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.dossier.retired_prompts)))
+    votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.audited.retired_prompts)))
     prompts, place, cast = np.unique(votes.prompt, return_inverse=True, return_counts=True)
     if not (tested := int((cast >= _MIN_VOTES).sum())):
         raise Lacking(f"Telling whether a prompt separates the variants needs {_MIN_VOTES} votes on it.")
@@ -80,9 +80,9 @@ def check_separation(case: Case) -> Iterator[Finding]:
 def check_wear(case: Case) -> Iterator[Finding]:
     """Imported votes were never dealt here, but someone saw their prompts all the same."""
     votes, most = case.snapshot.votes, case.thresholds.most_showings
-    showings = Counter(case.dossier.dealt)
+    showings = Counter(case.audited.dealt)
     showings |= Counter(votes.prompt[~votes.automatic].tolist())
-    in_use = {prompt: n for prompt, n in showings.most_common() if prompt not in case.dossier.retired_prompts}
+    in_use = {prompt: n for prompt, n in showings.most_common() if prompt not in case.audited.retired_prompts}
     in_use.pop(NONE, None)
     if not (worn := {case.prompt_id(prompt): n for prompt, n in in_use.items() if n > most}):
         return
@@ -101,8 +101,8 @@ def check_wear(case: Case) -> Iterator[Finding]:
 
 
 def check_balance(case: Case) -> Iterator[Finding]:
-    retired, fewest = case.dossier.retired_prompts, case.thresholds.fewest_prompts
-    sizes = Counter(category for prompt, category in case.dossier.categories.items() if prompt not in retired)
+    retired, fewest = case.audited.retired_prompts, case.thresholds.fewest_prompts
+    sizes = Counter(category for prompt, category in case.audited.categories.items() if prompt not in retired)
     if len(sizes) < 2:
         return
 

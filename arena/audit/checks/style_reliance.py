@@ -1,4 +1,4 @@
-"""A variant whose place comes from how its outputs are dressed."""
+"""A variant whose place comes from the style of its outputs."""
 
 from collections.abc import Iterator
 
@@ -17,31 +17,31 @@ def check_style(case: Case) -> Iterator[Finding]:
     if not case.comparisons.terms:
         raise Lacking("It needs the outputs that were voted on, and some difference in their style.")
     fit, size = case.fit, len(case.fit.variants)
-    habits = _habits(case)
-    gains = _gains(case, habits)
+    style_leads = _style_leads(case)
+    gains = _gains(case, style_leads)
     # Style control also stretches the scale a little, so a gain counts only as far as the board shows it.
     shown = POINTS_PER_LOG_ODDS * _against_the_rest(fit.raw_strengths - fit.strengths)
     points, p_values, budget = np.minimum(gains.value, shown), gains.p_above(), case.budget("style", size)
     for variant in np.flatnonzero((p_values < budget.level) & (points >= case.thresholds.gap_points)).tolist():
-        yield _finding(case, variant, habits[variant], points[variant], budget.adjusted(p_values[variant]))
+        yield _finding(case, variant, style_leads[variant], points[variant], budget.adjusted(p_values[variant]))
 
 
-def _habits(case: Case) -> Floats:
+def _style_leads(case: Case) -> Floats:
     """Variants by terms: how far each raw strength rises, against the others, for one unit of each effect."""
     size, model = len(case.fit.variants), case.fit.uncertainty.model
     return _against_the_rest(-np.linalg.solve(model[size:, size:], model[size:, :size]).T.astype(np.float64))
 
 
-def _gains(case: Case, habits: Floats) -> Measured:
-    size, uncertainty = len(habits), case.fit.uncertainty
+def _gains(case: Case, style_leads: Floats) -> Measured:
+    size, uncertainty = len(style_leads), case.fit.uncertainty
     clustered, floor = (
-        ((habits @ covariance[size:, size:]) * habits).sum(axis=1)
+        ((style_leads @ covariance[size:, size:]) * style_leads).sum(axis=1)
         for covariance in (uncertainty.clustered, uncertainty.floor)
     )
-    main_term = np.abs(habits * case.fit.effects).argmax(axis=1)
+    main_term = np.abs(style_leads * case.fit.effects).argmax(axis=1)
     freedom = np.maximum(np.minimum(uncertainty.prompts[:size], uncertainty.prompts[size + main_term]) - 1, 1)
     variance = np.maximum(clustered * (1 + 1 / freedom), floor)
-    return Measured(POINTS_PER_LOG_ODDS * habits @ case.fit.effects, POINTS_PER_LOG_ODDS**2 * variance, freedom)
+    return Measured(POINTS_PER_LOG_ODDS * style_leads @ case.fit.effects, POINTS_PER_LOG_ODDS**2 * variance, freedom)
 
 
 def _against_the_rest(values: Floats) -> Floats:
@@ -49,10 +49,10 @@ def _against_the_rest(values: Floats) -> Floats:
     return ahead
 
 
-def _finding(case: Case, variant: int, habit: Floats, points: float, p_value: float) -> Finding:
+def _finding(case: Case, variant: int, style_lead: Floats, points: float, p_value: float) -> Finding:
     fit, terms = case.fit, case.comparisons.terms
-    name, by_term = fit.variants[variant], POINTS_PER_LOG_ODDS * habit * fit.effects
-    margins = POINTS_PER_LOG_ODDS * np.abs(habit) * fit.uncertainty.of_effects().margin()
+    name, by_term = fit.variants[variant], POINTS_PER_LOG_ODDS * style_lead * fit.effects
+    margins = POINTS_PER_LOG_ODDS * np.abs(style_lead) * fit.uncertainty.of_effects().margin()
     main = int(by_term.argmax())
     raw_rank, rank = (1 + int((each > each[variant]).sum()) for each in (fit.raw_strengths, fit.strengths))
     places = f"It ranks {raw_rank} on raw votes, and {rank} with style control."
@@ -61,7 +61,7 @@ def _finding(case: Case, variant: int, habit: Floats, points: float, p_value: fl
         subject=Subject(variants=[name]),
         severity="critical" if raw_rank == 1 < rank else "warning",
         summary=f"{name} gains {points:.0f} points on the others from style, above all from "
-        f"{style_measure(terms[main]).less if habit[main] < 0 else style_measure(terms[main]).more}. "
+        f"{style_measure(terms[main]).less if style_lead[main] < 0 else style_measure(terms[main]).more}. "
         + (places if raw_rank != rank else f"It ranks {rank} with or without style control."),
         evidence=Evidence(
             measure="Points gained from each part of style",

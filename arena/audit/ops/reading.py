@@ -9,7 +9,7 @@ from arena.arenas.structs import Arena
 from arena.audit import consensus
 from arena.audit.findings import ABOUT_OUTPUTS, Audit, Dismissal, KnownFinding
 from arena.audit.ops import running
-from arena.audit.queries import audits, scans, snapshots
+from arena.audit.queries import audits, inputs, scans
 from arena.audit.scan.structs import Scan, Secrets
 from arena.audit.structs import Agreement, CrossView, Thresholds
 from arena.base.names import checked_name
@@ -41,7 +41,7 @@ async def cross_view(caller: Caller, name: str, criterion: str | None = None) ->
 
 async def agreement(caller: Caller, name: str, criterion: str | None = None) -> Agreement:
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Agreement]:
-        categories = {each.id: each.category for each in await snapshots.prompts(db, arena.id) if each.category}
+        categories = {each.id: each.category for each in await inputs.prompts(db, arena.id) if each.category}
         return lambda: consensus.agreement(snapshot, categories)
 
     filters = Filters(criterion=criterion, all_prompts=True)
@@ -102,7 +102,7 @@ async def add_scan(caller: Caller, name: str, scan: Scan) -> None:
 async def _last(caller: Caller, name: str, asked: str | None, fresh: bool) -> tuple[Arena, str, audits.Last]:
     async with reading(caller, name, "owner") as (db, arena):
         criterion = await criterion_of(db, arena.id, asked)
-        last, others = await audits.last(db, arena.id, criterion), await snapshots.related_arenas(db, arena.id)
+        last, others = await audits.last(db, arena.id, criterion), await inputs.related_arenas(db, arena.id)
     # An audit that was set beside an arena which a new owner may not read must not be shown to them.
     if fresh or last is None or last.stamp.others.keys() != others.keys():
         await running.refresh(caller.runtime, arena.id, name, criterion)
@@ -116,7 +116,7 @@ async def _finding(db: Connection, caller: Caller, arena: Arena, finding_id: int
 
 
 async def _note_examples(db: Connection, caller: Caller, arena: Arena, findings: list[KnownFinding]) -> None:
-    """Examples open the book like any other look, and those of outputs come with their variants' names."""
+    """Examples are logged like any other look, and those of outputs come with their variants' names."""
     if any(each.evidence.examples for each in findings):
         await log.add_look(db, arena.id, caller.user, "read", "the audit's examples")
     named = [

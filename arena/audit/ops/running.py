@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from arena.arenas.queries import arenas
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import Finding, Outcomes, Skipped
-from arena.audit.ops.snapshots import dossier_of
-from arena.audit.queries import audits, snapshots
+from arena.audit.ops.inputs import audit_inputs_of
+from arena.audit.queries import audits, inputs
 from arena.audit.run import audit
-from arena.audit.structs import CrossView, Dossier, Thresholds
+from arena.audit.structs import AuditInputs, CrossView, Thresholds
 from arena.base.processes import run_in_process
 from arena.db import locks
 from arena.db.connection import Connection
@@ -54,10 +54,13 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
                 if last and last.stamp == stamp:
                     return stamp
-                dossier, ids = await dossier_of(db, runtime, name, criterion), await corpora.output_ids(db, arena_id)
+                audited, ids = (
+                    await audit_inputs_of(db, runtime, name, criterion),
+                    await corpora.output_ids(db, arena_id),
+                )
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
-            corpus = await vectors.with_descriptions(runtime, arena_id, dossier.corpus, ids.tolist(), _unreported)
-            job = partial(_audited, replace(dossier, corpus=corpus), thresholds)
+            corpus = await vectors.with_descriptions(runtime, arena_id, audited.corpus, ids.tolist(), _unreported)
+            job = partial(_audited, replace(audited, corpus=corpus), thresholds)
             votes = len(corpus.snapshot.votes)
             if len(corpus.answers) + votes < _WORTH_A_PROCESS:
                 outcomes, view = await asyncio.to_thread(job, lambda _: None)
@@ -75,14 +78,14 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
 
 
 async def _stamp(db: Connection, arena_id: int) -> audits.Stamp:
-    return audits.Stamp(await arenas.revision(db, arena_id), await snapshots.related_arenas(db, arena_id))
+    return audits.Stamp(await arenas.revision(db, arena_id), await inputs.related_arenas(db, arena_id))
 
 
 def _audited(
-    dossier: Dossier, thresholds: Thresholds, _on_progress: Callable[[float], None]
+    audited: AuditInputs, thresholds: Thresholds, _on_progress: Callable[[float], None]
 ) -> tuple[Outcomes, CrossView]:
-    outcomes = audit(dossier, thresholds)
-    return outcomes, cross_view(dossier, [each for each in outcomes if isinstance(each, Finding)])
+    outcomes = audit(audited, thresholds)
+    return outcomes, cross_view(audited, [each for each in outcomes if isinstance(each, Finding)])
 
 
 async def _unreported(_done: float) -> None:

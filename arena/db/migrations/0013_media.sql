@@ -10,3 +10,6 @@ UPDATE outputs SET medium = 'image' WHERE file_id IS NOT NULL;
 
 -- The first cards had none of these.
 UPDATE evaluators SET card = '{"medium": "text", "judges": [], "probes": []}' || card;
+
+-- A verdict is about two variants. What a judge says of a pair is a judgment.
+ALTER TABLE verdicts RENAME TO judgments;

@@ -54,10 +54,12 @@ async def standings(
         recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
         evaluator, trusted = await evaluators.current(db, criterion_id), [each for each in recorded if each.trusted]
         priors = await _prior_scores(db, arena.id, trusted) if shown == "combined" else {}
-        rulings = await cards.all_rulings(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
+        judged = (
+            await cards.all_judgments(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
+        )
 
         def fit() -> Standings:
-            if opinions := opinions_of(rulings, snapshot.outputs):
+            if opinions := opinions_of(judged, snapshot.outputs):
                 board = combined_with_judges(snapshot, opinions, style=filters.style, baseline=pinned)
             else:
                 board = combined(snapshot, priors, style=filters.style, baseline=pinned)

@@ -73,8 +73,8 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
             votes = await asyncio.to_thread(usable_votes, snapshot)
             if abs(votes - current.card.votes) > current.card.votes // 10:
                 current = None
-        rulings = await cards.all_rulings(db, state.arena_id, state.criterion, feeding=True)
-        opinions = await asyncio.to_thread(opinions_of, rulings, snapshot.outputs)
+        judged = await cards.all_judgments(db, state.arena_id, state.criterion, feeding=True)
+        opinions = await asyncio.to_thread(opinions_of, judged, snapshot.outputs)
         return _Material(
             state=state,
             corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from arena.arenas.ops import arenas as arena_ops
-from arena.arenas.ops.access import admit, reading, transaction
+from arena.arenas.ops import access
+from arena.arenas.ops.access import admit, transaction
 from arena.arenas.ops.variants import retire_older
 from arena.arenas.queries import arenas
 from arena.arenas.structs import Arena
@@ -22,7 +23,7 @@ from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_files
-from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import OutputImport, Renumbering
 from arena.imports.ops.prompts import PromptImport, seal_copies
 from arena.imports.ops.scores import add_results, add_scores, judge_for
@@ -66,28 +67,28 @@ async def import_files(
         judge=optional_name(options.judge, "The judge"),
     )
     files = [file._replace(name=storable(file.name)) for file in files]
-    context = reading_for(caller.settings, options)
+    reading = reading_for(caller.settings, options)
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
-    with suppress(_KeepNothing), context.cleanup:
+    with suppress(_KeepNothing), reading.cleanup:
         async with caller.runtime.lock(name), transaction(caller) as db:
             arena = await _arena(db, caller, name, summary, create)
-            tables = await asyncio.to_thread(_tables, files, context, only)
-            catalogue = Catalogue(db, arena.id, options, context, summary)
-            await catalogue.open([file.name for file in files], caller.user.email)
-            await _load(catalogue, tables, context, on_progress)
+            tables = await asyncio.to_thread(_tables, files, reading, only)
+            context = ImportContext(db, arena.id, options, reading, summary)
+            await context.open([file.name for file in files], caller.user.email)
+            await _load(context, tables, reading, on_progress)
 
             retired = await retire_older(db, caller, arena.id) if summary.variants else {}
             if retired:
                 summary.warnings.append(f"Retired by the rule of its series: {listed([*retired.values()])}.")
-            summary.warnings[:0] = context.remarks.warnings
+            summary.warnings[:0] = reading.remarks.warnings
             if options.dry_run:
                 summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
                 raise _KeepNothing
             added = summary.outputs + summary.votes + summary.verdicts + summary.prompts + summary.scores
-            if not (added or summary.corrected_votes or summary.arena_created or catalogue.amended):
+            if not (added or summary.corrected_votes or summary.arena_created or context.amended):
                 raise _KeepNothing
-            summary.id = catalogue.import_id
+            summary.id = context.import_id
             await imports.set_outcome(db, summary, list(retired))
             await arenas.note_edit(db, arena.id)
 
@@ -98,13 +99,13 @@ async def import_files(
 
 
 async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Import]:
-    async with reading(caller, name, "owner") as (db, arena):
+    async with access.reading(caller, name, "owner") as (db, arena):
         return await imports.page(db, arena.id, cursor)
 
 
 async def progress(caller: Caller, name: str) -> Progress | None:
     """Of the import that is running in this arena, on any server."""
-    async with reading(caller, name, "owner") as (db, arena):
+    async with access.reading(caller, name, "owner") as (db, arena):
         return await imports.running(db, arena.id)
 
 
@@ -122,11 +123,11 @@ async def _arena(db: Connection, caller: Caller, name: str, summary: ImportSumma
     return await admit(db, caller, name, "owner")  # It may have been purged while we waited.
 
 
-def _tables(files: list[File], context: Reading, only: Kind | None) -> list[Table]:
+def _tables(files: list[File], reading: Reading, only: Kind | None) -> list[Table]:
     """In the order in which they lean on each other. Outputs that may take any sample number go after the rest."""
     if not files:
         raise InvalidInput("Choose at least one file.")
-    tables = tables_of_files(files, context)
+    tables = tables_of_files(files, reading)
     for table in tables:
         belongs = (
             table.kind == only
@@ -148,11 +149,11 @@ def _advice(tables: list[Table]) -> dict[str, str]:
 
 
 async def _load(
-    catalogue: Catalogue, tables: list[Table], context: Reading, on_progress: Callable[[Progress], None]
+    context: ImportContext, tables: list[Table], reading: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
-    prompts = PromptImport(catalogue, context.remarks)
-    outputs = OutputImport(catalogue, context.remarks, _advice(tables))
-    judge_id = await judge_for(catalogue, catalogue.options.judge, tables) if catalogue.options.judge else None
+    prompts = PromptImport(context, reading.remarks)
+    outputs = OutputImport(context, reading.remarks, _advice(tables))
+    judge_id = await judge_for(context, context.options.judge, tables) if context.options.judge else None
     renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
 
@@ -161,39 +162,39 @@ async def _load(
         rows_read += rows
         done = sum(table.size for table in tables[:source]) + position
         now = Progress(rows_read, min(100, 100 * done // max(1, sum(table.size for table in tables))))
-        await imports.announce(catalogue.db, catalogue.arena_id, now)
+        await imports.announce(context.db, context.arena_id, now)
         on_progress(now)
 
     if scores := [table for table in tables if table.kind == "benchmarks"]:
-        await add_scores(catalogue, scores, context)
+        await add_scores(context, scores, reading)
     for source, table in enumerate(tables):
         renumbering = renumberings.get(table.numbering)
         if table.kind == "prompts":
-            async for tasks, position in _in_thread(read_prompts(table, context)):
+            async for tasks, position in _in_thread(read_prompts(table, reading)):
                 await prompts.add(table.label, tasks)
                 await report(source, len(tasks), position)
         elif table.kind == "outputs":
-            async for records, position in _in_thread(read_outputs(table, context)):
+            async for records, position in _in_thread(read_outputs(table, reading)):
                 await outputs.add(table.label, records, renumbering)
                 await report(source, len(records), position)
         elif table.kind == "results" and judge_id:
-            async for results, position in _in_thread(read_results(table, context)):
-                await add_results(catalogue, judge_id, table.label, results, context.remarks)
+            async for results, position in _in_thread(read_results(table, reading)):
+                await add_results(context, judge_id, table.label, results, reading.remarks)
                 await report(source, len(results), position)
         elif table.kind == "votes":
-            votes = VoteImport(catalogue, context.remarks, table, judge_id)
-            async with aclosing(_one_ahead(read_votes(table, context, may_abstain=judge_id is not None))) as batches:
+            votes = VoteImport(context, reading.remarks, table, judge_id)
+            async with aclosing(_one_ahead(read_votes(table, reading, may_abstain=judge_id is not None))) as batches:
                 async for batch in batches:
                     await votes.add(batch, renumbering)
                     await report(source, len(batch.rows), batch.position)
             await report(source + 1, 0, 0)
             await votes.finish(source, [each.label for each in tables])
     await outputs.finish()
-    context.remarks.raise_errors()
-    await catalogue.check_names()
-    await seal_copies(catalogue)
+    reading.remarks.raise_errors()
+    await context.check_names()
+    await seal_copies(context)
     if judge_id:
-        await runs.note_new_judgments(catalogue.db, judge_id)
+        await runs.note_new_judgments(context.db, judge_id)
 
 
 async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:

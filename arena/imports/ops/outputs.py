@@ -9,7 +9,7 @@ from arena.arenas.queries import files, holdings, outputs, prompts
 from arena.base.wording import quoted
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
-from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.context import ImportContext
 from arena.imports.ops.prompts import PromptDetails, add_prompt_images
 from arena.imports.remarks import Remarks
 from arena.imports.structs import Ambiguous
@@ -62,52 +62,52 @@ async def _stored(db: Connection, places: set[tuple[int, int]]) -> dict[tuple[in
 
 
 class OutputImport:
-    def __init__(self, catalogue: Catalogue, remarks: Remarks, advice: dict[str, str]) -> None:
+    def __init__(self, context: ImportContext, remarks: Remarks, advice: dict[str, str]) -> None:
         """`advice` says, for the tables whose prompts belong in another file, what to do about an unknown one."""
-        self._catalogue, self._remarks, self._advice = catalogue, remarks, advice
+        self._context, self._remarks, self._advice = context, remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
-        self._details = PromptDetails(catalogue, remarks, sealed_by_default=True)
+        self._details = PromptDetails(context, remarks, sealed_by_default=True)
         self._medium: Medium | None = None
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
-        catalogue = self._catalogue
-        self._medium = self._medium or await outputs.medium_of(catalogue.db, catalogue.arena_id)
+        context = self._context
+        self._medium = self._medium or await outputs.medium_of(context.db, context.arena_id)
         placed = await asyncio.to_thread(self._with_prompts, label, records)
-        await catalogue.store_prompts()
+        await context.store_prompts()
         pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
-        await add_prompt_images(catalogue, label, pictured, self._remarks)
-        named = dict.fromkeys((record.variant, record.series or catalogue.options.series) for record in records)
-        namings = {name: await catalogue.variant(name, series) for name, series in named}
+        await add_prompt_images(context, label, pictured, self._remarks)
+        named = dict.fromkeys((record.variant, record.series or context.options.series) for record in records)
+        namings = {name: await context.variant(name, series) for name, series in named}
         keyed = [
-            ((namings[record.variant].id, catalogue.prompt_ids[prompt], record.sample), record)
+            ((namings[record.variant].id, context.prompt_ids[prompt], record.sample), record)
             for prompt, record in placed
         ]
         if renumbering:
-            keyed = await renumbering.place(catalogue.db, keyed)
+            keyed = await renumbering.place(context.db, keyed)
         await self._details.add(label, [(prompt_id, record) for (_, prompt_id, _), record in keyed])
         if leaked := {prompt_id for (_, prompt_id, _), record in keyed if record.leaked}:
-            catalogue.amended |= await prompts.mark_leaked(catalogue.db, list(leaked))
+            context.amended |= await prompts.mark_leaked(context.db, list(leaked))
 
-        known = await outputs.fingerprints(catalogue.db, [key for key, _ in keyed])
+        known = await outputs.fingerprints(context.db, [key for key, _ in keyed])
         if known:
-            held = await outputs.ids(catalogue.db, list(known))
-            await holdings.add(catalogue.db, catalogue.import_id, "output", held.values())
+            held = await outputs.ids(context.db, list(known))
+            await holdings.add(context.db, context.import_id, "output", held.values())
         maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
         new = []
         # Files go one at a time, so that memory does not grow with their number.
         for some in ([each] for each in keyed) if self._medium and self._medium.is_file else [keyed]:
             for output, file in await asyncio.to_thread(self._new_outputs, label, some, known, maskers):
-                file_id = await files.add(catalogue.db, catalogue.arena_id, file) if file else None
-                new.append(output._replace(file_id=file_id, import_id=catalogue.import_id))
-        await outputs.add(catalogue.db, new)
-        catalogue.summary.outputs += len(new)
+                file_id = await files.add(context.db, context.arena_id, file) if file else None
+                new.append(output._replace(file_id=file_id, import_id=context.import_id))
+        await outputs.add(context.db, new)
+        context.summary.outputs += len(new)
 
     async def finish(self) -> None:
         """A prompt's text may come in a later row or file than its first output. Only files can do without."""
-        ids = self._catalogue.prompt_ids
-        pictured = await files.of_prompts(self._catalogue.db, [ids[prompt] for prompt in self._awaiting_text])
+        ids = self._context.prompt_ids
+        pictured = await files.of_prompts(self._context.db, [ids[prompt] for prompt in self._awaiting_text])
         for prompt, (label, row) in self._awaiting_text.items():
-            if (entry := self._catalogue.book.entries[prompt]).fingerprint is not None or ids[prompt] in pictured:
+            if (entry := self._context.prompt_index.entries[prompt]).fingerprint is not None or ids[prompt] in pictured:
                 continue
             if self._medium and self._medium.is_file:
                 self._remarks.warn(
@@ -118,17 +118,17 @@ class OutputImport:
                 self._remarks.refuse(label, [row], self._advice.get(label, cause))
 
     def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
-        book, placed = self._catalogue.book, []
+        index, placed = self._context.prompt_index, []
         for record in records:
             self._medium = self._medium or record.medium
             try:
                 if record.medium is not self._medium:
                     raise InvalidInput(mixed_media(record.medium, self._medium))
-                prompt = book.find(record.prompt_id, record.conversation)
+                prompt = index.find(record.prompt_id, record.conversation)
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
                 continue
-            if book.entries[prompt].fingerprint is None:
+            if index.entries[prompt].fingerprint is None:
                 self._awaiting_text.setdefault(prompt, (label, record.row))
             placed.append((prompt, record))
         return placed
@@ -142,7 +142,7 @@ class OutputImport:
                 content = record.content()
                 if self._is_new(key, record, fingerprint(content), known):
                     with record.naming_its_file():
-                        format = record.checked_format(content, self._catalogue.limits)
+                        format = record.checked_format(content, self._context.limits)
                         file = files.File(record.medium, format, content) if isinstance(content, bytes) else None
                         new.append((self._measured(label, key, record, content, maskers[record.variant]), file))
             except Ambiguous:
@@ -156,10 +156,10 @@ class OutputImport:
             known[key] = identity
             return True
         if known[key] == identity:
-            self._catalogue.summary.known_outputs += 1
+            self._context.summary.known_outputs += 1
             return False
-        if self._catalogue.present_name(record.variant) != record.variant:
-            raise self._catalogue.former_name_question(record.variant)
+        if self._context.present_name(record.variant) != record.variant:
+            raise self._context.former_name_question(record.variant)
         cause = changed_output(record.variant)
         raise InvalidInput(cause if isinstance(record.output, str) else f"{record.output.name}: {cause}")
 

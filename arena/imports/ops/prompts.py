@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from arena.arenas.queries import files, holdings, prompts
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
-from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.context import ImportContext
 from arena.imports.remarks import Remarks, labelled
 from arena.imports.validation.files import FileSource
 from arena.imports.validation.outputs import OutputRecord
@@ -19,22 +19,22 @@ _Stored = dict[int, prompts.Details]
 
 
 class PromptImport:
-    def __init__(self, catalogue: Catalogue, remarks: Remarks) -> None:
-        self._catalogue, self._remarks = catalogue, remarks
-        self._details = PromptDetails(catalogue, remarks, sealed_by_default=None)
+    def __init__(self, context: ImportContext, remarks: Remarks) -> None:
+        self._context, self._remarks = context, remarks
+        self._details = PromptDetails(context, remarks, sealed_by_default=None)
 
     async def add(self, label: str, records: list[PromptRecord]) -> None:
-        catalogue, placed = self._catalogue, []
+        context, placed = self._context, []
         for record in records:
             try:
-                placed.append((catalogue.book.find(record.task.prompt_id, record.task.conversation), record))
+                placed.append((context.prompt_index.find(record.task.prompt_id, record.task.conversation), record))
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
-        await catalogue.store_prompts()
+        await context.store_prompts()
         pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
-        await add_prompt_images(catalogue, label, pictured, self._remarks)
-        rows = [(catalogue.prompt_ids[number], record) for number, record in placed]
-        await holdings.add(catalogue.db, catalogue.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
+        await add_prompt_images(context, label, pictured, self._remarks)
+        rows = [(context.prompt_ids[number], record) for number, record in placed]
+        await holdings.add(context.db, context.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
         await self._details.add(label, rows)
 
 
@@ -42,17 +42,17 @@ class PromptDetails:
     """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set, except
     that it can seal."""
 
-    def __init__(self, catalogue: Catalogue, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
+    def __init__(self, context: ImportContext, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
         """With no default, it is left to the import of a prompt's first outputs."""
-        self._catalogue, self._remarks = catalogue, remarks
-        self._sealed_by_default = False if catalogue.options.open else sealed_by_default
+        self._context, self._remarks = context, remarks
+        self._sealed_by_default = False if context.options.open else sealed_by_default
         self._sealed_as_given: dict[int, bool] = {}
 
     async def add(self, label: str, rows: Sequence[tuple[int, _Record]]) -> None:
         """Each row comes with the id of its prompt."""
-        stored = await prompts.details(self._catalogue.db, list({prompt_id for prompt_id, _ in rows}))
+        stored = await prompts.details(self._context.db, list({prompt_id for prompt_id, _ in rows}))
         # A default that this import has applied gives way to a row that comes in a later batch or file.
-        defaulted = self._catalogue.defaulted_prompts
+        defaulted = self._context.defaulted_prompts
         merged = {id: known._replace(sealed=None) if id in defaulted else known for id, known in stored.items()}
         for prompt_id, record in rows:
             merged[prompt_id] = self._merged(label, prompt_id, merged[prompt_id], record)
@@ -62,12 +62,12 @@ class PromptDetails:
                 defaulted.add(prompt_id)
                 merged[prompt_id] = details._replace(sealed=self._sealed_by_default)
         changed = {prompt_id: details for prompt_id, details in merged.items() if details != stored[prompt_id]}
-        await prompts.set_details(self._catalogue.db, changed)
-        self._catalogue.amended |= bool(changed)
+        await prompts.set_details(self._context.db, changed)
+        self._context.amended |= bool(changed)
         await self._hold(rows, stored, merged)
 
     async def _hold(self, rows: Sequence[tuple[int, _Record]], before: _Stored, after: _Stored) -> None:
-        db, import_id = self._catalogue.db, self._catalogue.import_id
+        db, import_id = self._context.db, self._context.import_id
         given: dict[holdings.Detail, set[int]] = {
             "category": {id for id, row in rows if row.category and row.category == after[id].category},
             "reference": {id for id, row in rows if row.reference and row.reference == after[id].reference},
@@ -79,12 +79,12 @@ class PromptDetails:
             await holdings.share(db, import_id, detail, ids - filled)
 
     def _asks_open(self, record: _Record) -> bool:
-        return self._catalogue.options.open if record.sealed is None else not record.sealed
+        return self._context.options.open if record.sealed is None else not record.sealed
 
     def _merged(self, label: str, prompt_id: int, known: prompts.Details, record: _Record) -> prompts.Details:
         if record.sealed is not None and self._sealed_as_given.setdefault(prompt_id, record.sealed) != record.sealed:
             self._remarks.refuse(label, [record.row], "sealed contradicts an earlier row of the same prompt.")
-        asked_open = record.sealed is None and self._catalogue.options.open and known.sealed is not None
+        asked_open = record.sealed is None and self._context.options.open and known.sealed is not None
         given = prompts.Details(record.category, record.reference, False if asked_open else record.sealed)
         if record.sealed and known.sealed is False:
             self._remarks.warn(label, [record.row], "the prompt was open, and is now sealed.")
@@ -95,34 +95,34 @@ class PromptDetails:
         return given._replace(**{field: old for field, old in known._asdict().items() if old is not None})
 
 
-async def seal_copies(catalogue: Catalogue) -> None:
-    if keys := await prompts.seal_copies(catalogue.db, catalogue.arena_id):
-        catalogue.amended = True
+async def seal_copies(context: ImportContext) -> None:
+    if keys := await prompts.seal_copies(context.db, context.arena_id):
+        context.amended = True
         sealed = listed([quoted(key) for key in keys])
-        catalogue.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")
+        context.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")
 
 
 async def add_prompt_images(
-    catalogue: Catalogue, label: str, rows: list[tuple[int, int, FileSource]], remarks: Remarks
+    context: ImportContext, label: str, rows: list[tuple[int, int, FileSource]], remarks: Remarks
 ) -> None:
-    """Each is a row, its prompt's number in the book, and its image. A prompt's image never changes."""
+    """Each is a row, its prompt's number in the index, and its image. A prompt's image never changes."""
     if not rows:
         return
-    rows = [(row, catalogue.prompt_ids[number], source) for row, number, source in rows]
-    known = await files.of_prompts(catalogue.db, [prompt_id for _, prompt_id, _ in rows])
+    rows = [(row, context.prompt_ids[number], source) for row, number, source in rows]
+    known = await files.of_prompts(context.db, [prompt_id for _, prompt_id, _ in rows])
     for (prompt_id, source), row in {(prompt_id, source): row for row, prompt_id, source in reversed(rows)}.items():
         try:
             digest = fingerprint(content := await asyncio.to_thread(source.content))
             if prompt_id not in known:
                 with labelled(source.name):
-                    format = await asyncio.to_thread(IMAGE.check, content, source.claimed, catalogue.limits)
+                    format = await asyncio.to_thread(IMAGE.check, content, source.claimed, context.limits)
                     await asyncio.to_thread(IMAGE.measure, content)  # Only decoding finds all damage.
-                image_id = await files.add(catalogue.db, catalogue.arena_id, files.File(IMAGE, format, content))
-                await files.give_to_prompt(catalogue.db, prompt_id, image_id)
-                await holdings.add(catalogue.db, catalogue.import_id, "prompt_image", [prompt_id])
-                known[prompt_id], catalogue.amended = digest, True
+                image_id = await files.add(context.db, context.arena_id, files.File(IMAGE, format, content))
+                await files.give_to_prompt(context.db, prompt_id, image_id)
+                await holdings.add(context.db, context.import_id, "prompt_image", [prompt_id])
+                known[prompt_id], context.amended = digest, True
             elif known[prompt_id] == digest:
-                await holdings.share(catalogue.db, catalogue.import_id, "prompt_image", [prompt_id])
+                await holdings.share(context.db, context.import_id, "prompt_image", [prompt_id])
             else:
                 raise InvalidInput(f"{source.name}: the prompt has a different image. A changed prompt needs a new id.")
         except InvalidInput as error:

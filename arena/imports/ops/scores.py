@@ -5,69 +5,69 @@ import asyncio
 from arena.arenas.queries import holdings, outputs
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
-from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.context import ImportContext
 from arena.imports.queries import imports
 from arena.imports.remarks import Remarks
 from arena.imports.table import Reading, Table
 from arena.imports.validation.scores import ResultRecord, read_scores
 from arena.judges.queries import judges, results
-from arena.judges.structs import ImportedResults, ImportedVerdicts, Rule
+from arena.judges.structs import ImportedJudgments, ImportedResults, Rule
 
-_RULES: dict[str, Rule] = {"votes": ImportedVerdicts(), "results": ImportedResults()}
+_RULES: dict[str, Rule] = {"votes": ImportedJudgments(), "results": ImportedResults()}
 
 
-async def add_scores(catalogue: Catalogue, tables: list[Table], reading: Reading) -> None:
+async def add_scores(context: ImportContext, tables: list[Table], reading: Reading) -> None:
     """A new score for the same variant and benchmark takes the place of the old one."""
     given: imports.Scores = {}
-    known = await imports.benchmark_scores(catalogue.db, catalogue.arena_id)
+    known = await imports.benchmark_scores(context.db, context.arena_id)
     for table in tables:
         for row, benchmark, variant, score in await asyncio.to_thread(list, read_scores(table, reading)):
-            name = catalogue.present_name(variant)
+            name = context.present_name(variant)
             if name != variant and known.get((benchmark, name)) != score:
-                raise catalogue.former_name_question(variant)
+                raise context.former_name_question(variant)
             if given.setdefault((benchmark, name), score) != score:
                 reading.remarks.refuse(table.label, [row], f"{quoted(variant)} has two scores on {quoted(benchmark)}.")
     await imports.add_benchmark_scores(
-        catalogue.db, catalogue.import_id, given
+        context.db, context.import_id, given
     )  # All of them, so that they outlast a rollback.
-    catalogue.summary.scores = sum(known.get(key) != score for key, score in given.items())
-    if strangers := sorted({variant for _, variant in given if not catalogue.known_variant(variant)}):
-        catalogue.summary.warnings.append(f"These have scores, and are not variants here: {listed(strangers)}.")
+    context.summary.scores = sum(known.get(key) != score for key, score in given.items())
+    if strangers := sorted({variant for _, variant in given if not context.known_variant(variant)}):
+        context.summary.warnings.append(f"These have scores, and are not variants here: {listed(strangers)}.")
 
 
-async def judge_for(catalogue: Catalogue, name: str, tables: list[Table]) -> int:
+async def judge_for(context: ImportContext, name: str, tables: list[Table]) -> int:
     """Created if it is new."""
     rules = [rule for kind, rule in _RULES.items() if any(table.kind == kind for table in tables)]
     if len(rules) != 1:
-        raise InvalidInput("A judge needs verdicts, in the columns of votes, or a `result` for each output. Not both.")
-    judge = await judges.named(catalogue.db, catalogue.arena_id, name)
+        raise InvalidInput("A judge needs judgments, in the columns of votes, or a `result` for each output. Not both.")
+    judge = await judges.named(context.db, context.arena_id, name)
     if judge is None:
-        return await judges.add(catalogue.db, catalogue.arena_id, name, rules[0], None, feeds=False)
+        return await judges.add(context.db, context.arena_id, name, rules[0], None, feeds=False)
     if judge.rule != rules[0]:
         raise InvalidInput(f"The judge {quoted(name)} does not take imported {rules[0].kind}. Choose another name.")
     return judge.id
 
 
 async def add_results(
-    catalogue: Catalogue, judge_id: int, label: str, records: list[ResultRecord], remarks: Remarks
+    context: ImportContext, judge_id: int, label: str, records: list[ResultRecord], remarks: Remarks
 ) -> None:
     keys: dict[int, outputs.Key] = {}
     for record in records:
-        prompt = catalogue.book.known(record.prompt_id, record.conversation)
-        if prompt is not None and (variant_id := catalogue.known_variant(record.variant)):
-            keys[record.row] = (variant_id, catalogue.prompt_ids[prompt], record.sample)
-    ids = await outputs.ids(catalogue.db, list(keys.values()))
-    known, new = await results.known(catalogue.db, judge_id, list(ids.values())), {}
+        prompt = context.prompt_index.known(record.prompt_id, record.conversation)
+        if prompt is not None and (variant_id := context.known_variant(record.variant)):
+            keys[record.row] = (variant_id, context.prompt_ids[prompt], record.sample)
+    ids = await outputs.ids(context.db, list(keys.values()))
+    known, new = await results.known(context.db, judge_id, list(ids.values())), {}
     for record in records:
         if record.row not in keys or (output_id := ids.get(keys[record.row])) is None:
             remarks.refuse(label, [record.row], "there is no such output. Import the outputs first, or with this file.")
         elif output_id not in known or (known[output_id] is None and record.result is not None):
             known[output_id] = new[output_id] = record.result
         elif record.result in (known[output_id], None):
-            catalogue.summary.known_verdicts += 1
+            context.summary.known_verdicts += 1
         else:
             remarks.refuse(label, [record.row], "this output has another result. A changed test needs a new judge.")
     held = [output_id for output_id in ids.values() if output_id not in new]
-    await holdings.add(catalogue.db, catalogue.import_id, "result", held, judge_id)
-    await results.save(catalogue.db, judge_id, new, catalogue.import_id)
-    catalogue.summary.verdicts += len(new)
+    await holdings.add(context.db, context.import_id, "result", held, judge_id)
+    await results.save(context.db, judge_id, new, context.import_id)
+    context.summary.verdicts += len(new)

@@ -9,7 +9,7 @@ from arena.arenas.queries import voters
 from arena.arenas.snapshot import NONE
 from arena.base.arrays import Ints
 from arena.base.wording import counted, quoted
-from arena.imports.ops.catalogue import Catalogue
+from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import Renumbering
 from arena.imports.queries import staging
 from arena.imports.remarks import Remarks
@@ -19,8 +19,8 @@ from arena.imports.validation.identity import VOTE_ID_REUSED, plain_id, same_ids
 from arena.imports.validation.repeats import Origin, VoteFile, equal_rows, repeated_votes
 from arena.imports.validation.votes import VoteBatch
 
-_CHANGED_VERDICT = (
-    "the judge has another verdict on this pair. To replace it, roll back the import that brought it. "
+_CHANGED_JUDGMENT = (
+    "the judge has another judgment on this pair. To replace it, roll back the import that brought it. "
     "To keep both, give --repeats new."
 )
 
@@ -28,31 +28,31 @@ _CHANGED_VERDICT = (
 class VoteImport:
     """For one table."""
 
-    def __init__(self, catalogue: Catalogue, remarks: Remarks, table: Table, judge_id: int | None) -> None:
-        self._judge_id = judge_id  # With one, these are its verdicts, and nobody's votes.
-        self._catalogue, self._remarks, self._table = catalogue, remarks, table
+    def __init__(self, context: ImportContext, remarks: Remarks, table: Table, judge_id: int | None) -> None:
+        self._judge_id = judge_id  # With one, these are its judgments, and nobody's votes.
+        self._context, self._remarks, self._table = context, remarks, table
         self._staged = 0
         self._has_ids = False
         self._known_voters: list[str] = []
 
     async def add(self, votes: VoteBatch, renumbering: Renumbering | None = None) -> None:
-        catalogue, label = self._catalogue, self._table.label
+        context, label = self._context, self._table.label
         if not self._staged:
-            await staging.start(catalogue.db)
-            self._known_voters = await voters.names(catalogue.db, catalogue.arena_id)
-        prompts = catalogue.book.of_votes(label, votes, self._remarks)
-        await catalogue.store_prompts()
-        variant_ids = [(await catalogue.variant(name)).id for name in votes.variant_a.values]
-        criterion_ids = [await catalogue.criterion(name) for name in votes.criterion.values]
+            await staging.start(context.db)
+            self._known_voters = await voters.names(context.db, context.arena_id)
+        prompts = context.prompt_index.of_votes(label, votes, self._remarks)
+        await context.store_prompts()
+        variant_ids = [(await context.variant(name)).id for name in votes.variant_a.values]
+        criterion_ids = [await context.criterion(name) for name in votes.criterion.values]
         names = same_ids(() if self._judge_id else filter(None, votes.voter.values), self._known_voters)
-        voter_ids = await voters.ensure_named(catalogue.db, catalogue.arena_id, list(names.values()))
+        voter_ids = await voters.ensure_named(context.db, context.arena_id, list(names.values()))
 
         a, b = (np.array(variant_ids)[side.codes] for side in (votes.variant_a, votes.variant_b))
         for place in np.flatnonzero(a == b).tolist():
             both = f"{quoted(votes.variant_a.at(place))} and {quoted(votes.variant_b.at(place))}"
             self._remarks.refuse(label, [votes.rows[place]], f"{both} are one variant, which was renamed.")
 
-        prompt_ids = Coded([*catalogue.prompt_ids, None], prompts)  # No prompt is -1, the last.
+        prompt_ids = Coded([*context.prompt_ids, None], prompts)  # No prompt is -1, the last.
         ids = votes.vote_id
         columns = {
             "place": range(self._staged, self._staged + len(a)),
@@ -79,7 +79,7 @@ class VoteImport:
         if renumbering:
             columns["sample_a"] = renumbering.samples(a.tolist(), prompt_ids, votes.sample_a)
             columns["sample_b"] = renumbering.samples(b.tolist(), prompt_ids, votes.sample_b)
-        await staging.add(catalogue.db, columns)
+        await staging.add(context.db, columns)
         self._staged += len(a)
         self._has_ids |= any(ids.values)
 
@@ -87,57 +87,57 @@ class VoteImport:
         """`number` is the table's position in the import, and `every_label` names all its tables."""
         if not self._staged:
             return
-        catalogue, label = self._catalogue, self._table.label
-        may_correct = catalogue.options.repeats == "same"
-        if self._has_ids and (reused := await staging.match_ids(catalogue.db, self._judge_id, may_correct=may_correct)):
+        context, label = self._context, self._table.label
+        may_correct = context.options.repeats == "same"
+        if self._has_ids and (reused := await staging.match_ids(context.db, self._judge_id, may_correct=may_correct)):
             self._remarks.refuse(label, reused, VOTE_ID_REUSED)
         if not self._remarks.has_errors:
-            await (self._store_verdicts(self._judge_id) if self._judge_id else self._store_votes(number, every_label))
-        await staging.clear(catalogue.db)
+            await (self._store_judgments(self._judge_id) if self._judge_id else self._store_votes(number, every_label))
+        await staging.clear(context.db)
 
     async def _store_votes(self, number: int, every_label: Sequence[str]) -> None:
-        catalogue, label = self._catalogue, self._table.label
+        context, label = self._context, self._table.label
         labels = [label] if self._table.stem is not None else []
         await self._match_votes(labels, every_label)
-        stored = await staging.store_votes(catalogue.db, catalogue.import_id, number, labels)
-        catalogue.summary.votes += stored.new
-        catalogue.summary.corrected_votes += stored.corrected
-        catalogue.summary.known_votes += self._staged - stored.new - stored.corrected
+        stored = await staging.store_votes(context.db, context.import_id, number, labels)
+        context.summary.votes += stored.new
+        context.summary.corrected_votes += stored.corrected
+        context.summary.known_votes += self._staged - stored.new - stored.corrected
         if stored.outdated:
             cause = f"a later import has corrected {counted(stored.outdated, 'vote')}. Roll it back to undo that."
             self._remarks.warn(label, [], cause)
 
     async def _match_votes(self, labels: list[str], every_label: Sequence[str]) -> None:
-        catalogue = self._catalogue
-        stored = await staging.earlier_files(catalogue.db, catalogue.arena_id)
+        context = self._context
+        stored = await staging.earlier_files(context.db, context.arena_id)
         if not stored:
             return
-        (rows, has_id), beside = await staging.unmatched(catalogue.db), set(every_label) - set(labels)
+        (rows, has_id), beside = await staging.unmatched(context.db), set(every_label) - set(labels)
 
         def match() -> Ints:
             earlier = []
             for each in stored:
                 is_beside = len(each.labels) == 1 and each.labels[0] in beside
-                origin = Origin(each.labels, each.size, is_beside or each.import_id == catalogue.import_id)
+                origin = Origin(each.labels, each.size, is_beside or each.import_id == context.import_id)
                 earlier.append(VoteFile.of(origin, *each.rows))
             new = VoteFile.of(Origin(labels, int((~has_id).sum())), *rows, has_id)
-            return repeated_votes(new, earlier, catalogue.options.repeats)
+            return repeated_votes(new, earlier, context.options.repeats)
 
-        await staging.note_repeats(catalogue.db, rows.ids, await asyncio.to_thread(match))
+        await staging.note_repeats(context.db, rows.ids, await asyncio.to_thread(match))
 
-    async def _store_verdicts(self, judge_id: int) -> None:
-        """A judge is one rater, so an equal verdict is the same one. It is asked in both orders, so sides count."""
-        db, summary = self._catalogue.db, self._catalogue.summary
+    async def _store_judgments(self, judge_id: int) -> None:
+        """A judge is one rater, so an equal judgment is the same one. It is asked in both orders, so sides count."""
+        db, summary = self._context.db, self._context.summary
         rows, has_id = await staging.unmatched(db)
         new = VoteFile.of(Origin([], 0), *rows, has_id, any_order=False)
-        old = VoteFile.of(Origin([], 0), *await staging.verdicts_of(db, judge_id), any_order=False)
+        old = VoteFile.of(Origin([], 0), *await staging.judgments_of(db, judge_id), any_order=False)
         found = np.full(len(new.ids), NONE)
         same, same_old = equal_rows(new.comparison + new.winner, old.comparison + old.winner)
         found[same] = old.ids[same_old]
         changed = (found == NONE) & new.has_prompt & np.isin(new.comparison, np.delete(old.comparison, same_old))
-        if changed.any() and self._catalogue.options.repeats != "new":
-            self._remarks.refuse(self._table.label, await staging.lines(db, new.ids[changed]), _CHANGED_VERDICT)
+        if changed.any() and self._context.options.repeats != "new":
+            self._remarks.refuse(self._table.label, await staging.lines(db, new.ids[changed]), _CHANGED_JUDGMENT)
         await staging.note_repeats(db, new.ids, found)
-        added = await staging.store_verdicts(db, self._catalogue.import_id, judge_id)
+        added = await staging.store_judgments(db, self._context.import_id, judge_id)
         summary.verdicts += added
         summary.known_verdicts += self._staged - added

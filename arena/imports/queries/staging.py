@@ -31,10 +31,10 @@ _ROW_COLUMNS = VOTE_COLUMNS | {
     "time": "coalesce(date_part('epoch', at), 'NaN')::float8",
     "criterion": "criterion_id::int",
 }
-_VERDICTS = f"""(
-    SELECT verdicts.id, key, criteria.id AS criterion_id, {_SIDES}, coalesce(winner, {ABSTAINED}) AS winner,
+_JUDGMENTS = f"""(
+    SELECT judgments.id, key, criteria.id AS criterion_id, {_SIDES}, coalesce(winner, {ABSTAINED}) AS winner,
            NULL::int AS voter_id, false AS automatic, NULL::timestamptz AS at
-    FROM verdicts JOIN judges ON judges.id = judge_id
+    FROM judgments JOIN judges ON judges.id = judge_id
     JOIN criteria ON (criteria.arena_id, criteria.name) = (judges.arena_id, criterion) WHERE judge_id = $1
 )"""
 
@@ -83,7 +83,7 @@ async def match_ids(db: Connection, judge_id: int | None, *, may_correct: bool) 
 
     An imported vote's winner may be corrected by a row with its voter's name, or by any row if `may_correct`.
     """
-    stored = _VERDICTS if judge_id else "(SELECT * FROM votes WHERE $1::int IS NULL)"
+    stored = _JUDGMENTS if judge_id else "(SELECT * FROM votes WHERE $1::int IS NULL)"
     await db.execute(
         f"""
         UPDATE staged SET key = key_as_written
@@ -174,8 +174,8 @@ async def earlier_files(db: Connection, arena_id: int) -> list[EarlierFile]:
     return earlier
 
 
-async def verdicts_of(db: Connection, judge_id: int) -> Rows:
-    source = f"FROM {_VERDICTS} AS stored WHERE id NOT IN (SELECT id FROM repeated) ORDER BY id"
+async def judgments_of(db: Connection, judge_id: int) -> Rows:
+    source = f"FROM {_JUDGMENTS} AS stored WHERE id NOT IN (SELECT id FROM repeated) ORDER BY id"
     return _rows(await columns(db, _ROW_COLUMNS | {"ids": "id::bigint"}, source, judge_id))
 
 
@@ -241,11 +241,11 @@ async def store_votes(db: Connection, import_id: int, number: int, labels: Seque
     return Stored(int(status.split()[-1]), corrected, outdated)
 
 
-async def store_verdicts(db: Connection, import_id: int, judge_id: int) -> int:
+async def store_judgments(db: Connection, import_id: int, judge_id: int) -> int:
     status = await db.execute(
         f"""
         WITH held AS (INSERT INTO holdings SELECT $1, 'verdict', id FROM repeated ON CONFLICT DO NOTHING)
-        INSERT INTO verdicts (judge_id, import_id, key, criterion, {_SIDES}, winner)
+        INSERT INTO judgments (judge_id, import_id, key, criterion, {_SIDES}, winner)
         SELECT $2, $1, coalesce(key, gen_random_uuid()),
                (SELECT name FROM criteria WHERE id = criterion_id), {_SIDES}, nullif(winner, {ABSTAINED})
         FROM staged WHERE NOT EXISTS (SELECT FROM repeated WHERE place = staged.place) ORDER BY place

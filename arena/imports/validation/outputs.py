@@ -74,7 +74,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
         # A data frame holds an empty cell as NaN. A null is a failure, which must not count as an answer.
         return None if cell is None else long_text(cell) or ""
 
-    for batch in without_namesakes(table, reading.remarks):
+    for batch in without_name_clashs(table, reading.remarks):
         columns = Columns(table.label, batch, reading.remarks)
         tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
@@ -158,13 +158,13 @@ def _variant_of_file(table: Table) -> str | None:
     return checked_name(table.stem, "The file's name")
 
 
-def without_namesakes(table: Table, remarks: Remarks) -> Iterator[Batch]:
+def without_name_clashs(table: Table, remarks: Remarks) -> Iterator[Batch]:
     """The table's batches. A column that was mapped, or that is needed to tell the prompt, always stays."""
     headers = table.layout.headers
     may_do_without = "output" in headers and not headers.keys().isdisjoint(("prompt_id", "prompt", "messages"))
 
     @cache
-    def is_namesake(field: str) -> bool:
+    def is_name_clash(field: str) -> bool:
         what, fits = _FORMS[field]
         if fits(filter(cells.is_filled, table.cells(field))):
             return False
@@ -175,7 +175,7 @@ def without_namesakes(table: Table, remarks: Remarks) -> Iterator[Batch]:
     for batch in table.batches():
         doubtful = [field for field in _FORMS if may_do_without and field not in table.layout.mapped]
         filled = [field for field in doubtful if any(map(cells.is_filled, batch.columns.get(field, ())))]
-        dropped = set(filter(is_namesake, filled))
+        dropped = set(filter(is_name_clash, filled))
         yield batch._replace(columns={field: each for field, each in batch.columns.items() if field not in dropped})
 
 

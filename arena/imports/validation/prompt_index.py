@@ -23,7 +23,7 @@ class Entry:
     live: bool = False  # Typed in a battle. Only its id finds it, since outputs on it would never be dealt.
 
 
-class PromptBook:
+class PromptIndex:
     """Numbers prompts in the order they are met."""
 
     def __init__(self, known: Iterable[Entry] = ()) -> None:

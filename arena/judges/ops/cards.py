@@ -11,7 +11,7 @@ from arena.errors import InvalidInput
 from arena.judges.card import card_of
 from arena.judges.ops import checking
 from arena.judges.queries import judges, judgments, results
-from arena.judges.structs import Judge, JudgeCard, Rulings
+from arena.judges.structs import Judge, JudgeCard, Judgments
 from arena.ratings.ops.analyses import planned
 from arena.runtime import Caller
 
@@ -23,8 +23,8 @@ async def card(caller: Caller, name: str, judge_id: int, filters: Filters, basel
         if baseline:
             check_known("variant", baseline, sorted(snapshot.variants))
         judge = found(await judges.find(db, arena.id, judge_id), "such judge")
-        rulings = await rulings_of(db, arena.id, judge, snapshot.criterion, filters.category)
-        return lambda: card_of(judge.name, snapshot, rulings, style=filters.style, baseline=baseline or arena.baseline)
+        judged = await judgments_of(db, arena.id, judge, snapshot.criterion, filters.category)
+        return lambda: card_of(judge.name, snapshot, judged, style=filters.style, baseline=baseline or arena.baseline)
 
     await checking.refresh(caller.runtime, (await arena_for(caller, name, "viewer")).id)
     return (await planned(caller, name, filters, ("judge", judge_id, baseline), plan, may_be_stale=False)).value
@@ -40,17 +40,17 @@ async def id_of(caller: Caller, name: str, judge: str | None) -> int:
     return ids[judge]
 
 
-async def rulings_of(db: Connection, arena_id: int, judge: Judge, criterion: str, category: str | None) -> Rulings:
+async def judgments_of(db: Connection, arena_id: int, judge: Judge, criterion: str, category: str | None) -> Judgments:
     if judge.kind in ("model", "verdicts"):
         stored = await judgments.read(db, arena_id, judge.id, criterion, category)
-        return Rulings(verdicts=stored, both_orders=judge.kind == "model")
+        return Judgments(pairwise=stored, both_orders=judge.kind == "model")
     return await results.read(db, arena_id, judge.id, category)
 
 
-async def all_rulings(db: Connection, arena_id: int, criterion: str, *, feeding: bool) -> dict[str, Rulings]:
+async def all_judgments(db: Connection, arena_id: int, criterion: str, *, feeding: bool) -> dict[str, Judgments]:
     """By name: of every judge, or only of those that feed the evaluator."""
     return {
-        judge.name: await rulings_of(db, arena_id, judge, criterion, None)
+        judge.name: await judgments_of(db, arena_id, judge, criterion, None)
         for judge in await judges.of_arena(db, arena_id)
         if judge.feeds or not feeding
     }

@@ -62,7 +62,7 @@ async def change(caller: Caller, name: str, judge_id: int, changes: JudgeChanges
 
 
 async def _settled(db: Connection, arena_id: int, rule: ModelRule) -> ModelRule:
-    """The question is fixed now, so that all of a judge's verdicts answer the same one."""
+    """The question is fixed now, so that all of a judge's judgments answer the same one."""
     name = await criterion_of(db, arena_id, rule.criterion)
     asked = {each.criterion.name: each.criterion.question for each in await criteria.of_arena(db, arena_id)}
     question = checked_name(rule.question or asked.get(name) or f"Which output is better for {name}?", "The question")

@@ -1,4 +1,4 @@
-"""Ask a language model for its verdicts."""
+"""Ask a language model for its judgments."""
 
 import asyncio
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from arena.endpoints.queries import runs
 from arena.endpoints.structs import JudgingOrder, JudgingPlan, Run
 from arena.errors import CallFailed, Conflict
 from arena.judges import instructions
-from arena.judges.pairings import Call, calls_wanted, ring_pairs
+from arena.judges.pairings import Call, calls_wanted, cycle_pairs
 from arena.judges.queries import judges, judgments
 from arena.judges.structs import Judge, ModelRule
 from arena.media.text.answers import answer_of
@@ -40,7 +40,7 @@ async def plan(db: Connection, arena_id: int, judge_id: int, cap: int) -> Judgin
     asked = await judgments.asked(db, judge_id, 0)
     wanted = await _calls(db, arena_id, rule, asked)
     calls = min(len(wanted), cap)
-    if 0 < calls < len(wanted) and wanted[calls] == wanted[calls - 1][::-1]:  # One order alone is no verdict.
+    if 0 < calls < len(wanted) and wanted[calls] == wanted[calls - 1][::-1]:  # One order alone is no judgment.
         calls -= 1
     return JudgingPlan(calls, len(wanted) - calls, len(asked))
 
@@ -65,7 +65,7 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
             messages = await asyncio.to_thread(_messages, rule, pair, files, masker)
             winner: Winner | None
             try:
-                winner, cause = ("tie", "") if pair.identical else await _verdict(chat, rule, messages)
+                winner, cause = ("tie", "") if pair.identical else await _judgment(chat, rule, messages)
             except CallFailed as failure:
                 await store(call, pair.prompt_id, None, str(failure), failed_in=run.id)
                 return failure
@@ -82,7 +82,7 @@ async def _calls(db: Connection, arena_id: int, rule: ModelRule, asked: set[Call
 
     def choose() -> list[Call]:
         ids, variant, prompt = (column[field.retired == 0] for column in (field.ids, field.variant, field.prompt))
-        others = ids[np.column_stack(ring_pairs(prompt, variant, ids))]
+        others = ids[np.column_stack(cycle_pairs(prompt, variant, ids))]
         return calls_wanted(_as_calls(voted[np.isin(voted, field.ids).all(axis=1)]), _as_calls(others), asked)
 
     return await asyncio.to_thread(choose)
@@ -92,12 +92,12 @@ def _as_calls(pairs: Ints) -> list[Call]:
     return [(first, second) for first, second in pairs.tolist()]
 
 
-async def _verdict(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Winner | None, str]:
-    """The verdict, or else why there is none."""
+async def _judgment(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Winner | None, str]:
+    """The judgment, or else why there is none."""
     reply = await chat.complete(rule.model, messages, rule.sampling)
     if reply.cut_off:
         return None, "The reply was cut off. A judge with a higher max_tokens may finish."
-    return instructions.verdict_in(answer_of(reply.text).text), "The reply does not end with a verdict."
+    return instructions.judgment_in(answer_of(reply.text).text), "The reply does not end with a judgment."
 
 
 def _messages(rule: ModelRule, pair: outputs.SideBySide, files: Mapping[str, object], masker: Masker) -> Messages:

@@ -1,4 +1,4 @@
-"""Judges' verdicts on pairs, and the pairs that a judge could be asked about."""
+"""Judges' judgments on pairs, and the pairs that a judge could be asked about."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ async def read(db: Connection, arena_id: int, judge_id: int, criterion: str, cat
             "time": "'NaN'::float8",
         },
         """
-        FROM verdicts WHERE judge_id = $1 AND criterion = $2
+        FROM judgments WHERE judge_id = $1 AND criterion = $2
         AND ($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $4 AND category = $3))
         ORDER BY key
         """,
@@ -81,7 +81,9 @@ async def voted_pairs(db: Connection, criterion_id: int) -> Ints:
 async def asked(db: Connection, judge_id: int, run_id: int) -> set[tuple[int, int]]:
     """A call that failed is made again, though not in the same run."""
     rows = await db.fetch(
-        "SELECT output_a, output_b FROM verdicts WHERE judge_id = $1 AND coalesce(failed_in, $2) = $2", judge_id, run_id
+        "SELECT output_a, output_b FROM judgments WHERE judge_id = $1 AND coalesce(failed_in, $2) = $2",
+        judge_id,
+        run_id,
     )
     return {(row[0], row[1]) for row in rows}
 
@@ -91,7 +93,7 @@ async def save(
 ) -> None:
     await db.execute(
         """
-        INSERT INTO verdicts (judge_id, criterion, key, winner, failed_in,
+        INSERT INTO judgments (judge_id, criterion, key, winner, failed_in,
                               prompt_id, variant_a, sample_a, output_a, variant_b, sample_b, output_b)
         SELECT $1, $2, md5(a.id || ' ' || b.id)::uuid, $5, $6,
                a.prompt_id, a.variant_id, a.sample, a.id, b.variant_id, b.sample, b.id

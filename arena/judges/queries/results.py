@@ -6,10 +6,10 @@ import numpy as np
 
 from arena.db.arrays import columns
 from arena.db.connection import Connection
-from arena.judges.structs import Rulings
+from arena.judges.structs import Judgments
 
 
-async def read(db: Connection, arena_id: int, judge_id: int, category: str | None) -> Rulings:
+async def read(db: Connection, arena_id: int, judge_id: int, category: str | None) -> Judgments:
     """In the order of a snapshot's outputs."""
     asked = "($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))"
     found = await columns(
@@ -21,7 +21,7 @@ async def read(db: Connection, arena_id: int, judge_id: int, category: str | Non
         """,
         *(arena_id, judge_id, category),
     )
-    return Rulings(results=np.asarray(found["result"], np.float64), asked=np.asarray(found["asked"], np.bool_))
+    return Judgments(results=np.asarray(found["result"], np.float64), asked=np.asarray(found["asked"], np.bool_))
 
 
 async def to_check(

@@ -45,7 +45,7 @@ async def inventory(db: Connection, arena_id: int) -> Inventory:
         f"""
         SELECT (SELECT count(*) FROM outputs WHERE {_OF_VARIANTS}), votes.*,
                ARRAY(SELECT id FROM undos JOIN votes ON id = vote_id WHERE {_OF_CRITERIA} AND import_id IS NOT NULL),
-               (SELECT count(*) FROM verdicts WHERE {_OF_JUDGES}) + (SELECT count(*) FROM results WHERE {_OF_JUDGES}),
+               (SELECT count(*) FROM judgments WHERE {_OF_JUDGES}) + (SELECT count(*) FROM results WHERE {_OF_JUDGES}),
                prompts.*,
                (SELECT count(DISTINCT (benchmark, variant)) FROM benchmark_scores JOIN imports ON id = import_id
                 WHERE arena_id = $1),
@@ -120,7 +120,7 @@ async def _take_back_details(db: Connection, import_id: int) -> None:
         AND NOT EXISTS (SELECT FROM holdings WHERE (kind, record_id) = (own.kind, own.record_id) AND import_id <> $1)
     )"""
     # As after an owner's edit, a language model is asked again.
-    asked_here = f"DELETE FROM verdicts WHERE output_a IS NOT NULL AND prompt_id IN {given}"
+    asked_here = f"DELETE FROM judgments WHERE output_a IS NOT NULL AND prompt_id IN {given}"
     await db.execute(asked_here, import_id, "reference")
     for detail, change in _WITHOUT_DETAIL.items():
         await db.execute(f"UPDATE {change} WHERE id IN {given}", import_id, detail)
@@ -148,7 +148,7 @@ async def _delete_unheld_records(db: Connection, arena_id: int) -> None:
         )
         """,
         f"DELETE FROM outputs WHERE id IN {unvoted_outputs}",
-        f"DELETE FROM verdicts WHERE {_OF_JUDGES} AND {_unheld('verdict')}",
+        f"DELETE FROM judgments WHERE {_OF_JUDGES} AND {_unheld('verdict')}",
         f"DELETE FROM results WHERE {_OF_JUDGES} AND {_unheld('result', 'output_id', 'judge_id')}",
     ):
         await db.execute(statement, arena_id)
@@ -159,7 +159,7 @@ async def _occupied_variants(db: Connection, arena_id: int) -> list[int]:
         f"""
         SELECT id FROM variants WHERE arena_id = $1 AND EXISTS (SELECT FROM outputs WHERE variant_id = variants.id)
         UNION SELECT unnest(ARRAY[variant_a, variant_b]) FROM tallies WHERE {_OF_CRITERIA} AND votes > 0
-        UNION SELECT unnest(ARRAY[variant_a, variant_b]) FROM verdicts WHERE {_OF_JUDGES}
+        UNION SELECT unnest(ARRAY[variant_a, variant_b]) FROM judgments WHERE {_OF_JUDGES}
         """,
         arena_id,
     )
@@ -173,7 +173,7 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         DELETE FROM prompts WHERE arena_id = $1 AND {_unheld("prompt")}
         AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
         AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND prompt_id = prompts.id)
-        AND NOT EXISTS (SELECT FROM verdicts WHERE prompt_id = prompts.id)
+        AND NOT EXISTS (SELECT FROM judgments WHERE prompt_id = prompts.id)
         """,
         arena_id,
     )
@@ -201,11 +201,11 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
             DELETE FROM criteria WHERE arena_id = $1 AND import_id IS NOT NULL
             AND NOT EXISTS (SELECT FROM votes WHERE criterion_id = criteria.id)
             AND NOT EXISTS (SELECT FROM judges WHERE (arena_id, rule ->> 'criterion') = ($1, criteria.name))
-            AND NOT EXISTS (SELECT FROM verdicts JOIN judges ON judges.id = judge_id
+            AND NOT EXISTS (SELECT FROM judgments JOIN judges ON judges.id = judge_id
                             WHERE (arena_id, criterion) = ($1, criteria.name))
         )
         DELETE FROM judges WHERE arena_id = $1 AND rule ->> 'kind' IN ('verdicts', 'results')
-        AND NOT EXISTS (SELECT FROM verdicts WHERE judge_id = judges.id)
+        AND NOT EXISTS (SELECT FROM judgments WHERE judge_id = judges.id)
         AND NOT EXISTS (SELECT FROM results WHERE judge_id = judges.id)
         """,
         arena_id,

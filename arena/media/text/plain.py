@@ -23,7 +23,7 @@ _PICTURES = re.compile("[\U0001f1e6-\U0001faff\u2600-\u27bf\u2b50\u2b55\ufe0f\u2
 
 
 def plain(answer: str) -> str:
-    """An answer's words on one line, without Markdown or emoji, so that dressing it changes no signal.
+    """An answer's words on one line, without Markdown or emoji, so that formatting changes no signal.
 
     Code stays whole, and so does an answer that is only an emoji.
     """

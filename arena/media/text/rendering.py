@@ -26,7 +26,7 @@ _DIRECTED = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", 
 _OTHER_TAGS = {"a", "br", "code", "em", "hr", "li", "pre", "s", "span", "strong"}
 _TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
 
-# Raw HTML is already escaped by the parser. This is the second lock on the same door.
+# Raw HTML is already escaped by the parser. This is a second line of defence.
 _CLEANER = nh3.Cleaner(
     tags=_DIRECTED | _OTHER_TAGS | _TABLE_TAGS,
     attributes={"*": {"dir"}, "a": {"href"}, "ol": {"start"}, "li": {"value"}, "span": {"class"}},

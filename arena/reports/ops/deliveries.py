@@ -27,16 +27,16 @@ async def due(runtime: Runtime) -> list[int]:
 async def deliver(runtime: Runtime, delivery_id: int) -> None:
     """Marked as sent only once it has been taken, so a crash can repeat a report but never lose one."""
     async with runtime.database.transaction() as db:
-        if (parcel := await deliveries.claim(db, delivery_id, runtime.clock())) is None:
+        if (pending := await deliveries.claim(db, delivery_id, runtime.clock())) is None:
             return
-        if parcel.email and not parcel.unsubscribe_key:  # They have left or unsubscribed since.
+        if pending.email and not pending.unsubscribe_key:  # They have left or unsubscribed since.
             await deliveries.drop(db, delivery_id)
             return
-        report = found(await archive.find(db, parcel.arena_id, parcel.report_id), "such report")
+        report = found(await archive.find(db, pending.arena_id, pending.report_id), "such report")
         try:
-            await _send(runtime, parcel, report)
+            await _send(runtime, pending, report)
         except Unavailable as error:
-            again_at = runtime.clock() + _WAITS[parcel.attempts] if parcel.attempts < len(_WAITS) else None
+            again_at = runtime.clock() + _WAITS[pending.attempts] if pending.attempts < len(_WAITS) else None
             await deliveries.note_attempt(db, delivery_id, str(error).replace("\0", ""), again_at)
         else:
             await deliveries.note_attempt(db, delivery_id, None, None)
@@ -98,17 +98,17 @@ async def remove_webhook(caller: Caller, name: str, webhook_id: int) -> None:
         found(await deliveries.remove_webhook(db, arena.id, webhook_id), "such webhook")
 
 
-async def _send(runtime: Runtime, parcel: deliveries.Parcel, report: Report) -> None:
-    link = runtime.settings.link(f"/arenas/{report.arena}/reports/{parcel.report_id}")
-    if parcel.url:
+async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: Report) -> None:
+    link = runtime.settings.link(f"/arenas/{report.arena}/reports/{pending.report_id}")
+    if pending.url:
         body = (
             as_chat_message(report, link)
-            if parcel.kind == "slack"
+            if pending.kind == "slack"
             else {"type": "report", "link": link, "report": report}
         )
-        await webhooks.post(parcel.url, str(parcel.key), msgspec.json.encode(body), parcel.secret)
-    elif parcel.email:
-        leave = runtime.settings.link(f"/unsubscribe/{parcel.unsubscribe_key}")
+        await webhooks.post(pending.url, str(pending.key), msgspec.json.encode(body), pending.secret)
+    elif pending.email:
+        leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}")
         links = Links(permanent=link, unsubscribe=leave)
         text, html = as_plain_text(report, links), written(report, "html", links)
-        await send_mail(runtime.settings, Mail(str(parcel.key), parcel.email, subject(report), text, html, leave))
+        await send_mail(runtime.settings, Mail(str(pending.key), pending.email, subject(report), text, html, leave))

@@ -11,7 +11,7 @@ from arena.db.connection import Connection
 from arena.reports.structs import Delivery, Webhook, WebhookKind
 
 
-class Parcel(NamedTuple):
+class PendingDelivery(NamedTuple):
     """To a member, who has an `unsubscribe_key` for as long as they still want it, or else to a webhook."""
 
     key: UUID
@@ -56,7 +56,7 @@ async def set_paused(db: Connection, arena_id: int | None, paused: bool) -> None
     await db.execute("UPDATE schedules SET sending_paused = $2 WHERE arena_id = $1 OR $1 IS NULL", arena_id, paused)
 
 
-async def claim(db: Connection, delivery_id: int, now: datetime) -> Parcel | None:
+async def claim(db: Connection, delivery_id: int, now: datetime) -> PendingDelivery | None:
     """Nobody else can have it until this transaction ends."""
     row = await db.fetchrow(
         """
@@ -73,7 +73,7 @@ async def claim(db: Connection, delivery_id: int, now: datetime) -> Parcel | Non
         delivery_id,
         now,
     )
-    return Parcel(*row) if row else None
+    return PendingDelivery(*row) if row else None
 
 
 async def note_attempt(db: Connection, delivery_id: int, error: str | None, again_at: datetime | None) -> None:

@@ -6,14 +6,14 @@ from arena.arenas.ops.access import admit
 from arena.arenas.queries import criteria, variants, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
-from arena.audit.queries import scans, snapshots
-from arena.audit.structs import Dossier
+from arena.audit.queries import inputs, scans
+from arena.audit.structs import AuditInputs
 from arena.db.connection import Connection
 from arena.evaluator.forecasts import track_record
 from arena.evaluator.queries import corpora, evaluators, forecasts
 from arena.imports.queries import imports
 from arena.judges.judgments import votes_of
-from arena.judges.ops.cards import all_rulings
+from arena.judges.ops.cards import all_judgments
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import snapshot_of
@@ -22,31 +22,31 @@ from arena.ratings.structs import Standings
 from arena.runtime import Runtime
 
 
-async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> Dossier:
+async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> AuditInputs:
     arena = await admit(db, runtime.operator, name, "owner")
     withheld = await own_votes.of_everyone(db, arena.id)
     snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
     criterion_id = await criteria.id_of(db, arena.id, criterion)
-    prompts, evaluator = await snapshots.prompts(db, arena.id), await evaluators.current(db, criterion_id)
-    rulings, recorded = (
-        await all_rulings(db, arena.id, criterion, feeding=False),
+    prompts, evaluator = await inputs.prompts(db, arena.id), await evaluators.current(db, criterion_id)
+    judged, recorded = (
+        await all_judgments(db, arena.id, criterion, feeding=False),
         await forecasts.recorded(db, criterion_id),
     )
     outside: dict[str, dict[str, float]] = {}
     for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
         outside.setdefault(benchmark, {})[variant] = score
-    return Dossier(
+    return AuditInputs(
         corpus=await corpora.read(db, arena.id, snapshot),
         voter_names=_distinct(await voters.by_id(db, arena.id)),
-        seconds=await snapshots.seconds(db, criterion_id, withheld),
+        seconds=await inputs.seconds(db, criterion_id, withheld),
         open_prompts=snapshot.open_prompts,
         retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
         categories={each.id: each.category for each in prompts if each.category},
         dealt={each.id: each.dealt for each in prompts},
-        authors=await snapshots.authors(db, arena.id),
+        authors=await inputs.authors(db, arena.id),
         names={each.name: each.every_name for each in await variants.namings(db, arena.id)},
         judges=await asyncio.to_thread(
-            lambda: {name: votes_of(each, snapshot.outputs) for name, each in rulings.items()}
+            lambda: {name: votes_of(each, snapshot.outputs) for name, each in judged.items()}
         ),
         predictions=track_record(await _board(snapshot), recorded) if recorded else [],
         card=evaluator.card if evaluator else None,
@@ -55,7 +55,7 @@ async def dossier_of(db: Connection, runtime: Runtime, name: str, criterion: str
         scans=await scans.of_arena(db, arena.id),
         other_arenas={
             other: await _board_of_other(db, await admit(db, runtime.operator, other, "owner"))
-            for other in await snapshots.related_arenas(db, arena.id)
+            for other in await inputs.related_arenas(db, arena.id)
         },
     )
 

@@ -10,10 +10,10 @@ from arena.imports.queries import imports
 from arena.imports.structs import Ambiguous, ImportOptions, ImportSummary
 from arena.imports.table import Reading
 from arena.imports.validation.identity import lookalikes, same_variant_or_not
-from arena.imports.validation.prompt_index import Entry, PromptBook
+from arena.imports.validation.prompt_index import Entry, PromptIndex
 
 
-class Catalogue:
+class ImportContext:
     """Lives for one import, inside its transaction, and notes in `summary` what it adds."""
 
     def __init__(
@@ -30,7 +30,7 @@ class Catalogue:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)
         known = await prompts.fingerprints(self.db, self.arena_id)
         self.prompt_ids = [prompt_id for prompt_id, *_ in known]
-        self.book = PromptBook(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)
+        self.prompt_index = PromptIndex(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)
         self.amended |= await variants.release_names(self.db, self.arena_id, list(self._separate))
         namings = await variants.namings(self.db, self.arena_id)
         self._variants = {name: each for each in namings for name in (each.name, *each.former_names)}
@@ -98,8 +98,8 @@ class Catalogue:
         return self._criteria[name.casefold()]
 
     async def store_prompts(self) -> None:
-        """Store what the book has learnt, so that `prompt_ids` has an id for each of its entries."""
-        entries, news, stored = self.book.entries, self.book.news, len(self.prompt_ids)
+        """Store what the index has learnt, so that `prompt_ids` has an id for each of its entries."""
+        entries, news, stored = self.prompt_index.entries, self.prompt_index.news, len(self.prompt_ids)
         amended = [number for number in news if number < stored]
         await prompts.set_keys(self.db, [(self.prompt_ids[number], entries[number].key) for number in amended])
         new_keys = [entry.key for entry in entries[stored:]]
