@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Snapshot
-from arena.audit.structs import AgreementEstimate, Agreement, Estimate
+from arena.audit.structs import Agreement, AgreementEstimate, Estimate
 from arena.base.arrays import Floats, Ints
 from arena.base.wording import counted
 from arena.ratings.agreement import Interval, concord
@@ -56,7 +56,9 @@ def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
 def _agreement(category: str | None, answers: Floats, prompt: Ints) -> AgreementEstimate:
     pairs, prompts = len(answers), len(np.unique(prompt))
     plain, alpha = concord(answers, prompt) if pairs >= _MIN_PAIRS and prompts >= _MIN_PROMPTS else (None, None)
-    return AgreementEstimate(category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain))
+    return AgreementEstimate(
+        category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain)
+    )
 
 
 def _estimate(interval: Interval | None) -> Estimate | None:

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from arena.arenas.snapshot import Outputs
 from arena.base.arrays import Floats, Ints
+from arena.evaluator.cross_validation import Trial
 from arena.evaluator.measures import outputs_of
 from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import TrainingVotes
@@ -20,7 +21,6 @@ from arena.evaluator.structs import (
     RatingErrors,
     Reward,
 )
-from arena.evaluator.training import Trial
 from arena.ratings.agreement import couples_of
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.forecast_accuracy import error_margin, gain_p_value, order_p_value, rank_correlation

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena import InvalidInput
+from arena.evaluator.cross_validation import folds, trial
 from arena.evaluator.forecasts import usable
 from arena.evaluator.measures import measures_of
 from arena.evaluator.model import Evaluator
@@ -14,7 +15,7 @@ from arena.evaluator.newcomers import stock_by_variant
 from arena.evaluator.prediction import predict
 from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import TrainingVotes
-from arena.evaluator.training import folds, train, trial, votes_needed
+from arena.evaluator.training import train, votes_needed
 from arena.ratings.leaderboard import board_of
 from tests.evaluator.arenas import OUTPUTS, VOTED, VOTES, corpus_of, outputs_of, rows_of, score, scores_of
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from arena.arenas.ops import arenas as arena_ops
 from arena.arenas.ops import access
+from arena.arenas.ops import arenas as arena_ops
 from arena.arenas.ops.access import admit, transaction
 from arena.arenas.ops.variants import retire_older
 from arena.arenas.queries import arenas
