@@ -118,7 +118,7 @@ async def discarded(db: Connection) -> AsyncIterator[None]:
 
 
 async def _no_reset(_db: Connection) -> None:
-    """Locks last for a transaction only, and asyncpg's own reset would undo `_SETTINGS`."""
+    """No lock is left on a connection, and asyncpg's own reset would undo `_SETTINGS`."""
 
 
 async def _connected(connecting: Awaitable[_Connected]) -> _Connected:

@@ -1,6 +1,11 @@
-"""Advisory locks, each held until its transaction ends. Take them in the order of this file."""
+"""Advisory locks. One that takes a connection lasts until its transaction ends. Take them in the order of this file."""
 
-from arena.db.connection import Connection
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+
+import asyncpg
+
+from arena.db.connection import Connection, Database
 
 _SCHEMA, _ROLES, _NAME, _SCHEDULE, _EVALUATOR, _CONTENTS, _VOTING, _VOTER, _AUDIT = range(0x4152_0000, 0x4152_0009)
 
@@ -23,8 +28,8 @@ async def schedule(db: Connection, arena_id: int) -> None:
     await _exclusive(db, _SCHEDULE, arena_id)
 
 
-async def try_evaluator(db: Connection, criterion_id: int) -> bool:
-    return bool(await db.fetchval("SELECT pg_try_advisory_xact_lock($1, $2)", _EVALUATOR, criterion_id))
+def try_evaluator(database: Database, criterion_id: int) -> AbstractAsyncContextManager[bool]:
+    return _try_without_transaction(database, _EVALUATOR, criterion_id)
 
 
 async def contents(db: Connection, arena_id: int) -> None:
@@ -56,3 +61,16 @@ async def audit(db: Connection, arena_id: int) -> None:
 
 async def _exclusive(db: Connection, kind: int, subject: int) -> None:
     await db.execute("SELECT pg_advisory_xact_lock($1, $2)", kind, subject)
+
+
+@asynccontextmanager
+async def _try_without_transaction(database: Database, kind: int, subject: int) -> AsyncIterator[bool]:
+    """For long work: hosted databases end a transaction that stays idle. Gives False if someone else has the lock."""
+    async with database.connection() as db:
+        try:
+            yield bool(await db.fetchval("SELECT pg_try_advisory_lock($1, $2)", kind, subject))
+            await db.execute("SELECT pg_advisory_unlock_all()")
+        except BaseException:
+            with suppress(asyncpg.InterfaceError):  # It is already lost.
+                db.terminate()  # A cancellation could cut an unlock short, and leave the lock in the pool.
+            raise

@@ -46,12 +46,10 @@ async def due(runtime: Runtime) -> list[int]:
 
 async def refresh(runtime: Runtime, criterion_id: int) -> bool:
     """False if someone else is already at it."""
-    async with runtime.database.transaction() as lock_holder:
-        if not await locks.try_evaluator(lock_holder, criterion_id):
-            return False
-        if material := await _read(runtime, criterion_id):
+    async with locks.try_evaluator(runtime.database, criterion_id) as locked:
+        if locked and (material := await _read(runtime, criterion_id)):
             await _work_on(runtime, material)
-        return True
+        return locked
 
 
 async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
