@@ -134,6 +134,8 @@ async def _watched(backend: Backend, arena: str, run: Run) -> Run:
             await helping
     failures = (await backend.failures(arena, run.id)).items if run.failed else []
     warn(f"{failure.prompt_id}: {failure.cause}" for failure in failures[:_FAILURES_SHOWN])
+    if run.failed > _FAILURES_SHOWN:
+        warn([f"{run.failed - _FAILURES_SHOWN:,} more failed. The page of the variant or judge lists them all."])
     return run
 
 

@@ -27,6 +27,7 @@ Messages = Sequence[Mapping[str, Any]]
 OWN_FIELDS = ("model", "messages", "stream", "stream_options", "n")
 
 _KEY_VARIABLE = re.compile(r"ARENA_KEY_[A-Z0-9_]{1,100}")
+_MODERATED = re.compile(rb"moderation|flagged|content.(policy|filter|violat)|guardrail|prompt.injection", re.IGNORECASE)
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 900
 _LONGEST_CAUSE = 300
@@ -78,8 +79,10 @@ class Chat:
                 listing = msgspec.json.decode(await body_of(response), type=_Listing)
         return [self._without_key(model.id) for model in listing.data or ()]
 
-    async def complete(self, model: str, messages: Messages, sampling: Sampling) -> Completion:
-        """Raises `CallFailed` once there is no point in trying again."""
+    async def complete(
+        self, model: str, messages: Messages, sampling: Sampling, *, optional: Sequence[str] = ()
+    ) -> Completion:
+        """Raises `CallFailed` once there is no point in trying again. `optional` fields are left out if refused."""
         given = msgspec.to_builtins(sampling)
         request = given.pop("extra", {}) | given | {"model": model, "messages": messages, "stream": True}
         request["stream_options"] = {"include_usage": True}
@@ -90,7 +93,7 @@ class Chat:
             try:
                 return await self._attempt(request)
             except CallFailed as failure:
-                if _adapt(request, str(failure)):
+                if _adapt(request, str(failure), ("stream_options", *optional)):
                     continue
                 attempts += 1
                 if not failure.passing or attempts >= self._settings.endpoint_attempts:
@@ -111,14 +114,17 @@ class Chat:
         status = response.status_code
         if response.is_success:
             return
+        body = await body_of(response)
+        if status == 403 and _MODERATED.search(body):
+            raise CallFailed(f"The endpoint's moderation refused this input. {complaint_in(body)}".strip())
         if status in (401, 403):  # Their own words may quote a part of the key.
             raise CallFailed(f"The endpoint refused the key, or wants one (status {status}).", fatal=True)
-        cause = f"The endpoint answered with status {status}. {complaint_in(await body_of(response))}".strip()
+        cause = f"The endpoint answered with status {status}. {complaint_in(body)}".strip()
         if (wait := _seconds_in(response.headers.get("Retry-After", ""))) > _LONGEST_WAIT_SECONDS:
             raise CallFailed(f"The endpoint asks for a wait of {wait / 60:,.0f} minutes. {cause}", fatal=True)
         self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
         raise CallFailed(
-            cause, passing=status in (408, 429) or status >= 500, fatal=status in (404, 405) or status < 400
+            cause, passing=status in (408, 429) or status >= 500, fatal=status in (402, 404, 405) or status < 400
         )
 
     @contextmanager
@@ -164,12 +170,12 @@ def _key_in(variable: str | None) -> str | None:
     return key
 
 
-def _adapt(request: dict[str, Any], cause: str) -> bool:
-    """Ollama reads only `max_tokens`, and some hosted models refuse it. Others refuse to be asked for usage."""
+def _adapt(request: dict[str, Any], cause: str, optional: Sequence[str]) -> bool:
+    """Ollama reads only `max_tokens`, and some hosted models refuse it. False if the refusal is of nothing here."""
     if "max_completion_tokens" in cause and "max_tokens" in request:
         request["max_completion_tokens"] = request.pop("max_tokens")
         return True
-    return "stream_options" in cause and request.pop("stream_options", None) is not None
+    return any(field in cause and request.pop(field, None) is not None for field in optional)
 
 
 def _seconds_in(retry_after: str) -> float:

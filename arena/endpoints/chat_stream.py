@@ -15,14 +15,23 @@ from arena.endpoints.structs import Completion
 from arena.errors import CallFailed
 
 MAX_EVENT_BYTES = 16 * MB
-_NO_ANSWER = ("content_filter", "tool_calls", "function_call")
-_BROKEN_OFF = ("error", "abort")
+# Finish reasons. Any other, such as a filter's or a tool call's, means that there is no answer.
+_WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn"}
+_CUT_OFF = {"length", "model_length", "max_tokens"}
+_BROKEN_OFF = {"error", "abort", "insufficient_system_resource"}
 
 _Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
+class _Chunk(msgspec.Struct):
+    """Mistral's content is a list of these, and its reasoning a list within one."""
+
+    text: str | None = None
+    thinking: "str | list[_Chunk] | None" = None
+
+
 class _Part(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Chunk] | None = None
     refusal: str | None = None
     reasoning: str | None = None  # vLLM and Ollama.
     reasoning_content: str | None = None  # llama.cpp.
@@ -47,28 +56,31 @@ class _Event(msgspec.Struct):
 
 
 async def read_answer(response: httpx2.Response, limits: Limits, began: float) -> Completion:
-    """An answer is whole only with a finish reason and no error, whatever the status was."""
+    """An answer is whole only with a known good finish reason and no error, whatever the status was."""
     content, reasoning, size = [], [], 0
-    finish, usage = None, _Usage()
+    endings, usage = set[str](), _Usage()
     async for data in _events(response):
         event = _decoded(data)
         if event.error or event.object == "error":
             raise CallFailed(f"The endpoint failed while it answered. {complaint_in(data)}", passing=True)
         usage = event.usage or usage
         for choice in (event.choices or [])[:1]:
-            part, finish = choice.delta or choice.message or _Part(), choice.finish_reason or finish
-            content.append(part.content or part.refusal or "")
-            reasoning.append(part.reasoning or part.reasoning_content or "")
+            part = choice.delta or choice.message or _Part()
+            if choice.finish_reason:
+                endings.add(choice.finish_reason.lower())
+            content.append(_text_of(part.content) or part.refusal or "")
+            reasoning.append(part.reasoning or part.reasoning_content or _thinking_in(part.content))
             size += len((content[-1] + reasoning[-1]).encode(errors="replace"))
         if size > limits.max_text_bytes:
             raise CallFailed(f"The answer is over {limits.describe('max_text_bytes')}.")
-    if finish is None or finish in _BROKEN_OFF:
+    if not endings:
         raise CallFailed("The answer ended with no finish reason, so it may not be whole.", passing=True)
-    if finish in _NO_ANSWER:
-        raise CallFailed(f"The endpoint gave no answer: its finish reason is {finish}.")
+    if others := endings - _WHOLE - _CUT_OFF:
+        cause = f"The endpoint gave no whole answer: its finish reason is {_storable(min(others))}."
+        raise CallFailed(cause, passing=others <= _BROKEN_OFF)
     return Completion(
         text=_storable(_joined("".join(reasoning), "".join(content))),
-        cut_off=finish == "length",
+        cut_off=bool(endings & _CUT_OFF),
         latency_ms=round(1000 * (time.perf_counter() - began), 1),
         prompt_tokens=usage.prompt_tokens,
         completion_tokens=usage.completion_tokens,
@@ -109,6 +121,14 @@ def _decoded(data: str | bytes) -> _Event:
         return msgspec.convert(json.loads(data), _Event)
     except json.JSONDecodeError:
         raise CallFailed("The answer broke off, or is not JSON.", passing=True) from None
+
+
+def _text_of(content: str | list[_Chunk] | None) -> str:
+    return content if isinstance(content, str) else "".join(chunk.text or "" for chunk in content or ())
+
+
+def _thinking_in(content: str | list[_Chunk] | None) -> str:
+    return "".join(_text_of(chunk.thinking) for chunk in content) if isinstance(content, list) else ""
 
 
 def _joined(reasoning: str, content: str) -> str:

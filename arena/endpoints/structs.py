@@ -115,11 +115,21 @@ class Run(msgspec.Struct, frozen=True):
         return 100 * (self.done + self.failed) // self.calls if self.calls else 100
 
     def in_words(self) -> str:
+        if self.state == "done" and not self.calls:
+            return "There was nothing to ask for."
         progress = f"{self.done:,} of {counted(self.calls, 'verdict' if self.judge else 'output')} stored"
         if self.failed:
             progress += f", {self.failed:,} {'abstained' if self.judge else 'failed'}"
         endings = {"running": "", "done": ".", "cancelled": ". Cancelled.", "failed": f". Stopped: {self.error}"}
         return progress + endings[self.state]
+
+
+class GenerationStatus(msgspec.Struct, frozen=True):
+    """Of a variant, over all its runs."""
+
+    state: RunState  # Of the last run.
+    failed: int  # Outputs that were asked for in vain, and are still missing.
+    samples: int  # What a run must ask for to get those.
 
 
 class Failure(msgspec.Struct, frozen=True):

@@ -15,7 +15,7 @@ from arena.judges.structs import JudgeChanges, NewJudge
 from arena.web.filters import filter_form
 from arena.web.forms import Form, converted, sampling_in
 from arena.web.rendering import Html, page, redirect
-from arena.web.requests import Calling, Filtering, Request
+from arena.web.requests import Calling, Cursor, Filtering, Request
 
 
 @get("/arenas/{name:str}/judges")
@@ -46,11 +46,11 @@ async def add_judge(caller: Calling, request: Request, name: FromPath[str]) -> H
 
 @get("/arenas/{name:str}/judges/{id:int}")
 async def show_judge(
-    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering
+    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering, cursor: Cursor = 0
 ) -> Html:
     judge, context = await managing.get(caller, name, id), await filter_form(caller, name, filters)
     if judge.kind == "model" and context["arena"].role == "owner":
-        context |= await run_context(caller, name, await runs.latest(caller, name, judge_id=id))
+        context |= await run_context(caller, name, await runs.latest(caller, name, judge_id=id), cursor)
         context["endpoints"] = await endpoints.every(caller)
     return page(request, "judges/judge.html", judge=judge, card=await cards.card(caller, name, id, filters), **context)
 

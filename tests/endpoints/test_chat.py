@@ -50,8 +50,20 @@ def test_reasoning_is_kept_and_is_not_the_answer(ask, field):
     assert answer_of(answer.text) == ("51", False)
 
 
-def test_an_answer_that_ran_out_of_tokens_is_cut_off(ask):
-    answer = ask(Reply([delta(reasoning="Let me see"), delta("length")]))
+def test_content_may_be_a_list_of_parts_as_mistral_sends_it(ask):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "3 × 17"}]}
+    parts = [delta(content=[thinking]), delta(content=[{"type": "text", "text": "5"}]), delta("stop", content="1")]
+    assert ask(Reply(parts)).text == "<think>3 × 17</think>\n51"
+
+
+@pytest.mark.parametrize("finish", ["STOP", "eos", "eos_token"])
+def test_other_servers_words_for_a_good_ending_are_known(ask, finish):
+    assert ask(says("Whole", finish)).text == "Whole"
+
+
+@pytest.mark.parametrize("finish", ["length", "model_length", "MAX_TOKENS"])
+def test_an_answer_that_ran_out_of_tokens_is_cut_off(ask, finish):
+    answer = ask(Reply([delta(reasoning="Let me see"), delta(finish)]))
     assert (answer_of(answer.text).text, answer.cut_off) == ("", True)
 
 
@@ -60,6 +72,7 @@ def test_a_character_that_is_split_between_tokens_is_whole_again(ask):
     assert ask(Reply([*halves, delta("stop")])).text == "😀\ufffd"
 
 
+FLAGGED = {"error": {"code": 403, "message": "No.", "metadata": {"reasons": ["violence"], "flagged_input": "Hi"}}}
 PASSING = {
     "429": fails(429),
     "503": fails(503),
@@ -68,6 +81,7 @@ PASSING = {
     "no finish reason": Reply([delta(content="Half")]),
     "no finish reason before the end mark": Reply([delta(content="Half"), "[DONE]"]),
     "aborted": says("Half", "abort"),
+    "DeepSeek is short of machines": says("Half", "insufficient_system_resource"),
     "half an event": Reply([delta(content="Half"), '{"choices": [{"del']),
 }
 
@@ -85,6 +99,13 @@ def test_a_passing_fault_is_tried_again_and_is_never_an_answer(ask, models, faul
     [
         (fails(400, "The context is too long."), "too long", False),
         (says("", "content_filter"), "content_filter", False),
+        (says("Half", "SAFETY"), "is safety", False),
+        (says("Half", "content_filter: RECITATION"), "recitation", False),
+        (Reply([delta("never heard of", content="Half"), delta("stop")]), "never heard of", False),
+        (Reply(status=403, body=FLAGGED), "moderation refused this input", False),
+        (fails(400, "Unsupported value: 'temperature'"), "temperature", False),
+        (fails(403, "Key limit exceeded"), "refused the key", True),
+        (fails(402, "Insufficient credits"), "Insufficient credits", True),
         (says("x" * 200), "ARENA_MAX_TEXT_BYTES", False),
         (Reply(body=["not", "a", "completion"]), "not that of an OpenAI-compatible", False),
         (fails(404, "No such model."), "No such model", True),
@@ -95,7 +116,7 @@ def test_a_passing_fault_is_tried_again_and_is_never_an_answer(ask, models, faul
 )
 def test_a_lasting_fault_is_not_tried_again(ask, models, reply, cause, fatal):
     with pytest.raises(CallFailed, match=cause) as failure:
-        ask(reply, max_text_bytes=100)
+        ask(reply, sampling=Sampling(temperature=0), max_text_bytes=100)
     assert (failure.value.fatal, len(models.requests)) == (fatal, 1)
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -62,11 +63,30 @@ def test_a_failure_is_listed_and_not_stored_and_a_cut_off_answer_is_marked(ready
     assert ready.finish(order(ready))["calls"] == 1
 
 
+def test_failures_stay_listed_until_their_outputs_come_and_the_form_asks_for_them_again(ready, models):
+    ok(ready.post("/prompts", [{"prompt": f"Further question {n}?"} for n in range(100)]))
+    models.answer = lambda request: fails(400, "Too long.") if request["seed"] == 6 else echo(request)
+    assert ready.finish(order(ready, samples=2))["failed"] == 106
+    assert ready.finish(order(ready))["calls"] == 0
+
+    web, path = ready.owner.web, f"{ready.path}/variants/{ready.variant('heron')['id']}"
+    assert "106 outputs failed" in ok(web.get(f"{ready.path}/variants"))
+    first = ok(web.get(path))
+    assert ("106 are still missing" in first, "100 of 106 failures" in first) == (True, True)
+    second = ok(web.get(path + re.search(r'href="(\?cursor=\d+)"', first)[1]))
+    assert (first.count("Too long."), second.count("Too long.")) == (100, 6)
+
+    models.answer = echo
+    assert ready.finish(order(ready, samples=int(re.search(r'name="samples".*?value="(\d+)', first)[1])))["done"] == 106
+    assert "failed" not in ok(web.get(f"{ready.path}/variants")) + ok(web.get(path))
+
+
 def test_a_fault_that_every_call_would_meet_stops_the_run(ready, models):
     models.answer = lambda _: fails(404, "No such model.")
     run = ready.finish(order(ready, concurrency=1))
     assert (run["state"], len(models.requests)) == ("failed", 1)
     assert "No such model." in run["error"]
+    assert "run stopped" in ok(ready.owner.web.get(f"{ready.path}/variants"))
 
 
 def test_calls_stay_within_the_concurrency_and_stop_on_cancel(ready, models):

@@ -24,13 +24,14 @@ async def list_variants(caller: Calling, request: Request, name: FromPath[str], 
         arena=await arena_for(caller, name, "owner"),
         variants=await variants.page(caller, name, cursor),
         endpoints=await endpoints.every(caller),
+        generation=await runs.generation_statuses(caller, name),
         void_battles=(await battles.void_page(caller, name)).items,
     )
 
 
 @get("/arenas/{name:str}/variants/{id:int}")
 async def show_variant(
-    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering
+    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering, cursor: Cursor = 0
 ) -> Html:
     return page(
         request,
@@ -40,7 +41,7 @@ async def show_variant(
         statuses=STATUSES,
         recipe=await recipes.get(caller, name, id),
         endpoints=await endpoints.every(caller),
-        **await run_context(caller, name, await runs.latest(caller, name, variant_id=id)),
+        **await run_context(caller, name, await runs.latest(caller, name, variant_id=id), cursor, id),
         **await filter_form(caller, name, filters),
     )
 

@@ -14,7 +14,7 @@ from arena.endpoints.chat import Chat
 from arena.endpoints.ops.endpoints import checked_use
 from arena.endpoints.ops.recipes import recipe_of
 from arena.endpoints.queries import recipes, runs
-from arena.endpoints.structs import Failure, GenerationOrder, Run
+from arena.endpoints.structs import Failure, GenerationOrder, GenerationStatus, Run
 from arena.errors import CallFailed, Conflict
 from arena.runtime import Caller, Runtime
 
@@ -61,6 +61,17 @@ async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Run]:
 async def failures(caller: Caller, name: str, run_id: int, cursor: int = 0) -> Page[Failure]:
     async with reading(caller, name, "owner") as (db, arena):
         return await runs.failures(db, (await existing(db, arena.id, run_id)).id, cursor)
+
+
+async def unresolved_failures(caller: Caller, name: str, variant_id: int, cursor: int = 0) -> Page[Failure]:
+    async with reading(caller, name, "owner") as (db, arena):
+        return await runs.unresolved_failures(db, arena.id, variant_id, cursor)
+
+
+async def generation_statuses(caller: Caller, name: str) -> dict[int, GenerationStatus]:
+    """By the id of each variant that has had a run."""
+    async with reading(caller, name, "owner") as (db, arena):
+        return await runs.generation_statuses(db, arena.id)
 
 
 async def cancel(caller: Caller, name: str, run_id: int) -> Run:

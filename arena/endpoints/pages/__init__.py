@@ -84,6 +84,14 @@ async def _progress(caller: Caller, request: Request, name: str, run: Run) -> Ht
     return response
 
 
-async def run_context(caller: Caller, name: str, run: Run | None) -> dict[str, Any]:
-    """What `endpoints/run.html` needs."""
-    return {"run": run, "failures": (await runs.failures(caller, name, run.id)).items if run and run.failed else []}
+async def run_context(
+    caller: Caller, name: str, run: Run | None, cursor: int = 0, variant_id: int | None = None
+) -> dict[str, Any]:
+    """What `endpoints/run.html` needs. Between a variant's runs, the failures are those that none has made good."""
+    if run is None:
+        return {"run": None}
+    if variant_id and run.state != "running":
+        status = (await runs.generation_statuses(caller, name))[variant_id]
+        failures = await runs.unresolved_failures(caller, name, variant_id, cursor)
+        return {"run": run, "failures": failures, "failed": status.failed, "samples": status.samples}
+    return {"run": run, "failures": await runs.failures(caller, name, run.id, cursor), "failed": run.failed}

@@ -6,12 +6,23 @@ from uuid import UUID
 
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.connection import Connection
-from arena.endpoints.structs import Failure, Run, RunState
+from arena.endpoints.structs import Failure, GenerationStatus, Run, RunState
 
 _RUNS = """
     SELECT id, (SELECT name FROM variants WHERE id = variant_id), (SELECT name FROM judges WHERE id = judge_id),
            state, calls, done, failed, error, created_at, finished_at
     FROM runs WHERE arena_id = $1
+"""
+# Of each output that some run failed to get and that is still missing, the last failure.
+_UNRESOLVED = """
+    SELECT DISTINCT ON (variant_id, prompt_id, sample) failures.*, variant_id
+    FROM failures JOIN runs ON runs.id = run_id
+    WHERE arena_id = $1 AND variant_id IS NOT NULL AND prompt_id NOT IN (SELECT id FROM resting_prompts)
+    AND NOT EXISTS (
+        SELECT FROM outputs
+        WHERE (variant_id, prompt_id, sample) = (runs.variant_id, failures.prompt_id, failures.sample)
+    )
+    ORDER BY variant_id, prompt_id, sample, failures.id DESC
 """
 _FREE = "state = 'running' AND (held_until IS NULL OR held_until < now())"
 
@@ -143,6 +154,31 @@ async def failures(db: Connection, run_id: int, cursor: int) -> Page[Failure]:
         *(run_id, cursor, PAGE_SIZE + 1),
     )
     return page_of([Failure(*row) for row in rows])
+
+
+async def unresolved_failures(db: Connection, arena_id: int, variant_id: int, cursor: int) -> Page[Failure]:
+    rows = await db.fetch(
+        f"""
+        SELECT failures.id, key, sample, cause FROM ({_UNRESOLVED}) AS failures JOIN prompts ON prompts.id = prompt_id
+        WHERE variant_id = $2 AND failures.id > $3 ORDER BY failures.id LIMIT $4
+        """,
+        *(arena_id, variant_id, cursor, PAGE_SIZE + 1),
+    )
+    return page_of([Failure(*row) for row in rows])
+
+
+async def generation_statuses(db: Connection, arena_id: int) -> dict[int, GenerationStatus]:
+    rows = await db.fetch(
+        f"""
+        SELECT DISTINCT ON (variant_id) variant_id, state, coalesce(missing, 0), greatest(samples, highest + 1)
+        FROM runs LEFT JOIN (
+            SELECT variant_id, count(*) AS missing, max(sample) AS highest FROM ({_UNRESOLVED}) AS failures GROUP BY 1
+        ) AS unresolved USING (variant_id)
+        WHERE arena_id = $1 AND variant_id IS NOT NULL ORDER BY variant_id, id DESC
+        """,
+        arena_id,
+    )
+    return {row[0]: GenerationStatus(*row[1:]) for row in rows}
 
 
 async def note_new_judgments(db: Connection, judge_id: int) -> None:

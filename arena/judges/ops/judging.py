@@ -94,10 +94,12 @@ def _as_calls(pairs: Ints) -> list[Call]:
 
 async def _judgment(chat: Chat, rule: ModelRule, messages: Messages) -> tuple[Winner | None, str]:
     """The judgment, or else why there is none."""
-    reply = await chat.complete(rule.model, messages, rule.sampling)
+    optional = ["temperature"] if rule.sampling.temperature == 0 else []  # Reasoning models refuse this default.
+    reply = await chat.complete(rule.model, messages, rule.sampling, optional=optional)
     if reply.cut_off:
         return None, "The reply was cut off. A judge with a higher max_tokens may finish."
-    return instructions.judgment_in(answer_of(reply.text).text), "The reply does not end with a judgment."
+    winner = instructions.judgment_in(answer_of(reply.text).text, material=str(messages[-1]["content"]))
+    return winner, "The reply gives no clear judgment."
 
 
 def _messages(rule: ModelRule, pair: outputs.SideBySide, files: Mapping[str, object], masker: Masker) -> Messages:
