@@ -50,7 +50,7 @@ async def serve_here(runtime: Runtime, listener: socket.socket, *, with_worker: 
     await uvicorn.Server(config).serve([listener])
 
 
-async def serve_apart(runtime: Runtime, listener: socket.socket, count: int, *, with_worker: bool) -> None:
+async def serve_in_processes(runtime: Runtime, listener: socket.socket, count: int, *, with_worker: bool) -> None:
     """This process keeps the others alive and does the background work, so that no job holds up a request."""
     servers: list[BaseProcess] = []
     async with AsyncExitStack() as stack:

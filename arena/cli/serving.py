@@ -65,7 +65,7 @@ def _run(
     host: str, port: int, greeting: Callable[[Runtime], Awaitable[str]], processes: int = 1, *, with_worker: bool = True
 ) -> None:
     # The other commands start faster without the web framework and the queue.
-    from arena.cli.processes import serve_apart, serve_here, until_stopped
+    from arena.cli.processes import serve_here, serve_in_processes, until_stopped
 
     async def running(settings: Settings, listener: socket.socket) -> None:
         async with started(settings) as runtime:
@@ -73,7 +73,7 @@ def _run(
             if processes == 1:
                 await serve_here(runtime, listener, with_worker=with_worker)
             else:
-                await serve_apart(runtime, listener, processes, with_worker=with_worker)
+                await serve_in_processes(runtime, listener, processes, with_worker=with_worker)
 
     settings = _local_settings()
     with _listening(host, port) as listener:

@@ -14,6 +14,7 @@ from arena.errors import Conflict, InvalidInput, Unavailable
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record] | PoolConnectionProxy[asyncpg.Record]"
 
 MAX_CONNECTIONS = 12
+WORKER = "arena worker"  # What a worker's own connection is called, so that the doctor can see it.
 _CONNECT_SECONDS = 5
 _ACQUIRE_SECONDS = 10
 _SECONDS_BETWEEN_PROBES, _PROBE_SECONDS, _PROBE_ATTEMPTS = 1, 2, 2

@@ -6,9 +6,7 @@ from contextlib import asynccontextmanager
 from pgqueuer import Queries
 
 from arena.db import locks
-from arena.db.connection import Database
-
-WORKER = "arena worker"  # What its connection is called, so that the doctor can see it.
+from arena.db.connection import WORKER, Database
 
 
 @asynccontextmanager

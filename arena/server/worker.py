@@ -42,8 +42,8 @@ _KINDS = {
 }
 _SECONDS_BETWEEN_SWEEPS = 1
 _SECONDS_AFTER_FAILURE = 5
-_SILENCE_BEFORE_TAKEOVER = timedelta(seconds=20)
-_LOOK_FOR_SILENT_JOBS = timedelta(seconds=1)  # Nothing announces them.
+_HEARTBEAT_TIMEOUT = timedelta(seconds=20)
+_POLL_FOR_STALLED_JOBS = timedelta(seconds=1)  # Nothing announces them.
 
 
 @asynccontextmanager
@@ -83,7 +83,7 @@ async def _serve(runtime: Runtime, queue: Queries) -> None:
     for name, kind in _KINDS.items():
         manager.entrypoint(name, concurrency_limit=kind.at_once)(run)
     dispatch = asyncio.create_task(
-        manager.run(batch_size=1, heartbeat_timeout=_SILENCE_BEFORE_TAKEOVER, dequeue_timeout=_LOOK_FOR_SILENT_JOBS)
+        manager.run(batch_size=1, heartbeat_timeout=_HEARTBEAT_TIMEOUT, dequeue_timeout=_POLL_FOR_STALLED_JOBS)
     )
     try:
         while not dispatch.done():

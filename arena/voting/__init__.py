@@ -1,1 +1,1 @@
-"""The pair sampler, casting a vote, and live battles."""
+"""Choosing a pair (`ops/sampling.py`), casting a vote (`ops/voting.py`), and live battles."""

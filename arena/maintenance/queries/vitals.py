@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.db.connection import Connection
-from arena.db.queue import WORKER
+from arena.db.connection import WORKER, Connection
 
 
 class Server(NamedTuple):

@@ -87,7 +87,7 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
 
 
 async def go_on(caller: Caller, battle_id: UUID, prompt: str) -> Battle:
-    async with _holding(caller, battle_id) as (db, _, battle):
+    async with _locked_battle(caller, battle_id) as (db, _, battle):
         prompt = _checked(caller, prompt)
         if not (battle.state == "answering" and battle.turns[-1].prompt == prompt):  # Else it is a retry.
             _require_open(battle)
@@ -98,7 +98,7 @@ async def go_on(caller: Caller, battle_id: UUID, prompt: str) -> Battle:
 
 async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
     """The names are then shown, so it cannot be undone. Repeating it changes nothing."""
-    async with _holding(caller, battle_id) as (db, arena, battle):
+    async with _locked_battle(caller, battle_id) as (db, arena, battle):
         if (pair_id := battle.pair_id) is None:
             _require_open(battle)
             pair_id, output_ids = await record(db, arena.id, battle)
@@ -115,7 +115,7 @@ async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
 
 async def skip(caller: Caller, battle_id: UUID) -> None:
     """The names are never shown."""
-    async with _holding(caller, battle_id) as (db, _, battle):
+    async with _locked_battle(caller, battle_id) as (db, _, battle):
         if battle.state == "voted":
             raise Conflict(_NOT_OPEN["voted"])
         while battle.state in _UNDER_WAY and not await battles.move_on(db, battle, battle._replace(state="skipped")):
@@ -133,7 +133,7 @@ async def _theirs(db: Connection, caller: Caller, battle_id: UUID) -> tuple[Aren
 
 
 @asynccontextmanager
-async def _holding(caller: Caller, battle_id: UUID) -> AsyncIterator[tuple[Connection, Arena, battles.Stored]]:
+async def _locked_battle(caller: Caller, battle_id: UUID) -> AsyncIterator[tuple[Connection, Arena, battles.Stored]]:
     async with transaction(caller) as db:
         arena, _ = await _theirs(db, caller, battle_id)
         await locks.voter(db, arena.id, caller.user.id)

@@ -1,4 +1,4 @@
-"""Dealing, voting, skipping and undoing."""
+"""Dealing, voting, skipping and undoing, each in one transaction. `sampling.py` chooses the pair."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -48,7 +48,7 @@ async def voting_page(caller: Caller, name: str, today: datetime) -> VotingPage:
 
 
 async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
-    async with _holding(caller, pair_id) as (db, arena, pair):
+    async with _locked_pair(caller, pair_id) as (db, arena, pair):
         if pair.state == "skipped":
             raise Conflict("This pair was skipped, or withdrawn because its names were seen or the criteria changed.")
         if pair.state != "voted":
@@ -62,7 +62,7 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
 
 
 async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
-    """Call with the voter's lock held, on an open pair that is held too."""
+    """Call with the voter's lock held, on an open pair that is locked too."""
     asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
     winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
     caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
@@ -78,7 +78,7 @@ async def repeats(db: Connection, pair_id: UUID, answers: Answers) -> dict[str, 
 
 
 async def skip(caller: Caller, pair_id: UUID) -> None:
-    async with _holding(caller, pair_id) as (db, _, pair):
+    async with _locked_pair(caller, pair_id) as (db, _, pair):
         if pair.state == "voted":
             raise Conflict("You have already voted on this pair. Undo that vote first.")
         await pairs.set_state(db, pair_id, "skipped")
@@ -86,7 +86,7 @@ async def skip(caller: Caller, pair_id: UUID) -> None:
 
 async def undo(caller: Caller, pair_id: UUID) -> None:
     """The vote is kept and no longer counted, and the pair is open again. Repeating this changes nothing."""
-    async with _holding(caller, pair_id) as (db, arena, pair):
+    async with _locked_pair(caller, pair_id) as (db, arena, pair):
         if pair.state != "voted":
             return
         if pair.names_seen:
@@ -104,12 +104,12 @@ async def _as_voter(caller: Caller, name: str) -> AsyncIterator[tuple[Connection
 
 
 @asynccontextmanager
-async def _holding(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connection, Arena, pairs.Dealt]]:
+async def _locked_pair(caller: Caller, pair_id: UUID) -> AsyncIterator[tuple[Connection, Arena, pairs.Dealt]]:
     async with transaction(caller) as db:
         name = found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours")
         arena = await admit(db, caller, name, "voter")
         await locks.voter(db, arena.id, caller.user.id)
-        yield db, arena, found(await pairs.find(db, pair_id, hold=True), "such pair of yours")
+        yield db, arena, found(await pairs.find(db, pair_id, lock=True), "such pair of yours")
 
 
 async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dealt: pairs.Open) -> Pair:

@@ -64,14 +64,14 @@ async def arena_of(db: Connection, pair_id: UUID, user_id: int) -> str | None:
     return name
 
 
-async def find(db: Connection, pair_id: UUID, *, hold: bool = False) -> Dealt | None:
-    """With `hold`, nobody can withdraw it until the transaction ends."""
+async def find(db: Connection, pair_id: UUID, *, lock: bool = False) -> Dealt | None:
+    """With `lock`, nobody can withdraw it until the transaction ends."""
     row = await db.fetchrow(
         f"""
         SELECT pairs.id, voter_id, state, {_NAMES_SEEN}, a.id, b.id,
                (SELECT name FROM variants WHERE id = a.variant_id),
                (SELECT name FROM variants WHERE id = b.variant_id)
-        FROM {_SIDES} WHERE pairs.id = $1 {"FOR NO KEY UPDATE OF pairs" if hold else ""}
+        FROM {_SIDES} WHERE pairs.id = $1 {"FOR NO KEY UPDATE OF pairs" if lock else ""}
         """,
         pair_id,
     )
