@@ -18,19 +18,22 @@ def measure(options: Options) -> Iterator[Figure]:
     with Rig.with_postgres() as rig, Relay.before(rig.url or "") as relay:
         rig.load(*rig.files(50, options.seed, variants=4, prompts=20))
         owner = rig.api(port := free_port(), *rig.tokens(1, "owner"))
+        viewer = rig.api(port, *rig.tokens(1, "viewer"))  # A voter's own figures take their votes in batches.
         rig.arena("serve", "--port", port, DATABASE_URL=relay.url)
         until(lambda: is_healthy(port))
         faults = {"refusing": relay.refusing(), "black-holed": relay.swallowing(), "frozen": _frozen(rig)}
         for name, fault in faults.items():
-            yield from _outage(name, fault, owner)
+            yield from _outage(name, fault, owner, viewer)
 
 
-def _outage(name: str, fault: AbstractContextManager[None], owner: httpx2.Client) -> Iterator[Figure]:
+def _outage(
+    name: str, fault: AbstractContextManager[None], owner: httpx2.Client, viewer: httpx2.Client
+) -> Iterator[Figure]:
     def status_of_vote() -> int:
         return owner.post(f"/pairs/{pair['id']}/vote", json={"winner": "a"}).status_code
 
     def counted() -> int:
-        return int(owner.get(f"/arenas/{ARENA}/standings").json()["votes"])
+        return int(viewer.get(f"/arenas/{ARENA}/standings").json()["votes"])
 
     def refusal() -> None:
         if (status := status_of_vote()) != 503:

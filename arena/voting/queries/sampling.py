@@ -1,7 +1,6 @@
 """What the choice of a pair reads: wins between variants, and the outputs that a voter can still be dealt."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -42,32 +41,32 @@ _CANDIDATE = "x.id, y.id, x.answer_fingerprint = y.answer_fingerprint"
 
 async def tallies(db: Connection, arena_id: int, criterion_id: int, uncounted_prompts: Sequence[int] = ()) -> Tallies:
     """From the running totals, less the votes on the uncounted prompts. Call with a voter's lock held."""
-    rows = await db.fetch(
-        "SELECT variant_a, variant_b, votes, wins_a FROM tallies WHERE criterion_id = $1", criterion_id
-    )
+    totals, arguments = "SELECT variant_a, variant_b, votes, wins_a FROM tallies WHERE criterion_id = $1", []
     if uncounted_prompts:
-        rows += await db.fetch(
-            f"""
-            SELECT variant_a, variant_b, -count(*),
-                   -sum(CASE WHEN winner = 0 THEN 1 WHEN winner >= {TIE} THEN 0.5::float8 ELSE 0 END)
+        arguments.append(uncounted_prompts)
+        totals += f"""
+            UNION ALL SELECT variant_a, variant_b, -count(*),
+                             -sum(CASE WHEN winner = 0 THEN 1 WHEN winner >= {TIE} THEN 0.5::float8 ELSE 0 END)
             FROM votes WHERE criterion_id = $1 AND prompt_id IN (SELECT unnest($2::int[])) GROUP BY 1, 2
-            """,
-            *(criterion_id, uncounted_prompts),
-        )
-    variants = await db.fetch(  # Read last, so that it has every variant of the rows.
+        """
+    [columns] = await db.fetch(
+        f"SELECT array_agg(variant_a), array_agg(variant_b), array_agg(votes), array_agg(wins_a) FROM ({totals}) AS t",
+        *(criterion_id, *arguments),
+    )
+    variants = await db.fetch(  # Read last, so that it has every variant of the totals.
         """
         SELECT id, status = 'active' AND (SELECT min(prompt_id) FROM outputs WHERE variant_id = variants.id) IS NOT NULL
         FROM variants WHERE arena_id = $1 ORDER BY id
         """,
         arena_id,
     )
-    ids, active = np.fromiter(chain(*variants), np.int64).reshape(-1, 2).T
-    a, b, votes, wins_a = np.fromiter(chain(*rows), float).reshape(-1, 4).T
+    ids, active = np.array([row[0] for row in variants], np.int64), np.array([row[1] for row in variants], bool)
+    a, b, votes, wins_a = (np.array(column or []) for column in columns)
     a, b = np.searchsorted(ids, a), np.searchsorted(ids, b)
     wins = np.zeros((len(ids), len(ids)))
     np.add.at(wins, (a, b), wins_a)
     np.add.at(wins, (b, a), votes - wins_a)
-    return Tallies(ids, active.astype(bool), wins.clip(0))  # Votes may have come between the two queries.
+    return Tallies(ids, active, wins)
 
 
 async def has_held_out_prompts(db: Connection, arena_id: int) -> bool:
