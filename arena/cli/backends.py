@@ -28,7 +28,6 @@ from arena.ratings.structs import Source, Standings
 from arena.reports.ops import making
 from arena.reports.structs import ReportFormat
 from arena.runtime import Caller, started
-from arena.server.worker import carry_out_run
 from arena.verdicts.ops import comparing
 from arena.verdicts.structs import Verdict
 
@@ -134,6 +133,8 @@ class Local:
 
     async def help_with(self, run_id: int) -> None:
         """There may be no worker, so the command carries the run out unless someone else holds it."""
+        from arena.server.worker import carry_out_run  # Other commands start faster without the job queue.
+
         await carry_out_run(self.caller.runtime, run_id)
 
 
