@@ -1,16 +1,21 @@
-# Put POSTGRES_PASSWORD=... into a file named .env, then run: docker compose up
+# Put POSTGRES_PASSWORD=... and any of Arena's settings into a file named .env, then run: docker compose up
 services:
   arena:
     build: .
+    env_file: .env
     environment:
       DATABASE_URL: postgresql://arena@postgres/arena
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
       ARENA_PUBLIC_URL: ${ARENA_PUBLIC_URL:-http://localhost:8000}
+      # A proxy on the host or in a container comes from one of Docker's networks. Nothing else reaches the port.
+      ARENA_TRUSTED_PROXIES: ${ARENA_TRUSTED_PROXIES:-172.16.0.0/12,192.168.0.0/16}
     ports:
       - 127.0.0.1:8000:8000
     depends_on:
       postgres:
         condition: service_healthy
+    stop_grace_period: 35s  # Requests get 25 to finish.
+    init: true
     restart: unless-stopped
 
   postgres:

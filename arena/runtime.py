@@ -1,16 +1,19 @@
 """What every operation works with: the database, the settings, and who is calling."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
+import msgspec
+
 from arena.base.cache import Cache
 from arena.base.roles import User
-from arena.config import Settings
-from arena.db import migrate
+from arena.config import Settings, variable_of
+from arena.db import migrate, served_at
 from arena.db.connection import Database, connect
 from arena.errors import Unavailable
 
@@ -68,6 +71,19 @@ async def started(
         cache = Cache()
         stack.push_async_callback(cache.close)
         yield Runtime(settings, database, cache, clock)
+
+
+async def note_public_url(runtime: Runtime) -> None:
+    async with runtime.database.connection() as db:
+        await served_at.save(db, runtime.settings.public_url)
+
+
+async def with_public_url(runtime: Runtime) -> Runtime:
+    """For a process that serves no pages. Unless it is told otherwise, its links lead to the server."""
+    async with runtime.database.connection() as db:
+        if os.environ.get(variable_of("public_url")) or not (public_url := await served_at.find(db)):
+            return runtime
+    return replace(runtime, settings=msgspec.structs.replace(runtime.settings, public_url=public_url))
 
 
 def _start_embedded(settings: Settings, stack: AsyncExitStack) -> str:

@@ -19,6 +19,7 @@ from arena.errors import Forbidden, Unavailable
 RETURN_PATH = "/sign-on/return"
 
 _TIMEOUT_SECONDS = 10
+_VERIFYING_CLAIMS = {"email_verified", "xms_edov"}  # Microsoft Entra has only the second, and only in the ID token.
 
 
 class Challenge(NamedTuple):
@@ -48,9 +49,9 @@ async def finish(settings: Settings, code: str, challenge: Challenge) -> Identit
         )
         if (claims := await client.parse_id_token(token, nonce=challenge.nonce)) is None:
             raise Forbidden("The provider sent no ID token.")
-        if "email_verified" not in claims and "userinfo_endpoint" in client.server_metadata:
+        if not claims.keys() & _VERIFYING_CLAIMS and "userinfo_endpoint" in client.server_metadata:
             claims = await client.userinfo(token={**token, "userinfo": claims})
-    verified = claims.get("email_verified") in (True, "true")
+    verified = {claims[name] in (True, "true", "1") for name in _VERIFYING_CLAIMS if name in claims} == {True}
     return Identity(f"{client.server_metadata['issuer']} {claims['sub']}", str(claims.get("email", "")), verified)
 
 

@@ -41,6 +41,12 @@ class NewLink(msgspec.Struct, frozen=True):
     expires_at: datetime
 
 
+class Added(msgspec.Struct, frozen=True):
+    link: str
+    shut_out: bool  # An invitation had made the account, so its password, sign-ins and tokens are gone.
+    has_password: bool
+
+
 class Token(msgspec.Struct, frozen=True):
     id: int
     name: str

@@ -4,6 +4,7 @@ import ipaddress
 from contextlib import suppress
 
 import httpx2
+import idna
 
 
 def web_address(url: str) -> httpx2.URL | None:
@@ -23,3 +24,17 @@ def direct_to_loopback(url: str) -> dict[str, None]:
     except ValueError:
         is_local = host.rstrip(".").rpartition(".")[2] == "localhost"
     return {f"all://[{host}]" if ":" in host else f"all://{host}": None} if is_local else {}
+
+
+def with_ascii_domain(email: str) -> str:
+    """As mail servers and DNS spell it. Raises a `UnicodeError` if the domain cannot be one."""
+    name, _, domain = email.rpartition("@")
+    return email if domain.isascii() else f"{name}@{idna.encode(domain, uts46=True).decode()}"
+
+
+def spellings(email: str) -> list[str]:
+    """Some browsers send `müller.de` as it is typed, and others as `xn--mller-kva.de`."""
+    name, _, domain = email.rpartition("@")
+    with suppress(UnicodeError):
+        return [email, with_ascii_domain(email), f"{name}@{idna.decode(domain)}"]
+    return [email]

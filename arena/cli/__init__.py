@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import traceback
+from contextlib import suppress
 
 import click
 from threadpoolctl import threadpool_limits
@@ -33,7 +34,15 @@ def main() -> None:
         # With PYTHONUNBUFFERED, the rest of a write that the system cuts short would be lost without an error.
         buffered = io.BufferedWriter(sys.stdout.buffer)
         sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, sys.stdout.errors, line_buffering=True)
-    sys.exit(run(sys.argv[1:]))
+    code = FAILURE
+    with suppress(OSError):  # Standard error may be full too.
+        code = run(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it ends, and exit with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:
@@ -55,10 +64,6 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         if not isinstance(error, BrokenPipeError):  # As in `arena export … | head`.
             click.echo(f"Error: {error}", err=True)
-        try:
-            sys.stdout.flush()
-        except OSError:  # Python would try again as it ends, and exit with 120.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception:
         traceback.print_exc()
     return FAILURE

@@ -11,7 +11,7 @@ from arena.accounts.structs import NewLink, NewToken
 from arena.base.roles import ROLES, Role
 from arena.base.wording import counted, listed
 from arena.cli.backends import as_operator, local_settings, on_server
-from arena.cli.common import json_option, print_json
+from arena.cli.common import json_option, print_json, unwinding_on_signals, warn
 from arena.config import Settings
 from arena.errors import Unavailable
 from arena.maintenance.backup_file import Manifest
@@ -32,7 +32,17 @@ def user() -> None:
 @click.option("--arena", metavar="ARENA", help="Where the role applies.")
 def add(email: str, role: Role | Literal["admin"], arena: str | None) -> None:
     """Add a user, or change their role. Prints a one-time link that sets their password."""
-    click.echo(as_operator(lambda caller: users.add(caller, email, role, arena)).link)
+    added = as_operator(lambda caller: users.add(caller, email, role, arena))
+    if added.shut_out:
+        warn(
+            [
+                f"The password, sign-ins and API tokens of {email} are revoked. The account came from an invitation, "
+                "which does not prove who opened it. Send them this link; they then make new tokens."
+            ]
+        )
+    elif added.has_password:
+        warn([f"The role holds at once. Using this link resets the password of {email}, and revokes their API tokens."])
+    click.echo(added.link)
 
 
 @user.command()
@@ -68,7 +78,9 @@ def create(email: str, name: str, read_only: bool) -> None:
 @click.argument("file", type=Path)
 def backup(file: Path) -> None:
     """Write everything to one file, as it is at one moment. The server can go on running."""
-    click.echo(f"Backed up {_contents(asyncio.run(backups.back_up(local_settings(), file)))}.")
+    with unwinding_on_signals():
+        manifest = asyncio.run(backups.back_up(local_settings(), file))
+    click.echo(f"Backed up {_contents(manifest)}.")
 
 
 @click.command()

@@ -27,7 +27,7 @@ from arena.judges.structs import Judge, JudgeCard
 from arena.ratings.structs import Source, Standings
 from arena.reports.ops import making
 from arena.reports.structs import ReportFormat
-from arena.runtime import Caller, started
+from arena.runtime import Caller, started, with_public_url
 from arena.verdicts.ops import comparing
 from arena.verdicts.structs import Verdict
 
@@ -167,7 +167,7 @@ def as_operator(work: Callable[[Caller], Awaitable[_Result]]) -> _Result:
 
     async def connected() -> _Result:
         async with started(settings) as runtime:
-            return await work(runtime.operator)
+            return await work((await with_public_url(runtime)).operator)
 
     return asyncio.run(connected())
 

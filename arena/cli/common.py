@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -56,6 +57,24 @@ def print_json(result: object) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """`kill` and a closed terminal act as Ctrl-C does, so that unfinished files are removed. `nohup` still holds."""
+
+    def interrupt(*_: object) -> None:
+        raise KeyboardInterrupt
+
+    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    caught = [each for each in ending if signal.getsignal(each) == signal.SIG_DFL]
+    for each in caught:
+        signal.signal(each, interrupt)
+    try:
+        yield
+    finally:
+        for each in caught:
+            signal.signal(each, signal.SIG_DFL)
 
 
 @contextmanager

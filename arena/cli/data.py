@@ -7,7 +7,7 @@ import click
 
 from arena.base.wording import counted
 from arena.cli.backends import Backend, Local, on_backend
-from arena.cli.common import answer_options, encoding_option, showing_progress, warn
+from arena.cli.common import answer_options, encoding_option, showing_progress, unwinding_on_signals, warn
 from arena.config import Settings
 from arena.imports.formats.packing import packed
 from arena.imports.formats.writing import Format
@@ -42,7 +42,7 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
         with packed(files, importing.reading_for(Settings.from_environment(), options)) as uploads:
             return await backend.import_files(arena, [(file.name, file.path) for file in uploads], options, show)
 
-    with showing_progress() as show:
+    with unwinding_on_signals(), showing_progress() as show:
         summary = on_backend(work)
     warn(summary.warnings)
     click.echo(summary.in_words())

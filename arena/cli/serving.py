@@ -12,7 +12,7 @@ from arena.cli.common import warn
 from arena.config import Settings, variable_of
 from arena.demo import load_demo
 from arena.errors import Unavailable
-from arena.runtime import Runtime, started
+from arena.runtime import Runtime, note_public_url, started, with_public_url
 
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 _port = click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
@@ -56,7 +56,7 @@ def worker() -> None:
         async with started(settings) as runtime:
             if hasattr(os, "nice"):
                 os.nice(10)  # A server on this machine goes first. Only now, or the embedded Postgres would inherit it.
-            await work(runtime)
+            await work(await with_public_url(runtime))
 
     until_stopped(settings := _local_settings(), running(settings))
 
@@ -69,6 +69,7 @@ def _run(
 
     async def running(settings: Settings, listener: socket.socket) -> None:
         async with started(settings) as runtime:
+            await note_public_url(runtime)
             click.echo(await greeting(runtime))
             if processes == 1:
                 await serve_here(runtime, listener, with_worker=with_worker)

@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from weakref import WeakSet
 
 import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
+from arena.db.url import connect_arguments
 from arena.errors import Conflict, InvalidInput, Unavailable
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record] | PoolConnectionProxy[asyncpg.Record]"
 
 MAX_CONNECTIONS = 12
 WORKER = "arena worker"  # What a worker's own connection is called, so that the doctor can see it.
-_CONNECT_SECONDS = 5
-_ACQUIRE_SECONDS = 10
+_ACQUIRE_SECONDS = 5  # Beyond the time that connecting may take.
 _SECONDS_BETWEEN_PROBES, _PROBE_SECONDS, _PROBE_ATTEMPTS = 1, 2, 2
 # Compiling takes longer than any query here gains from it. The keepalives free the locks of a host that has vanished.
 _SETTINGS = "SET jit = off; SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
@@ -27,16 +27,16 @@ _Connected = TypeVar("_Connected")
 
 class Database:
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._arguments = connect_arguments(url)
         self._open: WeakSet[Connection] = WeakSet()
         self._pool = asyncpg.create_pool(
-            url, min_size=0, max_size=MAX_CONNECTIONS, timeout=_CONNECT_SECONDS, init=self._set_up, reset=_no_reset
+            **self._arguments, min_size=0, max_size=MAX_CONNECTIONS, init=self._set_up, reset=_no_reset
         )
 
     @asynccontextmanager
     async def own_connection(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
         """One outside the pool, for listening."""
-        db = await _connected(asyncpg.connect(self._url, timeout=_CONNECT_SECONDS))
+        db = await _connected(asyncpg.connect(**self._arguments))
         try:
             await _connected(self._set_up(db))
             yield db
@@ -45,7 +45,7 @@ class Database:
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
-        db = await _connected(self._pool.acquire(timeout=_ACQUIRE_SECONDS))
+        db = await _connected(self._pool.acquire(timeout=_ACQUIRE_SECONDS + self._arguments["timeout"]))
         try:
             yield db
         except (asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError, ConnectionError) as error:
@@ -88,7 +88,7 @@ class Database:
         """A timeout on queries could not tell a frozen database from a long import. A new connection can."""
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_PROBES)
-            if self._pool.get_idle_size() < self._pool.get_size() and not await _is_reachable(self._url):
+            if self._pool.get_idle_size() < self._pool.get_size() and not await _is_reachable(self._arguments):
                 for db in list(self._open):
                     db.terminate()
 
@@ -136,10 +136,11 @@ def _is_lost(db: Connection) -> bool:
         return True
 
 
-async def _is_reachable(url: str) -> bool:
+async def _is_reachable(arguments: dict[str, Any]) -> bool:
+    arguments = {**arguments, "timeout": _PROBE_SECONDS}
     for _ in range(_PROBE_ATTEMPTS):  # One timeout may be a stall of this process.
         try:
-            await (await asyncpg.connect(url, timeout=_PROBE_SECONDS)).close(timeout=_PROBE_SECONDS)
+            await (await asyncpg.connect(**arguments)).close(timeout=_PROBE_SECONDS)
         except OSError:
             continue
         except (asyncpg.PostgresError, asyncpg.InterfaceError):

@@ -5,18 +5,24 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from email.message import EmailMessage
 from email.policy import SMTP
-from email.utils import formatdate, parseaddr
+from email.utils import formatdate, parseaddr, quote
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
 
+from arena.base.addresses import with_ascii_domain
 from arena.config import Settings
 from arena.errors import Unavailable
 
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _TIMEOUT_SECONDS = 30
 _LONG_LINES = SMTP.clone(max_line_length=998)  # A folded link in a header would be encoded, and stop working.
+_REFUSED: dict[type, str] = {
+    aiosmtplib.SMTPRecipientRefused: "this address",
+    aiosmtplib.SMTPSenderRefused: "the sender in ARENA_MAIL_FROM",
+    aiosmtplib.SMTPAuthenticationError: "the user or password in ARENA_SMTP_URL",
+}
 
 
 class Mail(NamedTuple):
@@ -30,7 +36,14 @@ class Mail(NamedTuple):
 
 async def send_mail(settings: Settings, mail: Mail) -> None:
     async with _session(settings) as (smtp, sender):
-        await smtp.sendmail(parseaddr(sender)[1], [mail.to], _message(sender, mail).as_bytes(policy=_LONG_LINES))
+        try:
+            name, address = parseaddr(sender)
+            origin, to = with_ascii_domain(address), with_ascii_domain(mail.to)
+        except UnicodeError:
+            raise Unavailable("The domain of this address, or of ARENA_MAIL_FROM, is not a valid one.") from None
+        needs_utf8 = not (origin + to).isascii()  # Before the @, other letters have no ASCII spelling.
+        message = _message(name, origin, mail._replace(to=to)).as_bytes(policy=_LONG_LINES.clone(utf8=needs_utf8))
+        await smtp.sendmail(origin, [to], message, mail_options=["SMTPUTF8"] if needs_utf8 else [])
 
 
 async def try_server(settings: Settings) -> None:
@@ -63,16 +76,27 @@ async def _session(settings: Settings) -> AsyncIterator[tuple[aiosmtplib.SMTP, s
         ) as smtp:
             yield smtp, settings.mail_from
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
-        raise Unavailable(f"The mail server did not take it: {getattr(error, 'message', error)}") from error
+        raise Unavailable(_in_words(error)) from error
 
 
-def _message(sender: str, mail: Mail) -> EmailMessage:
+def _in_words(error: Exception) -> str:
+    if isinstance(error, aiosmtplib.SMTPRecipientsRefused):
+        error = error.recipients[0]
+    if isinstance(error, aiosmtplib.SMTPResponseException):
+        what = _REFUSED.get(type(error), "the mail")
+        return f"The mail server refused {what}, with code {error.code}: {' '.join(error.message.split())}"
+    if isinstance(error, aiosmtplib.SMTPNotSupported) and "SMTPUTF8" in error.message:
+        return "The mail server takes only plain Latin letters before the @ (it has no SMTPUTF8)."
+    return f"The mail server did not take it: {getattr(error, 'message', error)}"
+
+
+def _message(name: str, origin: str, mail: Mail) -> EmailMessage:
     message = EmailMessage(SMTP)
-    message["From"], message["To"] = sender, mail.to
+    message["From"], message["To"] = f'"{quote(name)}" <{origin}>' if name else origin, mail.to
     # `=?` would begin an encoded word, with which a name could spell anything, line breaks included.
     message["Subject"] = " ".join(mail.subject.split()).replace("=?", "=\u200b?")
     message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = f"<{mail.key}@{parseaddr(sender)[1].rpartition('@')[2]}>"
+    message["Message-ID"] = f"<{mail.key}@{origin.rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
     message["List-Unsubscribe"] = f"<{mail.unsubscribe}>"
     message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"

@@ -8,6 +8,7 @@ from arena.arenas.ops.access import arena_for
 from arena.reports.ops import deliveries, making
 from arena.reports.rendering import MEDIA_TYPES, Links, written
 from arena.reports.structs import DAYS, ReportFormat, Schedule, WebhookKind
+from arena.reports.webhooks import KINDS
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Cursor, Request
@@ -30,6 +31,7 @@ async def archive(caller: Calling, request: Request, name: FromPath[str], cursor
         reports=await making.page(caller, name, cursor),
         schedule=await making.schedule_of(caller, name),
         days=DAYS,
+        webhook_kinds=KINDS,
         has_mail=bool(caller.settings.smtp_url),
         paused=await deliveries.is_paused(caller, name),
         subscribed=await deliveries.is_subscribed(caller, name),
@@ -87,7 +89,8 @@ async def add_webhook(caller: Calling, request: Request, name: FromPath[str]) ->
     form = await Form.of(request)
     new = await deliveries.add_webhook(caller, name, converted(form["kind"], WebhookKind), form["url"])
     if new.secret:
-        return page(request, "web/secret.html", what="Its signing secret", secret=new.secret, expires_at=None)
+        listed_at = f"/arenas/{name}/reports"
+        return page(request, "web/secret.html", what="Its signing secret", secret=new.secret, listed_at=listed_at)
     return _back(request, name, "Webhook added.")
 
 

@@ -43,17 +43,13 @@ def subject(report: Report) -> str:
     return f"{report.arena}, {_period(report)}: {plain_words.headline(report.standings)}"
 
 
-def as_chat_message(report: Report, link: str) -> dict[str, Any]:
-    """Slack's format, which other chat programs accept too. No name can format, link or mention anyone."""
+def as_chat_lines(report: Report) -> list[str]:
     rows = [
         f"{'–' if row.trusted is False else f'{row.rank}.'} {row.variant}: "
         f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f}){_source_note(report, row)}"
         for row in report.standings.standings[:_ROWS_IN_CHAT]
     ]
-    text = "\n".join([f"{report.arena}, {_period(report)}", " ".join(report.summary), *rows])
-    for mark, harmless in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("@", "@\u200b"), ("://", ":\u200b//")):
-        text = text.replace(mark, harmless)
-    return {"text": f"{text}\n{link}", "mrkdwn": False, "unfurl_links": False}
+    return [f"{report.arena}, {_period(report)}", " ".join(report.summary), *rows]
 
 
 def _render(template: str, report: Report, links: Links | None, **helpers: Any) -> str:

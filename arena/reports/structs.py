@@ -11,7 +11,7 @@ from arena.ratings.structs import Result, Standings
 ReportFormat = Literal["html", "markdown", "json"]
 Day = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 DAYS: tuple[Day, ...] = get_args(Day)
-WebhookKind = Literal["slack", "json"]
+WebhookKind = Literal["slack", "teams", "google_chat", "discord", "json"]
 
 
 class Movement(msgspec.Struct, frozen=True):

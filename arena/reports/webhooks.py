@@ -3,14 +3,35 @@
 import asyncio
 import base64
 import hmac
+import html
+import re
 import secrets
 import time
+from typing import Any
 
 import httpx2
 
 from arena.base.addresses import direct_to_loopback, web_address
 from arena.errors import InvalidInput, Unavailable
+from arena.reports.structs import WebhookKind
 
+KINDS: dict[WebhookKind, str] = {
+    "slack": "Slack",
+    "teams": "Microsoft Teams",
+    "google_chat": "Google Chat",
+    "discord": "Discord",
+    "json": "Signed JSON",
+}
+
+# Teams accepts any body and then shows nothing, so a wrong choice would never come to light.
+_CHAT_HOSTS: dict[WebhookKind, str] = {
+    "slack": r"hooks\.slack\.com",
+    "teams": r".*\.(logic\.azure|api\.powerplatform|webhook\.office)\.com",
+    "google_chat": r"chat\.googleapis\.com",
+    "discord": r"(.*\.)?discord(app)?\.com",
+}
+_MAX_DISCORD_CHARACTERS = 2000
+_DISCORD_NO_PREVIEWS = 1 << 2
 _TIMEOUT_SECONDS = 15
 _SECRET_PREFIX = "whsec_"
 
@@ -23,6 +44,36 @@ def host_of(url: str) -> str:
     if address := web_address(url):
         return address.host
     raise InvalidInput("A webhook needs an address such as https://example.org/hook.")
+
+
+def check_kind(kind: WebhookKind, url: str) -> None:
+    """Signed JSON may go to a workflow of one's own at these hosts, and Discord reads Slack's body at `/slack`."""
+    for other, hosts in _CHAT_HOSTS.items():
+        if re.fullmatch(hosts, host_of(url)) and kind not in (other, "json") and not url.endswith("/slack"):
+            raise InvalidInput(f"This address belongs to {KINDS[other]}. Choose that kind ({other}).")
+
+
+def chat_message(kind: WebhookKind, lines: list[str], link: str) -> dict[str, Any]:
+    """No name can format, link or mention anyone."""
+    if kind == "teams":
+        card = {
+            "type": "AdaptiveCard",
+            "version": "1.2",
+            # Unlike a TextBlock, a TextRun is not Markdown.
+            "body": [{"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": line}]} for line in lines],
+            "actions": [{"type": "Action.OpenUrl", "title": "Open the report", "url": link}],
+        }
+        attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+        return {"type": "message", "attachments": [attachment]}
+    text = "\n".join(lines).replace("@", "@\u200b").replace("://", ":\u200b//")
+    if kind == "slack":
+        return {"text": f"{html.escape(text, quote=False)}\n{link}", "mrkdwn": False, "unfurl_links": False}
+    # These two cannot turn formatting off, except in a block of code.
+    text, end = "```\n" + text.replace("`", "'").replace("<", "<\u200b"), f"\n```\n{link}"
+    if kind == "google_chat":
+        return {"text": text + end}
+    content = text[: _MAX_DISCORD_CHARACTERS - len(end)] + end
+    return {"content": content, "allowed_mentions": {"parse": []}, "flags": _DISCORD_NO_PREVIEWS}
 
 
 async def post(url: str, key: str, body: bytes, secret: str | None) -> None:

@@ -1,9 +1,11 @@
 """Runs background jobs from the queue, inside `arena serve` or as `arena worker`."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from pgqueuer import Job, Queries, QueueManager
@@ -42,6 +44,7 @@ _KINDS = {
 }
 _SECONDS_BETWEEN_SWEEPS = 1
 _SECONDS_AFTER_FAILURE = 5
+_SECONDS_BETWEEN_PRUNINGS = 3600
 _HEARTBEAT_TIMEOUT = timedelta(seconds=20)
 _POLL_FOR_STALLED_JOBS = timedelta(seconds=1)  # Nothing announces them.
 
@@ -85,11 +88,14 @@ async def _serve(runtime: Runtime, queue: Queries) -> None:
     dispatch = asyncio.create_task(
         manager.run(batch_size=1, heartbeat_timeout=_HEARTBEAT_TIMEOUT, dequeue_timeout=_POLL_FOR_STALLED_JOBS)
     )
+    chores = [(partial(_sweep, runtime, queue, name), 0) for name in _KINDS]
+    chores.append((partial(_prune, queue), _SECONDS_BETWEEN_PRUNINGS))
+    due_at = [0.0] * len(chores)
     try:
         while not dispatch.done():
-            for name, kind in _KINDS.items():
-                for subject in await kind.due(runtime):
-                    await queue.enqueue(name, b"%d" % subject, dedupe_key=f"{name} {subject}", on_conflict="skip")
+            for number, (chore, pause) in enumerate(chores):
+                if time.monotonic() >= due_at[number]:
+                    due_at[number] = time.monotonic() + await _attempted(chore, pause, queue)
             await asyncio.wait([dispatch], timeout=_SECONDS_BETWEEN_SWEEPS)
     finally:
         # Work that is cut short is still due, so the next sweep, here or elsewhere, queues it again.
@@ -97,3 +103,25 @@ async def _serve(runtime: Runtime, queue: Queries) -> None:
         for task in running:
             task.cancel()
         await dispatch
+
+
+async def _attempted(chore: Callable[[], Awaitable[None]], pause: int, queue: Queries) -> int:
+    """The seconds until it is due again. Its failure stops no job, unless the queue's own connection is lost."""
+    try:
+        await chore()
+    except Exception as error:
+        log_failure(error)
+        await queue.schema_is_installed()
+        return _SECONDS_AFTER_FAILURE
+    return pause
+
+
+async def _sweep(runtime: Runtime, queue: Queries, name: str) -> None:
+    for subject in await _KINDS[name].due(runtime):
+        await queue.enqueue(name, b"%d" % subject, dedupe_key=f"{name} {subject}", on_conflict="skip")
+
+
+async def _prune(queue: Queries) -> None:
+    """PgQueuer keeps a history of every job, which nothing here reads."""
+    await queue.clear_queue_log(list(_KINDS))
+    await queue.clear_statistics_log(list(_KINDS))

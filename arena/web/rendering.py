@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from importlib.metadata import version
+from logging import WARNING
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
@@ -13,6 +14,7 @@ from arena.accounts.credentials import SHORTEST_PASSWORD
 from arena.accounts.ops.sign_in import LIFETIME
 from arena.arenas.ops.access import sees_live_standings
 from arena.base.assets import asset_folder
+from arena.base.logs import log_event
 from arena.base.roles import ROLES
 from arena.base.wording import counted, listed
 from arena.media import MEDIA
@@ -71,7 +73,11 @@ def set_cookie(request: Request, response: Html, name: str, value: str, seconds:
 
 
 def address_of(request: Request) -> str:
-    return request.client.host if request.client else ""
+    """For the rate limit on sign-ins."""
+    address = request.client.host if request.client else ""
+    if (forwarded := request.headers.getall("X-Forwarded-For", [])) and address not in ",".join(forwarded):
+        log_event("proxy not in ARENA_TRUSTED_PROXIES, so its clients share one rate limit", WARNING, proxy=address)
+    return address
 
 
 def _moment(time: datetime) -> Markup:

@@ -62,9 +62,10 @@ def listening():
         yield listener, f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
-def answer_of(provider, browser, email, subject=None, verified=True, next="/account"):
+def answer_of(provider, browser, email, subject=None, verified=True, next="/account", **claims):
     """The address to which the provider sends the browser back."""
-    ok(provider.client.put(f"/users/{subject or email}", json={"email": email, "email_verified": verified}))
+    claims |= {"email": email} | ({} if verified is None else {"email_verified": verified})
+    ok(provider.client.put(f"/users/{subject or email}", json=claims))
     asked = browser.get("/sign-on", params={"next": next}).headers["Location"]
     browser.asked = {name: value for name, [value] in parse_qs(urlsplit(asked).query).items()}
     return provider.client.post(asked, data={"sub": subject or email}).headers["Location"]
@@ -103,6 +104,26 @@ def test_only_a_verified_address_in_an_allowed_domain_gets_in(signing_on, provid
             response = sign_on(provider, site.client(), email, subject="someone", verified=verified)
             assert (response.status_code, cause in response.text) == (403, True)
         assert site.sql("SELECT FROM users") == []
+
+
+def test_entra_vouches_for_an_address_by_its_own_claim_and_without_it_no_account_opens(signing_on, provider):
+    with signing_on() as site:
+        email = site.person("admin").email
+        for claims in ({}, {"xms_edov": False}, {"xms_edov": "0"}, {"xms_edov": True, "verified": False}):
+            response = sign_on(provider, site.client(), email, **{"verified": None} | claims)
+            assert (response.status_code, "xms_edov" in response.text) == (403, True)
+        assert site.sql("SELECT FROM sign_ins") == []
+        assert email in ok(sign_on(provider, site.client(), email, verified=None, xms_edov=True))
+
+
+def test_a_domain_with_an_umlaut_is_one_domain_in_both_its_spellings(signing_on, provider):
+    with signing_on(oidc_domains="müller.example") as site:
+        link = site.run(users.add(site.runtime.operator, "jo@müller.example", "admin", None)).link
+        site.client().post(link, data={"password": "long enough for it"})
+        for email in ("jo@müller.example", "jo@xn--mller-kva.example"):
+            typed = {"email": email, "password": "long enough for it"}
+            assert site.client().post("/sign-in", data=typed).status_code == 303
+            assert "<h1>jo@müller.example</h1>" in ok(sign_on(provider, site.client(), email, subject="jo"))
 
 
 def test_an_answer_works_once_and_only_in_the_browser_that_asked(signing_on, provider):

@@ -146,6 +146,21 @@ def test_an_exclusion_does_what_its_preview_said_and_can_be_lifted(audited, fiel
     assert {f"excluded the votes of {name}: Broken", f"counted again the votes of {name}"} <= set(logged(audited))
 
 
+def test_an_imported_voter_with_a_members_name_is_excluded_from_their_finding_which_then_goes(stocked):
+    ok(stocked.vote(stocked.deal()))
+    ok(stocked.post("/votes", [each for n in range(4) for each in votes(60, voter=f"v{n}", prompts=30)]))
+    stocked.add_votes(60, winner="b", voter=stocked.voter.email, prompts=30)
+    web, name = stocked.owner.web, f"{stocked.voter.email} (imported)"
+    button = r'href="([^"]*without_voter=voter[^"#]*)'
+    preview = re.findall(button, ok(web.get(f"{stocked.path}/health")))[0]
+    assert f"Without the votes of {name}" in ok(web.get(preview))
+    assert stocked.standings(voter=name)["votes"] == 60
+
+    assert ok(stocked.post("/exclusions", {"voter": name, "reason": "Contrary"}))["voter"] == name
+    assert stocked.standings()["votes"] == 241
+    assert re.findall(button, ok(web.get(f"{stocked.path}/health"))) == []
+
+
 def test_a_cap_keeps_one_busy_voter_from_deciding(team):
     ok(
         team.post(

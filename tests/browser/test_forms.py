@@ -121,3 +121,25 @@ def test_the_schedule_and_the_thresholds_keep_what_another_owner_changed(stocked
     page.get_by_label("Smallest gap").fill("50")
     save(page, "Save thresholds")
     assert stocked.get("/thresholds") == theirs | {"gap_points": 50}
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "typed", "button", "row"),
+    [
+        ("{}/reports", "Address", "http://127.0.0.1:9/never-called", "Add webhook", "Signed JSON at 127.0.0.1"),
+        ("{}/members", "E-mail address", "new@example.org", "Make an invitation link", "new@example.org"),
+        ("/account", "Name of a new token", "nightly", "Create token", "nightly"),
+    ],
+)
+def test_what_comes_with_a_secret_is_listed_at_once(site, team, open_page, path, label, typed, button, row):
+    page = open_page(site.person("admin"), path.format(team.path))
+    page.get_by_label(label, exact=True).fill(typed)
+    if button == "Add webhook":
+        page.get_by_label("Kind").select_option("json")
+    page.get_by_role("button", name=button).click()
+    expect(page.locator("#listed")).to_contain_text(row)
+    expect(page.locator("[data-select]")).to_be_focused()
+    if button == "Add webhook":
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_text("This webhook is there already")).to_be_visible()
+        assert len(team.get("/webhooks")) == 1

@@ -74,6 +74,20 @@ def test_a_new_users_token_works_at_once_and_the_link_sets_a_password(arena_comm
     assert "Set your password" in ok(site.client().get(arena_command("user", "reset", "cli@example.org").out.strip()))
 
 
+def test_changing_a_role_says_when_it_revokes_tokens(arena_command, site, team):
+    def add():
+        return arena_command("user", "add", "invited@example.org", "--role", "owner", "--arena", team.name)
+
+    link = ok(team.post("/invitations", {"email": "invited@example.org", "role": "voter"}))["link"]
+    site.client().post(link, data={"password": "long enough for it"})
+    first = add()
+    assert "API tokens of invited@example.org are revoked" in first.err
+    site.client().post(first.out.strip(), data={"password": "long enough for it"})
+    token = arena_command("token", "create", "invited@example.org").out.strip()
+    assert "Using this link resets" in add().err
+    ok(site.client().get("/api/v1/arenas", headers={"Authorization": f"Bearer {token}"}))
+
+
 def test_export_writes_records_to_standard_output(arena_command, stocked):
     record = json.loads(arena_command("export", stocked.name, "outputs").out.splitlines()[0])
     assert record.pop("canary").startswith("arena-canary-")

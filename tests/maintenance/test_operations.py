@@ -112,6 +112,15 @@ def test_forwarding_headers_count_only_from_a_trusted_proxy(own_site):
             "/sign-in", data={"email": "a@example.org", "password": "x"}, headers={"X-Forwarded-For": "192.0.2.1"}
         )
         assert site.sql("SELECT address FROM sign_in_attempts") == [("127.0.0.1",)]
+        assert eventually(lambda: "ARENA_TRUSTED_PROXIES" in server.stderr.readline())
+
+
+def test_a_commands_links_lead_to_the_port_that_the_server_has(own_site, arena_command, monkeypatch):
+    monkeypatch.delenv("ARENA_PUBLIC_URL")
+    with own_site() as site, serving(site) as server:
+        monkeypatch.setenv("DATABASE_URL", site.runtime.settings.database_url)
+        link = arena_command("user", "add", "ann@example.org", "--role", "admin").out
+        assert link.startswith(f"http://127.0.0.1:{server.port}/link/")
 
 
 def test_several_processes_share_their_counts_and_one_that_dies_is_replaced(site):

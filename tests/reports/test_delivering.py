@@ -1,4 +1,5 @@
 import base64
+import email.policy
 import hmac
 import json
 import time
@@ -7,9 +8,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from arena.config import Settings
-from arena.errors import Unavailable
-from arena.reports.mail import try_server
+from arena.errors import InvalidInput, Unavailable
+from arena.reports.mail import Mail, send_mail, try_server
 from arena.reports.ops import deliveries, making
+from arena.reports.webhooks import check_kind
 from testbed.harness import Site, Team, fresh_database, ok, refused
 
 
@@ -140,6 +142,32 @@ def test_mail_is_not_sent_to_a_server_whose_certificate_is_unknown(own_site, mai
         assert "CERTIFICATE_VERIFY_FAILED" in team.get("/deliveries")["items"][0]["error"]
 
 
+def mail_to(site, mailbox, address, **changes):
+    mail = Mail("key", address, "Subject", "Text", "<p>Text</p>", "http://127.0.0.1/unsubscribe")
+    site.run(send_mail(Settings(**mailbox.settings | changes), mail))
+
+
+@pytest.mark.parametrize("mailbox", ["smtp", "smtps"], indirect=True)
+def test_mail_goes_over_tls_with_a_password_and_refusals_are_in_words(site, mailbox):
+    mail_to(site, mailbox, "jo@example.org")
+    with pytest.raises(Unavailable, match="refused the user or password in ARENA_SMTP_URL, with code 535"):
+        mail_to(site, mailbox, "jo@example.org", smtp_url=mailbox.settings["smtp_url"].replace("p%40ss", "wrong"))
+    with pytest.raises(Unavailable) as refusal:
+        mail_to(site, mailbox, "gone@example.org")
+    assert str(refusal.value) == "The mail server refused this address, with code 550: 5.1.1 No such user"
+    assert mailbox.recipients == ["jo@example.org"]
+
+
+def test_addresses_may_have_letters_beyond_ascii(site, mailbox):
+    for address in ("jo@müller.example", "jo@straße.example", "jörg@example.org"):
+        mail_to(site, mailbox, address, mail_from='"Müller, Arena" <arena@müller.example>')
+    assert mailbox.recipients == ["jo@xn--mller-kva.example", "jo@xn--strae-oqa.example", "jörg@example.org"]
+    [sender] = mailbox.mails[0]["From"].addresses
+    assert (sender.display_name, sender.addr_spec) == ("Müller, Arena", "arena@xn--mller-kva.example")
+    assert mailbox.mails[0]["To"] == "jo@xn--mller-kva.example"
+    assert "jörg@example.org".encode() in mailbox.mails[2].as_bytes(policy=email.policy.SMTPUTF8)
+
+
 def hook(site, team, kind, url):
     return site.run(deliveries.add_webhook(site.runtime.operator, team.name, kind, url))
 
@@ -177,6 +205,40 @@ def test_a_name_cannot_mention_or_link_in_a_chat_message(own_site, receiver):
     message = json.loads(receiver.posts[0][1])
     assert "&lt;!channel&gt; @\u200bhere &amp; co leads" in message["text"]
     assert message["mrkdwn"] is False
+
+
+def test_each_chat_program_gets_the_body_that_it_documents(own_site, receiver):
+    with own_site() as site:
+        team, name = site.team(), "<users/all> @everyone ```"
+        for kind in ("teams", "google_chat", "discord"):
+            hook(site, team, kind, receiver.url)
+        team.add_votes(12, a=name)
+        for n in range(9):
+            team.add_votes(2, a="plover", b=f"{n} {'long ' * 38}name", winner="tie")
+        send_one(team)
+    teams, google, discord = (json.loads(body) for _, body in receiver.posts)
+    link = f"{site.url}{team.path}/reports/1"
+
+    [attachment] = teams["attachments"]
+    assert (teams["type"], attachment["contentType"]) == ("message", "application/vnd.microsoft.card.adaptive")
+    assert (attachment["content"]["type"], attachment["content"]["actions"][0]["url"]) == ("AdaptiveCard", link)
+    assert name in attachment["content"]["body"][2]["inlines"][0]["text"]
+
+    assert (list(google), discord["allowed_mentions"]) == (["text"], {"parse": []})
+    assert len(discord["content"]) <= 2000 < len(google["text"])
+    for text in (google["text"], discord["content"]):
+        assert (text.count("```"), text.endswith(link), "<users" in text, "@everyone" in text) == (
+            2,
+            True,
+            False,
+            False,
+        )
+
+
+def test_a_chat_programs_address_is_refused_under_another_kind():
+    with pytest.raises(InvalidInput, match="belongs to Microsoft Teams"):
+        check_kind("slack", "https://prod-1.westeurope.logic.azure.com/workflows/made-up")
+    check_kind("slack", "https://discord.com/api/webhooks/1/made-up/slack")
 
 
 def test_a_webhook_needs_a_web_address(site, team):

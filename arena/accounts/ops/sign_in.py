@@ -14,7 +14,8 @@ LIFETIME = timedelta(days=30)
 
 async def sign_in(runtime: Runtime, email: str, password: str, address: str) -> str:
     """The secret for the browser to keep."""
-    email = checked_email(email)
+    async with runtime.database.connection() as db:
+        email = await users.as_stored(db, checked_email(email))
     await check_password(runtime, email, password, address)
     async with runtime.database.transaction() as db:
         return await begin(db, await users.ensure(db, email))

@@ -7,6 +7,7 @@ from arena.accounts.credentials import checked_email
 from arena.accounts.ops import sign_in
 from arena.accounts.queries import links, users
 from arena.accounts.structs import Identity
+from arena.base.addresses import spellings
 from arena.config import Settings
 from arena.errors import Forbidden, InvalidInput, NotFound
 from arena.runtime import Runtime
@@ -30,6 +31,7 @@ async def finish(runtime: Runtime, code: str, state: str, kept: str) -> str:
     identity = await oidc.finish(runtime.settings, code, oidc.Challenge(*parts))
     email = _admitted(runtime.settings, identity)
     async with runtime.database.transaction() as db:
+        email = await users.as_stored(db, email)
         is_expected = await users.by_email(db, email) or await links.awaits(db, email)
         if not (is_expected or runtime.settings.oidc_domains):
             raise Forbidden(f"{email} has no account here. Ask an arena's owner for an invitation.")
@@ -42,12 +44,15 @@ async def finish(runtime: Runtime, code: str, state: str, kept: str) -> str:
 
 def _admitted(settings: Settings, identity: Identity) -> str:
     if not identity.verified:
-        raise Forbidden("The provider has not verified your e-mail address.")
+        raise Forbidden(
+            "The provider has not verified your e-mail address. "
+            "With Microsoft Entra, an admin must add the claims email and xms_edov to the ID token."
+        )
     email, domains = checked_email(identity.email), (settings.oidc_domains or "").lower().replace(",", " ").split()
     # Some other letters become Latin ones in lower case.
-    if not identity.email.isascii() or (
-        domains and email.rpartition("@")[2] not in [each.lstrip("@") for each in domains]
-    ):
+    is_plain = all(letter.isascii() or letter == letter.lower() for letter in identity.email)
+    allowed = tuple(spelling for each in domains for spelling in spellings(f"@{each.lstrip('@')}"))
+    if not is_plain or (allowed and not email.endswith(allowed)):
         raise Forbidden(f"{email} is not in a domain that may sign in here.")
     return email
 

@@ -7,7 +7,7 @@ from arena.accounts.ops import links
 from arena.accounts.ops.members import give_role, part_votes_from_account
 from arena.accounts.queries import links as stored_links
 from arena.accounts.queries import users
-from arena.accounts.structs import NewLink
+from arena.accounts.structs import Added, NewLink
 from arena.arenas.ops.access import admit, found, require_admin, transaction
 from arena.arenas.queries import arenas, log, members
 from arena.arenas.structs import Arena
@@ -28,7 +28,7 @@ async def page(caller: Caller, cursor: int = 0) -> Page[User]:
         return await users.page(db, cursor)
 
 
-async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_name: str | None) -> NewLink:
+async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_name: str | None) -> Added:
     """The account and its role exist at once. The link sets the password."""
     require_admin(caller)
     email = checked_email(email)
@@ -36,14 +36,15 @@ async def add(caller: Caller, email: str, role: Role | Literal["admin"], arena_n
         await locks.roles(db)
         arena = await admit(db, caller, arena_name, "owner") if arena_name else None
         user_id = await users.ensure(db, email)
-        await users.reclaim(db, user_id)
+        shut_out = await users.reclaim(db, user_id)
         if role == "admin":
             await users.set_admin(db, user_id, True)
         elif role == "owner" and arena is None:
             await users.let_create_arenas(db, user_id)
         else:
             await give_role(db, (arena or await _only_arena(db, caller)).id, user_id, role)
-        return await links.make(db, caller, "password", email)
+        link = (await links.make(db, caller, "password", email)).link
+        return Added(link, shut_out, has_password=bool(await users.password_hash(db, email)))
 
 
 async def reset_link(caller: Caller, user_id: int) -> NewLink:

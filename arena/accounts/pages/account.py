@@ -26,7 +26,7 @@ async def change_password(caller: Calling, request: Request) -> Html:
 async def create_token(caller: Calling, request: Request) -> Html:
     form = await Form.of(request)
     token = await tokens.create(caller, form["name"], read_only="read_only" in form)
-    return page(request, "web/secret.html", what="Your token", secret=token.token, expires_at=None)
+    return page(request, "web/secret.html", what="Your token", secret=token.token, listed_at="/account")
 
 
 @post("/account/tokens/{id:int}/revoke")

@@ -37,8 +37,8 @@ async def change_member(caller: Calling, request: Request, name: FromPath[str], 
 async def invite(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
     new = await members.invite(caller, name, form["email"], converted(form["role"], Role))
-    what = f"The invitation for {form['email']}"
-    return page(request, "web/secret.html", what=what, secret=new.link, expires_at=new.expires_at)
+    what, listed_at = f"The invitation for {form['email']}", f"/arenas/{name}/members"
+    return page(request, "web/secret.html", what=what, secret=new.link, expires_at=new.expires_at, listed_at=listed_at)
 
 
 @post("/arenas/{name:str}/invitations/{id:int}/withdraw")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from arena.base.addresses import spellings
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
 from arena.db.connection import Connection
@@ -24,17 +25,19 @@ async def ensure(db: Connection, email: str, *, unverified: bool = False) -> int
     return user_id
 
 
-async def reclaim(db: Connection, user_id: int) -> None:
-    """If the account is unverified, shut out whoever holds it, so that only a new link leads into it."""
-    await db.execute(
+async def reclaim(db: Connection, user_id: int) -> bool:
+    """If the account is unverified, shut out whoever holds it, so that only a new link leads into it. Says if so."""
+    was_unverified: bool = await db.fetchval(
         """
         WITH reclaimed AS (
             UPDATE users SET unverified = false, password_hash = NULL WHERE id = $1 AND unverified RETURNING id
-        ), signed_out AS (DELETE FROM sign_ins WHERE user_id IN (SELECT id FROM reclaimed))
-        DELETE FROM tokens WHERE user_id IN (SELECT id FROM reclaimed)
+        ), signed_out AS (DELETE FROM sign_ins WHERE user_id IN (SELECT id FROM reclaimed)),
+        revoked AS (DELETE FROM tokens WHERE user_id IN (SELECT id FROM reclaimed))
+        SELECT EXISTS (SELECT FROM reclaimed)
         """,
         user_id,
     )
+    return was_unverified
 
 
 async def bind_subject(db: Connection, user_id: int, subject: str) -> bool:
@@ -84,6 +87,18 @@ async def remove(db: Connection, user: User) -> None:
     await db.execute(
         "WITH unsent AS (DELETE FROM links WHERE email = $2) DELETE FROM users WHERE id = $1", user.id, user.email
     )
+
+
+async def as_stored(db: Connection, email: str) -> str:
+    """The spelling of this address that an account or else a link has."""
+    stored: str | None = await db.fetchval(
+        """
+        SELECT email FROM (SELECT email, 1 AS rank FROM users UNION ALL SELECT email, 2 FROM links) AS known
+        WHERE email = ANY($1) ORDER BY rank, array_position($1, email) LIMIT 1
+        """,
+        spellings(email),
+    )
+    return stored or email
 
 
 async def by_email(db: Connection, email: str) -> User | None:

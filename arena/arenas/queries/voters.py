@@ -67,26 +67,17 @@ async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) ->
 
 
 async def by_id(db: Connection, arena_id: int) -> dict[int, str]:
-    """A member goes by their e-mail address. Anonymous voters are left out."""
-    rows = await db.fetch(
-        "SELECT voters.id, coalesce(name, email) FROM voters LEFT JOIN users ON users.id = user_id WHERE arena_id = $1",
-        arena_id,
-    )
-    return {row[0]: row[1] for row in rows if row[1]}
+    """Anonymous voters are left out."""
+    rows = await db.fetch("SELECT id, name FROM voter_names WHERE arena_id = $1 AND name IS NOT NULL", arena_id)
+    return {row["id"]: row["name"] for row in rows}
 
 
 async def named(db: Connection, arena_id: int, name: str) -> int | None:
-    """A member goes before an imported voter who has their address for a name."""
     voter_id: int | None = await db.fetchval(
-        """
-        SELECT voters.id FROM voters LEFT JOIN users ON users.id = user_id
-        WHERE arena_id = $1 AND coalesce(name, email) = $2 ORDER BY user_id NULLS LAST LIMIT 1
-        """,
-        arena_id,
-        name,
+        "SELECT id FROM voter_names WHERE arena_id = $1 AND name = $2", arena_id, name
     )
     return voter_id
 
 
 async def names(db: Connection, arena_id: int) -> list[str]:
-    return sorted(set((await by_id(db, arena_id)).values()))
+    return sorted((await by_id(db, arena_id)).values())

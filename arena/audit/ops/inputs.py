@@ -37,7 +37,7 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
         outside.setdefault(benchmark, {})[variant] = score
     return AuditInputs(
         corpus=await corpora.read(db, arena.id, snapshot),
-        voter_names=_distinct(await voters.by_id(db, arena.id)),
+        voter_names=await voters.by_id(db, arena.id),
         seconds=await inputs.seconds(db, criterion_id, withheld),
         open_prompts=snapshot.open_prompts,
         retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
@@ -66,9 +66,3 @@ async def _board_of_other(db: Connection, arena: Arena) -> Standings:
 
 async def _board(snapshot: Snapshot) -> Standings:
     return await asyncio.to_thread(lambda: board_of(held_out(snapshot)).standings)
-
-
-def _distinct(names: dict[int, str]) -> dict[int, str]:
-    """An imported voter may have a member's address for a name."""
-    first = {name: voter_id for voter_id, name in sorted(names.items(), reverse=True)}
-    return {voter_id: name if first[name] == voter_id else f"{name} (again)" for voter_id, name in names.items()}

@@ -104,7 +104,7 @@ async def _last(caller: Caller, name: str, asked: str | None, fresh: bool) -> tu
         criterion = await criterion_of(db, arena.id, asked)
         last, others = await audits.last(db, arena.id, criterion), await inputs.related_arenas(db, arena.id)
     # An audit that was set beside an arena which a new owner may not read must not be shown to them.
-    if fresh or last is None or last.stamp.others.keys() != others.keys():
+    if fresh or last is None or last.stamp.revision == audits.OUTDATED or last.stamp.others.keys() != others.keys():
         await running.refresh(caller.runtime, arena.id, name, criterion)
         async with caller.database.connection() as db:
             last = await audits.last(db, arena.id, criterion)

@@ -8,7 +8,7 @@ from arena.arenas.queries import log, prompts, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit.findings import Exclusion, NewExclusion
-from arena.audit.queries import exclusions, scans
+from arena.audit.queries import audits, exclusions, scans
 from arena.audit.remedies import what_would_change
 from arena.audit.structs import Change
 from arena.base.names import check_known, checked_name
@@ -55,6 +55,7 @@ async def exclude(caller: Caller, name: str, new: NewExclusion) -> Exclusion:
         if (exclusion_id := await exclusions.add(db, arena.id, *ids, reason, caller.user.email)) is None:
             raise Conflict(f"The votes of {quoted(new.voter or new.prompt_id)} are excluded already.")
         await log.add(db, arena.id, caller.user, "excluded the votes of", f"{new.voter or new.prompt_id}: {reason}")
+        await audits.outdate(db, arena.id)
         await evaluators.ask_all_for_training(db, arena.id)
         return await _exclusion(db, arena, exclusion_id)
 
@@ -64,6 +65,7 @@ async def lift(caller: Caller, name: str, exclusion_id: int) -> Exclusion:
         if not (old := await _exclusion(db, arena, exclusion_id)).lifted_at:
             await exclusions.lift(db, exclusion_id)
             await log.add(db, arena.id, caller.user, "counted again the votes of", old.voter or old.prompt_id or "")
+            await audits.outdate(db, arena.id)
             await evaluators.ask_all_for_training(db, arena.id)
         return await _exclusion(db, arena, exclusion_id)
 
@@ -81,6 +83,7 @@ async def forget_leaks(caller: Caller, name: str, prompt: str | None) -> None:
             check_known("leaked prompt", prompt, known)
         if mistaken := known if prompt is None else [prompt]:
             await scans.forget_leaks(db, arena.id, mistaken)
+            await audits.outdate(db, arena.id)
             await log.add(db, arena.id, caller.user, "marked as not leaked", listed(mistaken, 50))
 
 

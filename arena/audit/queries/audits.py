@@ -12,6 +12,8 @@ from arena.audit.findings import Dismissal, Finding, KnownFinding, Skipped
 from arena.audit.structs import CrossView, Thresholds
 from arena.db.connection import Connection
 
+OUTDATED = -1  # In place of a revision.
+
 _NEW_FOR = timedelta(weeks=1)
 
 
@@ -70,6 +72,11 @@ async def last(db: Connection, arena_id: int, criterion: str) -> Last | None:
         msgspec.json.decode(row["skipped"], type=list[Skipped]),
         msgspec.json.decode(row["cross_view"], type=CrossView),
     )
+
+
+async def outdate(db: Connection, arena_id: int) -> None:
+    """After a remedy, the last audit would warn of what has just been put right."""
+    await db.execute("UPDATE audits SET revision = $2 WHERE arena_id = $1", arena_id, OUTDATED)
 
 
 async def save(db: Connection, arena_id: int, criterion: str, audit: Last, found: list[Finding]) -> None:

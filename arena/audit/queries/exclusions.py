@@ -8,11 +8,10 @@ async def of_arena(db: Connection, arena_id: int) -> list[Exclusion]:
     """Newest first, those that were lifted included."""
     rows = await db.fetch(
         """
-        SELECT exclusions.id, CASE WHEN voter_id IS NOT NULL THEN coalesce(name, email, 'anonymous') END, key,
+        SELECT exclusions.id, CASE WHEN voter_id IS NOT NULL THEN coalesce(name, 'anonymous') END, key,
                reason, actor, at, lifted_at
         FROM exclusions
-        LEFT JOIN voters ON voters.id = voter_id
-        LEFT JOIN users ON users.id = user_id
+        LEFT JOIN voter_names ON voter_names.id = voter_id
         LEFT JOIN prompts ON prompts.id = prompt_id
         WHERE exclusions.arena_id = $1 ORDER BY exclusions.id DESC
         """,

@@ -1,5 +1,6 @@
 """Backing up and restoring everything. Neither migrates the database first, as a backup is what precedes an upgrade."""
 
+import glob
 import hashlib
 import os
 import tempfile
@@ -76,7 +77,9 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     if path.exists() and not path.is_file():
         raise InvalidInput(f"{path}: not a file.")
     try:
-        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        for killed in path.parent.glob(f"{glob.escape(path.name)}.{'?' * 8}.partial"):
+            killed.unlink(missing_ok=True)
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".partial")
     except OSError as error:
         raise InvalidInput(f"{path}: cannot be written ({error.strerror}).") from None
     try:

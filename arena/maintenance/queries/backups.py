@@ -47,8 +47,8 @@ async def copy_in(db: Connection, table: str, columns: list[str], chunks: AsyncI
 
 async def has_data(db: Connection) -> bool:
     for table in await tables(db, await migrate.version_of(db)):
-        # A first start makes a link.
-        if table != "links" and await db.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
+        # A first start makes a link, and notes its address.
+        if table not in ("links", "served_at") and await db.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
             return True
     return False
 

@@ -38,10 +38,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         FROM {shown_votes(7)}
         WHERE criterion_id = (SELECT id FROM criteria WHERE arena_id = $1 AND name = $2)
         AND ($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))
-        AND ($4::text IS NULL OR voter_id IN (
-            SELECT voters.id FROM voters LEFT JOIN users ON users.id = user_id
-            WHERE arena_id = $1 AND coalesce(name, email) = $4
-        ))
+        AND ($4::text IS NULL OR voter_id IN (SELECT id FROM voter_names WHERE arena_id = $1 AND name = $4))
         AND ($5::date IS NULL OR at >= $5::date::timestamp AT TIME ZONE 'UTC')
         AND ($6::date IS NULL OR at < ($6::date + 1)::timestamp AT TIME ZONE 'UTC')
         """,

@@ -8,11 +8,12 @@ import msgspec
 from arena.arenas.ops.access import found, reading, require_admin, writing
 from arena.arenas.queries import log, members
 from arena.base.paging import Page
-from arena.errors import Unavailable
+from arena.db import locks
+from arena.errors import Conflict, Unavailable
 from arena.reports import webhooks
 from arena.reports.mail import Mail, send_mail
 from arena.reports.queries import archive, deliveries
-from arena.reports.rendering import Links, as_chat_message, as_plain_text, subject, written
+from arena.reports.rendering import Links, as_chat_lines, as_plain_text, subject, written
 from arena.reports.structs import Delivery, NewWebhook, Report, Webhook, WebhookKind
 from arena.runtime import Caller, Runtime
 
@@ -89,6 +90,10 @@ async def add_webhook(caller: Caller, name: str, kind: WebhookKind, url: str) ->
     async with writing(caller, name, "owner") as (db, arena):
         require_admin(caller)
         host, secret = webhooks.host_of(url.strip()), webhooks.new_secret() if kind == "json" else None
+        webhooks.check_kind(kind, url.strip())
+        await locks.schedule(db, arena.id)
+        if await deliveries.has_webhook(db, arena.id, kind, url.strip()):
+            raise Conflict("This webhook is there already. To get a new secret, remove it first.")
         await log.add(db, arena.id, caller.user, "added a webhook at", host)
         return NewWebhook(await deliveries.add_webhook(db, arena.id, kind, url.strip(), secret), kind, host, secret)
 
@@ -102,8 +107,8 @@ async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: R
     link = runtime.settings.link(f"/arenas/{report.arena}/reports/{pending.report_id}")
     if pending.url:
         body = (
-            as_chat_message(report, link)
-            if pending.kind == "slack"
+            webhooks.chat_message(pending.kind, as_chat_lines(report), link)
+            if pending.kind and pending.kind != "json"
             else {"type": "report", "link": link, "report": report}
         )
         await webhooks.post(pending.url, str(pending.key), msgspec.json.encode(body), pending.secret)

@@ -125,6 +125,12 @@ async def webhooks(db: Connection, arena_id: int) -> list[Webhook]:
     return [Webhook(row["id"], row["kind"], _host(row["url"])) for row in rows]
 
 
+async def has_webhook(db: Connection, arena_id: int, kind: WebhookKind, url: str) -> bool:
+    return bool(
+        await db.fetchval("SELECT true FROM webhooks WHERE (arena_id, kind, url) = ($1, $2, $3)", arena_id, kind, url)
+    )
+
+
 async def add_webhook(db: Connection, arena_id: int, kind: WebhookKind, url: str, secret: str | None) -> int:
     webhook_id: int = await db.fetchval(
         "INSERT INTO webhooks (arena_id, kind, url, secret) VALUES ($1, $2, $3, $4) RETURNING id",
