@@ -73,7 +73,7 @@ def check_agreement(case: Case) -> Iterator[Finding]:
             f"the output that the others prefer in {own:.0%} of {decided[voter]:,} decided votes, where the rest do "
             f"in {others:.0%} and a coin would in 50%.",
             evidence=Evidence(
-                measure="AgreementEstimate with the rest of the team, where the usual voter has 100 and a coin 0",
+                measure="Agreement with the rest of the team, where the usual voter has 100 and a coin 0",
                 chart=shortlist(
                     mark(
                         residuals.names[n],
