@@ -10,7 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
-from arena.audit.ratings import MIN_VOTES, Ratings
+from arena.audit.findings import Evidence
+from arena.audit.ratings import MIN_VOTES, Ratings, mark, shortlist
+from arena.audit.regressions import Departure
 from arena.audit.structs import AuditInputs, Thresholds
 from arena.audit.voters import VoterResiduals
 from arena.ratings.comparisons import Comparisons, comparisons_of
@@ -61,6 +63,17 @@ class Budget:
     def adjusted(self, p_value: float) -> float:
         """The smallest allowance for the whole audit under which this would be a finding."""
         return float(f"{min(p_value * self._factor, 1):.2g}")
+
+
+def gap_evidence(measure: str, names: list[str], found: Departure, budget: Budget, scale: float = 1) -> Evidence:
+    """Everyone's gap, and the interval of the one that departs."""
+    chart = shortlist(
+        mark(name, scale * gap, scale * found.margin, stressed=True)
+        if place == found.position
+        else mark(name, scale * gap)
+        for place, (name, gap) in enumerate(zip(names, found.gaps.tolist(), strict=True))
+    )
+    return Evidence(measure=measure, chart=chart, expected=0, p_value=budget.adjusted(found.p_value))
 
 
 class Lacking(Exception):

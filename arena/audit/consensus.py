@@ -8,7 +8,7 @@ from arena.arenas.snapshot import NONE, Snapshot
 from arena.audit.structs import Agreement, AgreementEstimate, Estimate
 from arena.base.arrays import Floats, Ints
 from arena.base.wording import counted
-from arena.ratings.agreement import Interval, concord
+from arena.ratings.agreement import concord
 
 _MIN_PAIRS = 10
 _MIN_PROMPTS = 2
@@ -57,12 +57,12 @@ def _agreement(category: str | None, answers: Floats, prompt: Ints) -> Agreement
     pairs, prompts = len(answers), len(np.unique(prompt))
     plain, alpha = concord(answers, prompt) if pairs >= _MIN_PAIRS and prompts >= _MIN_PROMPTS else (None, None)
     return AgreementEstimate(
-        category=category, pairs=pairs, prompts=prompts, alpha=_estimate(alpha), plain=_estimate(plain)
+        category=category,
+        pairs=pairs,
+        prompts=prompts,
+        alpha=alpha and Estimate(*alpha),
+        plain=plain and Estimate(*plain),
     )
-
-
-def _estimate(interval: Interval | None) -> Estimate | None:
-    return Estimate(*interval) if interval else None
 
 
 def _warnings(overall: AgreementEstimate) -> list[str]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import Snapshot, Votes
 from arena.audit.findings import Mark
-from arena.audit.regressions import Departure, Measured
+from arena.audit.regressions import Measured
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.intervals import Z_95
@@ -102,13 +102,3 @@ def shortlist(marks: Iterable[Mark]) -> list[Mark]:
     room = min(max(MAX_MARKS - len(stressed), 0), len(rest))
     sample = [rest[place] for place in np.linspace(0, len(rest) - 1, room).round().astype(int)]
     return sorted(stressed[:MAX_MARKS] + sample, key=lambda each: (-each.value, each.label))
-
-
-def gap_chart(names: list[str], departure: Departure, scale: float = 1) -> list[Mark]:
-    """Everyone's gap, and the interval of the one that departs."""
-    return shortlist(
-        mark(name, scale * gap, scale * departure.margin, stressed=True)
-        if place == departure.position
-        else mark(name, scale * gap)
-        for place, (name, gap) in enumerate(zip(names, departure.gaps.tolist(), strict=True))
-    )

@@ -10,7 +10,7 @@ from arena.arenas.snapshot import Snapshot
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.held_out import prompt_caveats
-from arena.ratings.leaderboard import Fit, board_of
+from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
 from arena.taste import words
 from arena.taste.division import Division, Pattern, Place, division_of
@@ -24,7 +24,9 @@ _UNNAMED = "Anonymous"
 def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True, baseline: str | None = None) -> Camps:
     """`names` are by the values of `snapshot.votes.voter`. `style` sets how camps are rated, not who is in them."""
     board = board_of(snapshot, style=style, baseline=baseline)
-    team, division = board.standings, _division(snapshot, board.fit if style else board_of(snapshot).fit)
+    team, division = board.standings, Division(Pattern.TOO_FEW_VOTERS)
+    if fit := board.fit if style else board_of(snapshot).fit:
+        division = division_of(hierarchy_of(snapshot.votes, comparisons_of(snapshot, style=True), fit.parameters))
     places = sorted(division.places, key=lambda place: -place.position)
     camps = []
     if division.pattern is Pattern.CAMPS:
@@ -46,12 +48,6 @@ def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True
         sentences=words.of_camps(division.pattern, voters, camps, partings),
         warnings=prompt_caveats(snapshot) + words.camp_warnings(snapshot.votes, camps),
     )
-
-
-def _division(snapshot: Snapshot, fit: Fit | None) -> Division:
-    if fit is None:
-        return Division(Pattern.TOO_FEW_VOTERS)
-    return division_of(hierarchy_of(snapshot.votes, comparisons_of(snapshot, style=True), fit.parameters))
 
 
 def _voter_place(place: Place, names: Mapping[int, str]) -> VoterPlace:

@@ -14,9 +14,8 @@ from scipy.special import log_expit
 from arena.base.arrays import Floats
 from arena.ratings.intervals import Z_95
 from arena.taste.ballots import Ballots
-from arena.taste.variances import MIN_DISPERSION, Diversity
+from arena.taste.variances import MIN_DISPERSION, TEAM_SITTINGS, Diversity
 
-_TEAM_SITTINGS = 10  # A voter's own dispersion outweighs the team's beyond this many prompts.
 _MAX_STEPS = 50
 _LAST_STEP = 1e-3
 
@@ -78,4 +77,4 @@ def _curvature(own: Ballots, scale: Floats, dispersion: float) -> Floats:
 def _dispersion(own: Ballots, of_team: float) -> float:
     by_sitting = own.summed(own.by_sitting, own.surprise)[:, : own.design.variants]
     dispersion = by_sitting.power(2).sum() / (2 * own.information.sum() + 1e-12)
-    return max(float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], _TEAM_SITTINGS])), MIN_DISPERSION)
+    return max(float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], TEAM_SITTINGS])), MIN_DISPERSION)

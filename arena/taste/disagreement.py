@@ -13,10 +13,9 @@ from scipy.linalg import eigh, solve
 from arena.base.arrays import Floats
 from arena.ratings.bradley_terry import PRIOR_PRECISION, Design
 from arena.taste.ballots import Ballots
-from arena.taste.variances import MIN_DISPERSION
+from arena.taste.variances import MIN_DISPERSION, TEAM_SITTINGS
 
 _FOLDS = 8
-_TEAM_SITTINGS = 10  # A voter's own noise outweighs the team's beyond this many prompts.
 
 
 @dataclass(frozen=True)
@@ -69,5 +68,5 @@ def _dispersions(ballots: Ballots, lead: Floats, positions: Floats, information:
     sittings, own = np.bincount(voter), scatter / information
     freedom = sittings - 1
     of_team = (sittings @ own + 1) / (freedom.sum() + 1)
-    blended: Floats = (sittings * own + _TEAM_SITTINGS * of_team) / (freedom + _TEAM_SITTINGS)
+    blended: Floats = (sittings * own + TEAM_SITTINGS * of_team) / (freedom + TEAM_SITTINGS)
     return np.maximum(blended, MIN_DISPERSION / 2)

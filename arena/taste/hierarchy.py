@@ -8,7 +8,6 @@ about someone who votes like a camp. All are normal around zero, with variances 
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -31,16 +30,10 @@ class Hierarchy:
     disagreement_axiss: Floats  # One for each fold of the voters, learnt from the other folds.
     diversity: Diversity
 
-    @classmethod
-    def of(cls, ballots: Ballots, team: Floats) -> Self:
-        fold = ballots.by_voter % _FOLDS
-        lines = np.array([direction_of(ballots.where(fold != each), ballots.design) for each in range(_FOLDS)])
-        leads = np.choose(fold, [ballots.design.log_odds(line) for line in lines])
-        return cls(team, ballots, np.unique(ballots.voter), lines, diversity_of(_with_shared_terms(ballots, leads)))
-
     def deviation(self, voter: int) -> Deviation:
         """From the team's parameters."""
-        own, line = self.ballots.where(self.ballots.voter == voter), self._disagreement_axis(voter)
+        own = self.ballots.where(self.ballots.voter == voter)
+        line = self.disagreement_axiss[np.searchsorted(self.voters, voter) % _FOLDS]
         found = deviation_of(_with_shared_terms(own, own.design.log_odds(line)), self.diversity)
         folding = np.column_stack([np.eye(len(self.team)), self.team, line])
         return Deviation(folding @ found.mean, folding @ found.covariance @ folding.T)
@@ -52,10 +45,6 @@ class Hierarchy:
         along_line = self.disagreement_axiss[:, :variants].var(axis=1).mean()
         return float(possible[0] + possible[-2] * self.team[:variants].var() + possible[-1] * along_line)
 
-    def _disagreement_axis(self, voter: int) -> Floats:
-        line: Floats = self.disagreement_axiss[np.searchsorted(self.voters, voter) % _FOLDS]
-        return line
-
 
 def _with_shared_terms(ballots: Ballots, along_line: Floats) -> Ballots:
     terms = np.vstack([ballots.design.style, ballots.expected, along_line])
@@ -66,4 +55,8 @@ def hierarchy_of(votes: Votes, comparisons: Comparisons, team: Floats) -> Hierar
     """Automatic ties and votes with no voter count for the team, and say nothing about anyone's taste."""
     design = comparisons.design
     ballots = Ballots(design, comparisons.score, design.log_odds(team), votes.voter, comparisons.cluster)
-    return Hierarchy.of(ballots.where(votes.named), team)
+    ballots = ballots.where(votes.named)
+    fold = ballots.by_voter % _FOLDS
+    lines = np.array([direction_of(ballots.where(fold != each), ballots.design) for each in range(_FOLDS)])
+    leads = np.choose(fold, [ballots.design.log_odds(line) for line in lines])
+    return Hierarchy(team, ballots, np.unique(ballots.voter), lines, diversity_of(_with_shared_terms(ballots, leads)))

@@ -61,7 +61,8 @@ def taste_of(
     of_terms = [_NO_SHIFT] * len(standings.style)
     if board.fit and len(own) < standings.votes:  # Whoever cast every vote is the team.
         deviation = hierarchy_of(votes, comparisons_of(snapshot, style=style), board.fit.parameters).deviation(voter)
-        shifts, of_terms = _of_variants(deviation, board.fit, standings.baseline), _of_terms(deviation, board.fit)
+        shifts = _of_variants(deviation, board.fit, standings.baseline)
+        of_terms = _shifts(deviation, np.eye(len(deviation.mean))[len(board.fit.variants) :])
         if predicted and snapshot.outputs:
             evaluator = PersonalEvaluator.of(snapshot, snapshot.outputs, scores, voter)
             anchor = _of_variants(deviation, board.fit, None)[standings.baseline] if standings.baseline else _NO_SHIFT
@@ -89,10 +90,6 @@ def _of_variants(deviation: Deviation, fit: Fit, baseline: str | None) -> dict[s
     contrasts = np.eye(len(fit.variants), len(deviation.mean))
     anchor = contrasts[fit.variants.index(baseline)] if baseline else contrasts.mean(axis=0)
     return dict(zip(fit.variants, _shifts(deviation, contrasts - anchor), strict=True))
-
-
-def _of_terms(deviation: Deviation, fit: Fit) -> list[_Shift]:
-    return _shifts(deviation, np.eye(len(fit.effects), len(deviation.mean), k=len(fit.variants)))
 
 
 def _shifts(deviation: Deviation, contrasts: Floats) -> list[_Shift]:

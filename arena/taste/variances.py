@@ -20,6 +20,7 @@ from arena.taste.ballots import Ballots
 
 EVIDENCE_NEEDED = 2.5  # Standard errors. Below this a variance is taken as zero.
 MIN_DISPERSION = 0.5  # Ties make votes steadier than coins, but a run of them must not look like certainty.
+TEAM_SITTINGS = 10  # A voter's own dispersion outweighs the team's beyond this many prompts.
 
 _MAX_DOUBT = 1.0
 _FLATTENING = 0.346  # Log-odds that vary by v act as if divided by √(1 + 0.346 v) (Zeger, Liang and Albert, 1988).

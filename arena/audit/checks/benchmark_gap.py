@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.audit.case import Case, Lacking
-from arena.audit.findings import Evidence, Finding, Subject
-from arena.audit.ratings import Ratings, gap_chart, paired
+from arena.audit.case import Case, Lacking, gap_evidence
+from arena.audit.findings import Finding, Subject
+from arena.audit.ratings import Ratings, paired
 from arena.audit.regressions import Measured, departures
 from arena.base.arrays import Floats
 from arena.base.wording import listed
@@ -46,11 +46,8 @@ def check_categories(case: Case) -> Iterator[Finding]:
                 severity="warning",
                 summary=f"{name} does {found.gap:.0f} points better in {category} than its other results predict."
                 + _ranks(name, inside, "there", rest, "elsewhere"),
-                evidence=Evidence(
-                    measure=f"Points better in {category} than the other prompts predict",
-                    chart=gap_chart(inside.names, found),
-                    expected=0,
-                    p_value=budget.adjusted(found.p_value),
+                evidence=gap_evidence(
+                    f"Points better in {category} than the other prompts predict", inside.names, found, budget
                 ),
                 next_step="Read its standings by category before relying on its overall rating. If it was not meant "
                 "to be a specialist, check whether these prompts reached its training.",
@@ -77,12 +74,7 @@ def check_arenas(case: Case) -> Iterator[Finding]:
                 severity="warning",
                 summary=f"{name} does {abs(found.gap):.0f} points {'better' if found.gap > 0 else 'worse'} here than "
                 f"its rating in {arena} predicts." + _ranks(name, here, "here", there, "there"),
-                evidence=Evidence(
-                    measure=f"Points better here than {arena} predicts",
-                    chart=gap_chart(here.names, found),
-                    expected=0,
-                    p_value=budget.adjusted(found.p_value),
-                ),
+                evidence=gap_evidence(f"Points better here than {arena} predicts", here.names, found, budget),
                 next_step="Do not carry its rating from one arena to the other. Check whether it was tuned on the "
                 "one where it does well.",
             )
@@ -116,11 +108,12 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
                 summary=f"The score of {name} on {benchmark} would suit a variant rated {found.gap / found.slope:.0f} "
                 f"points higher. Of {len(here)} variants it ranks {there.rank(name)} there, "
                 f"and {here.rank(name)} here.",
-                evidence=Evidence(
-                    measure=f"Points by which {benchmark} overrates each variant",
-                    chart=gap_chart(here.names, found, scale=1 / found.slope),
-                    expected=0,
-                    p_value=budget.adjusted(found.p_value),
+                evidence=gap_evidence(
+                    f"Points by which {benchmark} overrates each variant",
+                    here.names,
+                    found,
+                    budget,
+                    scale=1 / found.slope,
                 ),
                 next_step="Trust the votes over this score, and check whether the benchmark reached its training.",
             )

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from arena.audit.case import Case, Lacking
-from arena.audit.findings import Evidence, Finding, Subject
-from arena.audit.ratings import gap_chart, paired
+from arena.audit.case import Case, Lacking, gap_evidence
+from arena.audit.findings import Finding, Subject
+from arena.audit.ratings import paired
 from arena.audit.regressions import departures
 from arena.ratings.sequential import MIN_PROMPTS
 
@@ -32,11 +32,8 @@ def check_overfit(case: Case) -> Iterator[Finding]:
             summary=f"{name} does {found.gap:.0f} points better on open prompts than its results on sealed ones "
             f"predict. Of {len(on_open)} variants it ranks {on_open.rank(name)} on open prompts, and "
             f"{on_sealed.rank(name)} on sealed ones.",
-            evidence=Evidence(
-                measure="Points better on open prompts than sealed ones predict",
-                chart=gap_chart(on_open.names, found),
-                expected=0,
-                p_value=budget.adjusted(found.p_value),
+            evidence=gap_evidence(
+                "Points better on open prompts than sealed ones predict", on_open.names, found, budget
             ),
             next_step="Find out whether it was trained or tuned on the open prompts. The standings leave them out.",
         )

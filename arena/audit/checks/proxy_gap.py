@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from arena.audit.case import Budget, Case, Lacking
+from arena.audit.case import Budget, Case, Lacking, gap_evidence
 from arena.audit.findings import Evidence, Finding, Subject
-from arena.audit.ratings import Ratings, gap_chart, mark, paired
+from arena.audit.ratings import Ratings, mark, paired
 from arena.audit.regressions import Measured, departures
 from arena.evaluator.structs import HiddenVariant, Outcome
 from arena.ratings.intervals import Z_95
@@ -40,12 +40,7 @@ def check_judges(case: Case) -> Iterator[Finding]:
                 severity="critical" if judged.rank(name) == 1 < people.rank(name) else "warning",
                 summary=f"The judge {judge} rates {name} {found.gap:.0f} points higher than people's votes predict. "
                 f"Of {len(people)} variants the judge ranks it {judged.rank(name)}, and people {people.rank(name)}.",
-                evidence=Evidence(
-                    measure=f"Points by which {judge} overrates each variant",
-                    chart=gap_chart(people.names, found),
-                    expected=0,
-                    p_value=budget.adjusted(found.p_value),
-                ),
+                evidence=gap_evidence(f"Points by which {judge} overrates each variant", people.names, found, budget),
                 next_step=_DISTRUST.format("this judge"),
             )
 
@@ -116,11 +111,6 @@ def _of_hidden(case: Case, hidden: list[HiddenVariant]) -> Iterator[Finding]:
             severity="warning" if card and card.trusted else "info",
             summary=f"With the votes on {name} hidden, the evaluator rates it {said:.0f}, and people rate it "
             f"{voted:.0f}. That is far beyond its errors on the other variants.",
-            evidence=Evidence(
-                measure="Points by which the evaluator overrates each variant",
-                chart=gap_chart(human.names, found),
-                expected=0,
-                p_value=budget.adjusted(found.p_value),
-            ),
+            evidence=gap_evidence("Points by which the evaluator overrates each variant", human.names, found, budget),
             next_step=_DISTRUST.format("the evaluator"),
         )

@@ -28,10 +28,8 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
     snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
     criterion_id = await criteria.id_of(db, arena.id, criterion)
     prompts, evaluator = await inputs.prompts(db, arena.id), await evaluators.current(db, criterion_id)
-    judged, recorded = (
-        await all_judgments(db, arena.id, criterion, feeding=False),
-        await forecasts.recorded(db, criterion_id),
-    )
+    judged = await all_judgments(db, arena.id, criterion, feeding=False)
+    recorded = await forecasts.recorded(db, criterion_id)
     outside: dict[str, dict[str, float]] = {}
     for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
         outside.setdefault(benchmark, {})[variant] = score

@@ -17,7 +17,6 @@ from arena.audit.run import audit
 from arena.audit.structs import AuditInputs, CrossView, Thresholds
 from arena.base.processes import run_in_process
 from arena.db import locks
-from arena.db.connection import Connection
 from arena.evaluator.ops import vectors
 from arena.evaluator.queries import corpora
 from arena.ratings.ops.analyses import criterion_of
@@ -51,13 +50,11 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
     async with runtime.lock(f"audit of {name}"):
         while True:
             async with runtime.database.snapshot() as db:
-                stamp, last = await _stamp(db, arena_id), await audits.last(db, arena_id, criterion)
-                if last and last.stamp == stamp:
+                stamp = audits.Stamp(await arenas.revision(db, arena_id), await inputs.related_arenas(db, arena_id))
+                if (last := await audits.last(db, arena_id, criterion)) and last.stamp == stamp:
                     return stamp
-                audited, ids = (
-                    await audit_inputs_of(db, runtime, name, criterion),
-                    await corpora.output_ids(db, arena_id),
-                )
+                audited = await audit_inputs_of(db, runtime, name, criterion)
+                ids = await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
             corpus = await vectors.with_descriptions(runtime, arena_id, audited.corpus, ids.tolist(), _unreported)
             job = partial(_audited, replace(audited, corpus=corpus), thresholds)
@@ -75,10 +72,6 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                         db, arena_id, criterion, audits.Last(stamp, runtime.clock(), skipped, view), found
                     )
                     return stamp
-
-
-async def _stamp(db: Connection, arena_id: int) -> audits.Stamp:
-    return audits.Stamp(await arenas.revision(db, arena_id), await inputs.related_arenas(db, arena_id))
 
 
 def _audited(

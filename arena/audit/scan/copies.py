@@ -47,7 +47,7 @@ class Copies:
         # The copy may run past its seeds, by as much as they leave of the needle.
         slack = size if needle.verbatim_only else min(max(size - (last - first), 0), _LONGEST_GAP) + SEED_WORDS
         around = window.words.hashes[max(first - slack, 0) : last + 1 + slack]
-        share = float(_holds(around, needle.words.hashes)) if needle.verbatim_only else _share_found(needle, around)
+        share = _share_found(needle, around)
         if share == 1 and seeds == len(needle.seeds):
             self.hits[number] = needle.hit("verbatim", 1.0, window, first, last)
             self._seeds_needed[number] = np.inf
@@ -57,12 +57,10 @@ class Copies:
             self._seeds_needed[number] = min(seeds + 1, len(needle.seeds))
 
 
-def _holds(text: Hashes, words: Hashes) -> bool:
-    return words.tobytes() in text.tobytes()
-
-
 def _share_found(needle: Needle, text: Hashes) -> float:
     """A word is found if a neighbour, or the next but one, stands at the right distance from it."""
+    if needle.verbatim_only:
+        return float(needle.words.hashes.tobytes() in text.tobytes())
     words, around, found = needle.words.hashes.tolist(), text.tolist(), set[int]()
     for distance in (1, 2):
         pairs = set(zip(around, around[distance:], strict=False))

@@ -46,18 +46,13 @@ def findings_of(scans: Sequence[Scan]) -> Outcomes:
         for hit in sorted(hits, key=lambda hit: (-_MATCHES.index(hit.match), hit.share))
     }
     unlisted = sum(scan.hit_count > max(MAX_HITS, len(scan.hits)) for scan in scans)
-    return _of_scan(
-        replace(
-            scans[0],
-            file_count=sum(scan.file_count for scan in scans),
-            prompts=max(scan.prompts for scan in scans),
-            hits=sorted(surest.values(), key=lambda hit: (_MATCHES.index(hit.match), -hit.share)),
-            hit_count=len(surest) + unlisted,
-        )
+    scan = replace(
+        scans[0],
+        file_count=sum(scan.file_count for scan in scans),
+        prompts=max(scan.prompts for scan in scans),
+        hits=sorted(surest.values(), key=lambda hit: (_MATCHES.index(hit.match), -hit.share)),
+        hit_count=len(surest) + unlisted,
     )
-
-
-def _of_scan(scan: Scan) -> Outcomes:
     outcomes: Outcomes = []
     if canaries := [hit for hit in scan.hits if hit.match == "canary"]:
         outcomes.append(_canary(scan, canaries))
