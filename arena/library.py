@@ -14,7 +14,7 @@ from arena.errors import InvalidInput
 from arena.evaluator import prediction, probes, training
 from arena.evaluator.structs import Predictions
 from arena.imports.fields import Kind, Naming
-from arena.imports.formats.sources import tables_of_data, tables_of_file
+from arena.imports.formats.sources import tables_of_data, tables_of_files
 from arena.imports.snapshots import Collection, ContentCollection
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
@@ -116,7 +116,7 @@ def collected(
 
 def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
     if isinstance(data, str | os.PathLike):
-        tables = tables_of_file(File.local(data), reading)
+        tables = tables_of_files([File.local(data)], reading)
     else:
         tables = tables_of_data(kind, data, reading)
     wanted = [table for table in tables if table.kind == kind]

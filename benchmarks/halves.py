@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import Snapshot
 from arena.config import Settings
-from arena.imports.formats.sources import tables_of_file
+from arena.imports.formats.sources import tables_of_files
 from arena.imports.snapshots import Collection
 from arena.imports.table import File, Reading
 from arena.ratings.leaderboard import board_of
@@ -35,8 +35,8 @@ def measure(options: Options) -> Iterator[Figure]:
 def _snapshots(folder: Path) -> list[Snapshot]:
     reading = Reading(Settings())
     collection = Collection(reading)
-    collection.add_outputs(tables_of_file(File("outputs", folder / "outputs.jsonl"), reading))
-    collection.add_votes(tables_of_file(File("votes", folder / "votes.jsonl"), reading))
+    collection.add_outputs(tables_of_files([File("outputs", folder / "outputs.jsonl")], reading))
+    collection.add_votes(tables_of_files([File("votes", folder / "votes.jsonl")], reading))
     reading.remarks.raise_errors()
     return [collection.snapshot(criterion) for criterion in collection.criteria]
 

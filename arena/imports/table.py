@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -55,6 +54,17 @@ class Batch(NamedTuple):
     position: int = 0  # Roughly how many of the table's bytes have been read.
     unread: Sequence[str] = ()  # The headers of the other columns.
 
+    def unescaped(self, field: str) -> Sequence[Any]:
+        """Undo the apostrophe that a CSV export puts before text that looks like a formula."""
+        if "escaped" not in self.columns:
+            return self.columns[field]
+        return [
+            cell.removeprefix("'")
+            if isinstance(cell, str) and isinstance(names, str) and field in names.split()
+            else cell
+            for cell, names in zip(self.columns[field], self.columns["escaped"], strict=True)
+        ]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -103,8 +113,7 @@ class Grid(NamedTuple):
         others = [place for place in range(len(self.header)) if place not in places.values()]
         for chunk in chunks(self._body(label, rows, remarks)):
             numbers, body, positions = zip(*chunk, strict=True)
-            shortest = min(map(len, body))
-            columns = {field: _cells_at(place, body, shortest) for field, place in places.items()}
+            columns = {field: _cells_at(place, body) for field, place in places.items()}
             filled = [place for place in others if not is_empty(cells[place] for cells in body if place < len(cells))]
             unread = [self.header[place].strip() or f"number {place + 1}" for place in filled]
             yield Batch(numbers, columns, positions[-1], unread)
@@ -122,17 +131,12 @@ class Grid(NamedTuple):
             yield number, cells, position
 
 
-def _cells_at(place: int, body: Sequence[Sequence[Any]], shortest: int) -> list[Any]:
-    if place < shortest:
-        return list(map(itemgetter(place), body))
+def _cells_at(place: int, body: Sequence[Sequence[Any]]) -> list[Any]:
     return [cells[place] if place < len(cells) else None for cells in body]
 
 
 def is_empty(cells: Iterable[Any]) -> bool:
-    for cell in cells:  # noqa: SIM110 - this runs for every row, and `all` takes three times as long.
-        if cell is not None and (not isinstance(cell, str) or cell.strip()):
-            return False
-    return True
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
 
 
 def table_of_records(

@@ -40,10 +40,6 @@ _UNREAD_FORMATS = {
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}) ?\w*[ \r]*$", re.MULTILINE)
 
 
-def tables_of_file(file: File, reading: Reading) -> list[Table]:
-    return tables_of_files([file], reading)
-
-
 def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
     """Files that belong together, such as questions and their answers, are joined in whichever order they come."""
     bundles = bundles_of(list(files), reading)

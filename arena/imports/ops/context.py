@@ -20,7 +20,7 @@ class ImportContext:
         self, db: Connection, arena_id: int, options: ImportOptions, reading: Reading, summary: ImportSummary
     ) -> None:
         self.db, self.arena_id, self.options, self.summary = db, arena_id, options, summary
-        self.limits = reading.limits
+        self.limits, self.remarks = reading.limits, reading.remarks
         self._separate = reading.naming.separate
         self._former_names_used: set[str] = set()
         self.amended = False  # Whether anything that was already stored has been filled in.

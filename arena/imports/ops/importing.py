@@ -1,8 +1,8 @@
 """One import, from its files to its summary and preview."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -33,7 +33,6 @@ from arena.imports.structs import Import, ImportOptions, ImportSummary, Preview,
 from arena.imports.table import Batch, File, Reading, Table
 from arena.imports.tools.recognition import TOOLS
 from arena.imports.validation import cells
-from arena.imports.validation.cells import storable
 from arena.imports.validation.outputs import read_outputs
 from arena.imports.validation.prompts import read_prompts
 from arena.imports.validation.scores import read_results
@@ -66,7 +65,7 @@ async def import_files(
         series=optional_name(options.series, "The series"),
         judge=optional_name(options.judge, "The judge"),
     )
-    files = [file._replace(name=storable(file.name)) for file in files]
+    files = [file._replace(name=cells.storable(file.name)) for file in files]
     reading = reading_for(caller.settings, options)
     summary = ImportSummary(arena=name, dry_run=options.dry_run)
 
@@ -151,8 +150,8 @@ def _advice(tables: list[Table]) -> dict[str, str]:
 async def _load(
     context: ImportContext, tables: list[Table], reading: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
-    prompts = PromptImport(context, reading.remarks)
-    outputs = OutputImport(context, reading.remarks, _advice(tables))
+    prompts = PromptImport(context)
+    outputs = OutputImport(context, _advice(tables))
     judge_id = await judge_for(context, context.options.judge, tables) if context.options.judge else None
     renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
@@ -179,14 +178,13 @@ async def _load(
                 await report(source, len(records), position)
         elif table.kind == "results" and judge_id:
             async for results, position in _in_thread(read_results(table, reading)):
-                await add_results(context, judge_id, table.label, results, reading.remarks)
+                await add_results(context, judge_id, table.label, results)
                 await report(source, len(results), position)
         elif table.kind == "votes":
-            votes = VoteImport(context, reading.remarks, table, judge_id)
-            async with aclosing(_one_ahead(read_votes(table, reading, may_abstain=judge_id is not None))) as batches:
-                async for batch in batches:
-                    await votes.add(batch, renumbering)
-                    await report(source, len(batch.rows), batch.position)
+            votes = VoteImport(context, table, judge_id)
+            async for batch in _in_thread(read_votes(table, reading, may_abstain=judge_id is not None)):
+                await votes.add(batch, renumbering)
+                await report(source, len(batch.rows), batch.position)
             await report(source + 1, 0, 0)
             await votes.finish(source, [each.label for each in tables])
     await outputs.finish()
@@ -200,17 +198,6 @@ async def _load(
 async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:
     while (batch := await asyncio.to_thread(next, batches, None)) is not None:
         yield batch
-
-
-async def _one_ahead(batches: Iterator[_Batch]) -> AsyncGenerator[_Batch, None]:
-    """The next is read while Postgres takes the last. Closing waits for the thread, which has the file open."""
-    coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
-    try:
-        while (batch := await asyncio.shield(coming)) is not None:
-            coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
-            yield batch
-    finally:
-        await asyncio.gather(coming, return_exceptions=True)
 
 
 def preview_of(table: Table) -> Preview:

@@ -11,7 +11,6 @@ from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.prompts import PromptDetails, add_prompt_images
-from arena.imports.remarks import Remarks
 from arena.imports.structs import Ambiguous
 from arena.imports.validation.identity import changed_output, mixed_media
 from arena.imports.validation.outputs import OutputRecord
@@ -62,11 +61,11 @@ async def _stored(db: Connection, places: set[tuple[int, int]]) -> dict[tuple[in
 
 
 class OutputImport:
-    def __init__(self, context: ImportContext, remarks: Remarks, advice: dict[str, str]) -> None:
+    def __init__(self, context: ImportContext, advice: dict[str, str]) -> None:
         """`advice` says, for the tables whose prompts belong in another file, what to do about an unknown one."""
-        self._context, self._remarks, self._advice = context, remarks, advice
+        self._context, self._remarks, self._advice = context, context.remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
-        self._details = PromptDetails(context, remarks, sealed_by_default=True)
+        self._details = PromptDetails(context, sealed_by_default=True)
         self._medium: Medium | None = None
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
@@ -75,7 +74,7 @@ class OutputImport:
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await context.store_prompts()
         pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
-        await add_prompt_images(context, label, pictured, self._remarks)
+        await add_prompt_images(context, label, pictured)
         named = dict.fromkeys((record.variant, record.series or context.options.series) for record in records)
         namings = {name: await context.variant(name, series) for name, series in named}
         keyed = [

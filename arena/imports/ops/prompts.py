@@ -7,7 +7,7 @@ from arena.arenas.queries import files, holdings, prompts
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
-from arena.imports.remarks import Remarks, labelled
+from arena.imports.remarks import labelled
 from arena.imports.validation.files import FileSource
 from arena.imports.validation.outputs import OutputRecord
 from arena.imports.validation.prompts import PromptRecord
@@ -19,9 +19,9 @@ _Stored = dict[int, prompts.Details]
 
 
 class PromptImport:
-    def __init__(self, context: ImportContext, remarks: Remarks) -> None:
-        self._context, self._remarks = context, remarks
-        self._details = PromptDetails(context, remarks, sealed_by_default=None)
+    def __init__(self, context: ImportContext) -> None:
+        self._context, self._remarks = context, context.remarks
+        self._details = PromptDetails(context, sealed_by_default=None)
 
     async def add(self, label: str, records: list[PromptRecord]) -> None:
         context, placed = self._context, []
@@ -32,7 +32,7 @@ class PromptImport:
                 self._remarks.refuse(label, [record.row], error)
         await context.store_prompts()
         pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
-        await add_prompt_images(context, label, pictured, self._remarks)
+        await add_prompt_images(context, label, pictured)
         rows = [(context.prompt_ids[number], record) for number, record in placed]
         await holdings.add(context.db, context.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
         await self._details.add(label, rows)
@@ -42,9 +42,9 @@ class PromptDetails:
     """A file fills in what a prompt lacks. It never overrules what is stored, which an owner may have set, except
     that it can seal."""
 
-    def __init__(self, context: ImportContext, remarks: Remarks, *, sealed_by_default: bool | None) -> None:
+    def __init__(self, context: ImportContext, *, sealed_by_default: bool | None) -> None:
         """With no default, it is left to the import of a prompt's first outputs."""
-        self._context, self._remarks = context, remarks
+        self._context, self._remarks = context, context.remarks
         self._sealed_by_default = False if context.options.open else sealed_by_default
         self._sealed_as_given: dict[int, bool] = {}
 
@@ -102,9 +102,7 @@ async def seal_copies(context: ImportContext) -> None:
         context.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")
 
 
-async def add_prompt_images(
-    context: ImportContext, label: str, rows: list[tuple[int, int, FileSource]], remarks: Remarks
-) -> None:
+async def add_prompt_images(context: ImportContext, label: str, rows: list[tuple[int, int, FileSource]]) -> None:
     """Each is a row, its prompt's number in the index, and its image. A prompt's image never changes."""
     if not rows:
         return
@@ -126,4 +124,4 @@ async def add_prompt_images(
             else:
                 raise InvalidInput(f"{source.name}: the prompt has a different image. A changed prompt needs a new id.")
         except InvalidInput as error:
-            remarks.refuse(label, [row], error)
+            context.remarks.refuse(label, [row], error)

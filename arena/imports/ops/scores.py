@@ -7,7 +7,6 @@ from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.queries import imports
-from arena.imports.remarks import Remarks
 from arena.imports.table import Reading, Table
 from arena.imports.validation.scores import ResultRecord, read_scores
 from arena.judges.queries import judges, results
@@ -27,9 +26,8 @@ async def add_scores(context: ImportContext, tables: list[Table], reading: Readi
                 raise context.former_name_question(variant)
             if given.setdefault((benchmark, name), score) != score:
                 reading.remarks.refuse(table.label, [row], f"{quoted(variant)} has two scores on {quoted(benchmark)}.")
-    await imports.add_benchmark_scores(
-        context.db, context.import_id, given
-    )  # All of them, so that they outlast a rollback.
+    # All of them, so that they outlast a rollback.
+    await imports.add_benchmark_scores(context.db, context.import_id, given)
     context.summary.scores = sum(known.get(key) != score for key, score in given.items())
     if strangers := sorted({variant for _, variant in given if not context.known_variant(variant)}):
         context.summary.warnings.append(f"These have scores, and are not variants here: {listed(strangers)}.")
@@ -48,9 +46,7 @@ async def judge_for(context: ImportContext, name: str, tables: list[Table]) -> i
     return judge.id
 
 
-async def add_results(
-    context: ImportContext, judge_id: int, label: str, records: list[ResultRecord], remarks: Remarks
-) -> None:
+async def add_results(context: ImportContext, judge_id: int, label: str, records: list[ResultRecord]) -> None:
     keys: dict[int, outputs.Key] = {}
     for record in records:
         prompt = context.prompt_index.known(record.prompt_id, record.conversation)
@@ -60,13 +56,17 @@ async def add_results(
     known, new = await results.known(context.db, judge_id, list(ids.values())), {}
     for record in records:
         if record.row not in keys or (output_id := ids.get(keys[record.row])) is None:
-            remarks.refuse(label, [record.row], "there is no such output. Import the outputs first, or with this file.")
+            context.remarks.refuse(
+                label, [record.row], "there is no such output. Import the outputs first, or with this file."
+            )
         elif output_id not in known or (known[output_id] is None and record.result is not None):
             known[output_id] = new[output_id] = record.result
         elif record.result in (known[output_id], None):
             context.summary.known_verdicts += 1
         else:
-            remarks.refuse(label, [record.row], "this output has another result. A changed test needs a new judge.")
+            context.remarks.refuse(
+                label, [record.row], "this output has another result. A changed test needs a new judge."
+            )
     held = [output_id for output_id in ids.values() if output_id not in new]
     await holdings.add(context.db, context.import_id, "result", held, judge_id)
     await results.save(context.db, judge_id, new, context.import_id)

@@ -12,7 +12,6 @@ from arena.base.wording import counted, quoted
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import Renumbering
 from arena.imports.queries import staging
-from arena.imports.remarks import Remarks
 from arena.imports.table import Table
 from arena.imports.validation.columns import Coded
 from arena.imports.validation.identity import VOTE_ID_REUSED, plain_id, same_ids, vote_key
@@ -28,9 +27,9 @@ _CHANGED_JUDGMENT = (
 class VoteImport:
     """For one table."""
 
-    def __init__(self, context: ImportContext, remarks: Remarks, table: Table, judge_id: int | None) -> None:
+    def __init__(self, context: ImportContext, table: Table, judge_id: int | None) -> None:
         self._judge_id = judge_id  # With one, these are its judgments, and nobody's votes.
-        self._context, self._remarks, self._table = context, remarks, table
+        self._context, self._remarks, self._table = context, context.remarks, table
         self._staged = 0
         self._has_ids = False
         self._known_voters: list[str] = []

@@ -10,20 +10,22 @@ import numpy as np
 
 from arena.arenas.snapshot import NONE, Votes
 from arena.base.arrays import Bools, Ints
-from arena.db.arrays import columns, literal
+from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.judges.structs import ABSTAINED
 from arena.ratings.queries.snapshots import VOTE_COLUMNS
 from arena.records import TIE
 
-_NUMBERS = {
+_COLUMNS = {
     "place": "int",
     "line": "bigint",
     **dict.fromkeys(("criterion_id", "prompt_id", "variant_a", "variant_b", "sample_a", "sample_b", "voter_id"), "int"),
     "winner": "smallint",
     "automatic": "boolean",
+    **dict.fromkeys(("key", "key_as_written"), "uuid"),
+    "at": "timestamptz",
+    "comment": "text",
 }
-_OTHERS = {"key": "uuid", "key_as_written": "uuid", "at": "timestamptz", "comment": "text"}
 _SIDES = "prompt_id, variant_a, variant_b, sample_a, sample_b"
 _CONTENT = f"criterion_id, {_SIDES}, voter_id, winner, automatic, comment"
 _UNMATCHED = "staged WHERE NOT EXISTS (SELECT FROM repeated WHERE place = staged.place)"
@@ -54,7 +56,7 @@ class EarlierFile(NamedTuple):
 
 async def start(db: Connection) -> None:
     """`repeated` is for the staged rows that are stored already, or that correct a stored one."""
-    definitions = ", ".join(f"{name} {kind}" for name, kind in (_NUMBERS | _OTHERS).items())
+    definitions = ", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items())
     await db.execute(
         f"""
         SET LOCAL work_mem = '64MB';
@@ -69,13 +71,7 @@ async def clear(db: Connection) -> None:
 
 
 async def add(db: Connection, values: Mapping[str, Iterable[Any]]) -> None:
-    kinds = {name: f"text::{kind}" for name, kind in _NUMBERS.items()} | _OTHERS
-    batch = ", ".join(f"unnest(${number}::{kind}[])" for number, kind in enumerate(kinds.values(), start=1))
-    await db.execute(
-        f"INSERT INTO staged SELECT {batch}",
-        *(literal(list(values[name])) for name in _NUMBERS),
-        *(list(values[name]) if any(values[name]) else [] for name in _OTHERS),  # `unnest` fills up with nulls.
-    )
+    await db.copy_records_to_table("staged", records=zip(*values.values(), strict=True), columns=list(values))
 
 
 async def match_ids(db: Connection, judge_id: int | None, *, may_correct: bool) -> list[int]:
@@ -181,10 +177,7 @@ async def judgments_of(db: Connection, judge_id: int) -> Rows:
 
 async def note_repeats(db: Connection, places: Ints, ids: Ints) -> None:
     """Where an id is `NONE`, the row is new."""
-    await db.execute(
-        "INSERT INTO repeated SELECT unnest($1::text::int[]), unnest($2::text::bigint[])",
-        *(literal(column[ids != NONE].tolist()) for column in (places, ids)),
-    )
+    await db.copy_records_to_table("repeated", records=np.column_stack([places, ids])[ids != NONE].tolist())
 
 
 async def lines(db: Connection, places: Ints) -> list[int]:

@@ -80,14 +80,11 @@ def _reply(value: Any, side: str) -> Message:
 def _winner(record: Fields) -> Any:
     if "winner" in record:
         return record["winner"]
-    fault = InvalidInput("exactly one of winner_model_a, winner_model_b and winner_tie must be 1, and the others 0.")
-    try:
+    with suppress(InvalidInput):
         marked = [winner for header, winner in _ONE_HOT.items() if _is_set(record.get(header))]
-    except InvalidInput:
-        raise fault from None
-    if len(marked) != 1:
-        raise fault
-    return marked[0]
+        if len(marked) == 1:
+            return marked[0]
+    raise InvalidInput("exactly one of winner_model_a, winner_model_b and winner_tie must be 1, and the others 0.")
 
 
 def _is_set(cell: Any) -> bool:

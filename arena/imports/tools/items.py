@@ -50,10 +50,11 @@ class Items:
 
     def _records(self) -> Iterator[tuple[int, dict[str, Any], int]]:
         for batch in self.table.batches():
+            columns = {name: batch.unescaped(name) for name in batch.columns}
             for place, row in enumerate(batch.rows):
                 record = dict.fromkeys(self.table.layout.headers)
-                record.update((name, _as_in_a_file(column[place])) for name, column in batch.columns.items())
-                yield row, _unescaped(record), batch.position
+                record.update((name, _as_in_a_file(column[place])) for name, column in columns.items())
+                yield row, record, batch.position
 
     def _of_record(self, record: Fields) -> Iterator[Found | Note]:
         given = {field: record[field] for field in self._details if record.get(field) not in (None, "")}
@@ -92,10 +93,3 @@ def _as_in_a_file(cell: Any) -> Any:
     if isinstance(cell, dict) and any(isinstance(value, np.ndarray | dict) for value in cell.values()):
         return {key: _as_in_a_file(value) for key, value in cell.items()}
     return "" if cell is not None and cells.is_missing(cell) else cell
-
-
-def _unescaped(record: dict[str, Any]) -> dict[str, Any]:
-    """Undo the apostrophe that a CSV export puts before text that looks like a formula."""
-    if isinstance(escaped := record.get("escaped"), str):
-        record |= {key: record[key].removeprefix("'") for key in escaped.split() if isinstance(record.get(key), str)}
-    return record

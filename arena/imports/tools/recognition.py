@@ -16,7 +16,6 @@ from arena.imports.tools import (
     preference_pairs,
     promptfoo,
 )
-from arena.imports.tools.tool import Tool
 from arena.media import MEDIA
 
 _IN_ORDER = (
@@ -48,7 +47,8 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     headers = list(headers)
     mapped = naming.among(headers)
     present = {plain(header[:100]) for header in (*headers, *mapped)}
-    if not _is_to_be_read_as_it_stands(naming, mapped) and (tool := _tool(present)):
+    tool = next((each for each in TOOLS.values() if each.marked_by(present)), None)
+    if tool and not _is_to_be_read_as_it_stands(naming, mapped):
         wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
         columns = headers_named(label, wanted.values(), headers) | mapped
         return Layout("outputs", columns, columns, headers, tool.name)
@@ -61,13 +61,6 @@ def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
     """Someone who says where the content is, or that it is scores, means no other tool's layout."""
     contents = {*(medium.field for medium in MEDIA.values()), "result", *(["prompt"] if naming.expected else [])}
     return naming.expected == "benchmarks" or not contents.isdisjoint(mapped)
-
-
-def _tool(present: set[str]) -> Tool | None:
-    for tool in TOOLS.values():
-        if tool.marked_by({name for name in (*tool.headers, *tool.unless) if plain(name) in present}):
-            return tool
-    return None
 
 
 def _usual_spellings(present: set[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from arena.errors import InvalidInput
+from arena.imports.fields import plain
 from arena.imports.formats.json_records import DECODER
 from arena.imports.validation import cells
 from arena.records import Conversation
@@ -76,7 +77,8 @@ class Tool:
         return [*(header for need in self.needs for header in need.split("|")), *self.takes]
 
     def marked_by(self, present: Set[str]) -> bool:
-        return present.isdisjoint(self.unless) and all(not present.isdisjoint(need.split("|")) for need in self.needs)
+        has_all = all(not present.isdisjoint(map(plain, need.split("|"))) for need in self.needs)
+        return has_all and present.isdisjoint(map(plain, self.unless))
 
 
 _PRINTED_ARRAY = re.compile(rf"""({_STRING}|\}})(\s+(?=['"{{]))?|array\(|,\s*dtype=object\)|['"].*""", re.DOTALL)

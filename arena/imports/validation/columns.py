@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class Coded(Generic[_Value]):
         return converted[self.codes]
 
 
+class Records(NamedTuple, Generic[_Value]):
+    """The good rows of a batch."""
+
+    records: list[_Value]
+    position: int
+
+
 class Columns:
     def __init__(self, label: str, batch: Batch, remarks: Remarks) -> None:
         self._label, self._batch, self._remarks = label, batch, remarks
@@ -54,7 +61,7 @@ class Columns:
         """A cell that `parse` rejects is reported, and read as if it were empty. So are those to `skip`, unreported."""
         if field not in self._batch.columns:
             return Coded([parse(None)], np.broadcast_to(np.int64(0), len(self.rows)))
-        column = self._unescaped(field)
+        column = self._batch.unescaped(field)
         if skip is not None:
             column = [None if skipped else cell for cell, skipped in zip(column, skip, strict=True)]
         distinct, codes = (column, np.arange(len(column))) if field in _READ_SINGLY else _factorised(column)
@@ -96,20 +103,6 @@ class Columns:
 
     def _numbers(self, which: Bools) -> list[int]:
         return [self.rows[place] for place in np.flatnonzero(which).tolist()]
-
-    def _unescaped(self, field: str) -> Sequence[Any]:
-        """Undo the apostrophe that a CSV export puts before text that looks like a formula."""
-        column, escaped = self._batch.columns[field], self._batch.columns.get("escaped")
-        if escaped is None:
-            return column
-        return [
-            cell.removeprefix("'") if isinstance(cell, str) and _lists(fields, field) else cell
-            for cell, fields in zip(column, escaped, strict=True)
-        ]
-
-
-def _lists(escaped: Any, field: str) -> bool:
-    return isinstance(escaped, str) and field in escaped.split()
 
 
 def _factorised(column: Sequence[Any]) -> tuple[Sequence[Any], Ints]:

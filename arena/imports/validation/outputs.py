@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from arena.errors import InvalidInput
 from arena.imports.remarks import Remarks, labelled
 from arena.imports.table import Batch, Reading, Table
 from arena.imports.validation import cells
-from arena.imports.validation.columns import Coded, Columns
+from arena.imports.validation.columns import Coded, Columns, Records
 from arena.imports.validation.files import FileSource, is_address, is_data_url, source_in
 from arena.imports.validation.prompts import tasks_in
 from arena.media import MEDIA, medium_of_file
@@ -56,12 +56,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
         return self.medium.check(content, "" if isinstance(self.output, str) else self.output.claimed, limits)
 
 
-class OutputBatch(NamedTuple):
-    records: list[OutputRecord]
-    position: int
-
-
-def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
+def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecord]]:
     """Bad rows are left out and reported to `reading.remarks`."""
     variant, file = reading.naming.variant, partial(source_in, reading.limits, table.locate)
     has_text = cache(lambda: any(map(cells.is_filled, table.cells("output"))))
@@ -126,14 +121,14 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[OutputBatch]:
         reading.remarks.warn(table.label, [], f"the column {column} is empty in every row of {listed(silent)}.")
 
 
-def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[OutputBatch]:
+def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[Records[OutputRecord]]:
     """A row with a file takes a thousand times as long, so progress is told every few of them."""
     if not any(record.medium.is_file or record.prompt_image for record in records):
-        yield OutputBatch(records, end)
+        yield Records(records, end)
         return
     for done in range(0, len(records), _FILES_IN_A_STEP):
         some = records[done : done + _FILES_IN_A_STEP]
-        yield OutputBatch(some, start + (end - start) * (done + len(some)) // len(records))
+        yield Records(some, start + (end - start) * (done + len(some)) // len(records))
 
 
 def _sources(

@@ -9,7 +9,7 @@ import numpy as np
 from arena.errors import InvalidInput
 from arena.imports.table import Reading, Table
 from arena.imports.validation import cells
-from arena.imports.validation.columns import Columns
+from arena.imports.validation.columns import Columns, Records
 from arena.imports.validation.files import FileSource, source_in
 from arena.media.medium import fingerprint
 from arena.media.text.answers import conversation_fingerprint
@@ -32,12 +32,7 @@ class PromptRecord(NamedTuple):
     sealed: bool | None
 
 
-class PromptBatch(NamedTuple):
-    records: list[PromptRecord]
-    position: int
-
-
-def read_prompts(table: Table, reading: Reading) -> Iterator[PromptBatch]:
+def read_prompts(table: Table, reading: Reading) -> Iterator[Records[PromptRecord]]:
     """Bad rows are left out and reported to `reading.remarks`."""
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
@@ -51,7 +46,7 @@ def read_prompts(table: Table, reading: Reading) -> Iterator[PromptBatch]:
             columns.read("reference", lambda cell: cells.long_text(reading.limits, cell) or None),
             columns.read("sealed", cells.flag),
         )
-        yield PromptBatch([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
+        yield Records([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
 
 
 def tasks_in(columns: Columns, table: Table, reading: Reading) -> list[Task]:

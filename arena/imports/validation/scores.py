@@ -13,7 +13,7 @@ from arena.errors import InvalidInput
 from arena.imports.fields import SCORE_ON, plain
 from arena.imports.table import Reading, Table
 from arena.imports.validation import cells
-from arena.imports.validation.columns import Columns
+from arena.imports.validation.columns import Columns, Records
 from arena.records import Conversation
 
 _POSITION = re.compile(r"|rank|index|unnamed\d+")  # Of a row. The first is `#`, and the last is as pandas writes it.
@@ -106,12 +106,7 @@ class ResultRecord(NamedTuple):
     result: float | None
 
 
-class ResultBatch(NamedTuple):
-    records: list[ResultRecord]
-    position: int
-
-
-def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
+def read_results(table: Table, reading: Reading) -> Iterator[Records[ResultRecord]]:
     """Bad rows are left out and reported to `reading.remarks`. An empty result is an abstention."""
     naming = reading.naming
     number = cells.amounts(lambda: table.cells("result"), doubt_points=table.separator == ";", signed=True)
@@ -124,16 +119,14 @@ def read_results(table: Table, reading: Reading) -> Iterator[ResultBatch]:
 
     for batch in table.batches():
         columns = Columns(table.label, batch, reading.remarks)
-        ids, prompts = (
-            columns.read("prompt_id", cells.name),
-            columns.read("prompt", partial(cells.prompt, reading.limits)),
-        )
+        ids = columns.read("prompt_id", cells.name)
+        prompts = columns.read("prompt", partial(cells.prompt, reading.limits))
         variants = columns.read("variant", lambda cell: naming.rename(cells.name(cell) or naming.variant or ""))
         samples, results = columns.read("sample", cells.sample), columns.read("result", result)
         columns.refuse(~(ids.array(bool, bool) | prompts.array(bool, bool)), "there is no prompt or prompt_id.")
         columns.refuse(~variants.array(bool, bool), "variant is empty.")
         records = map(ResultRecord, batch.rows, ids, prompts, variants, samples, results)
-        yield ResultBatch([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
+        yield Records([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
 
 
 def _any_word(words: str) -> re.Pattern[str]:
