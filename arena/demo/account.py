@@ -4,7 +4,7 @@ from arena.accounts.ops import links
 from arena.accounts.queries import users
 from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas as arena_ops
-from arena.arenas.ops.access import admit, require_admin, transaction, writing
+from arena.arenas.ops.access import admit, transaction, writing
 from arena.arenas.queries import arenas, members
 from arena.errors import Conflict
 from arena.imports.queries import imports
@@ -15,7 +15,6 @@ _EMAIL = "demo@localhost"  # Not an admin, so `arena serve` still offers to make
 
 async def is_empty(caller: Caller, name: str) -> bool:
     """Creates the arena if need be."""
-    require_admin(caller)
     async with transaction(caller) as db:
         arena = await arenas.find(db, caller.user, name) or await arena_ops.add(db, caller, name, simulated=True)
         if not arena.simulated:
@@ -25,7 +24,6 @@ async def is_empty(caller: Caller, name: str) -> bool:
 
 async def way_in(caller: Caller, name: str, other: str) -> NewLink:
     """The account owns both arenas, and the link leads into the first."""
-    require_admin(caller)
     async with writing(caller, name, "owner") as (db, arena):
         for each in (arena, await admit(db, caller, other, "owner")):
             await members.set_role(db, each.id, await users.ensure(db, _EMAIL), "owner")

@@ -16,7 +16,7 @@ from arena.errors import InvalidInput
 from arena.imports.formats.json_records import depth
 from arena.server.handlers import handlers_in, with_size_limits
 from arena.web import openapi
-from arena.web.requests import DEPENDENCIES, PURGE_DEPENDENCIES, Connection, Request, runtime_of, token_holder
+from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of, token_holder
 
 _PREFIX = "/api/v1"
 _TOPICS = {
@@ -46,7 +46,7 @@ def router(settings: Settings) -> Router:
         route_handlers=topics,
         guards=[_guard],
         middleware=[_without_empty_parameters],
-        dependencies=DEPENDENCIES | PURGE_DEPENDENCIES,
+        dependencies=DEPENDENCIES,
     )
 
 

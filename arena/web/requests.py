@@ -3,10 +3,10 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -37,6 +37,8 @@ Request: TypeAlias = LitestarRequest[Any, Any, Any]
 Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
 Filtering: TypeAlias = NamedDependency[SkipValidation[Filters]]
+_Purge: TypeAlias = Callable[[Caller, str, Target, int], Awaitable[Purge]]
+Purging: TypeAlias = NamedDependency[SkipValidation[_Purge]]
 Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
 # Taken as text, for `parsed`, and documented as what the text must be.
 Number: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "number"})]
@@ -95,9 +97,6 @@ async def _filters(
         style=parsed("style", style, bool) is not False,
         all_prompts=bool(parsed("all_prompts", all_prompts, bool)),
     )
-
-
-DEPENDENCIES = {"caller": Provide(_caller), "filters": Provide(_filters)}
 
 
 def parsed(name: str, text: str, kind: type[_Value]) -> _Value | None:
@@ -160,20 +159,8 @@ def file_response(file: Served) -> Response[bytes]:
     return Response(file.content, media_type=file.media_type)
 
 
-@dataclass(frozen=True)
-class _Order:
-    confirm: str
-    dry_run: bool
-
-    async def __call__(self, caller: Caller, arena: str, target: Target, target_id: int) -> Purge:
-        if self.dry_run:
-            return await purges.preview(caller, arena, target, target_id)
-        return await purges.purge(caller, arena, target, target_id, self.confirm)
+async def _purging(confirm: FromQuery[str] = "", dry_run: FromQuery[bool] = False) -> _Purge:
+    return purges.preview if dry_run else partial(purges.purge, confirm=confirm)
 
 
-async def _order(confirm: FromQuery[str] = "", dry_run: FromQuery[bool] = False) -> _Order:
-    return _Order(confirm, dry_run)
-
-
-Purging: TypeAlias = NamedDependency[SkipValidation[_Order]]
-PURGE_DEPENDENCIES = {"purge": Provide(_order)}
+DEPENDENCIES = {"caller": Provide(_caller), "filters": Provide(_filters), "purge": Provide(_purging)}

@@ -49,10 +49,7 @@ async def remove(db: Connection, criterion_id: int) -> None:
 
 async def id_of(db: Connection, arena_id: int, name: str) -> int:
     """Zero, which matches nothing, for an `overall` that is not stored yet."""
-    criterion_id: int = (
-        await db.fetchval("SELECT id FROM criteria WHERE arena_id = $1 AND name = $2", arena_id, name) or 0
-    )
-    return criterion_id
+    return await db.fetchval("SELECT id FROM criteria WHERE arena_id = $1 AND name = $2", arena_id, name) or 0
 
 
 async def judged(db: Connection, arena_id: int) -> set[str]:

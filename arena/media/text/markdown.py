@@ -1,8 +1,10 @@
 """Plugins for markdown-it: formulas, table cells that hold a `|` or a `<br>`, and stars that are no markup."""
 
 import re
+from collections.abc import Callable
 
 from markdown_it import MarkdownIt
+from markdown_it.parser_inline import RuleFuncInlineType
 from markdown_it.rules_block import StateBlock, code, table
 from markdown_it.rules_inline import StateInline, emphasis
 
@@ -30,18 +32,21 @@ _WEB_ADDRESS = re.compile(r"https?://|mailto:|data:image/", re.IGNORECASE)
 
 
 def maths(markdown: MarkdownIt) -> None:
-    markdown.inline.ruler.before("escape", "formula", _inline)
+    markdown.inline.ruler.before("escape", "formula", _inline_rule(FORMULA, _push))
     markdown.block.ruler.before("fence", "formula", _block, {"alt": ["paragraph"]})
 
 
-def _inline(state: StateInline, silent: bool) -> bool:
-    found = FORMULA.match(state.src, state.pos, state.posMax)
-    if found is None:
-        return False
-    if not silent:
-        _push(state, found)
-    state.pos = found.end()
-    return True
+def _inline_rule(pattern: re.Pattern[str], add: Callable[[StateInline, re.Match[str]], None]) -> RuleFuncInlineType:
+    def rule(state: StateInline, silent: bool) -> bool:
+        found = pattern.match(state.src, state.pos, state.posMax)
+        if found is None:
+            return False
+        if not silent:
+            add(state, found)
+        state.pos = found.end()
+        return True
+
+    return rule
 
 
 def _block(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
@@ -107,8 +112,8 @@ def _cells(row: str) -> list[str]:
 def verbatim(markdown: MarkdownIt) -> None:
     markdown.block.ruler.at("code", _indented_code)
     markdown.block.ruler.before("code", "bare_code", _bare_code, {"alt": ["paragraph"]})
-    markdown.inline.ruler.before("newline", "indent", _indent)
-    markdown.inline.ruler.before("escape", "literal", _literal)
+    markdown.inline.ruler.before("newline", "indent", _inline_rule(_INDENT, _push_indent))
+    markdown.inline.ruler.before("escape", "literal", _inline_rule(_LITERAL, _push_literal))
     markdown.inline.ruler.at("emphasis", _emphasis)
     # Any other link stays text, since it is more often code such as `handlers[i](event)`.
     markdown.validateLink = lambda url: bool(_WEB_ADDRESS.match(url))  # type: ignore[method-assign]
@@ -134,25 +139,13 @@ def _indented_code(state: StateBlock, first_line: int, end_line: int, silent: bo
     return True
 
 
-def _indent(state: StateInline, silent: bool) -> bool:
-    found = _INDENT.match(state.src, state.pos, state.posMax)
-    if found is None:
-        return False
-    if not silent:
-        state.push("softbreak", "br", 0)
-        state.push("indent", "span", 0).content = found[1]
-    state.pos = found.end()
-    return True
+def _push_indent(state: StateInline, found: re.Match[str]) -> None:
+    state.push("softbreak", "br", 0)
+    state.push("indent", "span", 0).content = found[1]
 
 
-def _literal(state: StateInline, silent: bool) -> bool:
-    found = _LITERAL.match(state.src, state.pos, state.posMax)
-    if found is None:
-        return False
-    if not silent:
-        state.pending += found[0]
-    state.pos = found.end()
-    return True
+def _push_literal(state: StateInline, found: re.Match[str]) -> None:
+    state.pending += found[0]
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:

@@ -52,6 +52,7 @@ _WORDS = """
     ultra update updated user v vanilla variant vector verbose version warm weak web white wide winner with without
     wordy worse worst writer wrong yellow zero
 """
+_ORDINARY_WORDS = frozenset(_WORDS.split())
 
 
 class Masker:
@@ -114,7 +115,7 @@ def _patterns(names: frozenset[str], aliases: frozenset[str]) -> tuple[re.Patter
 
 def _is_ordinary(name: str) -> bool:
     return all(
-        word.isdigit() or word in ORDINARY_WORDS for word in _WORD.findall(name.lower())
+        word.isdigit() or word in _ORDINARY_WORDS for word in _WORD.findall(name.lower())
     ) and not _LETTER_CODE.fullmatch(name)
 
 
@@ -153,6 +154,3 @@ def _literal(word: str) -> str:
     """An accent may be part of its letter, or follow it."""
     forms = dict.fromkeys((unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)))
     return f"(?:{'|'.join(map(re.escape, forms))})"
-
-
-ORDINARY_WORDS = frozenset(_WORDS.split())

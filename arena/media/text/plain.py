@@ -5,6 +5,7 @@ import re
 from arena.media.text.answers import with_unix_line_ends
 from arena.media.text.code import prose_and_code
 
+MAX_CHARACTERS = 20_000
 _RULE = re.compile(r"^[ \t]*+[-*_=]{3,}+[ \t]*+$", re.MULTILINE)
 # Only marks in pairs, and not those of `x**2`, `2*3*4` or `__init__`.
 _INLINE_MARKS = re.compile(
@@ -58,6 +59,3 @@ def _with_depths(code: str) -> str:
             lines.append("|" * len(widths))
         lines.append(line)
     return " ".join(lines)
-
-
-MAX_CHARACTERS = 20_000
