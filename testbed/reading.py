@@ -13,8 +13,7 @@ from arena.imports.formats.sources import tables_of_data, tables_of_files
 from arena.imports.snapshots import ContentCollection
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File, Reading, Table
-from arena.imports.validation.outputs import OutputRecord, read_outputs
-from arena.imports.validation.prompts import PromptRecord, read_prompts
+from arena.imports.validation.outputs import OutputRecord, PromptRecord, read_outputs, read_prompts
 from arena.imports.validation.scores import BenchmarkScore, ResultRecord, read_results, read_scores
 from arena.imports.validation.votes import read_votes
 from arena.judges.structs import ABSTAINED

@@ -13,8 +13,7 @@ from arena.audit.findings import NewExclusion
 from arena.audit.ops import reading, remedies
 from arena.audit.structs import Thresholds
 from arena.base.wording import counted
-from arena.web.filters import filter_form
-from arena.web.forms import Form, converted
+from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Filtering, Request, parsed
 

@@ -7,8 +7,7 @@ from litestar.params import FromPath, FromQuery
 
 from arena.arenas.ops import variants
 from arena.evaluator.ops import evaluators
-from arena.web.filters import filter_form
-from arena.web.forms import Form
+from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Cursor, Filtering, Request
 

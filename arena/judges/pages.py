@@ -12,8 +12,7 @@ from arena.endpoints.structs import JudgingOrder
 from arena.judges.ops import cards, judging
 from arena.judges.ops import judges as managing
 from arena.judges.structs import JudgeChanges, NewJudge
-from arena.web.filters import filter_form
-from arena.web.forms import Form, converted, sampling_in
+from arena.web.forms import Form, converted, filter_form, sampling_in
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Cursor, Filtering, Request
 

@@ -9,9 +9,8 @@ from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.ratings.ops import views
 from arena.ratings.structs import Expenses, History, Matrix, Profile, Series, Source, Standings
-from arena.web.etags import tagged
 from arena.web.openapi import answer
-from arena.web.requests import Calling, Filtering, Request
+from arena.web.requests import Calling, Filtering, Request, tagged
 
 
 @get(

@@ -11,8 +11,7 @@ from arena.arenas.snapshot import Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.ratings.ops import views
-from arena.web.filters import filter_form
-from arena.web.forms import Form
+from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Filtering, Request, parsed
 

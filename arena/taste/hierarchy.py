@@ -5,21 +5,87 @@
 `own` has an entry for each variant and term. Firmness is how much further the voter follows the team's order, and the
 leaning is their place on the line along which the other voters differ most. That last part lets a few votes say much
 about someone who votes like a camp. All are normal around zero, with variances that are learnt from the votes.
+
+A voter's posterior is Laplace's approximation. The likelihood is divided by a dispersion (Wedderburn, 1974), so that
+many votes on the same few outputs count for what they are worth.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import log_expit
 
 from arena.arenas.snapshot import Votes
 from arena.base.arrays import Floats, Ints
 from arena.ratings.comparisons import Comparisons
+from arena.ratings.intervals import Z_95
 from arena.taste.ballots import Ballots
-from arena.taste.deviation import Deviation, deviation_of
 from arena.taste.disagreement import direction_of
-from arena.taste.variances import Diversity, diversity_of
+from arena.taste.variances import MIN_DISPERSION, TEAM_SITTINGS, Diversity, diversity_of
 
+_MAX_STEPS = 50
+_LAST_STEP = 1e-3
 _FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Deviation:
+    mean: Floats
+    covariance: Floats
+
+    def along(self, contrasts: Floats) -> tuple[Floats, Floats]:
+        """For each row of weights on the parameters: the estimate, and half the width of its 95% interval."""
+        variance = np.vecdot(contrasts @ self.covariance, contrasts)
+        return contrasts @ self.mean, Z_95 * np.sqrt(np.maximum(variance, 0))
+
+
+def deviation_of(own: Ballots, diversity: Diversity) -> Deviation:
+    # A variance that was not found may still be there. It moves no estimate, but the intervals allow for it.
+    possible = diversity.variances + diversity.doubts
+    if not len(own):
+        return Deviation(np.zeros(len(possible)), np.diag(possible))
+
+    first_guess = _mode(own, diversity.variances, diversity.dispersion)
+    dispersion = _dispersion(_moved(own, first_guess), diversity.dispersion)
+    mean = _mode(own, diversity.variances, dispersion)
+    scale = np.sqrt(possible)
+    covariance = np.linalg.inv(_curvature(_moved(own, mean), scale, dispersion)) * np.outer(scale, scale)
+    return Deviation(mean, covariance)
+
+
+def _mode(own: Ballots, variances: Floats, dispersion: float) -> Floats:
+    """Newton's method, in units of the prior's deviations, where a variance of zero needs no special case."""
+    scale, at = np.sqrt(variances), np.zeros(len(variances))
+
+    def log_posterior(point: Floats) -> float:
+        log_odds = _moved(own, scale * point).expected
+        likelihood = own.score @ log_expit(log_odds) + (1 - own.score) @ log_expit(-log_odds)
+        return float(likelihood / dispersion - point @ point / 2)
+
+    for _ in range(_MAX_STEPS if scale.any() else 0):
+        moved = _moved(own, scale * at)
+        gradient = scale * own.design.project(moved.surprise) / dispersion - at
+        step, height = np.linalg.solve(_curvature(moved, scale, dispersion), gradient), log_posterior(at)
+        while np.abs(step).max() >= _LAST_STEP and log_posterior(at + step) < height:
+            step /= 2
+        at = at + step
+        if np.abs(step).max() < _LAST_STEP:
+            break
+    return scale * at
+
+
+def _moved(own: Ballots, deviation: Floats) -> Ballots:
+    return replace(own, expected=own.expected + own.design.log_odds(deviation))
+
+
+def _curvature(own: Ballots, scale: Floats, dispersion: float) -> Floats:
+    return own.design.gram(own.information / dispersion) * np.outer(scale, scale) + np.eye(len(scale))
+
+
+def _dispersion(own: Ballots, of_team: float) -> float:
+    by_sitting = own.summed(own.by_sitting, own.surprise)[:, : own.design.variants]
+    dispersion = by_sitting.power(2).sum() / (2 * own.information.sum() + 1e-12)
+    return max(float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], TEAM_SITTINGS])), MIN_DISPERSION)
 
 
 @dataclass(frozen=True)

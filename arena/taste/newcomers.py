@@ -15,8 +15,7 @@ from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
 from arena.ratings.leaderboard import fit_of
-from arena.taste.deviation import Deviation
-from arena.taste.hierarchy import hierarchy_of
+from arena.taste.hierarchy import Deviation, hierarchy_of
 
 _MAX_OPPONENTS = 20
 

@@ -4,7 +4,7 @@ from litestar import get
 from litestar.params import FromPath
 
 from arena.taste import ops
-from arena.web.filters import filter_form
+from arena.web.forms import filter_form
 from arena.web.rendering import Html, page
 from arena.web.requests import Calling, Filtering, Request
 

@@ -14,8 +14,7 @@ from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import Fit, board_of
 from arena.ratings.structs import Standing, Standings, StyleEffect
 from arena.taste import words
-from arena.taste.deviation import Deviation
-from arena.taste.hierarchy import hierarchy_of
+from arena.taste.hierarchy import Deviation, hierarchy_of
 from arena.taste.newcomers import PersonalEvaluator
 from arena.taste.structs import PersonalRating, PersonalStyle, Rating, Taste
 

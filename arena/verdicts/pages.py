@@ -8,8 +8,7 @@ from arena.arenas.ops.access import arena_for
 from arena.ratings.structs import Source
 from arena.verdicts.ops import comparing, questions
 from arena.voting.structs import Question
-from arena.web.filters import filter_form
-from arena.web.forms import Form, converted
+from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Filtering, Request, parsed
 

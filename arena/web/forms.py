@@ -1,12 +1,17 @@
-"""Read a posted form."""
+"""Read a posted form, and gather what the form of filters offers."""
 
 from typing import Any, Self, TypeVar
 
 import msgspec
 from litestar.datastructures import FormMultiDict
 
+from arena.arenas.ops import arenas, prompts
+from arena.arenas.ops.access import arena_for
+from arena.arenas.snapshot import Filters
 from arena.errors import InvalidInput
 from arena.media.text.answers import with_unix_line_ends
+from arena.ratings.ops import analyses, views
+from arena.runtime import Caller
 from arena.voting.structs import Answers
 from arena.web.requests import Request
 
@@ -79,3 +84,16 @@ def sampling_in(form: Form) -> dict[str, Any]:
     except (msgspec.DecodeError, RecursionError):
         raise InvalidInput('Extra settings are a JSON object, such as {"top_k": 40}.') from None
     return {**form.filled("temperature", "top_p", "max_tokens", "seed"), "extra": extra}
+
+
+async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
+    arena = await arena_for(caller, name, "viewer")
+    return {
+        "arena": arena,
+        "filters": filters,
+        "criterion": await analyses.chosen_criterion(caller, name, filters.criterion),
+        "criteria": [criterion.name for criterion in await arenas.criteria_of(caller, name)],
+        "categories": await prompts.categories(caller, name),
+        "has_exposed_prompts": await views.has_exposed_prompts(caller, name),
+        "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
+    }

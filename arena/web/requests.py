@@ -1,6 +1,7 @@
-"""What the pages and the API share: the caller, filters, statuses for errors, uploads, downloads and purges."""
+"""What the pages and the API share: the caller, filters, statuses for errors, uploads, downloads, ETags and purges."""
 
 import asyncio
+import hashlib
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -11,8 +12,8 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
+from litestar import MediaType, Response
 from litestar import Request as LitestarRequest
-from litestar import Response
 from litestar.connection import ASGIConnection
 from litestar.datastructures import UploadFile
 from litestar.di import NamedDependency, Provide
@@ -38,7 +39,6 @@ Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 Calling: TypeAlias = NamedDependency[SkipValidation[Caller]]
 Filtering: TypeAlias = NamedDependency[SkipValidation[Filters]]
 _Purge: TypeAlias = Callable[[Caller, str, Target, int], Awaitable[Purge]]
-Purging: TypeAlias = NamedDependency[SkipValidation[_Purge]]
 Cursor: TypeAlias = Annotated[int, QueryParameter(ge=0, description="The `next_cursor` of the page before.")]
 # Taken as text, for `parsed`, and documented as what the text must be.
 Number: TypeAlias = Annotated[str, QueryParameter(schema_extra={"type": "number"})]
@@ -59,6 +59,7 @@ _STATUSES: dict[type[Exception], int] = {
 }
 _EXPECTED = {date: "a date such as 2026-10-31", bool: "true or false", float: "a number", int: "a whole number"}
 _Value = TypeVar("_Value")
+Purging: TypeAlias = NamedDependency[SkipValidation[_Purge]]
 
 
 def runtime_of(connection: Connection) -> Runtime:
@@ -164,3 +165,14 @@ async def _purging(confirm: FromQuery[str] = "", dry_run: FromQuery[bool] = Fals
 
 
 DEPENDENCIES = {"caller": Provide(_caller), "filters": Provide(_filters), "purge": Provide(_purging)}
+
+
+def tagged(request: Request, body: _Value) -> Response[_Value]:
+    """The tag is a hash of the body, so all servers agree on it and no cause of a change can be missed."""
+    content = msgspec.json.encode(body)
+    tag = f'"{hashlib.blake2b(content, digest_size=16).hexdigest()}"'
+    # A proxy that compresses marks the tag as weak.
+    known = {each.strip().removeprefix("W/") for each in request.headers.get("If-None-Match", "").split(",")}
+    if known & {tag, "*"}:
+        return Response(None, status_code=304, headers={"ETag": tag})  # type: ignore[arg-type]
+    return Response(content, headers={"ETag": tag}, media_type=MediaType.JSON)  # type: ignore[arg-type]

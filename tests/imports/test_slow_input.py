@@ -12,7 +12,7 @@ from arena.errors import InvalidInput, LimitExceeded
 from arena.judges.checks import checker_of
 from arena.judges.structs import ReferenceCheck
 from arena.media.image import pixels
-from arena.media.text import highlighting
+from arena.media.text import rendering
 from arena.media.text.rendering import render
 from testbed import layouts
 from testbed.fuzz import samples
@@ -37,7 +37,7 @@ def test_code_that_would_stall_a_lexer_has_no_colours(language, code):
 
 
 def test_code_is_whole_and_plain_once_the_time_for_colours_is_used_up(monkeypatch):
-    monkeypatch.setattr(highlighting, "_SECONDS_FOR_A_TEXT", 1e-9)
+    monkeypatch.setattr(rendering, "_SECONDS_FOR_A_TEXT", 1e-9)
     html = render("```python\nimport os\n```\n" * 2)
     assert (html.count("import os"), "<span" in html) == (2, False)
 

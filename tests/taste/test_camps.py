@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE
 from arena.taste.camps import camps_of
-from arena.taste.two_groups import two_groups
+from arena.taste.division import two_groups
 from testbed.reading import read_corpus
 from testbed.tastes import DISAGREEMENTS, Disagreement, SimulatedVoters, cross_validated, log_loss
 

@@ -9,8 +9,7 @@ import numpy as np
 from arena.audit.content.sample import LEVEL, Contrast, Sample, chart
 from arena.audit.findings import Evidence, Finding, Severity, Subject
 from arena.base.arrays import Ints
-from arena.media.text.introductions import introductions
-from arena.media.text.masking import Masker
+from arena.media.text.masking import Masker, introductions
 from arena.media.text.shingles import one_line
 
 _WARNING_SHARE = 0.02

@@ -1,4 +1,4 @@
-"""Run an arena's audit, when it is asked for or as a background job, and keep what it finds."""
+"""Gather an arena's audit inputs, run the audit when it is asked for or as a background job, and keep its findings."""
 
 import asyncio
 import time
@@ -8,24 +8,79 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from arena.arenas.queries import arenas
+from arena.arenas.ops.access import admit
+from arena.arenas.queries import arenas, criteria, variants, voters
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.structs import Arena
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import Finding, Outcomes, Skipped
-from arena.audit.ops.inputs import audit_inputs_of
-from arena.audit.queries import audits, inputs
+from arena.audit.queries import audits, inputs, scans
 from arena.audit.run import audit
 from arena.audit.structs import AuditInputs, CrossView, Thresholds
 from arena.base.processes import run_in_process
 from arena.db import locks
+from arena.db.connection import Connection
+from arena.evaluator.forecasts import track_record
 from arena.evaluator.ops import vectors
-from arena.evaluator.queries import corpora
-from arena.ratings.ops.analyses import criterion_of
+from arena.evaluator.queries import corpora, evaluators, forecasts
+from arena.imports.queries import imports
+from arena.judges.judgments import votes_of
+from arena.judges.ops.cards import all_judgments
+from arena.ratings.held_out import held_out
+from arena.ratings.leaderboard import board_of
+from arena.ratings.ops.analyses import criterion_of, snapshot_of
+from arena.ratings.queries import own_votes
+from arena.ratings.structs import Standings
 from arena.runtime import Runtime
 
 _SHORTEST_REST = timedelta(minutes=1)
 _REST_AFTER_FAILURE = timedelta(minutes=10)
 _WORTH_A_PROCESS = 2000  # Outputs and votes. An audit of fewer is over before a process has started.
 _RESTS_PER_AUDIT = 30  # So that a large arena with steady voting spends little of a core on its audit.
+
+
+async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> AuditInputs:
+    arena = await admit(db, runtime.operator, name, "owner")
+    withheld = await own_votes.of_everyone(db, arena.id)
+    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
+    criterion_id = await criteria.id_of(db, arena.id, criterion)
+    prompts, evaluator = await inputs.prompts(db, arena.id), await evaluators.current(db, criterion_id)
+    judged = await all_judgments(db, arena.id, criterion, feeding=False)
+    recorded = await forecasts.recorded(db, criterion_id)
+    outside: dict[str, dict[str, float]] = {}
+    for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
+        outside.setdefault(benchmark, {})[variant] = score
+    return AuditInputs(
+        corpus=await corpora.read(db, arena.id, snapshot),
+        voter_names=await voters.by_id(db, arena.id),
+        seconds=await inputs.seconds(db, criterion_id, withheld),
+        open_prompts=snapshot.open_prompts,
+        retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
+        categories={each.id: each.category for each in prompts if each.category},
+        dealt={each.id: each.dealt for each in prompts},
+        authors=await inputs.authors(db, arena.id),
+        names={each.name: each.every_name for each in await variants.namings(db, arena.id)},
+        judges=await asyncio.to_thread(
+            lambda: {name: votes_of(each, snapshot.outputs) for name, each in judged.items()}
+        ),
+        predictions=track_record(await _board(snapshot), recorded) if recorded else [],
+        card=evaluator.card if evaluator else None,
+        tries=await forecasts.tries(db, arena.id),
+        benchmarks=outside,
+        scans=await scans.of_arena(db, arena.id),
+        other_arenas={
+            other: await _board_of_other(db, await admit(db, runtime.operator, other, "owner"))
+            for other in await inputs.related_arenas(db, arena.id)
+        },
+    )
+
+
+async def _board_of_other(db: Connection, arena: Arena) -> Standings:
+    return await _board(await snapshot_of(db, arena.id, Filters(), await own_votes.of_everyone(db, arena.id)))
+
+
+async def _board(snapshot: Snapshot) -> Standings:
+    return await asyncio.to_thread(lambda: board_of(held_out(snapshot)).standings)
 
 
 async def due(runtime: Runtime) -> list[int]:

@@ -1,11 +1,14 @@
-"""What is worth looking for, and an index of it. A few words, or words that many prompts share, occur anywhere."""
+"""Windows that slide over a stream of text, the texts that are looked for in them, and an index of those.
 
-from collections.abc import Sequence
+A few words, or words that many prompts share, occur anywhere, and so are not looked for.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from arena.audit.scan.passages import FIELD_BREAK, Window
 from arena.audit.scan.structs import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, Secret
 from arena.base.arrays import Bools, Ints
 from arena.media.text.shingles import (
@@ -21,6 +24,8 @@ from arena.media.text.shingles import (
     words_of,
 )
 
+FIELD_BREAK = "\x1f"  # Parts the fields of a record without starting a new line.
+_STOPS = [ord(mark) for mark in ".!?:"]  # These end a sentence only before white space.
 SEED_WORDS = 4  # Most such runs survive when one word in ten changes, and few occur by chance.
 _TEMPLATE_USES = 4
 _MANY_SEEDS = 80
@@ -28,6 +33,41 @@ _MIN_WORDS = 8
 _MIN_LETTERS = 32  # A character of a script without spaces counts as three.
 _SLOTS_EACH = 32
 _MAX_BITS = 26
+_BREAKS = [ord(mark) for mark in f"\n。！？{FIELD_BREAK}"]
+
+
+class Window(NamedTuple):
+    words: Words
+    file: str
+    first_line: int
+
+    def line_at(self, offset: int) -> int:
+        return self.first_line + self.words.text.count("\n", 0, offset)
+
+
+def windows(file: str, blocks: Iterable[str], overlap: int) -> Iterator[Window]:
+    """Any stretch of up to `overlap` characters lies whole in one of them."""
+    text, line, is_read = "", 1, True
+    for block in blocks:
+        text, is_read = text + block, is_read and not block
+        if len(text) >= 4 * overlap:  # So that no more than a quarter is read twice.
+            yield Window(words_of(text), file, line)
+            line += text.count("\n", 0, len(text) - overlap)
+            text, is_read = text[len(text) - overlap :], True
+    if not is_read:
+        yield Window(words_of(text), file, line)
+
+
+def sentence_bounds(words: Words) -> Ints:
+    """The first word of each sentence, and then the number of words."""
+    codes = words.codes
+    stops = np.isin(codes[:-1], _STOPS) & (codes[1:] <= ord(" ")) | np.isin(codes[:-1], _BREAKS)
+    return np.unique(np.concatenate([[0], np.searchsorted(words.starts, np.flatnonzero(stops)), [len(words.starts)]]))
+
+
+def field_numbers(words: Words) -> Ints:
+    """For each word, how many field breaks come before it."""
+    return np.searchsorted(np.flatnonzero(words.codes == ord(FIELD_BREAK)), words.starts)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from arena.audit.scan.needles import Index, Needle
-from arena.audit.scan.passages import Window, field_numbers, sentence_bounds
+from arena.audit.scan.needles import Index, Needle, Window, field_numbers, sentence_bounds
 from arena.audit.scan.structs import Hit
 from arena.base.arrays import Floats, Ints
 from arena.media.text.shingles import Hashes, Words, among, distinct, recurring, shingles

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from arena.audit.scan.passages import FIELD_BREAK
+from arena.audit.scan.needles import FIELD_BREAK
 from arena.errors import InvalidInput
 
 BLOCK_BYTES = 256 * 1024

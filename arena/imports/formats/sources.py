@@ -16,13 +16,12 @@ import numpy as np
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import UnknownLayout, holds_outputs
-from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of
+from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of, tables_of_unnamed
 from arena.imports.formats.delimited import read_delimited
 from arena.imports.formats.encodings import encoding_of
 from arena.imports.formats.json_records import DECODER, TYPED_DECODER, json_records
 from arena.imports.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
 from arena.imports.formats.parquet import read_parquet
-from arena.imports.formats.unnamed_files import tables_of_unnamed
 from arena.imports.formats.workbook import read_workbook
 from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Table, table_of_records
 from arena.imports.tools import promptfoo

@@ -33,8 +33,7 @@ from arena.imports.structs import Import, ImportOptions, ImportSummary, Preview,
 from arena.imports.table import Batch, File, Reading, Table
 from arena.imports.tools.recognition import TOOLS
 from arena.imports.validation import cells
-from arena.imports.validation.outputs import read_outputs
-from arena.imports.validation.prompts import read_prompts
+from arena.imports.validation.outputs import read_outputs, read_prompts
 from arena.imports.validation.scores import read_results
 from arena.imports.validation.votes import read_votes
 from arena.runtime import Caller

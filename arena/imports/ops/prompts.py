@@ -9,8 +9,7 @@ from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.remarks import labelled
 from arena.imports.validation.files import FileSource
-from arena.imports.validation.outputs import OutputRecord
-from arena.imports.validation.prompts import PromptRecord
+from arena.imports.validation.outputs import OutputRecord, PromptRecord
 from arena.media.image.medium import IMAGE
 from arena.media.medium import fingerprint
 

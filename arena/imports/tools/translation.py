@@ -1,22 +1,104 @@
-"""Turn tables in other tools' layouts into tables of prompts, outputs and votes."""
+"""Turn tables in other tools' layouts, record by record, into tables of prompts, outputs and votes."""
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from arena.base.wording import quoted
-from arena.imports.fields import Kind, Layout, fields_of
+from arena.errors import InvalidInput
+from arena.imports.fields import Kind, Layout, fields_of, plain
 from arena.imports.remarks import Remarks, Unheard
 from arena.imports.table import Batch, Reading, Table, chunks
-from arena.imports.tools.items import Items
-from arena.imports.tools.tool import Answer, Battle, Question, Tool
+from arena.imports.tools import tool
+from arena.imports.tools.recognition import DETAILS, TOOLS
+from arena.imports.tools.tool import Answer, Battle, Fields, Note, Question, Skipped, Tool
+from arena.imports.validation import cells
 from arena.imports.validation.cells import storable
 from arena.media.text.answers import fingerprint
 from arena.records import Conversation, is_plain
 
+Found = Question | Answer | Battle
 Row = tuple[Kind, dict[str, Any]]
+
+
+class Items:
+    def __init__(self, table: Table, sides: tuple[str, str] | None) -> None:
+        self.table, self.tool, self._sides = table, TOOLS[table.layout.tool or ""], sides
+        own = set(map(plain, self.tool.headers))
+        self._details = [field for field in DETAILS if plain(field) not in own and field != "escaped"]
+
+    def read(self, remarks: Remarks) -> Iterator[tuple[int, Found, int]]:
+        """Each item with its row and its position. Records that give none are reported to `remarks`."""
+        label = self.table.label
+        for row, record, position in self._records():
+            try:
+                items = list(self._of_record({**record, **self._facts}))
+            except Skipped as cause:
+                remarks.warn(label, [row], f"left out, as {cause}")
+            except InvalidInput as error:
+                remarks.refuse(label, [row], error)
+            except RecursionError:
+                remarks.refuse(label, [row], "a value is nested too deeply.")
+            else:
+                for item in items:
+                    if isinstance(item, Note):
+                        remarks.warn(label, [row], item.cause)
+                    else:
+                        yield row, item, position
+
+    @cached_property
+    def _facts(self) -> Fields:
+        return self.tool.survey(record for _, record, _ in self._records()) if self.tool.survey else {}
+
+    def _records(self) -> Iterator[tuple[int, dict[str, Any], int]]:
+        for batch in self.table.batches():
+            columns = {name: batch.unescaped(name) for name in batch.columns}
+            for place, row in enumerate(batch.rows):
+                record = dict.fromkeys(self.table.layout.headers)
+                record.update((name, _as_in_a_file(column[place])) for name, column in columns.items())
+                yield row, record, batch.position
+
+    def _of_record(self, record: Fields) -> Iterator[Found | Note]:
+        given = {field: record[field] for field in self._details if record.get(field) not in (None, "")}
+        for item in self.tool.read(record):
+            if isinstance(item, Battle):
+                yield from self._with_sides(replace(item, details={**item.details, **given}))
+            else:
+                yield item if isinstance(item, Note) else replace(item, details={**item.details, **given})
+
+    def _with_sides(self, battle: Battle) -> Iterator[Battle | Note]:
+        a, b = (tool.name(variant, "the variant") for variant in battle.variants)
+        if a and b:
+            if self._sides and self._sides != (a, b):
+                yield Note("votes that name their variants keep them.")
+        elif a or b:
+            raise InvalidInput("only one of the two variants is named.")
+        elif self._sides:
+            a, b = self._sides
+        elif self.tool.unnamed_sides:
+            a, b = self.tool.unnamed_sides
+            yield Note(f"no variants are named, so they are called {a!r} and {b!r}.")
+        else:
+            raise InvalidInput(
+                "the two variants are not named. Give the left one with --variant-a and the right one with "
+                "--variant-b, or name them on the upload page."
+            )
+        if a == b:
+            raise Skipped("a variant is compared against itself.")
+        yield replace(battle, variants=(a, b))
+
+
+def _as_in_a_file(cell: Any) -> Any:
+    """A data frame holds an empty cell as NaN, and a list as an array."""
+    if isinstance(cell, np.ndarray):
+        return list(map(_as_in_a_file, cell.tolist()))
+    if isinstance(cell, dict) and any(isinstance(value, np.ndarray | dict) for value in cell.values()):
+        return {key: _as_in_a_file(value) for key, value in cell.items()}
+    return "" if cell is not None and cells.is_missing(cell) else cell
 
 
 def translated(tables: list[Table], reading: Reading) -> list[Table]:
@@ -62,8 +144,8 @@ class _Translation:
     def tables(self, remarks: Remarks) -> list[Table]:
         """Reads the file once, to learn what it holds and to make every remark about it."""
         fields: defaultdict[Kind, set[str]] = defaultdict(set)
-        for _, (kind, cells), _ in self._rows(remarks):
-            fields[kind].update(cells)
+        for _, (kind, values), _ in self._rows(remarks):
+            fields[kind].update(values)
         table, tool = self._source.table, self._source.tool
         if tool.local_ids and fields and not self._questions:
             cause = "its input file was not given, so each id is taken as that of a prompt in the arena."
@@ -80,8 +162,8 @@ class _Translation:
 
     def _batches(self, layout: Layout) -> Iterator[Batch]:
         rows = self._rows(Unheard())
-        for chunk in chunks((row, cells, position) for row, (kind, cells), position in rows if kind == layout.kind):
-            columns = {field: [cells.get(field) for _, cells, _ in chunk] for field in layout.headers}
+        for chunk in chunks((row, values, position) for row, (kind, values), position in rows if kind == layout.kind):
+            columns = {field: [values.get(field) for _, values, _ in chunk] for field in layout.headers}
             yield Batch([row for row, _, _ in chunk], columns, chunk[-1][2])
 
     def _rows(self, remarks: Remarks) -> Iterator[tuple[int, Row, int]]:
@@ -121,21 +203,21 @@ class Rows:
 
     def _output(self, answer: Answer) -> Generator[Row, None, int]:
         """Returns the sample. An answer that has come before gives no second row."""
-        kind, cells = _row("outputs", answer, prompt_id=answer.prompt_id, variant=answer.variant, output=answer.text)
-        if "sample" not in cells:
+        kind, values = _row("outputs", answer, prompt_id=answer.prompt_id, variant=answer.variant, output=answer.text)
+        if "sample" not in values:
             turns = (f"{message.role}\0{message.content.strip()}" for message in answer.prompt)
-            place = _digest("\0".join([str(cells.get("variant")), str(cells.get("prompt_id")), *turns]))
+            place = _digest("\0".join([str(values.get("variant")), str(values.get("prompt_id")), *turns]))
             known, text = self._samples.setdefault(place, {}), _digest(answer.text)
             if text in known:
                 return known[text]
-            cells["sample"] = known[text] = len(known)
-        yield kind, cells
-        return int(cells["sample"])
+            values["sample"] = known[text] = len(known)
+        yield kind, values
+        return int(values["sample"])
 
 
-def _row(kind: Kind, item: Question | Answer | Battle, **cells: Any) -> Row:
-    cells |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
-    return kind, {field: cells[field] for field in fields_of(kind) if cells.get(field) is not None}
+def _row(kind: Kind, item: Question | Answer | Battle, **values: Any) -> Row:
+    values |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
+    return kind, {field: values[field] for field in fields_of(kind) if values.get(field) is not None}
 
 
 def _prompt(conversation: Conversation) -> str | list[dict[str, str]] | None:

@@ -1,15 +1,35 @@
-"""Hide the names of variants in text that a voter will see."""
+"""Hide the names of variants in text that a voter will see, and those by which a model introduces itself."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
-from arena.media.text.introductions import I_AM, introductions
 from arena.records import Conversation
 
+_MAKERS = (
+    "OpenAI|Anthropic|Google|DeepMind|Meta|Microsoft|Mistral|Cohere|Alibaba|DeepSeek|xAI|AI21|Amazon|NVIDIA|IBM|Baidu|"
+    "Zhipu|Moonshot|Databricks|MosaicML|Stability AI|Hugging ?Face|LMSYS|LAION|AI2|Allen Institute|"
+    "阿里云|阿里巴巴|百度|深度求索|智谱|月之暗面"
+)
+_MODELS = (
+    "ChatGPT|GPT|Claude|Gemini|Gemma|Bard|PaLM|LLaMA|Llama|Mixtral|Qwen|Grok|Kimi|ChatGLM|Phi|OLMo|Vicuna|Alpaca|"
+    "Falcon|Dolly|Copilot|Open-? ?Assistant|通义千问|文心一言"
+)
+_EDITIONS = "AI|Cloud|Group|Labs?|Research|DeepMind|PBC|Opus|Sonnet|Haiku|Pro|Flash|Ultra|Turbo|[Mm]ini|Large|Instruct"
+_ANY_NAME = r"(?!(?:AI|I|LLM|An?|The|Not|Just)\b)[A-Z][\w-]{1,30}+(?:\.\d)?(?: [A-Z\d][\w-]{0,30}+){0,4}+"
+I_AM = r"(?i:\b(?:I am|I['’]m|my name is|call me|je suis|je m['’]appelle|ich bin|ich heiße|soy|me llamo) )|我是|我叫"
+_A_MODEL = (
+    r"(?:\b(?:AI|LLM|[Aa]ssistant|[Cc]hatbot|model|artificial intelligence|KI|IA|Sprachmodell|modèle|modelo)\b"
+    r"|模型|助手)"
+)
+_MADE = r"(?:made|built|created|developed|trained|designed|fine-tuned|powered)"
+_FEW_WORDS = r"(?:[\w*-]{1,20}+,? ){0,5}?"
+_REST_OF_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\d)){0,200}+")
+# What follows these words is about the user's question, and no longer about the model.
+_NEXT_CLAUSE = re.compile(r"\b(?:I (?!am\b|was\b)|you\b|but\b(?! I)|so\b|to\b)")
 MASK = "▒▒▒"  # The same for every name, and with no meaning in Markdown.
 _DISTINCTIVE_LENGTH = 6
 _WORD = re.compile(r"[^\W\d_]+|\d+")
@@ -19,13 +39,6 @@ _DIGIT = re.compile(r"\d")
 _VERSION = re.compile(r"[vV][\d.]+")
 _LETTER_CODE = re.compile(r"[A-Da-d][\W\d]+")  # Such as A1 or C++.
 _MAX_PROMPT_SEARCHED = 20_000
-# "I am new, a model", "As the baseline model, I" or a signature, but not "I am new to this".
-_AS_OWN_NAME = (
-    rf"(?<![a-z])(?=[-—–我]|i[ '’c]|m[ye] |call|je |soy|as )(?P<lead>(?:{I_AM})(?:called |named |the )?"
-    r"|\bas (?:the )?(?=[^,\n]{1,40}, I\b)|(?:^|(?<=\n))(?:—|–|--) ?)"
-    r"(?P<stars>[*`\"“]{0,2})NAME"
-    r"(?=[*`\"”]{0,2}(?:[,.!;:，。！](?!\w)|[，。！]|\r?\n|$| (?:model|variant|assistant|and I|here|[—–(])))"
-)
 _WORDS = """
     a about active adapter advanced after agent aggressive ai all alpha alt alternative an analyst and answer api
     assistant augmented auto average b backup bad balanced bare base baseline basic batch beam before best beta better
@@ -52,6 +65,62 @@ _WORDS = """
     ultra update updated user v vanilla variant vector verbose version warm weak web white wide winner with without
     wordy worse worst writer wrong yellow zero
 """
+_EDITION = rf"(?:[- ]?[vVR]?\d[A-Za-z\d]{{0,5}}(?:\.\d{{1,3}})?|[- ](?:{_EDITIONS})(?![a-z])){{0,4}}+"
+_KNOWN = rf"(?<![A-Za-z])(?P<known>{_MAKERS}|{_MODELS}){_EDITION}(?![a-z])"
+
+# Only where a model speaks of itself: an answer may well be about Google or a llama.
+_OPENING = re.compile(
+    rf"(?<![A-Za-z])(?=[Ii][ '’c]|[Mm][ye] |[CcJjSs][aeo]|As |This |我)(?:(?:{I_AM})\**(?:"
+    rf"{_KNOWN}(?!['’]s(?! {_FEW_WORDS}{_A_MODEL})| [A-Z][a-z])"  # I'm Claude
+    rf"|(?P<unknown>{_ANY_NAME})\**(?=, (?:an?|your|the) {_FEW_WORDS}{_A_MODEL})"  # I'm Tern, an AI assistant
+    rf"|(?:not |just |actually |only )?(?:an?|eine?|une?) {_FEW_WORDS}{_A_MODEL}"  # I am a language model
+    rf"|(?<=[是叫])[^。！？\n]{{0,40}}?(?:模型|助手)"
+    rf"|(?=based on |not (?:{_MODELS})|{_MADE} by ))"
+    rf"|\bAs an? {_FEW_WORDS}{_A_MODEL}(?=[^.!?\n]{{0,80}}?\b(?:I|my)\b)"
+    rf"|\bAs (?=(?:{_MODELS})[^.!?\n]{{0,60}}?, I\b)"
+    rf"|\bThis is (?=(?:{_MODELS}){_EDITION}(?:[,.!]| here| speaking))"
+    rf"|\bI(?: was| have been|['’]ve been) (?=(?:\w{{1,20}} and )?{_MADE} (?:by|at) ))"
+)
+_NAME = re.compile(
+    rf"{_KNOWN}|(?:(?:{_MADE} (?:by|at)|{_A_MODEL} (?:by|from|called|named)) (?:the |researchers (?:at|from) )?\**)"
+    rf"(?!{_MAKERS}|{_MODELS})(?P<unknown>{_ANY_NAME})"
+)
+
+
+class Introduction(NamedTuple):
+    """One name in it, with its place in the text."""
+
+    start: int
+    end: int
+    name: str  # Without any version.
+    is_known: bool  # As a maker or a model. Any other may be a role that the prompt gave.
+
+
+def introductions(text: str) -> Iterator[Introduction]:
+    """In the order of the text. "I'm Claude, made by Anthropic" gives two."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        rest = _REST_OF_SENTENCE.match(text, opening.end())
+        end = rest.end() if rest else opening.end()
+        if clause := _NEXT_CLAUSE.search(text, opening.end(), end):
+            end = clause.start()
+        position = opening.start()
+        if opening["unknown"]:
+            yield Introduction(*opening.span("unknown"), opening["unknown"], is_known=False)
+            position = opening.end()
+        for found in _NAME.finditer(text, position, end):
+            span = found.span() if found["known"] else found.span("unknown")
+            yield Introduction(*span, found["known"] or found["unknown"], is_known=bool(found["known"]))
+        position = max(end, opening.end())
+
+
+# "I am new, a model", "As the baseline model, I" or a signature, but not "I am new to this".
+_AS_OWN_NAME = (
+    rf"(?<![a-z])(?=[-—–我]|i[ '’c]|m[ye] |call|je |soy|as )(?P<lead>(?:{I_AM})(?:called |named |the )?"
+    r"|\bas (?:the )?(?=[^,\n]{1,40}, I\b)|(?:^|(?<=\n))(?:—|–|--) ?)"
+    r"(?P<stars>[*`\"“]{0,2})NAME"
+    r"(?=[*`\"”]{0,2}(?:[,.!;:，。！](?!\w)|[，。！]|\r?\n|$| (?:model|variant|assistant|and I|here|[—–(])))"
+)
 _ORDINARY_WORDS = frozenset(_WORDS.split())
 
 

@@ -1,7 +1,11 @@
-"""Markdown to HTML that runs nothing and fetches nothing."""
+"""Markdown to HTML that runs nothing and fetches nothing.
+
+Code is highlighted within a budget, as many lexers take the square of the length of odd input, or longer.
+"""
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any, cast
 
@@ -10,12 +14,23 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.utils import OptionsDict, OptionsType
+from pygments import format as formatted
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments.token import _TokenType
 
 from arena.media.text.answers import with_unix_line_ends
-from arena.media.text.highlighting import Highlighter
 from arena.media.text.markdown import maths, tables, verbatim
 from arena.media.text.masking import Masker
 
+_LONGEST_CODE = 20_000
+_SECONDS_FOR_A_TEXT = 0.5  # Of this thread's own work.
+# The budget is checked between tokens, and these are what makes a single token slow.
+_LONG_LINE_OR_GAP = re.compile(r"^[^\n]{1000}|(?<!\s)\s{200}", re.MULTILINE)
+# Asking Pygments for a language that it lacks makes it search every installed package.
+_LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+_FORMATTER = HtmlFormatter(nowrap=True)
 # The parser's time goes by these marks, not by words. A text with more of them is shown plain.
 _MARKS, _MAX_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
 _DEEPEST = 24
@@ -25,6 +40,37 @@ _CELLS_FOR_ANY_TEXT = 1000
 _DIRECTED = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}
 _OTHER_TAGS = {"a", "br", "code", "em", "hr", "li", "pre", "s", "span", "strong"}
 _TABLE_TAGS = {"thead", "tbody", "tr", "th", "td"}
+_LANGUAGES -= {"pug", "jade", "rita"}  # These take exponential time for a single token of one short line.
+
+
+class Highlighter:
+    """For the code blocks of one text. Once its time is used up, the rest of the code has no colours."""
+
+    def __init__(self) -> None:
+        self._seconds_left = _SECONDS_FOR_A_TEXT
+
+    def __call__(self, code: str, language: str, _attributes: str) -> str:
+        """As markdown-it asks for it: HTML, or nothing to leave the code plain."""
+        if self._seconds_left <= 0 or language.lower() not in _LANGUAGES:
+            return ""
+        if len(code) > _LONGEST_CODE or _LONG_LINE_OR_GAP.search(code):
+            return ""
+        lexer = get_lexer_by_name(language, stripnl=False)
+        deadline = time.thread_time() + self._seconds_left
+        try:
+            return formatted(_tokens(lexer, code, deadline), _FORMATTER)
+        except (TimeoutError, RecursionError):
+            return ""
+        finally:
+            self._seconds_left = deadline - time.thread_time()
+
+
+def _tokens(lexer: Lexer, code: str, deadline: float) -> Iterator[tuple[_TokenType, str]]:
+    for token in lexer.get_tokens(code):
+        if time.thread_time() > deadline:
+            raise TimeoutError
+        yield token
+
 
 # Raw HTML is already escaped by the parser. This is a second line of defence.
 _CLEANER = nh3.Cleaner(

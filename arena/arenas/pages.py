@@ -1,0 +1,179 @@
+"""The list of arenas, and an arena's settings, log, variants and prompts.
+
+Files are at the API's addresses without their prefix.
+"""
+
+from uuid import UUID
+
+from litestar import Response, get, post
+from litestar.params import FromPath, FromQuery
+from msgspec.structs import replace
+
+from arena.arenas.ops import arenas, outputs, prompts, variants
+from arena.arenas.ops.access import arena_for
+from arena.arenas.structs import STATUSES, ArenaChanges, Criterion, PromptChanges, VariantChanges
+from arena.base.wording import counted
+from arena.endpoints.ops import endpoints, recipes, runs
+from arena.endpoints.pages import run_context
+from arena.errors import InvalidInput
+from arena.ratings.ops import views
+from arena.voting.ops import battles, voting
+from arena.web.forms import Form, converted, filter_form
+from arena.web.rendering import Html, page, redirect
+from arena.web.requests import Calling, Cursor, Filtering, Request, file_response
+
+
+@get("/")
+async def home(caller: Calling, request: Request, cursor: Cursor = 0) -> Html:
+    return page(request, "arenas/home.html", arenas=await arenas.page(caller, cursor))
+
+
+@post("/arenas")
+async def create_arena(caller: Calling, request: Request) -> Html:
+    arena = await arenas.create(caller, (await Form.of(request))["name"].strip())
+    return redirect(request, f"/arenas/{arena.name}/imports", "Arena created. Now give it some outputs.")
+
+
+@get("/arenas/{name:str}/settings")
+async def settings(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    return page(
+        request,
+        "arenas/settings.html",
+        arena=await arena_for(caller, name, "owner"),
+        criteria=await arenas.criteria_of(caller, name),
+        variants=await variants.names(caller, name),
+    )
+
+
+@post("/arenas/{name:str}/settings")
+async def save_settings(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    baseline = {field: value or None for field, value in form.changed("baseline").items()}
+    changes = {**form.changed("guidelines"), **form.toggled("reveal", "live_standings"), **baseline}
+    await arenas.change(caller, name, converted(changes, ArenaChanges))
+    return redirect(request, f"/arenas/{name}/settings", "Settings saved.")
+
+
+@post("/arenas/{name:str}/criteria")
+async def save_criteria(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    await arena_for(caller, name, "owner")
+    stored = await arenas.criteria_of(caller, name)
+    if (wanted := _edited(stored, await Form.of(request))) != stored:
+        await arenas.set_criteria(caller, name, wanted)
+    return redirect(request, f"/arenas/{name}/settings", "Criteria saved.")
+
+
+def _edited(stored: list[Criterion], form: Form) -> list[Criterion]:
+    """The stored criteria with the form's changes. Those that were added or removed meanwhile stay so."""
+    kept, added = {criterion.name: criterion for criterion in stored}, []
+    for row in form.starting("name:"):
+        name, question, asked = f"name:{row}", f"question:{row}", f"asked:{row}"
+        changes = {**form.changed(name, question), **form.toggled(asked)}
+        if (shown := form.original.get(name)) in kept:
+            kept[shown] = replace(kept[shown], **{field.partition(":")[0]: value for field, value in changes.items()})
+        elif changes:
+            added.append(Criterion(form[name], form[question], asked in form))
+    return [criterion for criterion in (*(kept.values() if form.original else ()), *added) if criterion.name.strip()]
+
+
+@get("/arenas/{name:str}/log")
+async def log(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
+    arena = await arena_for(caller, name, "owner")
+    return page(request, "arenas/log.html", arena=arena, entries=await arenas.log_page(caller, name, cursor))
+
+
+@get("/arenas/{name:str}/variants")
+async def list_variants(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
+    return page(
+        request,
+        "arenas/variants.html",
+        arena=await arena_for(caller, name, "owner"),
+        variants=await variants.page(caller, name, cursor),
+        endpoints=await endpoints.every(caller),
+        generation=await runs.generation_statuses(caller, name),
+        void_battles=(await battles.void_page(caller, name)).items,
+    )
+
+
+@get("/arenas/{name:str}/variants/{id:int}")
+async def show_variant(
+    caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering, cursor: Cursor = 0
+) -> Html:
+    return page(
+        request,
+        "arenas/variant.html",
+        variant=await variants.get(caller, name, id),
+        profile=await views.profile(caller, name, id, filters),
+        statuses=STATUSES,
+        recipe=await recipes.get(caller, name, id),
+        endpoints=await endpoints.every(caller),
+        **await run_context(caller, name, await runs.latest(caller, name, variant_id=id), cursor, id),
+        **await filter_form(caller, name, filters),
+    )
+
+
+@post("/arenas/{name:str}/variants/{id:int}")
+async def change_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    form = await Form.of(request)
+    lines = {field: text.splitlines() for field, text in form.changed("aliases", "former_names").items()}
+    words = form.changed("name", "status", "series", "author")
+    changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
+    return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
+
+
+@get("/arenas/{name:str}/prompts")
+async def list_prompts(
+    caller: Calling,
+    request: Request,
+    name: FromPath[str],
+    cursor: Cursor = 0,
+    category: FromQuery[str] = "",
+    search: FromQuery[str] = "",
+    live: FromQuery[bool] = False,
+) -> Html:
+    return page(
+        request,
+        "arenas/prompts.html",
+        arena=await arena_for(caller, name, "owner"),
+        prompts=await prompts.page(caller, name, cursor, category or None, search, live),
+        categories=await prompts.categories(caller, name),
+        category=category,
+        search=search,
+        live=live,
+    )
+
+
+@post("/arenas/{name:str}/prompts")
+async def change_prompts(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    fields = form.changed("category", "reference", *form.filled("sealed", "retired"))
+    changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
+    if not changed:
+        raise InvalidInput("Tick the prompts to change.")
+    return redirect(request, f"/arenas/{name}/prompts", f"{counted(len(changed), 'prompt')} saved.")
+
+
+@get("/arenas/{name:str}/prompts/{id:int}")
+async def show_prompt(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    return page(
+        request,
+        "arenas/prompt.html",
+        arena=await arena_for(caller, name, "owner"),
+        prompt=await prompts.get(caller, name, id),
+        outputs=await prompts.anonymous_outputs(caller, name, id),
+    )
+
+
+@post("/arenas/{name:str}/prompts/{id:int}/names")
+async def show_names(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    return page(request, "arenas/named_outputs.html", outputs=await prompts.named_outputs(caller, name, id))
+
+
+@get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png")
+async def of_pair(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
+    return file_response(await voting.file_of_pair(caller, id, part))
+
+
+@get("/arenas/{name:str}/prompts/{id:int}/images/{key:str}", media_type="image/png")
+async def of_prompt(caller: Calling, name: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
+    return file_response(await outputs.of_prompt(caller, name, id, key))
