@@ -29,7 +29,7 @@ from arena.verdicts.structs import Verdict
 ShowProgress = Callable[[str, int], None]  # Takes words and a percentage.
 
 _TIMEOUT = httpx2.Timeout(30 * 60, connect=10)  # The server is silent while it imports or trains.
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 1
 _TRIES_WHILE_WAITING = 30
 _ERRORS: dict[int, type[errors.ArenaError]] = {
     400: errors.InvalidInput,
@@ -54,7 +54,7 @@ class Remote:
     @asynccontextmanager
     async def at(cls, url: str, token: str | None) -> AsyncIterator[Self]:
         async with httpx2.AsyncClient(
-            base_url=_api_url(url), headers=_bearing(token), timeout=_TIMEOUT, mounts=direct_to_loopback(url)
+            base_url=_api_url(url), headers=_authorization(token), timeout=_TIMEOUT, mounts=direct_to_loopback(url)
         ) as client:
             yield cls(url, client)
 
@@ -87,13 +87,13 @@ class Remote:
     async def report(self, arena: str, format: str) -> str:
         async with self._response("GET", f"{_path_of(arena)}/report", {"format": format}) as response:
             if format not in response.headers.get("Content-Type", ""):
-                raise self._stranger(response)
+                raise self._not_arena(response)
             return (await response.aread()).decode(errors="replace")
 
     async def export(self, arena: str, subject: str, format: str, write: Callable[[bytes], object]) -> int | None:
         async with self._response("GET", f"{_path_of(arena)}/exports/{subject}", {"format": format}) as response:
             if "Content-Disposition" not in response.headers:
-                raise self._stranger(response)
+                raise self._not_arena(response)
             async for chunk in response.aiter_bytes():
                 write(chunk)
             held_back = response.headers.get("Arena-Held-Back")
@@ -165,7 +165,7 @@ class Remote:
 
     async def _watch(self, path: str, show: ShowProgress) -> None:
         while True:
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
             # There is no progress before the files have arrived, and no arena before its first import ends.
             with suppress(errors.ArenaError):
                 progress = await self._get(Progress, path, {})
@@ -189,7 +189,7 @@ class Remote:
         try:
             async with self._client.stream(method, path, params=given, **body) as response:
                 if not response.is_success:
-                    raise await self._refusal(response)
+                    raise await self._error_of(response)
                 yield response
         except httpx2.RequestError as error:
             cause = str(error) or type(error).__name__
@@ -201,17 +201,17 @@ class Remote:
         try:
             return msgspec.json.decode(await response.aread(), type=kind)
         except msgspec.DecodeError:
-            raise self._stranger(response) from None
+            raise self._not_arena(response) from None
 
-    async def _refusal(self, response: httpx2.Response) -> errors.ArenaError:
+    async def _error_of(self, response: httpx2.Response) -> errors.ArenaError:
         if response.status_code == 504:
             return _GatewayTimeout(f"A proxy at {self._url} gave up waiting for the server, which may yet finish.")
         if response.headers.get("Content-Type", "").startswith("application/problem+json"):
             problem = await self._decoded(response, dict[str, Any])
             return _ERRORS.get(response.status_code, errors.Unavailable)(problem.get("detail", response.reason_phrase))
-        return self._stranger(response)
+        return self._not_arena(response)
 
-    def _stranger(self, response: httpx2.Response) -> errors.Unavailable:
+    def _not_arena(self, response: httpx2.Response) -> errors.Unavailable:
         """Redirects are not followed, so that the token and the files go only where they were sent."""
         answer = f"{response.status_code} {response.reason_phrase}"
         if response.has_redirect_location:
@@ -225,7 +225,7 @@ def _api_url(url: str) -> str:
     raise errors.InvalidInput("ARENA_URL must be the server's address alone, such as https://arena.example.org.")
 
 
-def _bearing(token: str | None) -> dict[str, str]:
+def _authorization(token: str | None) -> dict[str, str]:
     if not token:
         raise errors.NotSignedIn("ARENA_URL is set, and ARENA_TOKEN is not. Make a token on your account page.")
     if not (token.isascii() and token.isprintable()):  # The HTTP library's own complaint would quote it.

@@ -76,27 +76,27 @@ def gap_evidence(measure: str, names: list[str], found: Departure, budget: Budge
     return Evidence(measure=measure, chart=chart, expected=0, p_value=budget.adjusted(found.p_value))
 
 
-class Lacking(Exception):
+class CannotRun(Exception):
     """A check cannot run. The message says what it needs, in plain words."""
 
 
 @dataclass(frozen=True)
 class Case:
-    audited: AuditInputs
+    inputs: AuditInputs
     thresholds: Thresholds
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.audited.corpus.snapshot
+        return self.inputs.corpus.snapshot
 
     @cached_property
     def ranking(self) -> "Case":
         """With only the votes that the standings count, for the checks on who ranks where."""
         if not (snapshot := held_out(self.snapshot)).left_out:
             return self
-        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.audited.judges.items()}
-        corpus = replace(self.audited.corpus, snapshot=snapshot)
-        return Case(replace(self.audited, corpus=corpus, judges=judges, seconds=None), self.thresholds)
+        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.inputs.judges.items()}
+        corpus = replace(self.inputs.corpus, snapshot=snapshot)
+        return Case(replace(self.inputs, corpus=corpus, judges=judges, seconds=None), self.thresholds)
 
     def budget(self, family: Family, tests: int) -> Budget:
         return Budget(self.thresholds.false_alarms, family, tests)
@@ -104,7 +104,7 @@ class Case:
     @cached_property
     def comparisons(self) -> Comparisons:
         if (cast := int((~self.snapshot.votes.automatic).sum())) < MIN_VOTES:
-            raise Lacking(f"It needs {MIN_VOTES} votes, and the arena has {cast or 'none'}.")
+            raise CannotRun(f"It needs {MIN_VOTES} votes, and the arena has {cast or 'none'}.")
         return comparisons_of(self.snapshot, style=True)
 
     @cached_property
@@ -121,13 +121,13 @@ class Case:
 
     @cached_property
     def residuals(self) -> VoterResiduals:
-        return VoterResiduals.of(self.snapshot.votes, self.comparisons, self.fit, self.audited.voter_names)
+        return VoterResiduals.of(self.snapshot.votes, self.comparisons, self.fit, self.inputs.voter_names)
 
     @cached_property
     def prompts_by_category(self) -> dict[str, list[int]]:
         """Largest first."""
         prompts = defaultdict(list)
-        for prompt, category in self.audited.categories.items():
+        for prompt, category in self.inputs.categories.items():
             prompts[category].append(prompt)
         return dict(sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0])))
 
@@ -143,4 +143,4 @@ class Case:
         return Ratings.of_votes(self.snapshot, votes.where(chosen))
 
     def prompt_id(self, prompt: int) -> str:
-        return self.audited.corpus.prompt_ids.get(prompt, str(prompt))
+        return self.inputs.corpus.prompt_ids.get(prompt, str(prompt))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.checks.benchmark_gap import runs_backwards
 from arena.audit.findings import Finding
 from arena.audit.ratings import Ratings
@@ -12,15 +12,15 @@ from arena.imports.validation.scores import is_score
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 
 
-def cross_view(audited: AuditInputs, findings: Iterable[Finding] = ()) -> CrossView:
+def cross_view(inputs: AuditInputs, findings: Iterable[Finding] = ()) -> CrossView:
     """Ranks are among this arena's variants. The `benchmark_gap` findings say which places to stress."""
-    case = Case(audited, Thresholds()).ranking
+    case = Case(inputs, Thresholds()).ranking
     variants = case.snapshot.variants
     measured: dict[RankingKind, dict[str, Ratings]] = {
         "here": _here(case),
         "category": case.category_ratings if len(case.prompts_by_category) > 1 else {},
-        "arena": {name: Ratings.of_standings(each) for name, each in audited.other_arenas.items()},
-        "benchmark": {name: Ratings.of_scores(each) for name, each in audited.benchmarks.items() if is_score(name)},
+        "arena": {name: Ratings.of_standings(each) for name, each in inputs.other_arenas.items()},
+        "benchmark": {name: Ratings.of_scores(each) for name, each in inputs.benchmarks.items() if is_score(name)},
     }
     columns = [
         (Ranking(kind, name, len(shared)), shared)
@@ -38,7 +38,7 @@ def cross_view(audited: AuditInputs, findings: Iterable[Finding] = ()) -> CrossV
 
 
 def _here(case: Case) -> dict[str, Ratings]:
-    with suppress(Lacking):
+    with suppress(CannotRun):
         points = CENTRE + POINTS_PER_LOG_ODDS * (case.fit.strengths - case.fit.strengths.mean())
         return {"This arena": Ratings.of_scores(dict(zip(case.fit.variants, points.tolist(), strict=True)))}
     return {}

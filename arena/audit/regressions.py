@@ -50,16 +50,16 @@ class Departure(NamedTuple):
 
 
 def departures(
-    reference: Measured, observed: Measured, *, slope_doubt: float, level: float, least_scatter: float | None = None
+    reference: Measured, observed: Measured, *, slope_sd: float, level: float, least_scatter: float | None = None
 ) -> Iterator[Departure]:
     """Those with a p-value under `level`, clearest first. Each is set aside in turn, since it bends the others' line.
 
-    `slope_doubt` is the deviation of the slope's prior. Give `least_scatter` where what was observed has errors
+    `slope_sd` is the deviation of the slope's prior. Give `least_scatter` where what was observed has errors
     of unknown size. They are then taken to be at least that large, and as large as the others' gaps show.
     """
     inside = np.ones(len(observed.value), dtype=bool)
     while inside.sum() > max(1, len(inside) / 2, len(inside) - _MAX_DEPARTURES):
-        gaps, slopes = _gaps(reference.where(inside), observed.where(inside), slope_doubt, least_scatter)
+        gaps, slopes = _gaps(reference.where(inside), observed.where(inside), slope_sd, least_scatter)
         p_values = np.minimum(gaps.p_above(), gaps.negated().p_above())
         worst = int(np.lexsort((-gaps.value, np.log(p_values + 1e-300).round(6)))[0])
         if p_values[worst] >= level:
@@ -72,7 +72,7 @@ def departures(
         yield Departure(position, gap, margin, p_value, slope, everyone)
 
 
-def _gaps(x: Measured, y: Measured, slope_doubt: float, least_scatter: float | None) -> tuple[Measured, Floats]:
+def _gaps(x: Measured, y: Measured, slope_sd: float, least_scatter: float | None) -> tuple[Measured, Floats]:
     """Each variant's gap from the line through the others, and that line's slope. Row i leaves variant i out."""
     size = len(x.value)
     own, others = np.eye(size), 1 - np.eye(size)
@@ -80,13 +80,13 @@ def _gaps(x: Measured, y: Measured, slope_doubt: float, least_scatter: float | N
     centred_x, centred_y = (others * (each - (each - from_mean @ each)[:, None]) for each in (x.value, y.value))
     lever = from_mean @ x.value
 
-    stiffness = float(np.median(x.variance + y.variance)) / slope_doubt**2 + _TINY
-    firmness = (centred_x**2).sum(axis=1) + stiffness
-    slope = ((centred_x * centred_y).sum(axis=1) + stiffness) / firmness
-    squared_contrast = (from_mean - (lever / firmness)[:, None] * centred_x) ** 2
+    prior_precision = float(np.median(x.variance + y.variance)) / slope_sd**2 + _TINY
+    precision = (centred_x**2).sum(axis=1) + prior_precision
+    slope = ((centred_x * centred_y).sum(axis=1) + prior_precision) / precision
+    squared_contrast = (from_mean - (lever / precision)[:, None] * centred_x) ** 2
 
     of_x, of_y = slope**2 * (squared_contrast @ x.variance), squared_contrast @ y.variance
-    variance = of_x + of_y + (lever * slope_doubt * stiffness / firmness) ** 2
+    variance = of_x + of_y + (lever * slope_sd * prior_precision / precision) ** 2
     if least_scatter is not None:
         scatter = ((centred_y - slope[:, None] * centred_x) ** 2).sum(axis=1) / max(size - 3, 1)
         reach = squared_contrast.sum(axis=1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.checks.benchmark_gap import check_arenas, check_benchmarks, check_categories
 from arena.audit.checks.careless_voter import check_agreement, check_speed
 from arena.audit.checks.favouritism import check_favourites
@@ -14,7 +14,7 @@ from arena.audit.checks.many_tries import check_tries
 from arena.audit.checks.overfit import check_overfit
 from arena.audit.checks.proxy_gap import check_evaluator, check_judges
 from arena.audit.checks.side_bias import check_sides
-from arena.audit.checks.stale_prompts import check_balance, check_separation, check_wear
+from arena.audit.checks.stale_prompts import check_balance, check_overuse, check_separation
 from arena.audit.checks.style_reliance import check_style
 from arena.audit.content import check_content
 from arena.audit.findings import KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
@@ -29,7 +29,7 @@ _CHECKS: dict[Kind, tuple[Check, ...]] = {
     "benchmark_gap": (check_categories, check_arenas, check_benchmarks),
     "proxy_gap": (check_judges, check_evaluator),
     "many_tries": (check_tries,),
-    "stale_prompts": (check_separation, check_wear, check_balance),
+    "stale_prompts": (check_separation, check_overuse, check_balance),
     "side_bias": (check_sides,),
     "careless_voter": (check_speed, check_agreement),
     "favouritism": (check_favourites,),
@@ -38,24 +38,24 @@ _CHECKS: dict[Kind, tuple[Check, ...]] = {
 _ON_THE_RANKING = ("style_reliance", "benchmark_gap", "proxy_gap", "many_tries", "fragile_lead")
 
 
-def audit(audited: AuditInputs, thresholds: Thresholds | None = None) -> Outcomes:
+def audit(inputs: AuditInputs, thresholds: Thresholds | None = None) -> Outcomes:
     """Findings, worst first, and then the checks that could not run. A kind with several checks can be in both."""
     thresholds = thresholds or Thresholds()
-    corpus = audited.corpus
-    names = {variant: audited.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
-    of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=audited.retired_prompts)
-    return _in_order(check_votes(audited, thresholds) + of_content + findings_of(audited.scans))
+    corpus = inputs.corpus
+    names = {variant: inputs.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
+    of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=inputs.retired_prompts)
+    return _in_order(check_votes(inputs, thresholds) + of_content + findings_of(inputs.scans))
 
 
-def check_votes(audited: AuditInputs, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:
+def check_votes(inputs: AuditInputs, thresholds: Thresholds, kinds: Iterable[Kind] = KINDS) -> Outcomes:
     """The checks that read no text. What one kind finds does not depend on which others run."""
-    case = Case(audited, thresholds)
+    case = Case(inputs, thresholds)
     outcomes: Outcomes = []
     for kind in kinds:
         for check in _CHECKS.get(kind, ()):
             try:
                 outcomes += check(case.ranking if kind in _ON_THE_RANKING else case)
-            except Lacking as reason:
+            except CannotRun as reason:
                 outcomes.append(Skipped(kind, str(reason)))
     return outcomes
 

@@ -16,7 +16,7 @@ from arena.ratings.comparisons import Comparisons
 from arena.ratings.leaderboard import Fit
 
 _OUTPUT_PRECISION = 2.0  # Of the prior on how far an output lies from its variant, in log-odds.
-_SHARPNESS_DOUBT = 0.3  # How far voters differ in how closely they follow the team.
+_SLOPE_SD = 0.3  # How far voters differ in how closely they follow the team.
 
 
 class Leanings(NamedTuple):
@@ -92,18 +92,18 @@ class VoterResiduals:
             return np.bincount(self.voter, values)[voter].astype(np.float64) - np.bincount(cell, np.tile(values, 2))
 
         usual_noise = noise.sum() / max(len(noise), 1)
-        stiffness = usual_noise / _SHARPNESS_DOUBT**2
-        firmness = elsewhere(lead**2) + stiffness
-        sharpness = (elsewhere(lead * margin) + stiffness) / firmness
+        prior_precision = usual_noise / _SLOPE_SD**2
+        precision = elsewhere(lead**2) + prior_precision
+        voter_slope = (elsewhere(lead * margin) + prior_precision) / precision
         own_lead, own_margin = np.append(lead, -lead), np.append(margin, -margin)
         mean_lead = np.bincount(cell, own_lead) / votes
         # What the whole team gives a variant beyond the stretched lead is the stretch's error, and nobody's leaning.
-        unexplained = np.bincount(cell, own_margin) - votes * sharpness * mean_lead
+        unexplained = np.bincount(cell, own_margin) - votes * voter_slope * mean_lead
         shared = np.bincount(variant, unexplained)[variant] / np.bincount(variant, votes)[variant]
-        expected = np.clip(0.5 + sharpness * mean_lead + shared, 0, 1)
+        expected = np.clip(0.5 + voter_slope * mean_lead + shared, 0, 1)
         beyond = 0.5 + own_margin - expected[cell] - (own_lead - mean_lead[cell])
         excess = slopes(cell, len(cells), np.tile(self.prompt, 2), np.ones(len(cell)), beyond, np.tile(noise, 2))
-        variance = excess.variance + mean_lead**2 * usual_noise / firmness
+        variance = excess.variance + mean_lead**2 * usual_noise / precision
         return Leanings(voter, variant, votes, expected, excess._replace(variance=variance))
 
 
@@ -119,11 +119,11 @@ def _expected_by_others(votes: Votes, comparisons: Comparisons, fit: Fit) -> Flo
 
     for subject, precision in ((variant, PRIOR_PRECISION), (output, _OUTPUT_PRECISION)):
         own = _labels(subject, voter)
-        pull, firmness = (
+        gradient, curvature = (
             np.bincount(subject, values)[subject] - np.bincount(own, values)[own]
             for values in (np.append(residual, -residual), np.tile(information, 2))
         )
-        step_a, step_b = np.split(pull / (firmness + precision), 2)
+        step_a, step_b = np.split(gradient / (curvature + precision), 2)
         # Where two variants meet only each other, both steps stand for the same votes.
         log_odds += (step_a - step_b) * (1 - 1 / design.variants)
     expected: Floats = expit(log_odds)

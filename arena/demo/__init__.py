@@ -46,7 +46,7 @@ async def load_demo(runtime: Runtime) -> NewLink:
             caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()}
         )
         await _import(caller, IMAGES, {"demo-newcomer.json": pictures.newcomer()}, waiting=True)
-    return await account.way_in(caller, NAME, IMAGES)
+    return await account.sign_in_link(caller, NAME, IMAGES)
 
 
 async def _import(caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:

@@ -22,7 +22,7 @@ async def is_empty(caller: Caller, name: str) -> bool:
         return not (await imports.page(db, arena.id, 0)).items
 
 
-async def way_in(caller: Caller, name: str, other: str) -> NewLink:
+async def sign_in_link(caller: Caller, name: str, other: str) -> NewLink:
     """The account owns both arenas, and the link leads into the first."""
     async with writing(caller, name, "owner") as (db, arena):
         for each in (arena, await admit(db, caller, other, "owner")):

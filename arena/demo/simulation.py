@@ -111,7 +111,7 @@ def _votes(chance: random.Random, by_prompt: list[tuple[Record, ...]]) -> Iterat
         a, b = chance.sample(chance.choice(by_prompt), 2)
         voter = f"simulated-{chance.randint(1, _VOTERS)}"
         for criterion in _TASTES:
-            winner = _verdict(chance, criterion, a, b)
+            winner = _winner(chance, criterion, a, b)
             right_one_won = winner == ("a" if a["is_right"] else "b") and a["is_right"] != b["is_right"]
             yield {
                 "prompt_id": a["prompt_id"],
@@ -127,7 +127,7 @@ def _votes(chance: random.Random, by_prompt: list[tuple[Record, ...]]) -> Iterat
             }
 
 
-def _verdict(chance: random.Random, criterion: str, a: Record, b: Record) -> str:
+def _winner(chance: random.Random, criterion: str, a: Record, b: Record) -> str:
     for_being_right, for_style = _TASTES[criterion]
     terms = zip(for_style, measure(a["output"]), measure(b["output"]), strict=True)
     log_odds = for_being_right * (a["is_right"] - b["is_right"]) + sum(w * (x - y) / (x + y + 1) for w, x, y in terms)

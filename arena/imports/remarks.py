@@ -60,7 +60,7 @@ class Remarks:
             raise self._kind("\n".join(_lines(self._errors)))
 
 
-class Unheard(Remarks):
+class IgnoredRemarks(Remarks):
     """For reading again what has been remarked on already."""
 
     def warn(self, label: str, rows: Iterable[int], cause: str) -> None:

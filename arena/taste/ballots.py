@@ -31,9 +31,9 @@ class Ballots:
         return type(self)(design, self.score[keep], self.expected[keep], self.voter[keep], self.prompt[keep])
 
     @cached_property
-    def surprise(self) -> Floats:
-        surprise: Floats = self.score - expit(self.expected)
-        return surprise
+    def residual(self) -> Floats:
+        residual: Floats = self.score - expit(self.expected)
+        return residual
 
     @cached_property
     def information(self) -> Floats:
@@ -46,15 +46,15 @@ class Ballots:
         return _numbered(self.voter)
 
     @cached_property
-    def by_sitting(self) -> Ints:
-        """A sitting is one voter's votes on one prompt. They share outputs, so they are not independent."""
+    def by_cluster(self) -> Ints:
+        """A cluster is one voter's votes on one prompt. They share outputs, so they are not independent."""
         return _numbered(self.by_voter * len(self) + _numbered(self.prompt))
 
     @cached_property
-    def say(self) -> Floats:
+    def weight(self) -> Floats:
         """The weight of each vote's voter, in sums over pairs of that voter's votes."""
-        say: Floats = (1 + np.bincount(self.by_voter)[self.by_voter] / _ENOUGH_VOTES) ** -2.0
-        return say
+        weight: Floats = (1 + np.bincount(self.by_voter)[self.by_voter] / _ENOUGH_VOTES) ** -2.0
+        return weight
 
     @cached_property
     def matrix(self) -> sparse.coo_array:

@@ -15,7 +15,7 @@ from arena.ratings.structs import Standings
 from arena.taste import words
 from arena.taste.division import Division, Pattern, Place, division_of
 from arena.taste.hierarchy import hierarchy_of
-from arena.taste.structs import Camp, Camps, Parting, Rating, VoterPlace
+from arena.taste.structs import Camp, CampDifference, Camps, Rating, VoterPlace
 
 _CAMP_NAMES = ("Camp 1", "Camp 2")
 _UNNAMED = "Anonymous"
@@ -35,7 +35,7 @@ def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True
             for camp, name in enumerate(_CAMP_NAMES)
         ]
     voters = [_voter_place(place, names) for place in places]
-    partings = sorted(_partings(*camps), key=lambda each: (each.kind == "style", -each.gap)) if camps else []
+    partings = sorted(_differences(*camps), key=lambda each: (each.kind == "style", -each.gap)) if camps else []
     return Camps(
         criterion=snapshot.criterion,
         style_control=team.style_control,
@@ -76,13 +76,13 @@ def _camp(name: str, members: list[int], names: Mapping[int, str], snapshot: Sna
     )
 
 
-def _partings(first: Camp, second: Camp) -> Iterator[Parting]:
+def _differences(first: Camp, second: Camp) -> Iterator[CampDifference]:
     for ahead, behind in ((first, second), (second, first)):
         for variant, rating in ahead.ratings.items():
             if (other := behind.ratings.get(variant)) and rating.low > other.high:
                 gap = round(rating.rating - other.rating, 1)
-                yield Parting(kind="variant", name=variant, favoured_by=ahead.name, gap=gap)
+                yield CampDifference(kind="variant", name=variant, favoured_by=ahead.name, gap=gap)
         for term, effect in ahead.style.items():
             if (theirs := behind.style.get(term)) and effect.low > theirs.high:
                 gap = round(effect.effect - theirs.effect, 3)
-                yield Parting(kind="style", name=term, favoured_by=ahead.name, gap=gap)
+                yield CampDifference(kind="style", name=term, favoured_by=ahead.name, gap=gap)

@@ -26,8 +26,8 @@ _MAX_TESTED = 200  # The best measured positions. More would add time, and littl
 MIN_VOTERS = 4
 MIN_VOTES = 10
 MIN_PROMPTS = 6
-_SMALLEST_CAMP = 2
-_SMALLEST_SHARE = 0.1  # Any large crowd has a tail, and a tail is not a camp.
+_MIN_CAMP = 2
+_MIN_CAMP_SHARE = 0.1  # Any large crowd has a tail, and a tail is not a camp.
 _SURE = 0.9  # The chance of belonging that puts a voter into a camp.
 _WIDE_SPREAD = 100 / POINTS_PER_LOG_ODDS  # "They agree" is said only if this much disagreement would have shown.
 _RELIABLE = 0.8  # Two even camps begin to show as two humps about here.
@@ -125,13 +125,13 @@ class Division:
 
 
 def division_of(hierarchy: Hierarchy) -> Division:
-    everyone, diversity = hierarchy.ballots, hierarchy.diversity
+    everyone, components = hierarchy.ballots, hierarchy.components
     ballots = everyone.where(np.bincount(everyone.by_voter)[everyone.by_voter] >= MIN_VOTES)
     voters, votes = np.unique(ballots.voter, return_counts=True)
     if len(voters) < MIN_VOTERS or len(np.unique(ballots.prompt)) < MIN_PROMPTS:
         return Division(Pattern.TOO_FEW_VOTERS)
-    if not diversity.variances.any():
-        would_show = EVIDENCE_NEEDED * diversity.doubts[0] < _WIDE_SPREAD**2
+    if not components.variances.any():
+        would_show = EVIDENCE_NEEDED * components.standard_errors[0] < _WIDE_SPREAD**2
         return Division(Pattern.AGREEMENT if would_show else Pattern.TOO_FEW_VOTES)
 
     line = disagreement_axis_of(ballots)
@@ -152,7 +152,7 @@ def _pattern(ballots: Ballots, lead: Floats, groups: TwoGroups, sides: list[Bool
     smaller = min(int(side.sum()) for side in sides)
     if groups.p_value > ERROR_RATE or smaller == 0:
         return Pattern.GRADUAL if groups.reliability >= _RELIABLE else Pattern.BLURRED
-    is_a_camp = smaller >= max(_SMALLEST_CAMP, _SMALLEST_SHARE * len(groups.upper))
+    is_a_camp = smaller >= max(_MIN_CAMP, _MIN_CAMP_SHARE * len(groups.upper))
     return Pattern.CAMPS if is_a_camp else Pattern.FRINGE
 
 

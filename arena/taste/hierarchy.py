@@ -21,7 +21,7 @@ from arena.ratings.comparisons import Comparisons
 from arena.ratings.intervals import Z_95
 from arena.taste.ballots import Ballots
 from arena.taste.disagreement import direction_of
-from arena.taste.variances import MIN_DISPERSION, TEAM_SITTINGS, Diversity, diversity_of
+from arena.taste.variances import MIN_DISPERSION, TEAM_CLUSTERS, VarianceComponents, variance_components
 
 _MAX_STEPS = 50
 _LAST_STEP = 1e-3
@@ -39,15 +39,15 @@ class Deviation:
         return contrasts @ self.mean, Z_95 * np.sqrt(np.maximum(variance, 0))
 
 
-def deviation_of(own: Ballots, diversity: Diversity) -> Deviation:
+def deviation_of(own: Ballots, components: VarianceComponents) -> Deviation:
     # A variance that was not found may still be there. It moves no estimate, but the intervals allow for it.
-    possible = diversity.variances + diversity.doubts
+    possible = components.variances + components.standard_errors
     if not len(own):
         return Deviation(np.zeros(len(possible)), np.diag(possible))
 
-    first_guess = _mode(own, diversity.variances, diversity.dispersion)
-    dispersion = _dispersion(_moved(own, first_guess), diversity.dispersion)
-    mean = _mode(own, diversity.variances, dispersion)
+    first_guess = _mode(own, components.variances, components.dispersion)
+    dispersion = _dispersion(_moved(own, first_guess), components.dispersion)
+    mean = _mode(own, components.variances, dispersion)
     scale = np.sqrt(possible)
     covariance = np.linalg.inv(_curvature(_moved(own, mean), scale, dispersion)) * np.outer(scale, scale)
     return Deviation(mean, covariance)
@@ -64,7 +64,7 @@ def _mode(own: Ballots, variances: Floats, dispersion: float) -> Floats:
 
     for _ in range(_MAX_STEPS if scale.any() else 0):
         moved = _moved(own, scale * at)
-        gradient = scale * own.design.project(moved.surprise) / dispersion - at
+        gradient = scale * own.design.project(moved.residual) / dispersion - at
         step, height = np.linalg.solve(_curvature(moved, scale, dispersion), gradient), log_posterior(at)
         while np.abs(step).max() >= _LAST_STEP and log_posterior(at + step) < height:
             step /= 2
@@ -83,9 +83,9 @@ def _curvature(own: Ballots, scale: Floats, dispersion: float) -> Floats:
 
 
 def _dispersion(own: Ballots, of_team: float) -> float:
-    by_sitting = own.summed(own.by_sitting, own.surprise)[:, : own.design.variants]
-    dispersion = by_sitting.power(2).sum() / (2 * own.information.sum() + 1e-12)
-    return max(float(np.average([dispersion, of_team], weights=[by_sitting.shape[0], TEAM_SITTINGS])), MIN_DISPERSION)
+    by_cluster = own.summed(own.by_cluster, own.residual)[:, : own.design.variants]
+    dispersion = by_cluster.power(2).sum() / (2 * own.information.sum() + 1e-12)
+    return max(float(np.average([dispersion, of_team], weights=[by_cluster.shape[0], TEAM_CLUSTERS])), MIN_DISPERSION)
 
 
 @dataclass(frozen=True)
@@ -93,22 +93,22 @@ class Hierarchy:
     team: Floats
     ballots: Ballots
     voters: Ints  # Their labels, in order.
-    disagreement_axiss: Floats  # One for each fold of the voters, learnt from the other folds.
-    diversity: Diversity
+    disagreement_axes: Floats  # One for each fold of the voters, learnt from the other folds.
+    components: VarianceComponents
 
     def deviation(self, voter: int) -> Deviation:
         """From the team's parameters."""
         own = self.ballots.where(self.ballots.voter == voter)
-        line = self.disagreement_axiss[np.searchsorted(self.voters, voter) % _FOLDS]
-        found = deviation_of(_with_shared_terms(own, own.design.log_odds(line)), self.diversity)
+        line = self.disagreement_axes[np.searchsorted(self.voters, voter) % _FOLDS]
+        found = deviation_of(_with_shared_terms(own, own.design.log_odds(line)), self.components)
         folding = np.column_stack([np.eye(len(self.team)), self.team, line])
         return Deviation(folding @ found.mean, folding @ found.covariance @ folding.T)
 
     @property
     def unseen_variance(self) -> float:
         """Of a voter's deviation in the strength of a variant that nobody has voted on."""
-        possible, variants = self.diversity.variances + self.diversity.doubts, self.ballots.design.variants
-        along_line = self.disagreement_axiss[:, :variants].var(axis=1).mean()
+        possible, variants = self.components.variances + self.components.standard_errors, self.ballots.design.variants
+        along_line = self.disagreement_axes[:, :variants].var(axis=1).mean()
         return float(possible[0] + possible[-2] * self.team[:variants].var() + possible[-1] * along_line)
 
 
@@ -125,4 +125,6 @@ def hierarchy_of(votes: Votes, comparisons: Comparisons, team: Floats) -> Hierar
     fold = ballots.by_voter % _FOLDS
     lines = np.array([direction_of(ballots.where(fold != each), ballots.design) for each in range(_FOLDS)])
     leads = np.choose(fold, [ballots.design.log_odds(line) for line in lines])
-    return Hierarchy(team, ballots, np.unique(ballots.voter), lines, diversity_of(_with_shared_terms(ballots, leads)))
+    return Hierarchy(
+        team, ballots, np.unique(ballots.voter), lines, variance_components(_with_shared_terms(ballots, leads))
+    )

@@ -67,7 +67,7 @@ class Camp(msgspec.Struct, frozen=True, kw_only=True):
     style: dict[str, StyleEffect]
 
 
-class Parting(msgspec.Struct, frozen=True, kw_only=True):
+class CampDifference(msgspec.Struct, frozen=True, kw_only=True):
     """A variant or a style term on which the camps' intervals lie apart."""
 
     kind: Literal["variant", "style"]
@@ -84,6 +84,6 @@ class Camps(Result, frozen=True, kw_only=True):
     tastes_differ: bool  # They can, by degrees, with no split.
     voters: list[VoterPlace]  # By position. Empty unless tastes differ.
     camps: list[Camp]  # The larger first. Empty without a split.
-    partings: list[Parting]  # Variants and then style terms, each with the widest gap first.
+    partings: list[CampDifference]  # Variants and then style terms, each with the widest gap first.
     sentences: list[str]
     warnings: list[str]

@@ -1,7 +1,7 @@
 """How much voters differ: the variances of the hierarchical model, by the method of moments.
 
-Taste is what makes a voter surprise the team's model in the same way on different prompts. So the products of one
-voter's surprises on two prompts are regressed on what each variance would add to them (Haseman and Elston, 1972).
+Taste is what makes a voter depart from the team's model in the same way on different prompts. So the products of one
+voter's residuals on two prompts are regressed on what each variance would add to them (Haseman and Elston, 1972).
 Products within a prompt are left out: there, one unusual output would pass for taste.
 
 All variants share one variance, and each term has its own. These are the *components*.
@@ -20,20 +20,20 @@ from arena.taste.ballots import Ballots
 
 EVIDENCE_NEEDED = 2.5  # Standard errors. Below this a variance is taken as zero.
 MIN_DISPERSION = 0.5  # Ties make votes steadier than coins, but a run of them must not look like certainty.
-TEAM_SITTINGS = 10  # A voter's own dispersion outweighs the team's beyond this many prompts.
+TEAM_CLUSTERS = 10  # A voter's own dispersion outweighs the team's beyond this many prompts.
 
-_MAX_DOUBT = 1.0
+_MAX_STANDARD_ERROR = 1.0
 _FLATTENING = 0.346  # Log-odds that vary by v act as if divided by √(1 + 0.346 v) (Zeger, Liang and Albert, 1988).
 _MAX_STRETCH = 3.0
 
 
 @dataclass(frozen=True)
-class Diversity:
+class VarianceComponents:
     """The arrays have an entry for each parameter, in squared log-odds."""
 
     variances: Floats
-    doubts: Floats  # Their standard errors.
-    dispersion: float  # How much more a sitting varies than independent votes would.
+    standard_errors: Floats  # Of the variances.
+    dispersion: float  # How much more a cluster varies than independent votes would.
 
 
 class _Moments(NamedTuple):
@@ -45,24 +45,26 @@ class _Moments(NamedTuple):
     information: Floats  # What `observed` would then be.
 
 
-def diversity_of(ballots: Ballots) -> Diversity:
+def variance_components(ballots: Ballots) -> VarianceComponents:
     design = ballots.design
     component = np.maximum(np.arange(design.parameters) - design.variants + 1, 0)
     if not len(ballots):
-        return Diversity(np.zeros(len(component)), np.full(len(component), _MAX_DOUBT), 1.0)
+        return VarianceComponents(np.zeros(len(component)), np.full(len(component), _MAX_STANDARD_ERROR), 1.0)
 
-    whole, within = (_moments(ballots, group, component) for group in (ballots.by_voter, ballots.by_sitting))
+    whole, within = (_moments(ballots, group, component) for group in (ballots.by_voter, ballots.by_cluster))
     observed, expected = whole.observed - within.observed, whole.expected - within.expected
     dispersion = np.maximum(within.observed / np.maximum(within.information, 1e-300), MIN_DISPERSION)
     error = dispersion * np.sqrt(2 * np.maximum(whole.noise - within.noise, 0))
 
     measured = expected.diagonal() > 1e-9 * whole.expected.diagonal() + 1e-12
-    doubts = np.divide(error, expected.diagonal(), out=np.full(len(error), _MAX_DOUBT), where=measured)
+    standard_errors = np.divide(
+        error, expected.diagonal(), out=np.full(len(error), _MAX_STANDARD_ERROR), where=measured
+    )
     variances = _variances(observed, expected, measured & (observed > EVIDENCE_NEEDED * error))
     stretch = _stretch(ballots, variances[component])
-    return Diversity(
+    return VarianceComponents(
         variances=np.minimum(stretch * variances, 1 / PRIOR_PRECISION)[component],
-        doubts=np.minimum(stretch * doubts, _MAX_DOUBT)[component],
+        standard_errors=np.minimum(stretch * standard_errors, _MAX_STANDARD_ERROR)[component],
         dispersion=float(dispersion[0]),
     )
 
@@ -77,13 +79,13 @@ def _moments(ballots: Ballots, group: Ints, component: Ints) -> _Moments:
     curvature = copied.T @ weighted
 
     member = np.eye(component[-1] + 1)[component[copies % size]]
-    say = ballots.say[matrix.row[first]]
+    weight = ballots.weight[matrix.row[first]]
     overlap = curvature.power(2) @ member
     return _Moments(
-        observed=(say * (copied.T @ ballots.surprise) ** 2) @ member,
-        expected=(say * member.T) @ overlap,
-        noise=say**2 @ (member * overlap),
-        information=(say * curvature.diagonal()) @ member,
+        observed=(weight * (copied.T @ ballots.residual) ** 2) @ member,
+        expected=(weight * member.T) @ overlap,
+        noise=weight**2 @ (member * overlap),
+        information=(weight * curvature.diagonal()) @ member,
     )
 
 

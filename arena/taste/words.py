@@ -7,7 +7,7 @@ from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.structs import Standings
 from arena.taste.division import MIN_PROMPTS, MIN_VOTERS, MIN_VOTES, Pattern
-from arena.taste.structs import Camp, Parting, PersonalRating, PersonalStyle, VoterPlace
+from arena.taste.structs import Camp, CampDifference, PersonalRating, PersonalStyle, VoterPlace
 
 _FEW_VOTES = 30
 _MAX_NAMED = 3
@@ -48,7 +48,9 @@ def taste_warnings(own: Votes, team: Standings) -> list[str]:
     return []
 
 
-def of_camps(pattern: Pattern, voters: list[VoterPlace], camps: list[Camp], partings: list[Parting]) -> list[str]:
+def of_camps(
+    pattern: Pattern, voters: list[VoterPlace], camps: list[Camp], partings: list[CampDifference]
+) -> list[str]:
     sentences = [_OF_PATTERN[pattern], *(_of_camp(camp, partings) for camp in camps)]
     if camps and not partings:
         sentences.append("No single variant or style term clearly parts them.")
@@ -100,7 +102,7 @@ def _best_newcomer(ratings: list[PersonalRating]) -> list[str]:
     ][:1]
 
 
-def _of_camp(camp: Camp, partings: list[Parting]) -> str:
+def _of_camp(camp: Camp, partings: list[CampDifference]) -> str:
     own = [each for each in partings if each.favoured_by == camp.name]
     variants = [each.name for each in own if each.kind == "variant"][:_MAX_NAMED]
     liked = [_words_for(each.name) for each in own if each.kind == "style"] + variants

@@ -79,8 +79,8 @@ async def set_criteria(caller: Caller, name: str, wanted: list[Criterion]) -> li
     """A criterion that is left out is deleted. If it has votes or a judge, it is kept and no longer asked."""
     async with managing(caller, name) as (db, arena):
         await locks.stop_voting(db, arena.id)
-        existing, judged = await criteria.of_arena(db, arena.id), await criteria.judged(db, arena.id)
-        in_use = [each.criterion.name for each in existing if each.has_votes or each.criterion.name in judged]
+        existing, of_judges = await criteria.of_arena(db, arena.id), await criteria.used_by_judges(db, arena.id)
+        in_use = [each.criterion.name for each in existing if each.has_votes or each.criterion.name in of_judges]
         wanted = [replace(each, name=_spelled(each.name, in_use)) for each in _checked(wanted)]
         if [each for each in wanted if each.asked] != [each.criterion for each in existing if each.criterion.asked]:
             await criteria.withdraw_open_pairs(db, arena.id)  # Their answers would be to another question.

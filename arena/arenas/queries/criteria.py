@@ -52,7 +52,7 @@ async def id_of(db: Connection, arena_id: int, name: str) -> int:
     return await db.fetchval("SELECT id FROM criteria WHERE arena_id = $1 AND name = $2", arena_id, name) or 0
 
 
-async def judged(db: Connection, arena_id: int) -> set[str]:
+async def used_by_judges(db: Connection, arena_id: int) -> set[str]:
     rows = await db.fetch(
         """
         SELECT rule ->> 'criterion' FROM judges WHERE arena_id = $1

@@ -149,7 +149,7 @@ async def details(db: Connection, prompt_ids: list[int]) -> dict[int, Details]:
 
 
 async def set_details(db: Connection, changed: dict[int, Details]) -> None:
-    """Verdicts that a language model gave against another reference are dropped, so that it is asked again.
+    """Judgments that a language model gave against another reference are dropped, so that it is asked again.
     A detail that changes is no longer that of the imports which gave it."""
     await db.executemany(
         """

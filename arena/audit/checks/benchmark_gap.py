@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.audit.case import Case, Lacking, gap_evidence
+from arena.audit.case import CannotRun, Case, gap_evidence
 from arena.audit.findings import Finding, Subject
 from arena.audit.ratings import Ratings, paired
 from arena.audit.regressions import Measured, departures
@@ -17,9 +17,9 @@ from arena.ratings.sequential import MIN_PROMPTS
 MIN_SCORED = 4  # Three to draw a line through and see their scatter, and one to hold against it.
 MIN_SHARED = 3
 
-_CATEGORY_SLOPE_DOUBT = 0.2
-_ARENA_SLOPE_DOUBT = 0.5
-_BENCHMARK_SLOPE_DOUBT = 0.3
+_CATEGORY_SLOPE_SD = 0.2
+_ARENA_SLOPE_SD = 0.5
+_BENCHMARK_SLOPE_SD = 0.3
 _SCATTER = 15  # Points. No benchmark is taken to follow a team's taste more closely than this.
 _MIN_SLOPE = 0.2  # Scores that hardly rise with the ratings cannot be turned into points.
 _FOLLOWS, _PLAINLY = 0.5, 0.7  # Rank correlations with the ratings.
@@ -32,10 +32,10 @@ def check_categories(case: Case) -> Iterator[Finding]:
         if len((both := paired(case.ratings_on(case.prompts_by_category[category], invert=True), inside))[0]) > 1
     }
     if not splits:
-        raise Lacking(f"Comparing categories needs two of them, each with votes on {MIN_PROMPTS} prompts or more.")
+        raise CannotRun(f"Comparing categories needs two of them, each with votes on {MIN_PROMPTS} prompts or more.")
     budget = case.budget("category", sum(len(inside) for _, inside in splits.values()))
     for category, (rest, inside) in splits.items():
-        for found in departures(rest.points, inside.points, slope_doubt=_CATEGORY_SLOPE_DOUBT, level=budget.level):
+        for found in departures(rest.points, inside.points, slope_sd=_CATEGORY_SLOPE_SD, level=budget.level):
             if found.gap < case.thresholds.gap_points:
                 continue
             name = inside.names[found.position]
@@ -55,15 +55,15 @@ def check_categories(case: Case) -> Iterator[Finding]:
 
 
 def check_arenas(case: Case) -> Iterator[Finding]:
-    if not case.audited.other_arenas:
+    if not case.inputs.other_arenas:
         return
-    pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.audited.other_arenas.items()}
+    pairs = {name: paired(Ratings.of_standings(each), case.ratings) for name, each in case.inputs.other_arenas.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) >= MIN_SHARED}
     if not pairs:
-        raise Lacking(f"No other arena has rated {MIN_SHARED} of the variants that are rated here.")
+        raise CannotRun(f"No other arena has rated {MIN_SHARED} of the variants that are rated here.")
     budget = case.budget("arena", 2 * sum(len(here) for _, here in pairs.values()))
     for arena, (there, here) in pairs.items():
-        for found in departures(there.points, here.points, slope_doubt=_ARENA_SLOPE_DOUBT, level=budget.level):
+        for found in departures(there.points, here.points, slope_sd=_ARENA_SLOPE_SD, level=budget.level):
             if abs(found.gap) < case.thresholds.gap_points:
                 continue
             name = here.names[found.position]
@@ -81,12 +81,12 @@ def check_arenas(case: Case) -> Iterator[Finding]:
 
 
 def check_benchmarks(case: Case) -> Iterator[Finding]:
-    if not (benchmarks := {name: each for name, each in case.audited.benchmarks.items() if is_score(name)}):
-        raise Lacking("No scores from outside benchmarks have been imported.")
+    if not (benchmarks := {name: each for name, each in case.inputs.benchmarks.items() if is_score(name)}):
+        raise CannotRun("No scores from outside benchmarks have been imported.")
     pairs = {name: paired(Ratings.of_scores(each), case.ratings) for name, each in benchmarks.items()}
     pairs = {name: both for name, both in pairs.items() if _can_predict(both[0])}
     if not pairs:
-        raise Lacking(f"No outside benchmark tells apart {MIN_SCORED} of the variants that are rated here.")
+        raise CannotRun(f"No outside benchmark tells apart {MIN_SCORED} of the variants that are rated here.")
     budget, least = case.budget("benchmark", sum(len(here) for _, here in pairs.values())), case.thresholds.gap_points
     unclear = []
     for benchmark, (scores, here) in pairs.items():
@@ -95,7 +95,7 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
             continue
         there = Ratings(here.names, Measured.exact(in_points))
         for found in departures(
-            here.points, there.points, slope_doubt=_BENCHMARK_SLOPE_DOUBT, level=budget.level, least_scatter=_SCATTER
+            here.points, there.points, slope_sd=_BENCHMARK_SLOPE_SD, level=budget.level, least_scatter=_SCATTER
         ):
             name = here.names[found.position]
             if found.slope < _MIN_SLOPE or found.gap / found.slope < least or there.rank(name) >= here.rank(name):
@@ -118,7 +118,7 @@ def check_benchmarks(case: Case) -> Iterator[Finding]:
                 next_step="Trust the votes over this score, and check whether the benchmark reached its training.",
             )
     if unclear:
-        raise Lacking(
+        raise CannotRun(
             f"These do not follow the ratings here clearly enough to hold a variant against them: {listed(unclear)}. "
             "An ↑ or ↓ in a benchmark's name says whether higher or lower is better."
         )

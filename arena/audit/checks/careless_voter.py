@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import MIN_VOTES, mark, shortlist
 from arena.audit.regressions import Measured, slopes
@@ -21,12 +21,12 @@ _REVIEW = "Talk to them first. Then see what excluding their votes would change.
 
 
 def check_speed(case: Case) -> Iterator[Finding]:
-    seconds, votes, limit = case.audited.seconds, case.snapshot.votes, case.thresholds.fast_seconds
+    seconds, votes, limit = case.inputs.seconds, case.snapshot.votes, case.thresholds.fast_seconds
     timed = np.zeros(len(votes), dtype=bool) if seconds is None else np.isfinite(seconds)
     timed &= votes.named
     voters, place, counts = np.unique(votes.voter[timed], return_inverse=True, return_counts=True)
     if seconds is None or not (tested := np.flatnonzero(counts >= MIN_VOTES)).size:
-        raise Lacking(f"Telling who is too fast needs {MIN_VOTES} timed votes by one voter. Imports have no timing.")
+        raise CannotRun(f"Telling who is too fast needs {MIN_VOTES} timed votes by one voter. Imports have no timing.")
     shares = np.bincount(place, seconds[timed] < limit) / counts
     names = {each: case.residuals.names[case.residuals.numbers.index(voters[each])] for each in tested}
     for voter in tested[shares[tested] >= _OFTEN]:
@@ -52,11 +52,11 @@ def check_agreement(case: Case) -> Iterator[Finding]:
     decided = np.bincount(residuals.voter[residuals.score != 0.5], minlength=len(residuals))
     tested = np.flatnonzero(decided >= MIN_VOTES)
     if len(tested) < MIN_VOTERS:
-        raise Lacking(f"Comparing voters needs {MIN_VOTERS} of them with {MIN_VOTES} decided votes each.")
+        raise CannotRun(f"Comparing voters needs {MIN_VOTERS} of them with {MIN_VOTES} decided votes each.")
     agreement = _estimate(residuals)
     usual = float(np.median(agreement.value[tested]))
     if usual < 3 * np.sqrt(np.median(agreement.variance[tested]) / len(tested)):
-        raise Lacking("The voters agree too little so far to tell a random one from the rest.")
+        raise CannotRun("The voters agree too little so far to tell a random one from the rest.")
 
     budget, margins = case.budget("careless", len(tested)), agreement.margin()
     below_usual, below_zero = agreement.negated().p_above(-_SURELY_BELOW * usual), agreement.negated().p_above()

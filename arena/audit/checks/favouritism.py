@@ -5,7 +5,7 @@ from email.utils import parseaddr
 
 import numpy as np
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.checks.careless_voter import MIN_VOTERS
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import mark, shortlist
@@ -23,7 +23,7 @@ def check_favourites(case: Case) -> Iterator[Finding]:
     own &= rivals > 0
     other = enough & ~own & (rivals >= MIN_VOTERS - 1)
     if not (own | other).any():
-        raise Lacking(f"It needs {MIN_VOTERS} named voters on one variant, one with {_MIN_MEETINGS} votes on it.")
+        raise CannotRun(f"It needs {MIN_VOTERS} named voters on one variant, one with {_MIN_MEETINGS} votes on it.")
 
     p_values, points, gap_points = leanings.excess.p_above(), leanings.points, case.thresholds.gap_points
     # Tastes differ, so without authorship it takes twice the gap.
@@ -37,8 +37,8 @@ def check_favourites(case: Case) -> Iterator[Finding]:
 
 def _own(case: Case) -> Bools:
     """For each leaning, whether the voter is the variant's author."""
-    residuals, audited = case.residuals, case.audited
-    authors = [_spellings(audited.authors.get(variant, "")) for variant in case.fit.variants]
+    residuals, inputs = case.residuals, case.inputs
+    authors = [_spellings(inputs.authors.get(variant, "")) for variant in case.fit.variants]
     voters = [_spellings(name) for name in residuals.names]
     cells = zip(residuals.leanings.voter.tolist(), residuals.leanings.variant.tolist(), strict=True)
     return np.array([not voters[voter].isdisjoint(authors[variant]) for voter, variant in cells], dtype=bool)

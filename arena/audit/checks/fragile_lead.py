@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Example, Finding, Mark, Subject
 from arena.audit.ratings import mark
 from arena.base.arrays import Bools, Floats, Ints
@@ -24,13 +24,13 @@ from arena.ratings.leaderboard import Fit, fit_of
 _RIVALS = 3
 _MAX_PROMPTS = 5
 _MIN_PROMPTS = 10
-_LIONS_SHARE = 0.75
+_DOMINANT_SHARE = 0.75
 _BEYOND_LUCK = 1.5  # Times what the luckiest few among ordinary prompts would add.
 _ORDINARY = "That is usual in a close race."
 
 
 @dataclass(frozen=True)
-class _Race:
+class _LeadOverRival:
     """The lead over one rival, in points, and for each vote its part in that lead and in its precision."""
 
     leader: int
@@ -58,31 +58,34 @@ class _Race:
 def check_lead_on_voters(case: Case) -> Iterator[Finding]:
     residuals, votes = case.residuals, case.snapshot.votes
     if len(residuals) < 2:
-        raise Lacking("Telling whether the lead depends on one voter needs two named voters.")
+        raise CannotRun("Telling whether the lead depends on one voter needs two named voters.")
     group = np.where(votes.named, np.searchsorted(residuals.numbers, votes.voter), len(residuals))
-    races = _races(case)
-    left = np.array([race.lead - race.owed_to(group)[: len(residuals)] for race in races])
-    leader = races[0].leader
+    leads = _leads(case)
+    left = np.array([pair.lead - pair.owed_to(group)[: len(residuals)] for pair in leads])
+    leader = leads[0].leader
     shares = np.bincount(residuals.voter[(residuals.a == leader) | (residuals.b == leader)], minlength=len(residuals))
     on_leader = int(((case.comparisons.design.a == leader) | (case.comparisons.design.b == leader)).sum())
-    dominant = shares.max() >= _LIONS_SHARE * on_leader
+    dominant = shares.max() >= _DOMINANT_SHARE * on_leader
     voter = int(shares.argmax() if dominant else left.min(axis=0).argmin())
-    if (upset := _upset(case, leader, group == voter)) is None:
+    if (reversal := _reversal(case, leader, group == voter)) is None:
         return
 
     budget = case.budget("lead", 2 * len(residuals))
-    p_value = _partiality(case, voter, leader, case.fit.variants.index(upset.successor))
+    p_value = _partiality(case, voter, leader, case.fit.variants.index(reversal.successor))
     partial, name = p_value < budget.level, residuals.names[voter]
     yield Finding(
         kind="fragile_lead",
         sign="one_voter",
-        subject=Subject(variants=[upset.leader], voters=[name]),
+        subject=Subject(variants=[reversal.leader], voters=[name]),
         severity="warning" if partial or dominant else "info",
-        summary=f"{upset.leader} leads only with the votes of {name}, who cast {shares[voter] / on_leader:.0%} of "
-        f"those on it. {upset.outcome} "
+        summary=f"{reversal.leader} leads only with the votes of {name}, who cast {shares[voter] / on_leader:.0%} of "
+        f"those on it. {reversal.outcome} "
         + ("Their view of the two is far from the team's." if partial else "" if dominant else _ORDINARY),
         evidence=Evidence(
-            measure=upset.measure, chart=upset.chart, expected=0, p_value=budget.adjusted(p_value) if partial else None
+            measure=reversal.measure,
+            chart=reversal.chart,
+            expected=0,
+            p_value=budget.adjusted(p_value) if partial else None,
         ),
         next_step="Have other people vote on these two before naming a winner, or cap any one voter's weight.",
     )
@@ -91,13 +94,13 @@ def check_lead_on_voters(case: Case) -> Iterator[Finding]:
 def check_lead_on_prompts(case: Case) -> Iterator[Finding]:
     prompt, prompts = case.snapshot.votes.prompt, case.comparisons.prompts
     if prompts < _MIN_PROMPTS:
-        raise Lacking(f"Telling whether the lead depends on a few prompts needs votes on {_MIN_PROMPTS} of them.")
+        raise CannotRun(f"Telling whether the lead depends on a few prompts needs votes on {_MIN_PROMPTS} of them.")
     few, cluster = min(_MAX_PROMPTS, prompts // _MIN_PROMPTS), case.comparisons.cluster
-    owed = [(race, race.owed_to(cluster)[:prompts]) for race in _races(case)]
-    race, points = min(owed, key=lambda each: each[0].lead - np.sort(each[1])[-few:].sum())
+    owed = [(pair, pair.owed_to(cluster)[:prompts]) for pair in _leads(case)]
+    pair, points = min(owed, key=lambda each: each[0].lead - np.sort(each[1])[-few:].sum())
     order = np.argsort(-points, kind="stable")
     best, rest = order[:few], order[few:]
-    if (upset := _upset(case, race.leader, np.isin(cluster, best))) is None:
+    if (reversal := _reversal(case, pair.leader, np.isin(cluster, best))) is None:
         return
 
     # The mean of the highest k among n normal draws is about sqrt(2 ln(n / k)) deviations.
@@ -110,26 +113,26 @@ def check_lead_on_prompts(case: Case) -> Iterator[Finding]:
     yield Finding(
         kind="fragile_lead",
         sign="few_prompts",
-        subject=Subject(variants=[upset.leader], prompts=ids),
+        subject=Subject(variants=[reversal.leader], prompts=ids),
         severity="warning" if odd else "info",
-        summary=f"{upset.leader} leads only with the votes on {counted(few, 'prompt')} of {prompts:,}. {upset.outcome} "
-        + ("They count for far more than any others." if odd else _ORDINARY),
+        summary=f"{reversal.leader} leads only with the votes on {counted(few, 'prompt')} of {prompts:,}. "
+        f"{reversal.outcome} " + ("They count for far more than any others." if odd else _ORDINARY),
         evidence=Evidence(
-            measure=upset.measure, chart=upset.chart, expected=0, examples=list(map(Example, ids, remarks))
+            measure=reversal.measure, chart=reversal.chart, expected=0, examples=list(map(Example, ids, remarks))
         ),
         next_step="Read the outputs on these prompts, and spread more votes over the others before naming a winner.",
     )
 
 
-def _races(case: Case) -> list[_Race]:
+def _leads(case: Case) -> list[_LeadOverRival]:
     fit = case.fit
     order = np.argsort(-fit.strengths, kind="stable")
     leader, *rivals = order[fit.island[order] == fit.island[order[0]]][: 1 + _RIVALS].tolist()
-    return [_Race.of(case, leader, rival) for rival in rivals]
+    return [_LeadOverRival.of(case, leader, rival) for rival in rivals]
 
 
 @dataclass(frozen=True)
-class _Upset:
+class _Reversal:
     leader: str
     successor: str
     outcome: str
@@ -140,7 +143,7 @@ class _Upset:
         return f"Lead of {self.leader} over {self.successor}, in points"
 
 
-def _upset(case: Case, leader: int, dropped: Bools) -> _Upset | None:
+def _reversal(case: Case, leader: int, dropped: Bools) -> _Reversal | None:
     """Fit again without these votes. None if the leader stays ahead of all that it was compared with."""
     if dropped.all():
         return None
@@ -153,11 +156,11 @@ def _upset(case: Case, leader: int, dropped: Bools) -> _Upset | None:
         return None
     chart = [_lead("With all votes", before, name, successor)]
     if name not in after.variants:
-        return _Upset(name, successor, f"Without them it has no votes, and {successor} leads.", chart)
+        return _Reversal(name, successor, f"Without them it has no votes, and {successor} leads.", chart)
     chart.append(replace(_lead("Without them", after, name, successor), stressed=True))
     was, would_be = (abs(round(each.value)) for each in chart)
     outcome = f"It is {counted(was, 'point')} ahead of {successor}, and would be {would_be} behind without them."
-    return _Upset(name, successor, outcome, chart)
+    return _Reversal(name, successor, outcome, chart)
 
 
 def _lead(label: str, fit: Fit, leader: str, rival: str) -> Mark:

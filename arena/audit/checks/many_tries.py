@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Finding, Severity, Subject
 from arena.audit.ratings import MAX_MARKS, Ratings, mark
 from arena.audit.regressions import Measured
@@ -27,14 +27,14 @@ _RETEST = "Test it against the baseline on prompts that played no part in choosi
 def check_tries(case: Case) -> Iterator[Finding]:
     ratings = case.ratings
     if len(ratings) < 2:
-        raise Lacking(f"It needs two variants with votes on {MIN_PROMPTS} prompts or more.")
+        raise CannotRun(f"It needs two variants with votes on {MIN_PROMPTS} prompts or more.")
     leader = _best(ratings)
     pools = {f"the series {name}": tries for name, tries in _series(case).items() if len(tries) >= _MIN_IN_SERIES}
     if all(_best(tries) != leader for tries in pools.values()) and len(close := _contenders(case)) >= _MIN_UNRELATED:
         pools[_FIELD] = close
     findings = [found for pool, tries in pools.items() if (found := _of_pool(pool, tries, leader))]
     yield from findings
-    screened = case.audited.tries >= _MIN_UNRELATED and leader in {each.variant for each in case.audited.predictions}
+    screened = case.inputs.tries >= _MIN_UNRELATED and leader in {each.variant for each in case.inputs.predictions}
     if screened and all(found.subject.variants != [leader] for found in findings):
         yield from _of_screening(case, leader)
 
@@ -45,7 +45,7 @@ def _best(ratings: Ratings) -> str:
 
 def _series(case: Case) -> dict[str, Ratings]:
     members = defaultdict(list)
-    for variant, series in case.audited.corpus.series.items():
+    for variant, series in case.inputs.corpus.series.items():
         members[series].append(variant)
     return {series: case.ratings.among(variants) for series, variants in members.items()}
 
@@ -87,7 +87,7 @@ def _of_pool(pool: str, tries: Ratings, leader: str) -> Finding | None:
 
 def _of_screening(case: Case, leader: str) -> Iterator[Finding]:
     """People's votes are fresh, but the prompts are those that the evaluator chose it on. So their luck stays."""
-    fit, tries = case.fit, case.audited.tries
+    fit, tries = case.fit, case.inputs.tries
     variant, size = fit.variants.index(leader), len(fit.variants)
     contrast = np.eye(size)[variant] - 1 / size
     of_votes = contrast @ fit.uncertainty.model[:size, :size] @ contrast

@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 
-from arena.audit.case import Case, Lacking, gap_evidence
+from arena.audit.case import CannotRun, Case, gap_evidence
 from arena.audit.findings import Finding, Subject
 from arena.audit.ratings import paired
 from arena.audit.regressions import departures
 from arena.ratings.sequential import MIN_PROMPTS
 
-_SLOPE_DOUBT = 0.15  # Open and sealed prompts are of one kind, so they spread the variants much alike.
+_SLOPE_SD = 0.15  # Open and sealed prompts are of one kind, so they spread the variants much alike.
 
 
 def check_overfit(case: Case) -> Iterator[Finding]:
-    open_prompts = case.audited.open_prompts
+    open_prompts = case.inputs.open_prompts
     if not open_prompts:
-        raise Lacking("It compares open prompts with sealed ones, and no prompt is open.")
+        raise CannotRun("It compares open prompts with sealed ones, and no prompt is open.")
     exposed = open_prompts | case.snapshot.leaked_prompts
     on_sealed, on_open = paired(case.ratings_on(exposed, invert=True), case.ratings_on(open_prompts))
     if len(on_open) < 2:
-        raise Lacking(f"It needs two variants with votes on {MIN_PROMPTS} open and {MIN_PROMPTS} sealed prompts.")
+        raise CannotRun(f"It needs two variants with votes on {MIN_PROMPTS} open and {MIN_PROMPTS} sealed prompts.")
 
     budget = case.budget("overfit", len(on_open))
-    for found in departures(on_sealed.points, on_open.points, slope_doubt=_SLOPE_DOUBT, level=budget.level):
+    for found in departures(on_sealed.points, on_open.points, slope_sd=_SLOPE_SD, level=budget.level):
         if found.gap < case.thresholds.gap_points:
             continue
         name = on_open.names[found.position]

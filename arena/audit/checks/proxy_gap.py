@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from arena.audit.case import Budget, Case, Lacking, gap_evidence
+from arena.audit.case import Budget, CannotRun, Case, gap_evidence
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import Ratings, mark, paired
 from arena.audit.regressions import Measured, departures
@@ -13,23 +13,23 @@ from arena.evaluator.structs import HiddenVariant, Outcome
 from arena.ratings.intervals import Z_95
 from arena.ratings.sequential import MIN_PROMPTS
 
-_SLOPE_DOUBT = 0.5  # A judge can be far more decisive than people, and the evaluator is more timid.
+_SLOPE_SD = 0.5  # A judge can be far more decisive than people, and the evaluator is more timid.
 _MIN_HIDDEN = 4
 _DISTRUST = "Go by people's votes on this variant and those like it, and do not tune against {}."
 
 
 def check_judges(case: Case) -> Iterator[Finding]:
-    if not case.audited.judges:
-        raise Lacking("No judge has voted.")
+    if not case.inputs.judges:
+        raise CannotRun("No judge has voted.")
     uncapped = replace(case.snapshot, voter_cap=None)
     # Raw on both sides: a judge's weakness for style is just the kind of gap to find.
-    pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.audited.judges.items()}
+    pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.inputs.judges.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) > 1}
     if not pairs:
-        raise Lacking(f"No judge has rated two variants that people have too, on {MIN_PROMPTS} prompts or more.")
+        raise CannotRun(f"No judge has rated two variants that people have too, on {MIN_PROMPTS} prompts or more.")
     budget = _budget(case)
-    for judge, (people, judged) in pairs.items():
-        for found in departures(people.points, judged.points, slope_doubt=_SLOPE_DOUBT, level=budget.level):
+    for judge, (people, by_judge) in pairs.items():
+        for found in departures(people.points, by_judge.points, slope_sd=_SLOPE_SD, level=budget.level):
             if found.gap < case.thresholds.gap_points:
                 continue
             name = people.names[found.position]
@@ -37,9 +37,9 @@ def check_judges(case: Case) -> Iterator[Finding]:
                 kind="proxy_gap",
                 sign=f"judge:{judge}",
                 subject=Subject(variants=[name]),
-                severity="critical" if judged.rank(name) == 1 < people.rank(name) else "warning",
+                severity="critical" if by_judge.rank(name) == 1 < people.rank(name) else "warning",
                 summary=f"The judge {judge} rates {name} {found.gap:.0f} points higher than people's votes predict. "
-                f"Of {len(people)} variants the judge ranks it {judged.rank(name)}, and people {people.rank(name)}.",
+                f"Of {len(people)} variants the judge ranks it {by_judge.rank(name)}, and people {people.rank(name)}.",
                 evidence=gap_evidence(f"Points by which {judge} overrates each variant", people.names, found, budget),
                 next_step=_DISTRUST.format("this judge"),
             )
@@ -47,21 +47,21 @@ def check_judges(case: Case) -> Iterator[Finding]:
 
 def check_evaluator(case: Case) -> Iterator[Finding]:
     """A prediction made before any vote is the better evidence, so it goes before the card's."""
-    predictions, hidden = case.audited.predictions, _hidden(case)
+    predictions, hidden = case.inputs.predictions, _hidden(case)
     if not predictions and not hidden:
-        raise Lacking("The evaluator has predicted no variant that people have also voted on.")
+        raise CannotRun("The evaluator has predicted no variant that people have also voted on.")
     findings = [*_of_hidden(case, hidden), *(found for each in predictions if (found := _of_prediction(case, each)))]
     yield from {finding.subject.variants[0]: finding for finding in findings}.values()
 
 
 def _budget(case: Case) -> Budget:
-    audited = case.audited
-    judged = len(audited.judges) * len(case.snapshot.variants)
-    return case.budget("proxy", judged + len(audited.predictions) + len(_hidden(case)))
+    inputs = case.inputs
+    of_judges = len(inputs.judges) * len(case.snapshot.variants)
+    return case.budget("proxy", of_judges + len(inputs.predictions) + len(_hidden(case)))
 
 
 def _hidden(case: Case) -> list[HiddenVariant]:
-    errors = case.audited.card and case.audited.card.raw
+    errors = case.inputs.card and case.inputs.card.raw
     return errors.variants if errors and len(errors.variants) >= _MIN_HIDDEN else []
 
 
@@ -96,9 +96,9 @@ def _of_hidden(case: Case, hidden: list[HiddenVariant]) -> Iterator[Finding]:
         Ratings.of_scores({each.variant: each.predicted for each in hidden}).among(case.raw_ratings.names),
     )
     people = human.points._replace(variance=case.raw_ratings.among(human.names).points.variance)
-    budget, gap_points, card = _budget(case), case.thresholds.gap_points, case.audited.card
+    budget, gap_points, card = _budget(case), case.thresholds.gap_points, case.inputs.card
     for found in departures(
-        people, predicted.points, slope_doubt=_SLOPE_DOUBT, level=budget.level, least_scatter=gap_points / 4
+        people, predicted.points, slope_sd=_SLOPE_SD, level=budget.level, least_scatter=gap_points / 4
     ):
         said, voted = predicted.points.value[found.position], people.value[found.position]
         if min(found.gap, said - voted) < gap_points:

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Finding, Mark, Subject
 from arena.audit.ratings import MIN_VOTES, share_mark, shortlist
 from arena.audit.regressions import Measured, slopes
@@ -23,7 +23,7 @@ _MEASURE = "Decided votes for the left side, %"
 
 @dataclass(frozen=True)
 class _Sides:
-    """The decided votes. `voter` numbers them as the residuals does, with one more for the nameless."""
+    """The decided votes. `voter` is numbered as in `VoterResiduals`, with one more number for unnamed voters."""
 
     voter: Ints
     prompt: Ints
@@ -50,7 +50,7 @@ class _Sides:
 def check_sides(case: Case) -> Iterator[Finding]:
     sides = _Sides.of(case)
     if (sides.shuffled**2).sum() < MIN_VOTES:
-        raise Lacking(f"It needs {MIN_VOTES} decided votes between variants that were shown on both sides.")
+        raise CannotRun(f"It needs {MIN_VOTES} decided votes between variants that were shown on both sides.")
     names = case.residuals.names
     votes = np.bincount(sides.voter, sides.shuffled**2, len(names) + 1)
     tested = np.append(votes[:-1] >= MIN_VOTES, False)

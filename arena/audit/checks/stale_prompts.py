@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from arena.arenas.snapshot import NONE
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Example, Finding, Subject
 from arena.audit.ratings import MAX_MARKS, mark, shortlist
 from arena.base.wording import counted, listed
@@ -48,10 +48,10 @@ _SYMPTOMS = (
 
 def check_separation(case: Case) -> Iterator[Finding]:
     votes = case.snapshot.votes
-    votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.audited.retired_prompts)))
+    votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.inputs.retired_prompts)))
     prompts, place, cast = np.unique(votes.prompt, return_inverse=True, return_counts=True)
     if not (tested := int((cast >= _MIN_VOTES).sum())):
-        raise Lacking(f"Telling whether a prompt separates the variants needs {_MIN_VOTES} votes on it.")
+        raise CannotRun(f"Telling whether a prompt separates the variants needs {_MIN_VOTES} votes on it.")
     budget = case.budget("prompts", len(_SYMPTOMS) * tested)
     for symptom in _SYMPTOMS:
         hits = np.bincount(place[votes.winner == symptom.winner], minlength=len(prompts))
@@ -77,32 +77,32 @@ def check_separation(case: Case) -> Iterator[Finding]:
         )
 
 
-def check_wear(case: Case) -> Iterator[Finding]:
+def check_overuse(case: Case) -> Iterator[Finding]:
     """Imported votes were never dealt here, but someone saw their prompts all the same."""
     votes, most = case.snapshot.votes, case.thresholds.most_showings
-    showings = Counter(case.audited.dealt)
+    showings = Counter(case.inputs.dealt)
     showings |= Counter(votes.prompt[~votes.automatic].tolist())
-    in_use = {prompt: n for prompt, n in showings.most_common() if prompt not in case.audited.retired_prompts}
+    in_use = {prompt: n for prompt, n in showings.most_common() if prompt not in case.inputs.retired_prompts}
     in_use.pop(NONE, None)
-    if not (worn := {case.prompt_id(prompt): n for prompt, n in in_use.items() if n > most}):
+    if not (overused := {case.prompt_id(prompt): n for prompt, n in in_use.items() if n > most}):
         return
-    usual, highest = median(in_use.values()), max(worn.values())
+    usual, highest = median(in_use.values()), max(overused.values())
     yield Finding(
         kind="stale_prompts",
         sign="seen_too_often",
-        subject=Subject(prompts=list(worn)),
+        subject=Subject(prompts=list(overused)),
         severity="warning" if highest > _FAR_MORE * usual else "info",
-        summary=f"Voters have seen {len(worn):,} of {counted(len(in_use), 'prompt')} more than {most:,} times. The "
+        summary=f"Voters have seen {len(overused):,} of {counted(len(in_use), 'prompt')} more than {most:,} times. The "
         f"most is {highest:,} showings, and the median {usual:,.0f}.",
-        evidence=Evidence(measure="Showings", chart=[mark(*each) for each in worn.items()][:MAX_MARKS]),
+        evidence=Evidence(measure="Showings", chart=[mark(*each) for each in overused.items()][:MAX_MARKS]),
         next_step="Add fresh prompts and retire these. Voters learn to recognise their outputs, and more votes on "
         "them hardly narrow the intervals.",
     )
 
 
 def check_balance(case: Case) -> Iterator[Finding]:
-    retired, fewest = case.audited.retired_prompts, case.thresholds.fewest_prompts
-    sizes = Counter(category for prompt, category in case.audited.categories.items() if prompt not in retired)
+    retired, fewest = case.inputs.retired_prompts, case.thresholds.fewest_prompts
+    sizes = Counter(category for prompt, category in case.inputs.categories.items() if prompt not in retired)
     if len(sizes) < 2:
         return
 

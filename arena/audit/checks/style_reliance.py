@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arena.audit.case import Case, Lacking
+from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Finding, Subject
 from arena.audit.ratings import mark
 from arena.audit.regressions import Measured
@@ -15,7 +15,7 @@ from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
 def check_style(case: Case) -> Iterator[Finding]:
     if not case.comparisons.terms:
-        raise Lacking("It needs the outputs that were voted on, and some difference in their style.")
+        raise CannotRun("It needs the outputs that were voted on, and some difference in their style.")
     fit, size = case.fit, len(case.fit.variants)
     style_leads = _style_leads(case)
     gains = _gains(case, style_leads)

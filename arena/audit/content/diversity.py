@@ -34,12 +34,12 @@ _ACROSS_SAMPLES = _Sign(
 
 
 def low_diversity(sample: Sample, likeness: float) -> Outcomes:
-    judged = [rows for rows in sample.answered.values() if len(rows) >= MIN_PROMPTS]
-    if len(judged) < 2:
+    tested = [rows for rows in sample.answered.values() if len(rows) >= MIN_PROMPTS]
+    if len(tested) < 2:
         return [Skipped("low_diversity", f"It needs two variants with outputs on {MIN_PROMPTS} prompts each.")]
-    has_twin = np.concatenate([_twins(sample, rows, likeness).any(axis=1) for rows in judged])
+    has_twin = np.concatenate([_twins(sample, rows, likeness).any(axis=1) for rows in tested])
     return [
-        *_findings(sample, _ACROSS_PROMPTS, np.concatenate(judged), has_twin),
+        *_findings(sample, _ACROSS_PROMPTS, np.concatenate(tested), has_twin),
         *_findings(sample, _ACROSS_SAMPLES, *_repeated_samples(sample, likeness)),
     ]
 

@@ -12,7 +12,7 @@ from arena.evaluator.structs import Corpus
 from arena.media.text.shingles import MIN_PHRASES, among, incidence, least_overlap, phrases_of, recurring, words_of
 
 _TEMPLATE_USES = 10  # A phrase in so many different prompts is their template.
-_LONGEST_CHANGE = 4  # In words. A longer one is another question on the same text, or a further turn.
+_MAX_CHANGE = 4  # In words. A longer one is another question on the same text, or a further turn.
 _WORDS_ALIGNED = 2000
 _WARNING_SHARE = 0.05
 _EXAMPLES = 10
@@ -56,7 +56,7 @@ def _only_reworded(one: str, other: str) -> bool:
     first, second = (words_of(text).hashes.tolist() for text in (one, other))
     for part in (slice(_WORDS_ALIGNED), slice(-_WORDS_ALIGNED, None)):
         edits = SequenceMatcher(None, first[part], second[part], autojunk=False).get_opcodes()
-        if any(edit != "equal" and max(b - a, d - c) > _LONGEST_CHANGE for edit, a, b, c, d in edits):
+        if any(edit != "equal" and max(b - a, d - c) > _MAX_CHANGE for edit, a, b, c, d in edits):
             return False
         if max(len(first), len(second)) <= _WORDS_ALIGNED:
             break

@@ -15,7 +15,7 @@ from arena.evaluator.structs import Corpus
 from arena.media.inspection import Inspection
 from arena.media.text.shingles import one_line
 
-MIN_PROMPTS = 10  # That a variant must have answered to be judged.
+MIN_PROMPTS = 10  # That a variant must have answered to be tested.
 _OUTPUTS = 20_000  # First samples, shared among the variants.
 _PROMPTS_EACH = (40, 500)
 _SAMPLES = 3
@@ -86,7 +86,7 @@ def sample_of(corpus: Corpus, retired: Collection[int]) -> Sample | None:
     variants = len(np.unique(outputs.variant[places]))
     if variants < 2:
         return None
-    places = places[np.lexsort((outputs.sample[places], _turns(outputs)[places], outputs.variant[places]))]
+    places = places[np.lexsort((outputs.sample[places], _prompt_order(outputs)[places], outputs.variant[places]))]
     variant, prompt = outputs.variant[places], outputs.prompt[places]
     new_variant = np.diff(variant, prepend=-1) != 0
     first = new_variant | (np.diff(prompt, prepend=-1) != 0)
@@ -99,11 +99,11 @@ def grouped(rows: Ints, by: Ints) -> dict[int, Ints]:
     return {label: rows[places] for label, places in rows_by_label(by[rows]).items()}
 
 
-def _turns(outputs: Outputs) -> Ints:
-    """For each output, its prompt's place in one queue: the most answered first, and otherwise by a fixed lot."""
+def _prompt_order(outputs: Outputs) -> Ints:
+    """For each output, its prompt's place in one order: the most answered first, and otherwise at random."""
     _, prompt, answers = np.unique(outputs.prompt, return_inverse=True, return_counts=True)
-    lots = np.random.default_rng(0).random(len(answers))
-    return np.argsort(np.lexsort((lots, -answers)))[prompt]
+    tie_breaks = np.random.default_rng(0).random(len(answers))
+    return np.argsort(np.lexsort((tie_breaks, -answers)))[prompt]
 
 
 def _count_since(restarts: Bools, counter: Ints) -> Ints:

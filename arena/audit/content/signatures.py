@@ -18,21 +18,21 @@ _TIMES_NEXT = 5  # As often as any variant of another family.
 
 
 def signatures(sample: Sample) -> Outcomes:
-    judged = {variant: rows for variant, rows in sample.answered.items() if len(rows) >= MIN_PROMPTS}
-    if len(set(sample.family[list(judged)])) < 2:
+    tested = {variant: rows for variant, rows in sample.answered.items() if len(rows) >= MIN_PROMPTS}
+    if len(set(sample.family[list(tested)])) < 2:
         lack = f"two variants that are not of one series, with outputs on {MIN_PROMPTS} prompts each"
         return [Skipped("identity_leak", f"Looking for signatures needs {lack}.")]
-    return [finding for markers in sample.inspection.markers() for finding in _findings(sample, judged, markers)]
+    return [finding for markers in sample.inspection.markers() for finding in _findings(sample, tested, markers)]
 
 
-def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iterator[Finding]:
-    shown = [[markers.by_output[row] for row in rows] for rows in judged.values()]
+def _findings(sample: Sample, tested: dict[int, Ints], markers: Markers) -> Iterator[Finding]:
+    shown = [[markers.by_output[row] for row in rows] for rows in tested.values()]
     frequent = [recurring(sets, max(_MIN_SHARE * len(sets), 3)) for sets in shown]
-    holders = _Holders(shown, frequent)
-    variants, sizes = np.array(list(judged)), np.array([len(sets) for sets in shown])
-    for place, variant in enumerate(judged):
+    marker_counts = _MarkerCounts(shown, frequent)
+    variants, sizes = np.array(list(tested)), np.array([len(sets) for sets in shown])
+    for place, variant in enumerate(tested):
         rivals = sample.family[variants] != sample.family[variant]
-        counts = holders.counts(frequent[place])
+        counts = marker_counts.counts(frequent[place])
         shares = counts / sizes
         alone = shares[:, place] >= _TIMES_NEXT * shares[:, rivals].max(axis=1)
         if not alone.any():
@@ -42,10 +42,10 @@ def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iter
         contrast = Contrast(
             int(counts[best, place]), int(sizes[place]), int(counts[best, rivals].sum()), int(sizes[rivals].sum())
         )
-        if (p_value := contrast.p_value(holders.tests)) > LEVEL:
+        if (p_value := contrast.p_value(marker_counts.tests)) > LEVEL:
             continue
         name, runner_up = sample.names[variant], shares[best, rivals].max()
-        rows = [row for row in judged[variant] if among(markers.by_output[row], marker).any()]
+        rows = [row for row in tested[variant] if among(markers.by_output[row], marker).any()]
         yield Finding(
             kind="identity_leak",
             sign=markers.sign,
@@ -57,7 +57,7 @@ def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iter
             ),
             evidence=Evidence(
                 measure="Outputs that have it (%)",
-                chart=chart(dict(zip((sample.names[each] for each in judged), shares[best], strict=True)), name),
+                chart=chart(dict(zip((sample.names[each] for each in tested), shares[best], strict=True)), name),
                 examples=sample.examples(rows, partial(markers.excerpt, int(marker[0]))),
                 p_value=p_value,
             ),
@@ -65,7 +65,7 @@ def _findings(sample: Sample, judged: dict[int, Ints], markers: Markers) -> Iter
         )
 
 
-class _Holders:
+class _MarkerCounts:
     """How often each variant shows each marker that is frequent in any."""
 
     def __init__(self, shown: list[list[Hashes]], frequent: list[Hashes]) -> None:

@@ -33,10 +33,10 @@ from arena.ratings.queries import own_votes
 from arena.ratings.structs import Standings
 from arena.runtime import Runtime
 
-_SHORTEST_REST = timedelta(minutes=1)
-_REST_AFTER_FAILURE = timedelta(minutes=10)
-_WORTH_A_PROCESS = 2000  # Outputs and votes. An audit of fewer is over before a process has started.
-_RESTS_PER_AUDIT = 30  # So that a large arena with steady voting spends little of a core on its audit.
+_MIN_PAUSE = timedelta(minutes=1)
+_PAUSE_AFTER_FAILURE = timedelta(minutes=10)
+_MIN_SIZE_FOR_PROCESS = 2000  # Outputs and votes. An audit of fewer is over before a process has started.
+_PAUSE_FACTOR = 30  # So that a large arena with steady voting spends little of a core on its audit.
 
 
 async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> AuditInputs:
@@ -45,7 +45,7 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
     snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
     criterion_id = await criteria.id_of(db, arena.id, criterion)
     prompts, evaluator = await inputs.prompts(db, arena.id), await evaluators.current(db, criterion_id)
-    judged = await all_judgments(db, arena.id, criterion, feeding=False)
+    judgments = await all_judgments(db, arena.id, criterion, feeding=False)
     recorded = await forecasts.recorded(db, criterion_id)
     outside: dict[str, dict[str, float]] = {}
     for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
@@ -61,7 +61,7 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
         authors=await inputs.authors(db, arena.id),
         names={each.name: each.every_name for each in await variants.namings(db, arena.id)},
         judges=await asyncio.to_thread(
-            lambda: {name: votes_of(each, snapshot.outputs) for name, each in judged.items()}
+            lambda: {name: votes_of(each, snapshot.outputs) for name, each in judgments.items()}
         ),
         predictions=track_record(await _board(snapshot), recorded) if recorded else [],
         card=evaluator.card if evaluator else None,
@@ -91,13 +91,13 @@ async def due(runtime: Runtime) -> list[int]:
 async def in_background(runtime: Runtime, arena_id: int) -> None:
     began = time.monotonic()
     async with runtime.database.connection() as db:
-        await audits.rest(db, arena_id, None, _REST_AFTER_FAILURE)
+        await audits.pause(db, arena_id, None, _PAUSE_AFTER_FAILURE)
         name, criterion = await arenas.name_of(db, arena_id), await criterion_of(db, arena_id, None)
     if name:
         revision = (await refresh(runtime, arena_id, name, criterion)).revision
-        rest = max(_SHORTEST_REST, _RESTS_PER_AUDIT * timedelta(seconds=time.monotonic() - began))
+        pause = max(_MIN_PAUSE, _PAUSE_FACTOR * timedelta(seconds=time.monotonic() - began))
         async with runtime.database.connection() as db:
-            await audits.rest(db, arena_id, revision, rest)
+            await audits.pause(db, arena_id, revision, pause)
 
 
 async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) -> audits.Stamp:
@@ -108,16 +108,18 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 stamp = audits.Stamp(await arenas.revision(db, arena_id), await inputs.related_arenas(db, arena_id))
                 if (last := await audits.last(db, arena_id, criterion)) and last.stamp == stamp:
                     return stamp
-                audited = await audit_inputs_of(db, runtime, name, criterion)
+                audit_inputs = await audit_inputs_of(db, runtime, name, criterion)
                 ids = await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
-            corpus = await vectors.with_descriptions(runtime, arena_id, audited.corpus, ids.tolist(), _unreported)
-            job = partial(_audited, replace(audited, corpus=corpus), thresholds)
+            corpus = await vectors.with_descriptions(
+                runtime, arena_id, audit_inputs.corpus, ids.tolist(), _ignore_progress
+            )
+            job = partial(_run_checks, replace(audit_inputs, corpus=corpus), thresholds)
             votes = len(corpus.snapshot.votes)
-            if len(corpus.answers) + votes < _WORTH_A_PROCESS:
+            if len(corpus.answers) + votes < _MIN_SIZE_FOR_PROCESS:
                 outcomes, view = await asyncio.to_thread(job, lambda _: None)
             else:
-                outcomes, view = await run_in_process(job, _unreported)
+                outcomes, view = await run_in_process(job, _ignore_progress)
             skipped = [each for each in outcomes if isinstance(each, Skipped)]
             async with runtime.database.transaction() as db:
                 await locks.audit(db, arena_id)
@@ -129,12 +131,12 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                     return stamp
 
 
-def _audited(
-    audited: AuditInputs, thresholds: Thresholds, _on_progress: Callable[[float], None]
+def _run_checks(
+    audit_inputs: AuditInputs, thresholds: Thresholds, _on_progress: Callable[[float], None]
 ) -> tuple[Outcomes, CrossView]:
-    outcomes = audit(audited, thresholds)
-    return outcomes, cross_view(audited, [each for each in outcomes if isinstance(each, Finding)])
+    outcomes = audit(audit_inputs, thresholds)
+    return outcomes, cross_view(audit_inputs, [each for each in outcomes if isinstance(each, Finding)])
 
 
-async def _unreported(_done: float) -> None:
+async def _ignore_progress(_done: float) -> None:
     """An audit shows no progress."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.audit.scan.search import Search
-from arena.audit.scan.structs import LONGEST_NAME, MAX_HITS, MAX_LISTED, Scan, Secrets
+from arena.audit.scan.structs import MAX_HITS, MAX_LISTED, MAX_NAME_LENGTH, Scan, Secrets
 from arena.audit.scan.training_text import TrainingText
 from arena.base.wording import quoted
 from arena.config import Limits
@@ -42,14 +42,14 @@ def scan(
         done += file.size
     hits = search.hits()
     return Scan(
-        files=[_name(file.path)[-LONGEST_NAME:] for file in files[:MAX_LISTED]],
+        files=[_name(file.path)[-MAX_NAME_LENGTH:] for file in files[:MAX_LISTED]],
         file_count=len(files),
         bytes_read=sum(file.bytes_read for file in files),
         unreadable=sum(file.unreadable for file in files),
         prompts=search.prompts,
         too_short=search.too_short[:MAX_LISTED],
         too_short_count=len(search.too_short),
-        embeddings=embeddings[-LONGEST_NAME:] if embeddings else None,
+        embeddings=embeddings[-MAX_NAME_LENGTH:] if embeddings else None,
         hits=hits[:MAX_HITS] + [replace(hit, excerpt="") for hit in hits[MAX_HITS:] if hit.prompt_id],
         hit_count=len(hits),
     )

@@ -52,7 +52,7 @@ async def due(db: Connection) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def rest(db: Connection, arena_id: int, revision: int | None, duration: timedelta) -> None:
+async def pause(db: Connection, arena_id: int, revision: int | None, duration: timedelta) -> None:
     await db.execute(
         """
         INSERT INTO audit_states SELECT id, $2, now() + $3 FROM arenas WHERE id = $1

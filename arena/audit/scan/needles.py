@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.audit.scan.structs import LONGEST_EXCERPT, LONGEST_NAME, Hit, Match, Part, Secret
+from arena.audit.scan.structs import MAX_EXCERPT_LENGTH, MAX_NAME_LENGTH, Hit, Match, Part, Secret
 from arena.base.arrays import Bools, Ints
 from arena.media.text.shingles import (
     Hashes,
@@ -88,9 +88,9 @@ class Needle:
             part=self.part,
             match=match,
             share=round(min(share, 1.0), 3),
-            file=window.file[-LONGEST_NAME:],
+            file=window.file[-MAX_NAME_LENGTH:],
             line=window.line_at(start),
-            excerpt=one_line(max(window.words.text[start:end].split(FIELD_BREAK), key=len), LONGEST_EXCERPT),
+            excerpt=one_line(max(window.words.text[start:end].split(FIELD_BREAK), key=len), MAX_EXCERPT_LENGTH),
         )
 
 

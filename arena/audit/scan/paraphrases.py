@@ -19,7 +19,7 @@ _KEYWORD_LETTERS = 4
 _COMMON_SHARE, _COMMON_USES = 0.02, 8  # A word in more needles than both is no keyword.
 _OPENING_WORDS = 200  # A sentence model reads no further.
 _FAR = 2 * _OPENING_WORDS
-_LONGEST_PASSAGE = 2000
+_MAX_PASSAGE = 2000
 _MIN_KEYWORDS, _MIN_KEYWORD_SHARE = 2, 0.25
 _SHORTLIST = 4
 _MIN_COSINE = 0.85
@@ -66,13 +66,13 @@ class Paraphrases:
 
     def _candidates(self, words: Words) -> tuple[Ints, Ints, Ints, Floats]:
         """Passages of whole sentences, by their first word and their end, each with a needle and their overlap."""
-        needles, first, last, keywords = self._gatherings(words)
+        needles, first, last, keywords = self._keyword_clusters(words)
         bounds = sentence_bounds(words)
         first, end = bounds[np.searchsorted(bounds, first, "right") - 1], bounds[np.searchsorted(bounds, last, "right")]
         fit = np.minimum(end - first, self._lengths[needles]) / np.maximum(end - first, self._lengths[needles])
         return first, end, needles, keywords / self._index.sizes[needles] * np.sqrt(fit)
 
-    def _gatherings(self, words: Words) -> tuple[Ints, Ints, Ints, Ints]:
+    def _keyword_clusters(self, words: Words) -> tuple[Ints, Ints, Ints, Ints]:
         """Where enough of a needle's keywords stand together: the needle, the first and last of them, and how many."""
         places, entries = self._index.find(shingles(words.hashes, 1))
         # On this scale a reach crosses neither into the next field, nor into the next entry or needle.
@@ -92,7 +92,7 @@ class Paraphrases:
 
     def _shortlist(self, number: int, overlap: float, window: Window, first: int, end: int) -> None:
         words, shortlist = window.words, self._shortlists[number]
-        text = words.text[words.starts[first] : words.ends[end - 1] + 1][:_LONGEST_PASSAGE]
+        text = words.text[words.starts[first] : words.ends[end - 1] + 1][:_MAX_PASSAGE]
         if all(candidate.text != text for candidate in shortlist):
             hit = self._needles[number].hit("paraphrase", 0, window, first, end - 1)
             shortlist.append(_Candidate(overlap, text, hit))

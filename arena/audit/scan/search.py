@@ -10,10 +10,10 @@ import numpy as np
 
 from arena.audit.scan.needles import SEED_WORDS, Index, Needle, Window, needles_of, windows
 from arena.audit.scan.paraphrases import Embed, Paraphrases
-from arena.audit.scan.structs import LONGEST_NAME, Hit, Match, Secrets
+from arena.audit.scan.structs import MAX_NAME_LENGTH, Hit, Match, Secrets
 from arena.media.text.shingles import Hashes, shingles
 
-_LONGEST_GAP = 50  # In words, between two seeds of one copy.
+_MAX_GAP = 50  # In words, between two seeds of one copy.
 _MIN_SEEDS = 0.35  # Of a needle's, less those that one change spoils, before its words are counted.
 _MIN_SHARE = 0.8
 _LONG_STRETCH = 100  # So many of a needle's words together are a copy of a part of it, however long the rest.
@@ -37,7 +37,7 @@ class Copies:
         kept = np.flatnonzero(enough[needles])
         kept = kept[np.argsort(needles[kept] * len(window.words.hashes) + places[kept])]
         places, entries, needles = places[kept], entries[kept], needles[kept]
-        apart = (np.diff(needles, prepend=-1) != 0) | (np.diff(places, prepend=0) > _LONGEST_GAP)
+        apart = (np.diff(needles, prepend=-1) != 0) | (np.diff(places, prepend=0) > _MAX_GAP)
         starts = np.flatnonzero(apart)
         ends = np.append(starts, len(places))[1:]
         promising = ends - starts >= self._seeds_needed[needles[starts]]
@@ -50,7 +50,7 @@ class Copies:
         needle = self._needles[number]
         size = len(needle.words.hashes)
         # The copy may run past its seeds, by as much as they leave of the needle.
-        slack = size if needle.verbatim_only else min(max(size - (last - first), 0), _LONGEST_GAP) + SEED_WORDS
+        slack = size if needle.verbatim_only else min(max(size - (last - first), 0), _MAX_GAP) + SEED_WORDS
         around = window.words.hashes[max(first - slack, 0) : last + 1 + slack]
         share = _share_found(needle, around)
         if share == 1 and seeds == len(needle.seeds):
@@ -112,7 +112,7 @@ class Search:
                 part="canary",
                 match="canary",
                 share=1.0,
-                file=window.file[-LONGEST_NAME:],
+                file=window.file[-MAX_NAME_LENGTH:],
                 line=window.line_at(min(found)),
                 excerpt="",
             )

@@ -7,14 +7,14 @@ from msgspec import Meta
 
 MAX_HITS = 5000
 MAX_LISTED = 1000  # Of file names and of prompts that were too short.
-LONGEST_NAME = 300
-LONGEST_EXCERPT = 160
+MAX_NAME_LENGTH = 300
+MAX_EXCERPT_LENGTH = 160
 
 Part = Literal["prompt", "reference", "canary"]
 Match = Literal["canary", "verbatim", "reworded", "paraphrase"]
 
 _NO_NUL = r"^[^\x00]*$"  # Postgres cannot store one.
-_Name = Annotated[str, Meta(max_length=LONGEST_NAME, pattern=_NO_NUL)]
+_Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH, pattern=_NO_NUL)]
 _PromptId = Annotated[str, Meta(max_length=1000, pattern=_NO_NUL)]
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -45,7 +45,7 @@ class Hit(_Record, frozen=True, kw_only=True):
     share: Annotated[float, Meta(ge=0, le=1)]  # Of its own words. For a paraphrase, the cosine of the embeddings.
     file: _Name
     line: _Count
-    excerpt: Annotated[str, Meta(max_length=LONGEST_EXCERPT, pattern=_NO_NUL)]
+    excerpt: Annotated[str, Meta(max_length=MAX_EXCERPT_LENGTH, pattern=_NO_NUL)]
 
 
 class Scan(_Record, frozen=True, kw_only=True):

@@ -25,7 +25,7 @@ from arena.media import file_fields, medium_of_file
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
 _MAX_TABLES = 100  # Each is opened several times, however small it is.
-_LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 # Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
 _DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype", "Index/Document.iwa"}
 _ADVICE = "Lay them out as variant/prompt_id.png, or name them in a table's column 'image'."
@@ -114,7 +114,7 @@ def _of_files(files: list[File], reading: Reading) -> Bundle:
     sidecars = _sidecars(path_of(file) for file in files if medium_of_file(file.name))
     for file in files:
         path = path_of(file)
-        if _is_litter(path.parts[-1:]) or "__MACOSX" in path.parts:
+        if _is_system_file(path.parts[-1:]) or "__MACOSX" in path.parts:
             continue
         if path in bundle.images:
             raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
@@ -157,7 +157,7 @@ def _walk(folder: Path) -> Iterator[PurePosixPath]:
 
 def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePosixPath], ...]:
     """The images, the tables at the top, and the rest."""
-    paths = sorted((path for path in paths if not _is_litter(path.parts)), key=str)
+    paths = sorted((path for path in paths if not _is_system_file(path.parts)), key=str)
     images = [path for path in paths if medium_of_file(path.name)]
     if not images:
         raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
@@ -169,8 +169,8 @@ def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePos
     return images, tables, [path for path in paths if path not in taken]
 
 
-def _is_litter(parts: Iterable[str]) -> bool:
-    return any(part.startswith(".") or part in _LITTER for part in parts)
+def _is_system_file(parts: Iterable[str]) -> bool:
+    return any(part.startswith(".") or part in _SYSTEM_FILES for part in parts)
 
 
 def _sidecars(images: Iterable[PurePosixPath]) -> set[PurePosixPath]:

@@ -17,7 +17,7 @@ from arena.errors import InvalidInput, LimitExceeded
 from arena.imports.table import Record
 
 _BETWEEN_VALUES = re.compile("[ \t\r\n,\ufeff]*")  # Files that were joined together repeat their byte-order mark.
-_LONGEST_NUMBER = 300
+_MAX_DIGITS = 300
 _LIKELY_CAUSES = {  # By the character at which decoding stopped.
     "": "is it cut short?",
     **dict.fromkeys("]}", "a bracket is out of place, or a comma before it"),
@@ -35,7 +35,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _whole_number(digits: str) -> int | str:
-    return int(digits) if len(digits) <= _LONGEST_NUMBER else digits
+    return int(digits) if len(digits) <= _MAX_DIGITS else digits
 
 
 # Numbers stay as they were written, like the cells of a CSV file. The standard library's decoder is used

@@ -41,8 +41,8 @@ from arena.runtime import Caller
 _LARGE_IMPORT_ROWS = 5000
 _ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results", "benchmarks")
 _Batch = TypeVar("_Batch")
-_ROWS = 5
-_WIDEST_CELL = 80
+_PREVIEW_ROWS = 5
+_MAX_PREVIEW_CELL = 80
 
 
 class _KeepNothing(Exception):
@@ -203,8 +203,8 @@ def preview_of(table: Table) -> Preview:
     headers = {field: header for field, header in table.layout.headers.items() if field != "escaped"}
     batch = next(table.batches(), Batch([], {}))
     rows = [
-        [_shown(field, batch.columns.get(field, [None] * _ROWS)[place]) for field in headers]
-        for place in range(min(_ROWS, len(batch.rows)))
+        [_shown(field, batch.columns.get(field, [None] * _PREVIEW_ROWS)[place]) for field in headers]
+        for place in range(min(_PREVIEW_ROWS, len(batch.rows)))
     ]
     return Preview(table.label, table.kind, cells.storable(headers), rows, table.layout.tool)
 
@@ -216,4 +216,4 @@ def _shown(field: str, cell: Any) -> str:
         text = cells.storable(cell.shown if isinstance(cell, cells.Unreadable) else str(cell))
     if field == "output":  # Beside its variant's name, the text would spoil the owner's own voting.
         return counted(len(text), "character")
-    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+    return text if len(text) <= _MAX_PREVIEW_CELL else text[: _MAX_PREVIEW_CELL - 1] + "…"

@@ -29,8 +29,8 @@ async def add_scores(context: ImportContext, tables: list[Table], reading: Readi
     # All of them, so that they outlast a rollback.
     await imports.add_benchmark_scores(context.db, context.import_id, given)
     context.summary.scores = sum(known.get(key) != score for key, score in given.items())
-    if strangers := sorted({variant for _, variant in given if not context.known_variant(variant)}):
-        context.summary.warnings.append(f"These have scores, and are not variants here: {listed(strangers)}.")
+    if unknown := sorted({variant for _, variant in given if not context.known_variant(variant)}):
+        context.summary.warnings.append(f"These have scores, and are not variants here: {listed(unknown)}.")
 
 
 async def judge_for(context: ImportContext, name: str, tables: list[Table]) -> int:

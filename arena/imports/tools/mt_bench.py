@@ -11,7 +11,7 @@ from arena.imports.tools.tool import Answer, Fields, Item, Note, Question, Tool
 
 _FAILED = ("$ERROR$", "ERROR")  # What FastChat writes in place of an answer.
 _MAX_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
-_LONGEST_NUMBER = 9  # A longer id is a hash that happens to have no letters.
+_MAX_DIGITS = 9  # A longer id is a hash that happens to have no letters.
 
 
 def _questions(record: Fields) -> Iterator[Question]:
@@ -40,7 +40,7 @@ def _answers(record: Fields) -> Iterator[Item]:
 
 def _prompt_id(record: Fields, turn: int) -> str:
     question = tool.identifier(record, "question_id")
-    if question.isdigit() and len(question) <= _LONGEST_NUMBER:
+    if question.isdigit() and len(question) <= _MAX_DIGITS:
         return f"q{question}-t{turn + 1}"
     return f"{question}-t{turn + 1}" if turn else question
 

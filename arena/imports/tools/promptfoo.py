@@ -15,7 +15,7 @@ from arena.imports.tools.tool import Answer, Fields, Skipped, Tool
 from arena.imports.validation import cells
 from arena.records import Conversation
 
-_LONGEST_LABEL = 60
+_MAX_LABEL = 60
 
 
 def _read(record: Fields) -> Iterator[Answer]:
@@ -40,9 +40,9 @@ def _variant(record: Fields) -> str:
     # A template that was given no label is its own label. Viewers see a variant's name, and must not see a prompt.
     is_template = re.search(r"\{[{%]|\n", label.strip()) or (isinstance(raw, str) and raw and raw.strip() in label)
     short = " ".join(label.split())
-    if len(short) > _LONGEST_LABEL:
+    if len(short) > _MAX_LABEL:
         digest = hashlib.blake2b(label.encode(errors="replace"), digest_size=3).hexdigest()
-        short, is_template = f"{short[: _LONGEST_LABEL - 8]}… {digest}", True
+        short, is_template = f"{short[: _MAX_LABEL - 8]}… {digest}", True
     if is_template:  # Migration 11 gave stored variants the same name.
         short = f"prompt {hashlib.md5(short.encode(errors='replace'), usedforsecurity=False).hexdigest()[:6]}"
     return f"{provider} / {short}" if short else provider

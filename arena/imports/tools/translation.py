@@ -11,7 +11,7 @@ import numpy as np
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Layout, fields_of, plain
-from arena.imports.remarks import Remarks, Unheard
+from arena.imports.remarks import IgnoredRemarks, Remarks
 from arena.imports.table import Batch, Reading, Table, chunks
 from arena.imports.tools import tool
 from arena.imports.tools.recognition import DETAILS, TOOLS
@@ -122,7 +122,7 @@ def translated(tables: list[Table], reading: Reading) -> list[Table]:
 def _questions(tool: Tool, sources: list[Items], remarks: Remarks) -> dict[str, Question]:
     questions: dict[str, Question] = {}
     for source in (source for source in sources if source.tool is tool):
-        for row, found, _ in source.read(Unheard()):
+        for row, found, _ in source.read(IgnoredRemarks()):
             if isinstance(found, Question) and questions.setdefault(found.prompt_id, found).prompt != found.prompt:
                 cause = f"the id {quoted(found.prompt_id)} stands for two prompts. Import each with its own answers."
                 remarks.refuse(source.table.label, [row], cause)
@@ -161,7 +161,7 @@ class _Translation:
         ]
 
     def _batches(self, layout: Layout) -> Iterator[Batch]:
-        rows = self._rows(Unheard())
+        rows = self._rows(IgnoredRemarks())
         for chunk in chunks((row, values, position) for row, (kind, values), position in rows if kind == layout.kind):
             columns = {field: [values.get(field) for _, values, _ in chunk] for field in layout.headers}
             yield Batch([row for row, _, _ in chunk], columns, chunk[-1][2])

@@ -26,12 +26,12 @@ _FLAGS = {
 }
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _PLAIN_NAME = re.compile(f"[!-~]{{1,{LONGEST_NAME}}}")
-_LONGEST_SHORT_CELL = 5 * LONGEST_NAME  # Composing a run of accents takes the square of its length.
-_LARGEST_SAMPLE = 2**31 - 1
+_MAX_SHORT_CELL = 5 * LONGEST_NAME  # Composing a run of accents takes the square of its length.
+_MAX_SAMPLE = 2**31 - 1
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 _NUMBER = re.compile(r"[+]?(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
-_LONGEST_LITERAL = 200_000  # Python's parser takes hundreds of bytes for each one it reads.
+_MAX_LITERAL = 200_000  # Python's parser takes hundreds of bytes for each one it reads.
 _SWAP_MARKS = str.maketrans(".,", ",.")
 
 
@@ -83,7 +83,7 @@ def long_text(limits: Limits, cell: Any) -> str | None:
 
 def name(cell: Any) -> str | None:
     content = (text(cell) or "").strip()
-    return checked_name(content[:_LONGEST_SHORT_CELL]) if content else None
+    return checked_name(content[:_MAX_SHORT_CELL]) if content else None
 
 
 def are_plain_names(column: Sequence[Any]) -> bool:
@@ -94,7 +94,7 @@ def are_plain_names(column: Sequence[Any]) -> bool:
 def value(cell: Any) -> str | None:
     """For flags, numbers and times only: in a name or a text, `None` and `NA` are words."""
     content = (text(cell) or "").strip()
-    if len(content) > _LONGEST_SHORT_CELL:
+    if len(content) > _MAX_SHORT_CELL:
         raise InvalidInput(f"{quoted(content)} is too long for a flag, a number or a time")
     content = unicodedata.normalize("NFKC", content).strip()
     return None if content.lower() in _NO_VALUE else content
@@ -113,8 +113,8 @@ def sample(cell: Any) -> int:
     # Three zeros after the mark could be a thousand.
     whole = re.fullmatch(r"\+?\d+([.,]0{1,2}|[.,]0{4,}|([.,]\d+)?[eE]\+?\d+)?", written)
     number = float(written.replace(",", ".")) if whole else math.nan
-    if not number.is_integer() or number > _LARGEST_SAMPLE:
-        raise InvalidInput(f"{quoted(cell)} is not a whole number from 0 to {_LARGEST_SAMPLE:,}")
+    if not number.is_integer() or number > _MAX_SAMPLE:
+        raise InvalidInput(f"{quoted(cell)} is not a whole number from 0 to {_MAX_SAMPLE:,}")
     return int(number)
 
 
@@ -198,7 +198,7 @@ def decoded(cell: Any) -> Any:
         with suppress(ValueError, RecursionError):
             return DECODER.decode(cell)
         with suppress(ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
-            return ast.literal_eval(cell.strip()) if len(cell) <= _LONGEST_LITERAL else cell
+            return ast.literal_eval(cell.strip()) if len(cell) <= _MAX_LITERAL else cell
     return cell
 
 

@@ -17,9 +17,9 @@ from arena.imports.validation import cells
 _Value = TypeVar("_Value")
 
 _REPAIRED = "holds NUL or half of a surrogate pair, which became U+FFFD."
-_LONGEST_CELL = 32_767
+_MAX_SPREADSHEET_CELL = 32_767
 _CUT_SHORT = (
-    f"has {_LONGEST_CELL:,} characters, the most that a spreadsheet's cell holds, so it was probably cut short."
+    f"has {_MAX_SPREADSHEET_CELL:,} characters, the most that a spreadsheet's cell holds, so it was probably cut short."
 )
 _READ_SINGLY = ("output", "reference")  # As keys, True and 1 would be one value.
 
@@ -116,5 +116,5 @@ def _factorised(column: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
 
 def _fills_a_cell(cell: Any) -> bool:
     """Spreadsheets count an emoji as two characters."""
-    may_be_full = isinstance(cell, str) and _LONGEST_CELL // 2 < len(cell) <= _LONGEST_CELL
-    return may_be_full and _LONGEST_CELL in (len(cell), len(cell.encode("utf-16-le", "replace")) // 2)
+    may_be_full = isinstance(cell, str) and _MAX_SPREADSHEET_CELL // 2 < len(cell) <= _MAX_SPREADSHEET_CELL
+    return may_be_full and _MAX_SPREADSHEET_CELL in (len(cell), len(cell.encode("utf-16-le", "replace")) // 2)

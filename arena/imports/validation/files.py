@@ -20,7 +20,7 @@ from arena.imports.validation import cells
 
 _DATA_URL = re.compile(r"data:([^,;]{0,100})[^,]{0,200};base64,", re.IGNORECASE)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
-_LONGEST_PATH = 1000
+_MAX_PATH = 1000
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
@@ -68,7 +68,7 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> FileSource | 
     if head := _DATA_URL.match(text):
         limits.check("max_image_bytes", (len(text) - head.end()) * 3 // 4 - 2, "data")
         return FileSource("the data: URL", head[1], partial(_from_base64, text, head.end()))
-    if is_address(text) or len(text) > _LONGEST_PATH:
+    if is_address(text) or len(text) > _MAX_PATH:
         raise InvalidInput(f"{quoted(text)} is neither a path nor a data: URL in base64. Arena fetches nothing")
     if locate is None:
         raise InvalidInput(f"{quoted(text)} was not sent. Send it with this file, or give it as a data: URL")
@@ -77,7 +77,7 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> FileSource | 
 
 def inside(path: str) -> PurePosixPath:
     """A path that stays in its folder, with either kind of slash."""
-    if len(path) > _LONGEST_PATH:
+    if len(path) > _MAX_PATH:
         raise InvalidInput(f"{quoted(path)} is too long for a path")
     parts = PurePosixPath(path.replace("\\", "/"))
     if parts.is_absolute() or ".." in parts.parts or re.match("[A-Za-z]:", path):

@@ -122,7 +122,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
         # A data frame holds an empty cell as NaN. A null is a failure, which must not count as an answer.
         return None if cell is None else long_text(cell) or ""
 
-    for batch in without_name_clashs(table, reading.remarks):
+    for batch in _without_name_clashes(table, reading.remarks):
         columns = Columns(table.label, batch, reading.remarks)
         tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
@@ -206,7 +206,7 @@ def _variant_of_file(table: Table) -> str | None:
     return checked_name(table.stem, "The file's name")
 
 
-def without_name_clashs(table: Table, remarks: Remarks) -> Iterator[Batch]:
+def _without_name_clashes(table: Table, remarks: Remarks) -> Iterator[Batch]:
     """The table's batches. A column that was mapped, or that is needed to tell the prompt, always stays."""
     headers = table.layout.headers
     may_do_without = "output" in headers and not headers.keys().isdisjoint(("prompt_id", "prompt", "messages"))

@@ -139,7 +139,7 @@ class _Match:
 
     @property
     def has_same_name(self) -> bool:
-        """Requests have no names, so one counts as another's name_clash only if it could be a retry."""
+        """Requests have no names, so two count as having the same one only if the later could be a retry."""
         new, old = self.new.origin, self.old.origin
         if not (new.labels or old.labels):
             return new.size == old.size

@@ -24,7 +24,7 @@ from arena.media.text.answers import with_unix_line_ends
 from arena.media.text.markdown import maths, tables, verbatim
 from arena.media.text.masking import Masker
 
-_LONGEST_CODE = 20_000
+_MAX_CODE = 20_000
 _SECONDS_FOR_A_TEXT = 0.5  # Of this thread's own work.
 # The budget is checked between tokens, and these are what makes a single token slow.
 _LONG_LINE_OR_GAP = re.compile(r"^[^\n]{1000}|(?<!\s)\s{200}", re.MULTILINE)
@@ -33,7 +33,7 @@ _LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for al
 _FORMATTER = HtmlFormatter(nowrap=True)
 # The parser's time goes by these marks, not by words. A text with more of them is shown plain.
 _MARKS, _MAX_MARKS = "\n\r!#$%&*+-:<=>@[\\]^_`{|}~", 100_000
-_DEEPEST = 24
+_MAX_DEPTH = 24
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _TABLE_RULE = re.compile(r"^[-|:> \t]++$", re.MULTILINE)
 _CELLS_FOR_ANY_TEXT = 1000
@@ -53,7 +53,7 @@ class Highlighter:
         """As markdown-it asks for it: HTML, or nothing to leave the code plain."""
         if self._seconds_left <= 0 or language.lower() not in _LANGUAGES:
             return ""
-        if len(code) > _LONGEST_CODE or _LONG_LINE_OR_GAP.search(code):
+        if len(code) > _MAX_CODE or _LONG_LINE_OR_GAP.search(code):
             return ""
         lexer = get_lexer_by_name(language, stripnl=False)
         deadline = time.thread_time() + self._seconds_left
@@ -88,7 +88,7 @@ def render(text: str, masker: Masker | None = None) -> str:
     if _is_too_much_work(text):
         return _plain(text)
     tokens = _MARKDOWN.parse(text)
-    if any(token.level >= _DEEPEST - 1 for token in tokens):
+    if any(token.level >= _MAX_DEPTH - 1 for token in tokens):
         return _plain(text)  # The parser drops whatever is nested deeper.
     _keep_numbers(tokens)
     for token in tokens:
@@ -150,7 +150,7 @@ def _image_as_text(_: RendererHTML, tokens: Sequence[Token], index: int, *_conte
     return f'<span class="aside">[image: {escape(image.content or str(image.attrs["src"]))}]</span>'
 
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST}).use(maths).use(tables).use(verbatim)
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _MAX_DEPTH}).use(maths).use(tables).use(verbatim)
 _MARKDOWN.disable("reference")  # It would hide lines such as `[1]: https://…`, which are part of the answer.
 _MARKDOWN.add_render_rule("formula", _formula)
 _MARKDOWN.add_render_rule("indent", _indent)
