@@ -1,7 +1,7 @@
 """Run every check, and put what they say in order."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -16,12 +16,19 @@ from arena.audit.checks.proxy_gap import check_evaluator, check_judges
 from arena.audit.checks.side_bias import check_sides
 from arena.audit.checks.stale_prompts import check_balance, check_overuse, check_separation
 from arena.audit.checks.style_reliance import check_style
-from arena.audit.content import check_content
-from arena.audit.findings import KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
+from arena.audit.content.clones import clones
+from arena.audit.content.diversity import low_diversity
+from arena.audit.content.duplicates import duplicate_prompts
+from arena.audit.content.names import name_leaks
+from arena.audit.content.sample import sample_of
+from arena.audit.content.signatures import signatures
+from arena.audit.findings import ABOUT_OUTPUTS, KINDS, SEVERITIES, Finding, Kind, Mark, Outcomes, Skipped
 from arena.audit.scan.findings import findings_of
 from arena.audit.structs import AuditInputs, Thresholds
+from arena.evaluator.structs import Corpus
 
 Check = Callable[[Case], Iterable[Finding]]
+_ON_THE_RANKING = ("style_reliance", "benchmark_gap", "proxy_gap", "many_tries", "fragile_lead")
 
 _CHECKS: dict[Kind, tuple[Check, ...]] = {
     "style_reliance": (check_style,),
@@ -35,7 +42,6 @@ _CHECKS: dict[Kind, tuple[Check, ...]] = {
     "favouritism": (check_favourites,),
     "fragile_lead": (check_lead_on_voters, check_lead_on_prompts),
 }
-_ON_THE_RANKING = ("style_reliance", "benchmark_gap", "proxy_gap", "many_tries", "fragile_lead")
 
 
 def audit(inputs: AuditInputs, thresholds: Thresholds | None = None) -> Outcomes:
@@ -82,3 +88,24 @@ def _storable(finding: Finding) -> Finding:
     ]
     plain = replace(evidence, chart=chart, expected=number(evidence.expected), p_value=number(evidence.p_value))
     return replace(finding, evidence=plain)
+
+
+def check_content(
+    corpus: Corpus, names: Mapping[str, Sequence[str]], *, likeness: float = 0.9, retired: Collection[int] = ()
+) -> Outcomes:
+    """`names` has each variant's names and aliases, which the mask hides. `retired` prompts are left out.
+
+    `likeness` is the share of their words that two texts must have in common to be nearly the same.
+    """
+    retired = set(retired)
+    duplicates = duplicate_prompts(corpus, likeness, retired)
+    sample = sample_of(corpus, retired)
+    if sample is None:
+        return [*(Skipped(kind, "It needs outputs of two variants or more.") for kind in ABOUT_OUTPUTS), *duplicates]
+    return [
+        *clones(sample, likeness),
+        *low_diversity(sample, likeness),
+        *name_leaks(sample, names),
+        *signatures(sample),
+        *duplicates,
+    ]

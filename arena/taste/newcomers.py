@@ -38,7 +38,6 @@ class OutputFeatures:
 
 @dataclass(frozen=True)
 class PersonalEvaluator:
-    outputs: Outputs
     features: OutputFeatures
     field: Ints  # The rows of the voted variants' outputs, by prompt.
     deviation: Deviation  # In the features.
@@ -60,7 +59,6 @@ class PersonalEvaluator:
         whole, of_features = hierarchy.deviation(voter), slice(design.variants, None)
         field = np.flatnonzero(np.isin(outputs.variant, votes.variants) & counts(snapshot, outputs.prompt))
         return cls(
-            outputs=outputs,
             features=features,
             field=field[np.argsort(outputs.prompt[field], kind="stable")],
             deviation=Deviation(whole.mean[of_features], whole.covariance[of_features, of_features]),
@@ -69,7 +67,7 @@ class PersonalEvaluator:
 
     def shift(self, variant: int, *, style: bool) -> tuple[float, float]:
         """In log-odds against the voted variants, with half the width of its 95% interval."""
-        own, theirs = self._meetings(np.flatnonzero(self.outputs.variant == variant))
+        own, theirs = self._meetings(np.flatnonzero(self.features.outputs.variant == variant))
         lead = self.features.between(own, theirs).sum(axis=0) / max(len(own), 1)
         if style:
             lead[:-1] = 0
@@ -78,7 +76,7 @@ class PersonalEvaluator:
 
     def _meetings(self, rows: Ints) -> tuple[Ints, Ints]:
         """Each of these outputs meets those of the field on its prompt, or an even sample of them."""
-        prompts, wanted = self.outputs.prompt[self.field], self.outputs.prompt[rows]
+        prompts, wanted = self.features.outputs.prompt[self.field], self.features.outputs.prompt[rows]
         start = np.searchsorted(prompts, wanted)
         present = np.searchsorted(prompts, wanted, side="right") - start
         met = np.minimum(present, _MAX_OPPONENTS)

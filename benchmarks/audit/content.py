@@ -9,8 +9,8 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from arena.audit.content import check_content
 from arena.audit.findings import Finding
+from arena.audit.run import check_content
 from benchmarks.audit import content_images, content_scan
 from benchmarks.figures import Figure, data_option, figure, seed_option, show
 from testbed.audit.content_faults import FAULTS, SETS, Arena, Generator, answers_of, findings_in

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.arenas.snapshot import Outputs, Snapshot, Votes
-from arena.audit.content import check_content
 from arena.audit.findings import Finding
+from arena.audit.run import check_content
 from arena.evaluator.structs import Corpus
 from arena.media.text.style import measure
 

@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from arena.audit.content import check_content
 from arena.audit.findings import Finding, Skipped
+from arena.audit.run import check_content
 from arena.media.image.features import describe
 from arena.media.text.shingles import words_of
 from testbed.audit import images

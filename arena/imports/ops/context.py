@@ -1,7 +1,5 @@
 """From the names in a file to the ids in an arena, adding what is new."""
 
-from typing import Self
-
 from arena.arenas.queries import criteria, holdings, prompts, variants
 from arena.arenas.structs import OVERALL, Criterion, Status
 from arena.base.wording import quoted
@@ -26,7 +24,7 @@ class ImportContext:
         self.amended = False  # Whether anything that was already stored has been filled in.
         self.defaulted_prompts: set[int] = set()  # The ids of those of which no row has said whether they are sealed.
 
-    async def open(self, files: list[str], actor: str) -> Self:
+    async def open(self, files: list[str], actor: str) -> None:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)
         known = await prompts.fingerprints(self.db, self.arena_id)
         self.prompt_ids = [prompt_id for prompt_id, *_ in known]
@@ -38,7 +36,6 @@ class ImportContext:
         stored = await criteria.of_arena(self.db, self.arena_id)
         self._criteria = {each.criterion.name.casefold(): each.id for each in stored}
         self._had_criteria = bool(stored)
-        return self
 
     async def variant(self, name: str, series: str | None = None) -> variants.Naming:
         if name not in self._variants:
