@@ -1,4 +1,5 @@
 """The evaluator's features of an image. A new one is a function and a line in `SIGNALS` or `PEER_FEATURES`.
+Signals are stored, so a change to `SIGNALS` also needs a new `version` in `medium.py`.
 
 An image is looked at in one size, as voters see both sides in one box. Every measure has a floor at about the
 faintest pattern that can be seen, so that what nobody would notice hardly moves it.
