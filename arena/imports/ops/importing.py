@@ -1,8 +1,8 @@
 """One import, from its files to its summary and preview."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, suppress
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -181,9 +181,10 @@ async def _load(
                 await report(source, len(results), position)
         elif table.kind == "votes":
             votes = VoteImport(context, table, judge_id)
-            async for batch in _in_thread(read_votes(table, reading, may_abstain=judge_id is not None)):
-                await votes.add(batch, renumbering)
-                await report(source, len(batch.rows), batch.position)
+            async with aclosing(_one_ahead(read_votes(table, reading, may_abstain=judge_id is not None))) as batches:
+                async for batch in batches:
+                    await votes.add(batch, renumbering)
+                    await report(source, len(batch.rows), batch.position)
             await report(source + 1, 0, 0)
             await votes.finish(source, [each.label for each in tables])
     await outputs.finish()
@@ -197,6 +198,17 @@ async def _load(
 async def _in_thread(batches: Iterator[_Batch]) -> AsyncIterator[_Batch]:
     while (batch := await asyncio.to_thread(next, batches, None)) is not None:
         yield batch
+
+
+async def _one_ahead(batches: Iterator[_Batch]) -> AsyncGenerator[_Batch, None]:
+    """The next is read while Postgres takes the last. Closing waits for the thread, which has the file open."""
+    coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+    try:
+        while (batch := await asyncio.shield(coming)) is not None:
+            coming = asyncio.create_task(asyncio.to_thread(next, batches, None))
+            yield batch
+    finally:
+        await asyncio.gather(coming, return_exceptions=True)
 
 
 def preview_of(table: Table) -> Preview:
