@@ -18,6 +18,8 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_image_pixels: int = 50_000_000
     max_import_bytes: int = 2048 * MB
     max_upload_bytes: int = 200 * MB
+    max_record_bytes: int = 64 * MB
+    max_workbook_bytes: int = 300 * MB
     max_request_bytes: int = 10 * MB
     max_json_depth: int = 64
     max_variants: int = 1000

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 import numpy as np
+import openpyxl
 from PIL import Image
 
 from arena.config import MB, Limits, Settings, variable_of
@@ -31,6 +32,7 @@ from testbed.rig import Skipped
 
 _CAP = 1024 * MB  # RLIMIT_DATA: the heap and all private mappings, thread stacks included.
 _QUICK_SECONDS = 5  # With the start of Python, or the sending of 200 MB.
+_QUICK_SECONDS_IF_HUGE = 10
 _LIMITS = Limits()
 _SIDE = 7071  # Of the largest square within the limit on pixels.
 _ADMIN = "admin@example.org"
@@ -88,6 +90,12 @@ def measure(options: Options) -> Iterator[Figure]:
                 yield _refusal(f"command, {case}", "max_import_bytes", run("import", "local", str(path)), 2)
                 path = write(folder, _LIMITS.max_upload_bytes + 1)
                 yield _refusal(f"upload, {case}", "max_upload_bytes", server.upload(path), 413)
+            for case, limit, path in _huge_records(folder):
+                outcome = run("import", "local", str(path))
+                yield _refusal(f"command, {case}", limit, outcome, 2, _QUICK_SECONDS_IF_HUGE)
+                if path.suffix == ".csv":
+                    yield _refusal(f"upload, {case}", limit, server.upload(path), 413, _QUICK_SECONDS_IF_HUGE)
+                path.unlink()
             yield from _requests(server)
             yield from _sign_ins(server)
             stored = len(server.client.get("/api/v1/arenas/served/variants").raise_for_status().json()["items"])
@@ -96,10 +104,10 @@ def measure(options: Options) -> Iterator[Figure]:
             yield _success("the server afterwards", server.ask("GET", "/healthz"), 200)
 
 
-def _refusal(case: str, limit: str, outcome: _Outcome, status: int) -> Figure:
+def _refusal(case: str, limit: str, outcome: _Outcome, status: int, seconds: int = _QUICK_SECONDS) -> Figure:
     if outcome.status != status or variable_of(limit) not in outcome.text:
         return Figure(case, f"{outcome.status}: {outcome.text[:200]!r}", "names the limit", False)
-    return Figure(case, _cost(outcome), f"≤ {_QUICK_SECONDS} s", outcome.seconds <= _QUICK_SECONDS)
+    return Figure(case, _cost(outcome), f"≤ {seconds} s", outcome.seconds <= seconds)
 
 
 def _success(case: str, outcome: _Outcome, status: int) -> Figure:
@@ -130,6 +138,40 @@ def _files_past_any_interface(folder: Path) -> Iterator[tuple[str, str, Path]]:
     yield "JSON of 65 levels", "max_json_depth", saved("f.jsonl", _nested(output, _LIMITS.max_json_depth + 1))
     rows = "".join(f"Why?,v{n},So.\n" for n in range(_LIMITS.max_variants + 1))
     yield "1,001 variants", "max_variants", saved("f.csv", f"prompt,variant,output\n{rows}")
+
+
+def _huge_records(folder: Path) -> Iterator[tuple[str, str, Path]]:
+    """Each is within the limit on a file's size, and would not fit in memory."""
+
+    def blocks(start: str, repeated: str, megabytes: int, end: str) -> list[bytes]:
+        return [start.encode(), *[repeated.encode() * (MB // len(repeated))] * megabytes, end.encode()]
+
+    def saved(name: str, content: list[bytes]) -> Path:
+        with (folder / name).open("wb") as file:
+            file.writelines(content)
+        return folder / name
+
+    def workbook(megabytes: int) -> Path:
+        book = openpyxl.Workbook()
+        for row in (["prompt", "output"], ["Why?", "HUGE"]):
+            book.active.append(row)
+        book.save(file := io.BytesIO())
+        with zipfile.ZipFile(file) as archive:
+            parts = {name: archive.read(name).decode().partition("HUGE") for name in archive.namelist()}
+        content = {
+            name: blocks(start, "x", megabytes if huge else 0, end) for name, (start, huge, end) in parts.items()
+        }
+        return _zip(folder / "huge.xlsx", content)
+
+    limit, vote = "max_record_bytes", '{"variant_a": "x", "variant_b": "y", "winner": "a"}'
+    output = '{"prompt": "Why?", "output": "😀'
+    yield '{"votes": […]} of 500 MB', limit, saved("f.json", blocks('{"votes": [', f"{vote},", 500, f"{vote}]}}"))
+    yield "a JSON line of 500 MB with one emoji", limit, saved("f.jsonl", blocks(output, "x", 500, '"}'))
+    yield "a CSV line of 500 MB with one emoji", limit, saved("f.txt", blocks("prompt,output\nWhy?,😀", "x", 500, ""))
+    yield "a record of 250 MB in an array", limit, saved("f.json", blocks(f"[{output}", "x", 250, '"}]'))
+    yield "a CSV row of 150 MB of commas", limit, saved("f.csv", blocks("prompt,output\n", ",", 150, ""))
+    yield "a workbook with a cell of 900 MB", "max_workbook_bytes", workbook(900)
+    yield "a workbook with a cell of 250 MB", limit, workbook(250)
 
 
 def _sparse(folder: Path, size: int) -> Path:

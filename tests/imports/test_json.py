@@ -41,18 +41,18 @@ def test_numbers_stay_as_they_were_written(saved):
 def test_an_array_too_large_to_hold_is_read_a_record_at_a_time(saved, encoding):
     records = [OUTPUT | {"output": letter * 30_000, "cost": 1.5, "sample": n} for n, letter in enumerate("abcé😀")]
     path = saved(json.dumps(records, ensure_ascii=False), "f.json", encoding)
-    assert read(path, max_upload_bytes=1000).outputs == read(path).outputs
+    assert read(path, max_record_bytes=130_000).outputs == read(path).outputs
     assert [record.output for record in read(path).outputs] == [record["output"] for record in records]
 
 
 def test_a_large_array_that_is_cut_short_is_refused(saved):
-    assert refusal(saved(json.dumps(VOTES)[:-9], "f.json"), max_upload_bytes=99).startswith("f.json, row 2: not strict")
+    assert refusal(saved(json.dumps(VOTES)[:-9], "f.json"), max_record_bytes=99).startswith("f.json, row 2: not strict")
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_any_other_value_is_limited(saved, indent):
     path = saved(json.dumps({"votes": VOTES}, indent=indent), "f.json")
-    assert "one JSON value is over" in refusal(path, LimitExceeded, max_upload_bytes=99)
+    assert "ARENA_MAX_RECORD_BYTES" in refusal(path, LimitExceeded, max_record_bytes=99)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
 
+import pandas
 import pytest
 
 from arena.config import MB
@@ -50,3 +51,33 @@ def test_one_cause_names_five_rows_and_counts_the_rest():
 def test_checking_stops_after_twenty_causes():
     lines = refusal([VOTE | {"winner": f"w{number}"} for number in range(99)]).splitlines()
     assert (len(lines), lines[-1]) == (21, "Checking stopped here.")
+
+
+LARGE_RECORDS = {
+    "array.json": json.dumps([OUTPUT, OUTPUT | {"extra": "x" * 12_000}]),
+    "wrapped.json": json.dumps({"votes": [VOTE] * 300}),
+    "wide_letters.jsonl": json.dumps(OUTPUT | {"extra": "😀" * 3000}, ensure_ascii=False),
+    "many_objects.jsonl": json.dumps(OUTPUT | {"extra": [{}] * 1000}),
+    "one_line.csv": "prompt,output\n" + "," * 12_000,
+    "many_lines.csv": "prompt,output\n" + '"\n",' * 3000,
+}
+
+
+@pytest.mark.parametrize("name", LARGE_RECORDS)
+def test_one_record_is_limited_in_any_layout(saved, name):
+    path = saved(LARGE_RECORDS[name], name)
+    assert "ARENA_MAX_RECORD_BYTES" in refusal(path, LimitExceeded, max_record_bytes=10_000)
+
+
+def test_a_row_has_no_more_cells_than_a_spreadsheet_holds_under_its_real_separator(saved):
+    assert "limit of 16,384 cells" in refusal(saved("prompt,output\n" + "," * 20_000), LimitExceeded)
+    assert read(saved("prompt;output\nWhy?;" + "," * 20_000)).outputs[0].output == "," * 20_000
+
+
+def test_a_workbook_and_a_parquet_file_are_limited_before_they_are_loaded(tmp_path):
+    frame = pandas.DataFrame([OUTPUT | {"output": "😀" * 30_000}])
+    frame.to_excel(workbook := tmp_path / "f.xlsx", index=False)
+    frame.to_parquet(parquet := tmp_path / "f.parquet")
+    assert "one cell is over" in refusal(workbook, LimitExceeded, max_record_bytes=50_000)
+    assert "one row is over" in refusal(parquet, LimitExceeded, max_record_bytes=50_000)
+    assert "ARENA_MAX_WORKBOOK_BYTES" in refusal(workbook, LimitExceeded, max_workbook_bytes=50_000)

@@ -82,11 +82,6 @@ def test_an_archive_that_cannot_be_unpacked_in_steps_is_refused(tmp_path):
     assert "Pack it again with Deflate" in refusal(tmp_path / "f.zip")
 
 
-def test_a_line_of_a_csv_file_is_limited(tmp_path):
-    with pytest.raises(LimitExceeded, match="one line is over"):
-        read_files(tmp_path, {"f.csv": b"prompt,output\n" + b"," * 2000}, max_upload_bytes=1000)
-
-
 @pytest.mark.parametrize("shift", range(4))
 def test_one_long_line_of_utf8_is_checked_in_blocks(tmp_path, shift):
     records = [{"prompt": "a" * (shift + 1), "output": "😀" * 200_000}] * 3

@@ -9,33 +9,40 @@ from typing import TextIO
 
 from arena.errors import InvalidInput, LimitExceeded
 from arena.imports.fields import UnknownLayout
+from arena.imports.formats.encodings import utf8_size
 from arena.imports.table import Grid, Reading, Recogniser, Row, Table
 from arena.imports.tools.recognition import recogniser
 from arena.media import file_fields
 
 _SEPARATORS = ",;\t|"
+_MAX_CELLS = 16_384  # In a row, as in a spreadsheet.
 
 
 def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 4 * reading.limits.max_text_bytes))
 
     def rows(separator: str, *, padded: bool = False, strict: bool = False) -> Iterator[Row]:
-        number = position = 0
+        number = position = row_start = 0
+        longest = reading.limits.max_record_bytes
 
         def lines(file: TextIO) -> Iterator[str]:
-            """`csv` would take in a line of any length before it looked at its cells."""
+            """`csv` would take in a row of any length, over any number of lines, before it looked at its cells."""
             nonlocal position
-            longest = reading.limits.max_upload_bytes
             while line := file.readline(longest + 1):
-                if (length := len(line)) > longest:
-                    reading.limits.check("max_upload_bytes", length, f"{label}: one line")
-                position += length
+                position += len(line) if len(line) < _MAX_CELLS else utf8_size(line)
+                if position - row_start > longest:
+                    reading.limits.check(
+                        "max_record_bytes", position - row_start, f"{label}, row {number + 1}: one row"
+                    )
                 yield line
 
         with path.open(encoding=encoding, newline="") as file:
             reader = csv.reader(lines(file), delimiter=separator, skipinitialspace=padded, strict=strict)
             try:
                 for number, cells in enumerate(reader, start=1):
+                    if len(cells) > _MAX_CELLS:
+                        raise _TooWide(f"{label}, row {number}: the row is over the limit of {_MAX_CELLS:,} cells.")
+                    row_start = position
                     yield number, cells, position
             except csv.Error as error:
                 raise _explained(f"{label}, row {number + 1}", error, reading) from None
@@ -64,7 +71,7 @@ def _header(label: str, rows: Callable[[str], Iterator[Row]], recognise: Recogni
     """With its separator. Punctuation does not count in a header, so `;prompt` would pass for a lone column."""
     lone = None
     for separator in _SEPARATORS:
-        with suppress(_BadQuotes):  # With the wrong separator, quotes fall in the wrong places.
+        with suppress(_BadQuotes, _TooWide):  # With the wrong separator, quotes and cells fall in the wrong places.
             if grid := Grid.find(label, rows(separator), recognise):
                 if len(grid.header) > 1:
                     return separator, grid
@@ -77,6 +84,10 @@ def _header(label: str, rows: Callable[[str], Iterator[Row]], recognise: Recogni
 
 
 class _BadQuotes(InvalidInput):
+    pass
+
+
+class _TooWide(LimitExceeded):
     pass
 
 

@@ -37,3 +37,7 @@ def _first_bad_line(path: Path, encoding: str) -> int | None:
         except UnicodeError as error:
             return line + (error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0)
     return None
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))

@@ -12,12 +12,15 @@ from typing import Any
 
 import ijson
 
-from arena.config import Limits
+from arena.config import MB, Limits
 from arena.errors import InvalidInput, LimitExceeded
+from arena.imports.formats.encodings import utf8_size
 from arena.imports.table import Record
 
 _BETWEEN_VALUES = re.compile("[ \t\r\n,\ufeff]*")  # Files that were joined together repeat their byte-order mark.
 _MAX_DIGITS = 300
+_BYTES_PER_BRACKET = 16  # An object or a list takes far more memory than its text, so their number is limited too.
+_MAX_BUFFER = 2 * MB  # With ijson's own small one, the time for a long string grows with its square.
 _LIKELY_CAUSES = {  # By the character at which decoding stopped.
     "": "is it cut short?",
     **dict.fromkeys("]}", "a bracket is out of place, or a comma before it"),
@@ -51,12 +54,12 @@ def json_records(
     """Each call of the result reads from the start. Rows are positions in an array, and lines otherwise."""
     size = path.stat().st_size
     with path.open(encoding=encoding) as file:
-        first_line = next(filter(str.strip, iter(partial(file.readline, limits.max_upload_bytes + 1), "")), "").strip()
+        first_line = next(filter(str.strip, iter(partial(file.readline, limits.max_record_bytes + 1), "")), "").strip()
     if first_line.startswith("{") and first_line.endswith("}"):
         return partial(_lines, label, path, encoding, limits, decoder)
-    if first_line.startswith("[") and size > limits.max_upload_bytes:
+    if first_line.startswith("[") and size > limits.max_record_bytes:
         return partial(_large_array, label, path, encoding, limits)
-    limits.check("max_upload_bytes", size, f"{label}: one JSON value")
+    limits.check("max_record_bytes", size, f"{label}: one JSON value (JSON Lines and bare arrays may be larger)")
     rows: list[tuple[int, Any]] = []
     for line, value in _values(label, path.read_text(encoding), 1, limits, decoder):
         rows += enumerate(value, len(rows) + 1) if isinstance(value, list) else [(line, value)]
@@ -66,20 +69,31 @@ def json_records(
 def _lines(label: str, path: Path, encoding: str, limits: Limits, decoder: json.JSONDecoder) -> Iterator[Record]:
     position = 0
     with path.open(encoding=encoding) as file:
-        for number, line in enumerate(iter(partial(file.readline, limits.max_upload_bytes + 1), ""), 1):
+        for number, line in enumerate(iter(partial(file.readline, limits.max_record_bytes + 1), ""), 1):
             position += len(line)
-            limits.check("max_upload_bytes", len(line), f"{label}, line {number}: one JSON value")
+            if 4 * len(line) > limits.max_record_bytes:
+                limits.check("max_record_bytes", utf8_size(line), f"{label}, line {number}: one JSON value")
             for _, value in _values(label, line.rstrip("\n"), number, limits, decoder):
                 yield number, value, position
 
 
 def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Iterator[Record]:
     """ijson needs little memory. It is not for smaller files, as it refuses the `NaN` that Python writes."""
-    row = 0
+    row = pending = 0
+
+    def read(size: int) -> bytes:
+        """`pending` is what has been read since a block last completed a record."""
+        nonlocal pending
+        limits.check("max_record_bytes", pending, f"{label}, row {row + 1}: one JSON value")
+        block = file.read(size).encode()
+        pending += max(len(block), _BYTES_PER_BRACKET * (block.count(b"{") + block.count(b"[")))
+        return block
+
+    buffer = max(1, min(_MAX_BUFFER, limits.max_record_bytes // 32))
     with path.open("rb") as binary, io.TextIOWrapper(binary, encoding) as file:
-        as_utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
         try:
-            for row, value in enumerate(ijson.items(as_utf8, "item"), 1):
+            for row, value in enumerate(ijson.items(SimpleNamespace(read=read), "item", buf_size=buffer), 1):
+                pending = 0
                 limits.check("max_json_depth", depth(value), f"{label}, row {row}: JSON nesting")
                 yield row, value, binary.tell()
         except (ijson.JSONError, UnicodeError):
@@ -90,6 +104,9 @@ def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Itera
 def _values(label: str, text: str, line: int, limits: Limits, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
     """Each value with its line. There are several where files were joined, or where `jq` wrote them."""
     first_line, start, end = line, 0, 0
+    if _BYTES_PER_BRACKET * len(text) > limits.max_record_bytes:
+        weight = _BYTES_PER_BRACKET * (text.count("{") + text.count("["))
+        limits.check("max_record_bytes", weight, f"{label}, line {line}: the room for its objects and lists")
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:

@@ -16,8 +16,11 @@ _SHORT_ROWS, _LONG_ROWS = 20_000, 500  # In a batch of plain votes, and in one t
 def read_parquet(label: str, path: Path, size_limit: str, reading: Reading) -> Table:
     with _opened(label, path) as file:
         headers, rows = file.schema_arrow.names, file.metadata.num_rows
-        unpacked = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
+        unpacked = sum(group.total_byte_size for group in groups)
+        row_size = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=0)
     reading.limits.check(size_limit, unpacked, f"{label}: the unpacked file")
+    reading.limits.check("max_record_bytes", row_size, f"{label}: one row")
     layout = recogniser(reading.naming)(label, headers)
     if layout is None:
         raise UnknownLayout(label, headers)

@@ -4,14 +4,16 @@ import posixpath
 import re
 import zipfile
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.imports.fields import UnknownLayout
 from arena.imports.formats import archives
@@ -27,6 +29,7 @@ _BYTES_PER_CELL = 32
 _NO_RESULT = Unreadable("is a formula with no saved result. Save the workbook in a spreadsheet, or use CSV")
 
 _Errors = dict[int, dict[int, Unreadable]]  # By row and column, from 1.
+_Elements = Callable[[str], Iterator[tuple[str, ElementTree.Element]]]  # Of a file in the archive.
 
 
 class _Sheet(NamedTuple):
@@ -59,18 +62,25 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
 
 def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[_Sheet]:
     with zipfile.ZipFile(path) as archive, path.open("rb") as file:
-        reading.limits.check(size_limit, archives.unpacked_size(archive), f"{label}: the unpacked workbook")
+
+        def check(size: int, what: str) -> None:
+            for limit in (size_limit, "max_workbook_bytes"):  # Unlike other files, it is held in memory whole.
+                reading.limits.check(limit, size, f"{label}: {what}")
+
+        check(archives.unpacked_size(archive), "the unpacked workbook")
         with labelled(f"{label}: not a readable XLSX workbook"):
             for entry in archive.infolist():  # Calamine would unpack one that understates its size to the end.
                 deque(archives.blocks_of(archive, entry), maxlen=0)
-        parts = _sheet_parts(archive)
+        elements = partial(_elements, label, archive, reading.limits)
+        # Calamine loads the shared texts as it opens the file.
+        parts, shared = _sheet_parts(archive), _shared_sizes(archive, elements)
         with CalamineWorkbook.from_filelike(file) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
             for hidden in (name for name in book.sheet_names if name not in visible):
                 reading.remarks.warn(f"{label}, sheet {hidden}", [], "skipped, as it is hidden.")
-            area, text_bytes, errors = _inspect(archive, [parts[name] for name in visible])
-            reading.limits.check(size_limit, area, f"{label}: the area from A1 to the last filled row and column")
-            reading.limits.check(size_limit, text_bytes, f"{label}: the text of all its cells")
+            area, text_bytes, errors = _inspect(elements, shared, [parts[name] for name in visible])
+            check(area, "the area from A1 to the last filled row and column")
+            check(text_bytes, "the text of all its cells")
             sheets = [_Sheet(book.get_sheet_by_name(name), errors[parts[name]]) for name in visible]
     return [sheet for sheet in sheets if sheet.cells.height]
 
@@ -87,18 +97,21 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def _inspect(archive: zipfile.ZipFile, parts: list[str]) -> tuple[int, int, dict[str, _Errors]]:
+def _shared_sizes(archive: zipfile.ZipFile, elements: _Elements) -> list[int]:
+    tables = (part for part in archive.namelist() if part.lower().replace("\\", "/") == "xl/sharedstrings.xml")
+    return [len("".join(text.itertext()).encode()) for part in tables for _, text in elements(part)]
+
+
+def _inspect(elements: _Elements, shared: list[int], parts: list[str]) -> tuple[int, int, dict[str, _Errors]]:
     """The bytes that calamine will take for cells and for texts, and the errors that it will read as empty.
 
     It allocates all of a sheet's area, so one stray cell in a far corner would end the process.
     """
-    tables = (part for part in archive.namelist() if part.lower().replace("\\", "/") == "xl/sharedstrings.xml")
-    shared = [len("".join(text.itertext()).encode()) for part in tables for _, text in _elements(archive, part)]
     area = text_bytes = 0
     errors: dict[str, _Errors] = {part: defaultdict(dict) for part in parts}
     for part in parts:
         row = column = height = width = 0
-        for tag, element in _elements(archive, part):
+        for tag, element in elements(part):
             if tag == "row":
                 row, column = int(element.get("r", row + 1)), 0
                 continue
@@ -120,15 +133,26 @@ def _inspect(archive: zipfile.ZipFile, parts: list[str]) -> tuple[int, int, dict
     return area, text_bytes, errors
 
 
-def _elements(archive: zipfile.ZipFile, part: str) -> Iterator[tuple[str, ElementTree.Element]]:
+def _elements(
+    label: str, archive: zipfile.ZipFile, limits: Limits, part: str
+) -> Iterator[tuple[str, ElementTree.Element]]:
     """Each row as it begins, and each cell and shared text once it is whole."""
+    pending = 0  # Bytes since a cell last ended.
+
+    def read(size: int) -> bytes:
+        nonlocal pending
+        limits.check("max_record_bytes", pending, f"{label}: one cell")
+        pending += size
+        return file.read(size)
+
     with archive.open(part) as file:
-        for event, element in ElementTree.iterparse(file, ("start", "end")):
+        for event, element in ElementTree.iterparse(SimpleNamespace(read=read), ("start", "end")):
             tag = element.tag.rpartition("}")[2]
             if tag in (("row",) if event == "start" else ("c", "si")):
                 yield tag, element
             if event == "end" and tag in ("row", "c", "si"):
                 element.clear()
+                pending = 0
 
 
 def _rows(sheet: _Sheet) -> Iterator[Row]:
