@@ -11,14 +11,11 @@ import httpx2
 import msgspec
 
 from arena.config import MB, Limits
-from arena.endpoints.structs import Completion
+from arena.endpoints.structs import CUT_OFF, WHOLE, Completion
 from arena.errors import CallFailed
 
 MAX_EVENT_BYTES = 16 * MB
-# Finish reasons. Any other, such as a filter's or a tool call's, means that there is no answer.
-_WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn"}
-_CUT_OFF = {"length", "model_length", "max_tokens"}
-_BROKEN_OFF = {"error", "abort", "insufficient_system_resource"}
+_BROKEN_OFF = {"error", "abort", "insufficient_system_resource"}  # Finish reasons that are worth a retry.
 
 _Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
@@ -75,12 +72,12 @@ async def read_answer(response: httpx2.Response, limits: Limits, began: float) -
             raise CallFailed(f"The answer is over {limits.describe('max_text_bytes')}.")
     if not endings:
         raise CallFailed("The answer ended with no finish reason, so it may not be whole.", passing=True)
-    if others := endings - _WHOLE - _CUT_OFF:
+    if others := endings - WHOLE - CUT_OFF:
         cause = f"The endpoint gave no whole answer: its finish reason is {_storable(min(others))}."
         raise CallFailed(cause, passing=others <= _BROKEN_OFF)
     return Completion(
         text=_storable(_joined("".join(reasoning), "".join(content))),
-        cut_off=bool(endings & _CUT_OFF),
+        cut_off=bool(endings & CUT_OFF),
         latency_ms=round(1000 * (time.perf_counter() - began), 1),
         prompt_tokens=usage.prompt_tokens,
         completion_tokens=usage.completion_tokens,

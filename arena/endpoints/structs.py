@@ -12,6 +12,10 @@ from arena.base.wording import counted
 RunState = Literal["running", "done", "cancelled", "failed"]
 Concurrency = Annotated[int, Meta(ge=1, le=64)]
 
+# Finish reasons. Any other, such as a filter's or a tool call's, means that there is no answer.
+WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn"}
+CUT_OFF = {"length", "model_length", "max_tokens", "max_output_tokens"}
+
 
 class NewEndpoint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str

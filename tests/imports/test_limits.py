@@ -81,3 +81,10 @@ def test_a_workbook_and_a_parquet_file_are_limited_before_they_are_loaded(tmp_pa
     assert "one cell is over" in refusal(workbook, LimitExceeded, max_record_bytes=50_000)
     assert "one row is over" in refusal(parquet, LimitExceeded, max_record_bytes=50_000)
     assert "ARENA_MAX_WORKBOOK_BYTES" in refusal(workbook, LimitExceeded, max_workbook_bytes=50_000)
+
+
+def test_nesting_is_limited_in_an_array_that_is_streamed(saved):
+    sound = f"[{','.join([nested(64)] * 100)}"
+    assert len(read(saved(f"{sound}]", "f.json"), max_record_bytes=10_000).votes) == 100
+    message = refusal(saved(f"{sound},{nested(65)}]", "f.json"), LimitExceeded, max_record_bytes=10_000)
+    assert message.startswith("f.json, row 101: JSON nesting is over")

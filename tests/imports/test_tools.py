@@ -93,6 +93,16 @@ def test_a_batch_is_joined_on_its_ids_and_what_failed_is_reported(lines):
     ]
 
 
+def test_a_batchs_answer_that_was_cut_off_is_marked_and_one_that_was_filtered_is_left_out(lines):
+    responses = [response(finish, "It begi") for finish in ("stop", "length", "content_filter")]
+    for each in responses:
+        each["response"]["body"]["choices"][0]["finish_reason"] = each["custom_id"]
+    requests = lines(*(request(each["custom_id"], f"{each['custom_id']}?") for each in responses), name="in.jsonl")
+    result = read(lines(*responses), beside=[requests])
+    assert [bool(each.cut_off) for each in result.outputs] == [False, True]
+    assert "row 3: a response is not whole ('content_filter')" in result.warnings[0]
+
+
 def test_a_batch_of_the_responses_endpoint_is_read_too(lines):
     requests = lines({"custom_id": "a", "body": {"input": "Why?"}}, name="in.jsonl")
     output = [{"type": "reasoning"}, {"type": "message", "content": [{"type": "output_text", "text": "Because."}]}]

@@ -34,6 +34,8 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
                     reading.limits.check(
                         "max_record_bytes", position - row_start, f"{label}, row {number + 1}: one row"
                     )
+                if 8 * len(line) > longest and 8 * line.count(separator) > longest:  # Too many to split in memory.
+                    raise _TooWide(f"{label}, row {number + 1}")
                 yield line
 
         with path.open(encoding=encoding, newline="") as file:
@@ -41,7 +43,7 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
             try:
                 for number, cells in enumerate(reader, start=1):
                     if len(cells) > _MAX_CELLS:
-                        raise _TooWide(f"{label}, row {number}: the row is over the limit of {_MAX_CELLS:,} cells.")
+                        raise _TooWide(f"{label}, row {number}")
                     row_start = position
                     yield number, cells, position
             except csv.Error as error:
@@ -88,7 +90,8 @@ class _BadQuotes(InvalidInput):
 
 
 class _TooWide(LimitExceeded):
-    pass
+    def __init__(self, place: str) -> None:
+        super().__init__(f"{place}: the row is over the limit of {_MAX_CELLS:,} cells.")
 
 
 def _explained(place: str, error: csv.Error, reading: Reading) -> InvalidInput:

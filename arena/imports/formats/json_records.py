@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,7 +19,7 @@ from arena.imports.table import Record
 
 _BETWEEN_VALUES = re.compile("[ \t\r\n,\ufeff]*")  # Files that were joined together repeat their byte-order mark.
 _MAX_DIGITS = 300
-_BYTES_PER_BRACKET = 16  # An object or a list takes far more memory than its text, so their number is limited too.
+_NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _MAX_BUFFER = 2 * MB  # With ijson's own small one, the time for a long string grows with its square.
 _LIKELY_CAUSES = {  # By the character at which decoding stopped.
     "": "is it cut short?",
@@ -79,23 +79,31 @@ def _lines(label: str, path: Path, encoding: str, limits: Limits, decoder: json.
 
 def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Iterator[Record]:
     """ijson needs little memory. It is not for smaller files, as it refuses the `NaN` that Python writes."""
-    row = pending = 0
+    row = pending = level = 0
+    record = ijson.ObjectBuilder()
 
     def read(size: int) -> bytes:
         """`pending` is what has been read since a block last completed a record."""
         nonlocal pending
         limits.check("max_record_bytes", pending, f"{label}, row {row + 1}: one JSON value")
-        block = file.read(size).encode()
-        pending += max(len(block), _BYTES_PER_BRACKET * (block.count(b"{") + block.count(b"[")))
+        block = (text := file.read(size)).encode()
+        pending += max(len(block), _weight(text))
         return block
 
     buffer = max(1, min(_MAX_BUFFER, limits.max_record_bytes // 32))
     with path.open("rb") as binary, io.TextIOWrapper(binary, encoding) as file:
         try:
-            for row, value in enumerate(ijson.items(SimpleNamespace(read=read), "item", buf_size=buffer), 1):
-                pending = 0
-                limits.check("max_json_depth", depth(value), f"{label}, row {row}: JSON nesting")
-                yield row, value, binary.tell()
+            # `ijson.items` takes memory by the square of the nesting, before that could be checked.
+            for event, value in islice(ijson.basic_parse(SimpleNamespace(read=read), buf_size=buffer), 1, None):
+                level += _NESTING.get(event, 0)
+                if level > limits.max_json_depth:
+                    limits.check("max_json_depth", level, f"{label}, row {row + 1}: JSON nesting")
+                if level >= 0:
+                    record.event(event, value)
+                if level == 0:
+                    row, pending = row + 1, 0
+                    yield row, record.value, binary.tell()
+                    record = ijson.ObjectBuilder()
         except (ijson.JSONError, UnicodeError):
             cause = "not strict JSON, as an array of this size must be. Save it as JSON Lines."
             raise InvalidInput(f"{label}, row {row + 1}: {cause}") from None
@@ -104,9 +112,8 @@ def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Itera
 def _values(label: str, text: str, line: int, limits: Limits, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
     """Each value with its line. There are several where files were joined, or where `jq` wrote them."""
     first_line, start, end = line, 0, 0
-    if _BYTES_PER_BRACKET * len(text) > limits.max_record_bytes:
-        weight = _BYTES_PER_BRACKET * (text.count("{") + text.count("["))
-        limits.check("max_record_bytes", weight, f"{label}, line {line}: the room for its objects and lists")
+    if 16 * len(text) > limits.max_record_bytes:
+        limits.check("max_record_bytes", _weight(text), f"{label}, line {line}: the room for so many values")
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
@@ -124,6 +131,11 @@ def _values(label: str, text: str, line: int, limits: Limits, decoder: json.JSON
                 f"{label}, line {line}: JSON nesting is over {limits.describe('max_json_depth')}."
             ) from None
         yield line, value
+
+
+def _weight(text: str) -> int:
+    """Small values take far more memory than their text, so each counts as some bytes at least."""
+    return 16 * (text.count("{") + text.count("[")) + 8 * text.count(",")
 
 
 def depth(value: Any) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.base.wording import quoted
+from arena.endpoints.structs import CUT_OFF, WHOLE
 from arena.errors import InvalidInput
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Item, Note, Question, Skipped, Tool
@@ -28,19 +29,24 @@ def _responses(record: Fields) -> Iterator[Item]:
     if error or not response or str(status or 200) != "200":
         cause = tool.first(error, "code", "type", "message") or error or status or "no response"
         raise Skipped(f"the request failed ({quoted(cause)}).")
-    for reply in _replies(body):
+    for reply, ending in _replies(body):
+        finish = str(ending or "stop").lower()
         if (output := chats.content(reply, "the response")) is None:
             yield Note("a response holds no text, so it is left out.")
+        elif finish not in WHOLE | CUT_OFF:
+            yield Note(f"a response is not whole ({quoted(finish)}), so it is left out.")
         else:
-            yield Answer(output, tool.at(body, "model"), prompt_id=tool.identifier(record, "custom_id"))
+            details = {"cut_off": finish in CUT_OFF or None}
+            yield Answer(output, tool.at(body, "model"), (), tool.identifier(record, "custom_id"), details)
 
 
-def _replies(body: Any) -> list[Any]:
+def _replies(body: Any) -> list[tuple[Any, Any]]:
+    """Each with its finish reason."""
     if (output := tool.at(body, "output")) is not None:
         messages = [item for item in tool.items(output, "output") if tool.at(item, "type") == "message"]
-        return [[message.get("content") for message in messages]]
+        return [([message.get("content") for message in messages], tool.at(body, "incomplete_details", "reason"))]
     choices = tool.items(tool.at(body, "choices"), "the response's choices")
-    return [_reply(choice) for choice in choices] or [None]
+    return [(_reply(choice), tool.at(choice, "finish_reason")) for choice in choices] or [(None, None)]
 
 
 def _reply(choice: Any) -> Any:
