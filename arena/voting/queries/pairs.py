@@ -78,11 +78,6 @@ async def find(db: Connection, pair_id: UUID, *, lock: bool = False) -> Dealt | 
     return Dealt(*row) if row else None
 
 
-async def sides(db: Connection, pair_id: UUID) -> tuple[int, int] | None:
-    row = await db.fetchrow("SELECT output_a, output_b FROM pairs WHERE id = $1", pair_id)
-    return (row[0], row[1]) if row else None
-
-
 async def still_open(db: Connection, voter_id: int) -> Open | None:
     """The open pair that the voter touched last: one they reopened, or one whose variants are still active."""
     row = await db.fetchrow(
