@@ -174,8 +174,8 @@ class Walk:
         if after in ("members", "users"):
             return team.site.person("viewer", team.name).caller.user.id
         if after in ("reports", "webhooks", "deliveries"):
-            hook = JSON_BODIES["/webhooks"]
-            team.site.run(deliveries.add_webhook(team.site.runtime.operator, team.name, hook["kind"], hook["url"]))
+            url = f"{JSON_BODIES['/webhooks']['url']}/{next(self.endpoints)}"
+            team.site.run(deliveries.add_webhook(team.site.runtime.operator, team.name, "json", url))
             ok(team.post("/reports", None, send=True))
             listed = team.get(f"/{after}")
             return (listed if after == "webhooks" else listed["items"])[0]["id"]
