@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, Self, TypeVar, cast
 from urllib.parse import quote
 
 import httpx2
@@ -20,11 +20,13 @@ from arena.base.addresses import direct_to_loopback, web_address
 from arena.base.paging import Page
 from arena.base.wording import quoted
 from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, NewRecipe, Run
+from arena.evaluator.structs import TrainingStatus
 from arena.imports.structs import ImportOptions, ImportSummary, Progress
 from arena.judges.structs import Judge, JudgeCard
 from arena.maintenance.structs import Diagnosis
 from arena.ratings.structs import Source, Standings
-from arena.verdicts.structs import Verdict
+from arena.verdicts.structs import Acceptance, Evidence, Verdict
+from arena.voting.structs import Question, QuestionProgress
 
 ShowProgress = Callable[[str, int], None]  # Takes words and a percentage.
 
@@ -78,11 +80,25 @@ class Remote:
         baseline: str,
         filters: Filters,
         margin: float,
-        source: Source | None,
+        source: Evidence | None,
         wait: bool,
     ) -> Verdict:
         query = asdict(filters) | {"candidate": candidate, "baseline": baseline, "margin": margin, "source": source}
         return await self._get(Verdict, f"{_path_of(arena)}/compare", query, wait)
+
+    async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
+        return await self._get(TrainingStatus, f"{_path_of(arena)}/evaluator", {"criterion": criterion})
+
+    async def accept(self, arena: str, variant_id: int, acceptance: Acceptance) -> Acceptance:
+        path = f"{_path_of(arena)}/variants/{variant_id}/accepted-breakages"
+        return await self._post(Acceptance, path, acceptance, "PUT")
+
+    async def ask(self, arena: str, question: Question) -> Question:
+        return await self._post(Question, f"{_path_of(arena)}/question", question, "PUT", notify=True)
+
+    async def question(self, arena: str) -> QuestionProgress | None:
+        kind = cast(type[QuestionProgress], QuestionProgress | None)
+        return await self._get(kind, f"{_path_of(arena)}/question", {})
 
     async def report(self, arena: str, format: str) -> str:
         async with self._response("GET", f"{_path_of(arena)}/report", {"format": format}) as response:
@@ -159,8 +175,8 @@ class Remote:
     async def help_with(self, run_id: int) -> None:
         """The server's workers need no help."""
 
-    async def _post(self, kind: type[_Result], path: str, body: object) -> _Result:
-        async with self._response("POST", path, {}, json=msgspec.to_builtins(body)) as response:
+    async def _post(self, kind: type[_Result], path: str, body: object, method: str = "POST", **query: Any) -> _Result:
+        async with self._response(method, path, query, json=msgspec.to_builtins(body)) as response:
             return await self._decoded(response, kind)
 
     async def _watch(self, path: str, show: ShowProgress) -> None:

@@ -1,26 +1,33 @@
 """The Python interface, which needs no database and no server."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import default_criterion, named_criterion
-from arena.base.wording import listed
+from arena.base.wording import listed, quoted
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.evaluator import prediction, probes, training
-from arena.evaluator.structs import Predictions
+from arena.evaluator.structs import Corpus, Predictions
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
 from arena.imports.snapshots import Collection, ContentCollection
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
+from arena.judges.judgments import opinions_of
+from arena.judges.structs import Judgments
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
+from arena.verdicts.decision import OfOutputs, check_comparison, verdict_of
+from arena.verdicts.forecasting import evidence_of
+from arena.verdicts.pairs import checked_kinds
+from arena.verdicts.structs import Evidence, Verdict
 
 
 class DataFrame(Protocol):
@@ -69,28 +76,82 @@ def predict(
     *,
     style: bool = True,
     criterion: str | None = None,
+    judges: Mapping[str, Data] | None = None,
     all_prompts: bool = False,
     embeddings: str | os.PathLike[str] | None = None,
+    on_progress: Callable[[float], None] = lambda _: None,
     **options: Unpack[ReadOptions],
 ) -> Predictions:
     """Standings as from `rank`, with a predicted row for each variant that has outputs and no votes.
 
     An evaluator is trained on the votes. The result holds its score for every output, and its card, which says
-    how far to trust it. `embeddings` is a sentence or vision model, by its name on the Hugging Face hub or as a
-    folder; it needs the `embeddings` or `vision` extra. Bad input, or too few votes, raises `InvalidInput`.
+    how far to trust it. `judges` maps names to their votes, which it believes as far as people's bear them out.
+    `on_progress` is told the share of the training that is done. `embeddings` is a sentence or vision model, by its
+    name on the Hugging Face hub or as a folder; it needs the `embeddings` or `vision` extra. Bad input, or too few
+    votes, raises `InvalidInput`.
     """
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        corpus = collection.corpus(chosen_criterion(criterion, collection.criteria))
-        if not all_prompts:
-            corpus = replace(corpus, snapshot=held_out(corpus.snapshot))
+        corpus = _corpus(collection, criterion, judges or {}, all_prompts)
         if shortfall := training.votes_needed(corpus):
             raise InvalidInput(shortfall)
-        if model := embeddings and os.fspath(embeddings):
-            contents = map(collection.content, corpus.answers)
-            corpus = replace(corpus, embeddings=corpus.snapshot.medium.embed(model, contents))
-        corpus = probes.with_probes(corpus, collection.content, model or None)
-    predictions = prediction.predict(training.train(corpus), corpus, style=style)
+        corpus = _prepared(collection, embeddings, corpus)
+    predictions = prediction.predict(training.train(corpus, on_progress), corpus, style=style)
     return replace(predictions, warnings=warnings + predictions.warnings)
+
+
+def compare(
+    votes: Data,
+    outputs: Data,
+    candidate: str,
+    baseline: str,
+    *,
+    margin: float = 0,
+    style: bool = True,
+    criterion: str | None = None,
+    judges: Mapping[str, Data] | None = None,
+    source: Evidence | None = None,
+    accept: Iterable[str] = (),
+    all_prompts: bool = False,
+    embeddings: str | os.PathLike[str] | None = None,
+    **options: Unpack[ReadOptions],
+) -> Verdict:
+    """Whether the candidate is better than the baseline, or behind it by less than `margin` points.
+
+    It weighs unchanged outputs, checks for breakage, a prediction and people's votes, unless `source` names one of
+    them. `accept` lists the kinds of breakage that are no fault here. The rest is as for `predict`.
+    """
+    with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
+        corpus = _corpus(collection, criterion, judges or {}, all_prompts)
+        check_comparison(corpus.snapshot.variants, candidate, baseline, margin)
+        evidence = OfOutputs(corpus)
+        if source in (None, "predicted", "combined"):
+            evidence = evidence_of(corpus, (candidate, baseline), partial(_prepared, collection, embeddings))
+    evidence = evidence._replace(accepted=checked_kinds(accept))
+    verdict = verdict_of(corpus.snapshot, candidate, baseline, evidence, style=style, margin=margin, source=source)
+    return replace(verdict, warnings=warnings + verdict.warnings)
+
+
+def _corpus(
+    collection: ContentCollection, criterion: str | None, judges: Mapping[str, Data], all_prompts: bool
+) -> Corpus:
+    corpus = collection.corpus(chosen_criterion(criterion, collection.criteria))
+    snapshot = corpus.snapshot
+    judged = {
+        name: Judgments(pairwise=collection.judgments(_tables("votes", data, collection.reading), snapshot))
+        for name, data in judges.items()
+    }
+    opinions = opinions_of(judged, snapshot.outputs)
+    if unused := [quoted(name) for name in judges if name not in opinions]:
+        raise InvalidInput(f"No judgment of {listed(unused)} is on {snapshot.criterion} and on outputs that are known.")
+    return replace(corpus, snapshot=snapshot if all_prompts else held_out(snapshot), opinions=opinions)
+
+
+def _prepared(collection: ContentCollection, embeddings: str | os.PathLike[str] | None, corpus: Corpus) -> Corpus:
+    """With what training needs from the outputs' contents, while their files are open."""
+    if model := embeddings and os.fspath(embeddings):
+        contents = map(collection.content, corpus.answers)
+        corpus = replace(corpus, embeddings=corpus.snapshot.medium.embed(model, contents))
+    return probes.with_probes(corpus, collection.content, model or None)
 
 
 @contextmanager

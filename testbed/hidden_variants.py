@@ -3,18 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.snapshot import Votes
 from arena.base.arrays import Bools, Ints
 from arena.evaluator.card import simple_rule
-from arena.evaluator.measures import measures_of, outputs_of
-from arena.evaluator.ratings import Opponents, Scale
+from arena.evaluator.measures import measures_of
+from arena.evaluator.newcomers import rate, score
+from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import TrainingVotes, learn
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.forecast_accuracy import rank_correlation
+from testbed.reading import read_corpus
 
 Row = dict[str, str]
 
@@ -34,17 +38,21 @@ def figures(corpus: Corpus, votes: int, draws: int) -> Row:
     right, ratings = [], defaultdict(list)
     for split in splits(corpus, votes, draws):
         seen = with_votes(corpus, split.training).snapshot
-        _, scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs))
+        learnt, known = (
+            learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs)),
+            replace(corpus, snapshot=seen),
+        )
         scale = Scale.of(seen, style=False)
+        scored = score(known, measures, learnt.scorer, learnt.found, (scale, scale), None)
+        scores = scored.raw
 
         exam = TrainingVotes.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
         judges = np.stack([simple_rule(outputs), np.nan_to_num(scale.strengths)[outputs.variant], scores])
         right.append(0.5 + np.sign(judges[:, exam.a] - judges[:, exam.b]) * (exam.share - 0.5))
 
-        field, average = Opponents(outputs, scores, scale), truth[np.isfinite(scale.strengths)].mean()
+        rated, average = rate(known, scored, (scale, scale)), truth[np.isfinite(scale.strengths)].mean()
         for variant in np.flatnonzero(split.hidden):
-            rows = np.flatnonzero(outputs.variant == variant)
-            predicted = average + field.strength(rows, scores[rows], outputs.style[rows])
+            predicted = average + rated[variant].strength.raw
             ratings[split.draw].append((predicted, average, truth[variant]))
 
     longer, blind, evaluator = 100 * np.hstack(right).mean(axis=1)
@@ -75,3 +83,10 @@ def splits(corpus: Corpus, votes: int, draws: int) -> Iterator[Split]:
 
 def with_votes(corpus: Corpus, keep: Ints) -> Corpus:
     return replace(corpus, snapshot=replace(corpus.snapshot, votes=corpus.snapshot.votes.where(keep)))
+
+
+def judge_votes(corpus: Corpus, path: Path) -> Votes:
+    """From a file beside a public set's outputs."""
+    judged = read_corpus(path, path.with_name("outputs.jsonl"), corpus.snapshot.criterion)[0]
+    assert judged.answers == corpus.answers
+    return judged.snapshot.votes

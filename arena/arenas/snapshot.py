@@ -1,11 +1,12 @@
 """An arena's votes and outputs as columns, from files or from Postgres, and the filters that choose the votes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Literal, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.wording import listed, quoted
@@ -79,6 +80,9 @@ class Outputs(msgspec.Struct, frozen=True, kw_only=True):
     def __len__(self) -> int:
         return len(self.variant)
 
+    def where(self, rows: Ints) -> Self:
+        return replace(self, **{name: getattr(self, name)[rows] for name in ("variant", "prompt", "sample", "style")})
+
 
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     criterion: str
@@ -93,6 +97,11 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def medium(self) -> Medium:
         return self.outputs.medium if self.outputs else TEXT
+
+    def rows_of(self, variants: Collection[str]) -> Ints:
+        """Among `outputs`."""
+        is_wanted = np.array([name in variants for name in self.variants], bool)
+        return np.flatnonzero(is_wanted[self.outputs.variant]) if self.outputs else np.arange(0)
 
 
 class Filters(msgspec.Struct, frozen=True, kw_only=True):

@@ -9,7 +9,7 @@ from contextlib import suppress
 import click
 from threadpoolctl import threadpool_limits
 
-from arena.cli import admin, audits, data, runs, serving, standings
+from arena.cli import admin, audits, data, runs, serving, standings, verdicts
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
@@ -17,7 +17,7 @@ FAILURE = 4  # Never 1, which is the verdict "worse".
 
 _COMMANDS = [
     *(serving.serve, serving.demo, serving.worker, data.import_, data.export, runs.generate, runs.judge),
-    *(standings.standings, standings.compare, standings.rank, standings.predict, standings.report),
+    *(standings.standings, verdicts.compare, standings.rank, standings.predict, standings.report),
     *(audits.audit, audits.scan, admin.user, admin.token, admin.backup, admin.restore, admin.doctor),
 ]
 

@@ -18,6 +18,7 @@ from arena.endpoints.ops import recipes, runs
 from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, NewRecipe, Run
 from arena.errors import InvalidInput
 from arena.evaluator.ops import evaluators, standings
+from arena.evaluator.structs import TrainingStatus
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
 from arena.imports.structs import ImportOptions, ImportSummary, Progress
@@ -25,11 +26,12 @@ from arena.imports.table import File
 from arena.judges.ops import cards, judges, judging
 from arena.judges.structs import Judge, JudgeCard
 from arena.ratings.structs import Source, Standings
-from arena.reports.ops import making
+from arena.reports.ops import making, vote_requests
 from arena.reports.structs import ReportFormat
 from arena.runtime import Caller, started, with_public_url
-from arena.verdicts.ops import comparing
-from arena.verdicts.structs import Verdict
+from arena.verdicts.ops import comparing, questions
+from arena.verdicts.structs import Acceptance, Evidence, Verdict
+from arena.voting.structs import Question, QuestionProgress
 
 _Result = TypeVar("_Result")
 
@@ -63,12 +65,24 @@ class Local:
         baseline: str,
         filters: Filters,
         margin: float,
-        source: Source | None,
+        source: Evidence | None,
         wait: bool,
     ) -> Verdict:
         if wait:
             await evaluators.wait(self.caller, arena, filters.criterion)
         return await comparing.compare(self.caller, arena, candidate, baseline, filters, margin, source)
+
+    async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
+        return await evaluators.training_status(self.caller, arena, criterion)
+
+    async def accept(self, arena: str, variant_id: int, acceptance: Acceptance) -> Acceptance:
+        return await comparing.accept(self.caller, arena, variant_id, acceptance)
+
+    async def ask(self, arena: str, question: Question) -> Question:
+        return await vote_requests.ask(self.caller, arena, question, notify=True)
+
+    async def question(self, arena: str) -> QuestionProgress | None:
+        return await questions.progress(self.caller, arena)
 
     async def report(self, arena: str, format: ReportFormat) -> str:
         return await making.preview(self.caller, arena, format)

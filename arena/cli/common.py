@@ -20,6 +20,16 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 criterion_option = click.option("--criterion", metavar="C", help="Default: overall.")
 category_option = click.option("--category", metavar="C", help="Count only prompts of this category.")
 raw_option = click.option("--raw", is_flag=True, help="Do not control for style.")
+all_prompts_option = click.option("--all-prompts", is_flag=True, help="Count open and leaked prompts too.")
+wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")
+judge_files_option = click.option(
+    "--judge",
+    "judges",
+    metavar="FILE",
+    multiple=True,
+    callback=lambda _context, _option, paths: {path: path for path in paths},
+    help="A judge's votes, for the evaluator to learn from.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8.")
 _ANSWERS = [

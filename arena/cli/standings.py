@@ -1,4 +1,4 @@
-"""`arena standings`, `compare` and `report`, and `arena rank` and `predict`, which need no database."""
+"""`arena standings` and `report`, and `arena rank` and `predict`, which need no database."""
 
 from datetime import datetime
 from typing import Any, get_args
@@ -13,26 +13,27 @@ from arena import library
 from arena.arenas.snapshot import Filters, Method
 from arena.cli.backends import on_backend
 from arena.cli.common import (
+    all_prompts_option,
     answer_options,
     category_option,
     criterion_option,
     encoding_option,
     json_option,
+    judge_files_option,
     print_json,
     raw_option,
+    showing_progress,
+    wait_option,
     warn,
 )
 from arena.evaluator.structs import Predictions
-from arena.ratings import plain_words as plain_word_ratings
+from arena.ratings import plain_words
 from arena.ratings.structs import Source, Standings
 from arena.reports.structs import ReportFormat
-from arena.verdicts import plain_words
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
-_all_prompts_option = click.option("--all-prompts", is_flag=True, help="Count open and leaked prompts too.")
-_wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")
 
 
 @click.command()
@@ -46,8 +47,8 @@ _wait_option = click.option("--wait", is_flag=True, help="Wait for pending predi
 @click.option("--elo", is_flag=True, help="Classic online Elo in place of Bradley-Terry.")
 @_source_option
 @click.option("--judge", metavar="NAME", help="This judge's own board, in place of people's.")
-@_wait_option
-@_all_prompts_option
+@wait_option
+@all_prompts_option
 @raw_option
 @json_option
 def standings(
@@ -72,51 +73,12 @@ def standings(
 
 
 @click.command()
-@click.argument("arena")
-@click.argument("candidate")
-@click.argument("baseline")
-@click.option("--margin", type=float, default=0.0, metavar="POINTS", help="A smaller deficit counts as better.")
-@criterion_option
-@category_option
-@_all_prompts_option
-@raw_option
-@_source_option
-@_wait_option
-@click.option("--allow-undecided", is_flag=True, help="Exit with 0 when it is undecided.")
-@json_option
-def compare(
-    arena: str,
-    candidate: str,
-    baseline: str,
-    margin: float,
-    criterion: str | None,
-    category: str | None,
-    all_prompts: bool,
-    raw: bool,
-    source: Source | None,
-    wait: bool,
-    allow_undecided: bool,
-    as_json: bool,
-) -> int:
-    """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
-    filters = Filters(criterion=criterion, category=category, style=not raw, all_prompts=all_prompts)
-    verdict = on_backend(lambda backend: backend.compare(arena, candidate, baseline, filters, margin, source, wait))
-    warn(verdict.warnings)
-    if as_json:
-        print_json(verdict)
-    else:
-        lines = plain_words.answer(verdict), plain_words.lead(verdict), plain_words.outlook(verdict)
-        click.echo("\n".join(filter(None, lines)))
-    return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
-
-
-@click.command()
 @click.argument("votes")
 @click.option("--outputs", metavar="FILE", help="Needed for style control.")
 @criterion_option
 @raw_option
 @json_option
-@_all_prompts_option
+@all_prompts_option
 @encoding_option
 @answer_options
 def rank(votes: str, outputs: str | None, raw: bool, as_json: bool, **options: Any) -> None:
@@ -129,14 +91,19 @@ def rank(votes: str, outputs: str | None, raw: bool, as_json: bool, **options: A
 @click.option("--outputs", metavar="FILE", required=True, help="Of the voted variants and of the new ones.")
 @criterion_option
 @click.option("--embeddings", metavar="MODEL", help="A sentence or vision model, by name or as a folder.")
+@judge_files_option
 @raw_option
 @json_option
-@_all_prompts_option
+@all_prompts_option
 @encoding_option
 @answer_options
 def predict(votes: str, outputs: str, raw: bool, as_json: bool, **options: Any) -> None:
     """Train an evaluator on a file of votes, and rate the variants that have none. Needs no database."""
-    show(library.predict(votes, outputs, style=not raw, **options), as_json)
+    with showing_progress() as progress:
+        predictions = library.predict(
+            votes, outputs, style=not raw, on_progress=lambda done: progress("Training", int(100 * done)), **options
+        )
+    show(predictions, as_json)
 
 
 def show(board: Standings, as_json: bool) -> None:
@@ -147,10 +114,10 @@ def show(board: Standings, as_json: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False)  # Names are text.
     if not console.is_terminal:
         console.width = _WIDTH_OF_A_PIPE
-    console.print(plain_word_ratings.headline(board))
+    console.print(plain_words.headline(board))
     if board.standings:
         console.print(_table(board))
-        console.print(plain_word_ratings.basis(board), *plain_word_ratings.style_worth(board), sep="\n")
+        console.print(plain_words.basis(board), *plain_words.style_worth(board), sep="\n")
     if isinstance(board, Predictions):
         console.print(board.card.reason)
     if board.unrated:
@@ -162,8 +129,8 @@ def _table(board: Standings) -> Table:
     table = Table("#", Column("Variant", overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
     for row in board.standings:
         table.add_row(
-            *(plain_word_ratings.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
-            *(plain_word_ratings.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
+            *(plain_words.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
+            *(plain_words.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
             row.source + (", untrusted" if row.trusted is False else ""),
         )
     return table

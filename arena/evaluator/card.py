@@ -1,16 +1,21 @@
-"""Sum cross-validation up as a card: does it beat "newcomer is average", and how wide must an interval be?"""
+"""Sum cross-validation up as a card: whether the evaluator has skill, and how far its ratings miss."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from arena.arenas.snapshot import Outputs
 from arena.base.arrays import Floats, Ints
+from arena.base.wording import listed
+from arena.evaluator import calibration
 from arena.evaluator.cross_validation import Trial
-from arena.evaluator.measures import outputs_of
+from arena.evaluator.measures import Measures
+from arena.evaluator.probes import NOTICEABLE_POINTS, probes
 from arena.evaluator.ratings import Scale
-from arena.evaluator.scorer import TrainingVotes
+from arena.evaluator.rewards import rewards
+from arena.evaluator.scorer import Learnt, TrainingVotes
 from arena.evaluator.structs import (
     CalibrationBin,
     Card,
@@ -19,58 +24,74 @@ from arena.evaluator.structs import (
     LearningPoint,
     Probe,
     RatingErrors,
-    Reward,
+    outputs_of,
 )
 from arena.ratings.agreement import couples_of
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
-from arena.ratings.forecast_accuracy import error_margin, gain_p_value, order_p_value, rank_correlation
+from arena.ratings.forecast_accuracy import gain_p_value, order_p_value, rank_correlation
 
 _MIN_REPEATS = 20  # Of two people voting on the same pair, before their agreement is worth stating.
-MIN_SERIES = 4  # Three can fall into the right order by luck one time in six.
 _LUCK = 0.05
+_CURVE = (0.1, 0.3)  # The shares of the prompts at the learning curve's first points.
+_MIN_CURVE_VOTES, _MAX_CURVE_VOTES = 20, 3000
 
 
 def card_of(
     corpus: Corpus,
-    training_votes: TrainingVotes,
+    measures: Measures,
+    votes: TrainingVotes,
+    learnt: Learnt,
     trials: list[Trial],
-    series: Ints,
     human: tuple[Scale, Scale],
-    rewards: list[Reward],
-    probes: list[Probe],
+    track_record: Sequence[float],
 ) -> Card:
-    outputs = outputs_of(corpus)
-    simple = simple_rule(outputs)
-    share = _joined([trial.exam.share for trial in trials])
-    lead = _joined([trial.lead for trial in trials])
-    calibration = _calibration(lead, share)
-    trust = trust_of(corpus.snapshot.variants, trials, series, human, accuracy(lead, share))
+    """`track_record` holds the errors of earlier predictions, each in the deviations that were expected of it."""
+    outputs, judges = outputs_of(corpus), sorted(corpus.opinions)
+    lead, simple = learnt.held_out[votes.a] - learnt.held_out[votes.b], simple_rule(outputs)
+    more_wins = accuracy(simple[votes.a] - simple[votes.b], votes.share)
+    is_reversed = more_wins is not None and more_wins < 0.5
+    probed = probes(corpus, measures, learnt.scorer)
+    trusted, reason = _trust(lead, votes, measures.prompt[votes.a], probed)
+
+    first_scale = calibration.first_error_scale(outputs.medium, votes.share)
+    scale = calibration.error_scale(
+        first_scale, [*_standard_errors(corpus, trials, human[0], first_scale), *track_record]
+    )
+    hidden_share, hidden_lead = (
+        _joined([trial.exam.share for trial in trials]),
+        _joined([trial.lead for trial in trials]),
+    )
+    bins = _calibration(lead, votes.share)
     return Card(
-        trusted=trust.trusted,
-        reason=trust.reason,
-        votes=len(training_votes),
-        variants=len(np.union1d(outputs.variant[training_votes.a], outputs.variant[training_votes.b])),
+        trusted=trusted,
+        reason=reason,
+        votes=len(votes),
+        variants=len(np.union1d(outputs.variant[votes.a], outputs.variant[votes.b])),
         embeddings=corpus.embeddings is not None,
-        hidden_votes=int((share != 0.5).sum()),
-        accuracy=accuracy(lead, share),
-        longer_wins_accuracy=accuracy(_joined([simple[each.exam.a] - simple[each.exam.b] for each in trials]), share),
-        average_accuracy=accuracy(_joined([trial.average_lead for trial in trials]), share),
-        human_agreement=_agreement(training_votes.where(training_votes.share != 0.5)),
-        calibration_error=_calibration_error(calibration),
-        calibration=calibration,
-        raw=trust.raw,
-        style_controlled=trust.controlled,
-        learning_curve=_learning_curve(trials, share),
-        rewards=rewards,
+        held_out_accuracy=accuracy(lead, votes.share),
+        simple_rule=outputs.medium.simple_rules[is_reversed],
+        simple_rule_accuracy=None if more_wins is None else round(max(more_wins, 1 - more_wins), 4),
+        error_scale=round(scale, 3),
+        hidden_votes=int((hidden_share != 0.5).sum()),
+        accuracy=accuracy(hidden_lead, hidden_share),
+        longer_wins_accuracy=accuracy(_joined([simple[t.exam.a] - simple[t.exam.b] for t in trials]), hidden_share),
+        average_accuracy=accuracy(_joined([trial.average_lead for trial in trials]), hidden_share),
+        human_agreement=_agreement(votes.where(votes.share != 0.5)),
+        calibration_error=_calibration_error(bins),
+        calibration=bins,
+        raw=_errors(corpus, trials, human, 0, scale),
+        style_controlled=_errors(corpus, trials, human, 1, scale),
+        learning_curve=_learning_curve(measures, votes, learnt, lead),
+        rewards=rewards(learnt, measures, outputs.variant, judges),
         medium=outputs.medium.name,
-        judges=sorted(corpus.opinions),
-        probes=probes,
+        judges=judges,
+        probes=probed,
     )
 
 
 def simple_rule(outputs: Outputs) -> Floats:
-    """The score that the medium's simple rule gives."""
-    return outputs.style[:, outputs.medium.style_names.index(outputs.medium.simple_rule[1])]
+    """The score that the first of the medium's simple rules gives."""
+    return outputs.style[:, outputs.medium.style_names.index(outputs.medium.simple_measure)]
 
 
 def accuracy(lead: Floats, share: Floats) -> float | None:
@@ -98,12 +119,18 @@ def _calibration_error(bins: list[CalibrationBin]) -> float | None:
     return round(sum(each.votes * abs(each.predicted - each.observed) for each in bins) / votes, 3) if votes else None
 
 
-def _learning_curve(trials: list[Trial], share: Floats) -> list[LearningPoint]:
+def _learning_curve(
+    measures: Measures, votes: TrainingVotes, learnt: Learnt, held_out_lead: Floats
+) -> list[LearningPoint]:
+    prompts, prompt = np.unique(measures.prompt[votes.a], return_inverse=True)  # Hashes, so in a random order.
     points = []
-    for stage in zip(*(trial.curve for trial in trials), strict=True):
-        if (reached := accuracy(_joined([lead for _, lead in stage]), share)) is not None:
-            points.append(LearningPoint(sum(votes for votes, _ in stage) // len(stage), reached))
-    return points
+    for share in _CURVE:
+        seen = prompt < share * len(prompts) * min(1, _MAX_CURVE_VOTES / max(_CURVE) / len(votes))
+        if seen.sum() >= _MIN_CURVE_VOTES:
+            scores, rest = learnt.scores_by(measures, votes.where(seen)), votes.where(~seen)
+            points.append((int(seen.sum()), accuracy(scores[rest.a] - scores[rest.b], rest.share)))
+    points.append((len(votes), accuracy(held_out_lead, votes.share)))
+    return [LearningPoint(count, reached) for count, reached in points if reached is not None]
 
 
 def _agreement(decided: TrainingVotes) -> float | None:
@@ -114,44 +141,41 @@ def _agreement(decided: TrainingVotes) -> float | None:
     return round(agreeing / repeats, 4) if repeats >= _MIN_REPEATS else None
 
 
-class Trust(NamedTuple):
-    trusted: bool
-    reason: str
-    raw: RatingErrors | None
-    controlled: RatingErrors | None
+def _trust(lead: Floats, votes: TrainingVotes, prompt: Ints, probed: list[Probe]) -> tuple[bool, str]:
+    """Votes on one prompt succeed and fail together, so a prompt is one piece of evidence."""
+    gains = np.bincount(np.unique(prompt, return_inverse=True)[1], lead * (votes.share - 0.5)).astype(float)
+    if (reached := accuracy(lead, votes.share)) is None or len(gains) < 2:
+        return False, "Its skill cannot be tested without decided votes on several prompts."
+    skill = f"On prompts that it had not learnt from, it picked people's winner {reached:.0%} of the time."
+    if reached <= 0.5 or gain_p_value(gains) >= _LUCK:
+        return False, f"{skill} Chance could explain that."
+    if rewarded := [each.change.lower() for each in probed if each.harmful and each.points >= NOTICEABLE_POINTS]:
+        return False, f"{skill} But in its own test it rewards damage: {listed(rewarded)}."
+    return True, f"{skill} That is beyond chance."
 
 
-def trust_of(
-    names: list[str], trials: list[Trial], series: Ints, human: tuple[Scale, Scale], accuracy: float | None
-) -> Trust:
-    hidden = [variant for trial in trials for variant in trial.predicted]
-    tested = len(np.unique(series[hidden]))
-    raw, controlled = (_errors(names, trials, series, human, kind) if tested > 1 else None for kind in range(2))
-    if raw is None or tested < MIN_SERIES:
-        reason = (
-            f"Telling skill from luck takes at least {MIN_SERIES} variants with votes that can be hidden in turn, "
-            f"counting a series as one. This evaluator had {tested or 'none'}."
-        )
-        return Trust(False, reason, raw, controlled)
-
-    misses = (
-        f"On {len(hidden)} hidden variants its ratings missed people's by {raw.mean_error:.0f} points on average, "
-        f"where calling each newcomer average missed by {raw.average_error:.0f}."
-    )
-    if raw.mean_error >= raw.average_error:
-        return Trust(False, f"{misses} That is no better.", raw, controlled)
-    if not raw.beats_chance or accuracy is None or accuracy <= 0.5:
-        return Trust(False, f"{misses} Chance could explain that, or the order it put them in.", raw, controlled)
-    return Trust(True, f"{misses} That gain, and the order it put them in, are beyond chance.", raw, controlled)
+def _standard_errors(corpus: Corpus, trials: list[Trial], human: Scale, scale: float) -> list[float]:
+    """One for each series, since sibling checkpoints succeed and fail together."""
+    series, squares = corpus.families(), defaultdict(list)
+    for trial in trials:
+        for variant, rated in trial.predicted.items():
+            expected = (scale * rated.deviation) ** 2 + human.noise[variant]
+            squares[series[variant]].append((rated.strength.raw - human.strengths[variant]) ** 2 / expected)
+    return [float(np.sqrt(np.mean(each))) for each in squares.values()]
 
 
-def _errors(names: list[str], trials: list[Trial], series: Ints, human: tuple[Scale, Scale], kind: int) -> RatingErrors:
+def _errors(
+    corpus: Corpus, trials: list[Trial], human: tuple[Scale, Scale], kind: int, scale: float
+) -> RatingErrors | None:
     """`kind` is 0 for raw ratings and 1 for style-controlled ones."""
     hidden = [variant for trial in trials for variant in trial.predicted]
-    predicted = POINTS_PER_LOG_ODDS * np.array([each[kind] for trial in trials for each in trial.predicted.values()])
+    rated = [each for trial in trials for each in trial.predicted.values()]
+    names, series = corpus.snapshot.variants, corpus.families()
+    if len(set(series[hidden])) < 2:
+        return None
+    predicted = POINTS_PER_LOG_ODDS * np.array([each.strength[kind] for each in rated])
     average = POINTS_PER_LOG_ODDS * np.array([trial.average[kind] for trial in trials for _ in trial.predicted])
     truth = POINTS_PER_LOG_ODDS * human[kind].strengths[hidden]
-    noise = POINTS_PER_LOG_ODDS**2 * human[kind].noise[hidden]
     error, average_error = np.abs(predicted - truth), np.abs(average - truth)
 
     # Sibling checkpoints succeed and fail together, so a series is one piece of evidence.
@@ -164,7 +188,7 @@ def _errors(names: list[str], trials: list[Trial], series: Ints, human: tuple[Sc
         mean_error=round(float(error.mean()), 1),
         average_error=round(float(average_error.mean()), 1),
         rank_correlation=None if correlation is None else round(correlation, 3),
-        margin=round(error_margin(error**2 @ by_series, noise @ by_series), 1),
+        margin=round(calibration.half_width(scale, float(np.mean([each.deviation for each in rated]))), 1),
         beats_chance=bool(luck < _LUCK and error.mean() < average_error.mean()),
         variants=[
             HiddenVariant(names[hidden[each]], *(round(CENTRE + float(side[each]), 1) for side in (predicted, truth)))

@@ -5,10 +5,9 @@ import numpy as np
 from arena.base.arrays import Floats
 from arena.base.wording import listed
 from arena.evaluator.kernels import Basis
-from arena.evaluator.measures import outputs_of
 from arena.evaluator.peers import Contrasts, means_by
 from arena.evaluator.scorer import Scorer
-from arena.evaluator.structs import Card, Corpus
+from arena.evaluator.structs import Card, Corpus, outputs_of
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.held_out import counts
 from arena.ratings.structs import Standings
@@ -20,14 +19,17 @@ _RELIED_ON = 20.0  # Points for one standard deviation of a judge's opinion.
 _MIN_OPINIONS = 0.5  # Of the share of the voted outputs that the judge had seen.
 
 
-def cautions(
+def of_card(card: Card) -> list[str]:
+    return [] if card.trusted else [f"The evaluator is not trusted, so take its predictions as guesses. {card.reason}"]
+
+
+def of_variants(
     corpus: Corpus, card: Card, scorer: Scorer, found: Contrasts, human: Standings, predicted: set[str]
-) -> list[str]:
+) -> dict[str, list[str]]:
+    """For each variant that has outputs here and no votes."""
     outputs, names = outputs_of(corpus), corpus.snapshot.variants
-    warnings = _of_card(card, human.style_control)
     counted = counts(corpus.snapshot, outputs.prompt)
-    if predicted and not counted.all():
-        warnings.append("Predictions leave out the outputs on open and leaked prompts.")
+    by_variant: dict[str, list[str]] = {}
     rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant] & counted
     prompts = np.unique(outputs.prompt[rated])
     # A voted variant need not have answered every prompt either.
@@ -36,12 +38,13 @@ def cautions(
     variant_means = means_by(outputs.variant, found.features, len(names))
     for name in human.unrated:
         variant = names.index(name)
-        own = outputs.prompt[outputs.variant == variant]
+        if not len(own := outputs.prompt[outputs.variant == variant]):
+            continue
+        warnings = by_variant[name] = []
         shared = len(np.intersect1d(own, prompts))
         if name not in predicted:
-            if len(own):
-                kind = "prompt" if counted[outputs.variant == variant].all() else "held-out prompt"
-                warnings.append(f"{name} shares no {kind} with a variant that has votes, so it cannot be predicted.")
+            kind = "prompt" if counted[outputs.variant == variant].all() else "held-out prompt"
+            warnings.append(f"{name} shares no {kind} with a variant that has votes, so it cannot be predicted.")
             continue
         if shared < _MAX_PROMPTS * usual:
             warnings.append(
@@ -50,19 +53,11 @@ def cautions(
             )
         if oddities := _oddities(scorer.basis, variant_means[variant], [each.words for each in found.named]):
             warnings.append(
-                f"{name} is unlike anything voted on, so its prediction may miss by more than its interval. "
+                f"{name} is unlike anything voted on, which makes its prediction less sure. "
                 f"It stands apart in: {listed(oddities)}."
             )
         warnings += _of_judges(name, card.judges, scorer, found.opinions[outputs.variant == variant])
-    return warnings
-
-
-def _of_card(card: Card, style_control: bool) -> list[str]:
-    if not card.trusted:
-        return [f"The evaluator is not trusted, so take its predictions as guesses. {card.reason}"]
-    if style_control and card.style_controlled and not card.style_controlled.beats_chance:
-        return ["The evaluator is trusted for raw ratings. With style control, chance could explain its record."]
-    return []
+    return by_variant
 
 
 def _of_judges(name: str, judges: list[str], scorer: Scorer, opinions: Floats) -> list[str]:

@@ -4,6 +4,7 @@ A medium lists its own in `media/NAME/features.py`. Those that every medium has 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -56,7 +57,7 @@ def computed(
 def _features(medium: type[Medium], views: int) -> list[Feature[Peers]]:
     return [
         *(Feature(f"style_{each.name}", each.more, partial(_style, place)) for place, each in enumerate(medium.style)),
-        *(Feature(each.name, each.words, partial(Peers.signal, name=each.name)) for each in medium.signals),
+        *(replace(each, compute=partial(Peers.signal, name=each.name)) for each in medium.signals),
         *medium.peer_features,
         *(
             Feature(f"{_VIEWS[view]}_{name}", f"{medium.view_words[view]} {words}", partial(_in_view, view, compute))

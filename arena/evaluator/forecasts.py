@@ -6,40 +6,33 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from arena.errors import InvalidInput
+from arena.evaluator.combining import Interval, combined
 from arena.evaluator.model import Evaluator
-from arena.evaluator.prediction import margin_of, newcomers_beside, predicted_row, with_rows
-from arena.evaluator.structs import Card, Corpus, Outcome, Prediction, Ratings, Recorded
+from arena.evaluator.prediction import Newcomers, newcomers_of, predicted_row, with_rows
+from arena.evaluator.structs import Card, Corpus, OnRecord, Outcome, Prediction, Ratings, Recorded
 from arena.evaluator.training import train
-from arena.ratings.leaderboard import board_of
+from arena.ratings.leaderboard import board_of, ranked
 from arena.ratings.structs import Standing, Standings
 
 
 class Forecast(NamedTuple):
     trained: tuple[bytes, Card] | None  # A new evaluator, if one was needed.
-    scores: list[float]
-    anchors: dict[str, Ratings]
-    predictions: list[Prediction]
-    warnings: list[str]
+    newcomers: Newcomers
 
 
-def forecast(corpus: Corpus, kept: Evaluator | None, on_progress: Callable[[float], None]) -> Forecast:
+def forecast(
+    corpus: Corpus, kept: Evaluator | None, earlier: list[Recorded], on_progress: Callable[[float], None]
+) -> Forecast:
     """Predict with the evaluator that was `kept`. Without one, train one first."""
-    evaluator = kept or train(corpus, lambda done: on_progress(0.9 * done))
-    human = board_of(corpus.snapshot).standings
-    newcomers = newcomers_beside(human, evaluator, corpus)
-    anchors = {row.variant: _ratings(row) for row in human.standings}
-    margins = Ratings(margin_of(evaluator.card, style=True), margin_of(evaluator.card, style=False))
-    return Forecast(
-        trained=None if kept else (evaluator.to_bytes(), evaluator.card),
-        scores=newcomers.scores.tolist(),
-        anchors=anchors,
-        predictions=[
-            Prediction(variant=row.variant, ratings=_ratings(row), margins=margins, anchors=anchors)
-            for row in newcomers.rows
-        ],
-        warnings=newcomers.cautions,
-    )
+    if kept:
+        return Forecast(None, newcomers_of(kept, corpus))
+    outcomes = track_record(board_of(corpus.snapshot, style=False).standings, earlier)
+    errors = [each.standard_error for each in outcomes if not each.is_too_early]
+    evaluator = train(corpus, lambda done: on_progress(0.8 * done), errors)
+    return Forecast((evaluator.to_bytes(), evaluator.card), newcomers_of(evaluator, corpus))
 
 
 def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
@@ -50,12 +43,33 @@ def usable(corpus: Corpus, stored: bytes | None) -> Evaluator | None:
     return None
 
 
-def with_predictions(
-    board: Standings, predictions: Iterable[Prediction], warnings: list[str], card: Card | None = None
-) -> Standings:
-    """Adds a row for each predicted variant that still has no votes. `card` says whether to trust them."""
-    rows = [row for each in predictions if each.variant in board.unrated and (row := _as_of_today(each, board))]
-    return with_rows(board, rows, warnings, card) if rows else board
+def with_predictions(board: Standings, record: OnRecord, *, every_checkpoint: bool = False) -> Standings:
+    """Adds a row for each predicted variant that still has no votes. Earlier checkpoints are left to their series."""
+    unvoted = [each for each in record.predictions if each.variant in board.unrated]
+    gone = {each.variant for each in unvoted if each.superseded and not every_checkpoint}
+    board = replace(board, unrated=[name for name in board.unrated if name not in gone])
+    shown = [each for each in unvoted if each.in_use and each.variant not in gone]
+    rows = [row for each in shown if (row := _as_of_today(each, board))]
+    warnings = [*record.warnings, *(warning for each in shown for warning in each.warnings)]
+    return with_rows(board, rows, warnings, record.card) if rows else board
+
+
+def with_combined(board: Standings, record: OnRecord) -> Standings:
+    """A variant with few votes keeps the weight of the trusted prediction that came before them."""
+    before = {each.variant: _as_of_today(each, board) for each in record.predictions if each.trusted}
+
+    def row_of(row: Standing) -> Standing:
+        if not (then := before.get(row.variant)) or row.variant == board.baseline:
+            return row
+        predicted, voted = (Interval(each.rating, each.low, each.high) for each in (then, row))
+        both = combined(predicted, voted, row.votes, widened=False)
+        if both is None:
+            return row
+        rating, low, high = (round(each, 1) for each in both)
+        raw = round(row.raw_rating + rating - row.rating, 1)
+        return replace(row, rating=rating, low=low, high=high, raw_rating=raw, source="combined")
+
+    return replace(board, standings=ranked([row_of(row) for row in board.standings]))
 
 
 def track_record(board: Standings, predictions: Iterable[Recorded]) -> list[Outcome]:
@@ -66,6 +80,7 @@ def track_record(board: Standings, predictions: Iterable[Recorded]) -> list[Outc
             version=each.version,
             trusted=each.trusted,
             made_at=each.made_at,
+            predicted_then=round(each.ratings.pick(board.style_control), 1),
             predicted=then.rating,
             predicted_low=then.low,
             predicted_high=then.high,
@@ -73,7 +88,7 @@ def track_record(board: Standings, predictions: Iterable[Recorded]) -> list[Outc
             low=now.low,
             high=now.high,
             votes=now.votes,
-            held=then.low <= now.rating <= then.high,
+            held=abs(then.rating - now.rating) <= math.hypot(then.margin, now.margin),
         )
         for each in predictions
         if (now := voted.get(each.variant)) and (then := _as_of_today(each, board))

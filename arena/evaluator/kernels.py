@@ -1,5 +1,6 @@
 """The kernels that hold across prompts, each as a group of columns with one variance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -23,20 +24,14 @@ _VARIANT_KERNEL_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-_START = {
-    "features": 0.5,
-    "fourier": 0.2,
-    "view": 0.5,
-    "variant_means": 0.2,
-    "variant_kernel": 0.1,
-    "judge": 0.1,
-    "fault": 0.25,
-}
+_START = {"features": 0.5, "fourier": 0.2, "view": 0.5, "variant_means": 0.2, "variant_kernel": 0.1, "judge": 0.1}
+_START |= {"faults": 0.25, "reference": 0.1, "support": 0.02}
 
 
 class Group(NamedTuple):
     columns: Floats
     variance: float  # Of one weight, to start from.
+    means: Floats | float = 0.0  # Of the weights, before any vote.
 
 
 @dataclass(frozen=True)
@@ -82,12 +77,12 @@ class Basis:
         projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
         views = zip(projected, found.medium.view_weights, strict=False)
         return [
-            Group(features, _START["features"] / features.shape[1]),
+            Group(features, _START["features"] / features.shape[1], np.array([each.expected for each in found.named])),
             Group(fourier_features(features, self.frequencies), _START["fourier"]),
             *(Group(view.astype(np.float64), _START["view"] * weight) for view, weight in views),
             Group(variant_means[0][variant], _START["variant_means"] / features.shape[1]),
             Group((variant_kernel @ self.mean_whitening)[variant], _START["variant_kernel"]),
-            *_faults(features[:, [feature.is_fault for feature in found.named]]),
+            *_related(features, [feature.group for feature in found.named]),
             *(Group(judge, _START["judge"]) for judge in self.judges(found, variant)),
         ]
 
@@ -111,9 +106,11 @@ def _standardised(features: Floats, spread: Floats) -> Floats:
     return np.clip(features / spread, -_FURTHEST, _FURTHEST)
 
 
-def _faults(faults: Floats) -> list[Group]:
-    """Each fault, and their sum, through which votes against one kind tell against the others."""
-    return [Group(np.column_stack([faults, faults.sum(axis=1)]), _START["fault"])] if faults.shape[1] else []
+def _related(features: Floats, groups: list[str | None]) -> Iterator[Group]:
+    """Each group of features beside its sum, through which votes on one of them tell of the others."""
+    for name in dict.fromkeys(filter(None, groups)):
+        related = features[:, [group == name for group in groups]]
+        yield Group(np.column_stack([related, related.sum(axis=1)]), _START[name])
 
 
 def _variant_means(features: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Outputs
+from arena.arenas.snapshot import NONE
 from arena.base.arrays import Floats, Ints, Vectors, unit_rows
 from arena.errors import InvalidInput
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.judges.judgments import centred
 from arena.media.features import Bytes, Described, as_bytes
 from arena.media.medium import Medium
@@ -62,19 +62,15 @@ def sameness(first: Measures, second: Measures) -> Floats:
     return np.asarray(np.maximum(equal, first.medium.resemblance(first.described, second.described)))
 
 
-def outputs_of(corpus: Corpus) -> Outputs:
-    if corpus.snapshot.outputs is None:
-        raise InvalidInput("The evaluator needs outputs.")
-    return corpus.snapshot.outputs
-
-
 def measures_of(corpus: Corpus, known: Measures | None = None) -> Measures:
     """Outputs among `known` are copied, not measured again. Judges are in the order of their names."""
     outputs = outputs_of(corpus)
     if outputs.medium.is_file and (corpus.descriptions is None or len(corpus.descriptions) != len(outputs)):
         raise InvalidInput(f"The evaluator needs a description of all the {outputs.medium.many}.")
     embeddings = as_bytes(np.empty((len(outputs), 0)) if corpus.embeddings is None else corpus.embeddings)
-    return _measured(corpus, outputs.prompt, corpus.answers, outputs.style, embeddings, _opinions(corpus), known)
+    return _measured(
+        corpus, np.arange(len(outputs)), corpus.answers, outputs.style, embeddings, _opinions(corpus), known
+    )
 
 
 def digests_of(corpus: Corpus) -> Ints:
@@ -83,20 +79,19 @@ def digests_of(corpus: Corpus) -> Ints:
 
 def rewritten(corpus: Corpus, rows: Ints, measures: Measures, answers: list[str], style: Floats) -> Measures:
     """`measures`, which are the corpus's `rows`, with other answers. They keep their embeddings and opinions."""
-    prompt = outputs_of(corpus).prompt[rows]
-    return _measured(corpus, prompt, answers, style, measures.embeddings, measures.opinions, measures)
+    return _measured(corpus, rows, answers, style, measures.embeddings, measures.opinions, measures)
 
 
 def _measured(
     corpus: Corpus,
-    prompt: Ints,
+    rows: Ints,
     answers: list[str],
     style: Floats,
     embeddings: Bytes,
     opinions: Floats,
     known: Measures | None,
 ) -> Measures:
-    medium, (keys, digests) = outputs_of(corpus).medium, _hashes(corpus, prompt, answers)
+    medium, (keys, digests) = outputs_of(corpus).medium, _hashes(corpus, outputs_of(corpus).prompt[rows], answers)
     measures = Measures(
         prompt=keys,
         digest=digests,
@@ -109,13 +104,13 @@ def _measured(
         opinions=opinions,
         medium=medium,
     )
-    twin, numbers = _twins(digests, known), prompt.tolist()
+    twin, numbers = _twins(digests, known), keys.tolist()
     if known:
         for name in ("plain_digest", "signals", "pattern", "material"):
             getattr(measures, name)[twin != NONE] = getattr(known, name)[twin[twin != NONE]]
     for row in sorted(np.flatnonzero(twin == NONE).tolist(), key=numbers.__getitem__):  # A prompt is parsed once.
-        answer, asked = medium.plain(answers[row]), corpus.prompt_texts.get(numbers[row], "")
-        description = medium.describe(answer, asked) if corpus.descriptions is None else corpus.descriptions[row]
+        answer, task = medium.plain(answers[row]), corpus.task(rows[row])
+        description = medium.describe(answer, task) if corpus.descriptions is None else corpus.descriptions[rows[row]]
         measures.plain_digest[row] = _hash(f"{keys[row]}\0{answer}")
         measures.signals[row], measures.pattern[row], measures.material[row] = medium.parts(description)
     return measures
@@ -131,7 +126,8 @@ def _opinions(corpus: Corpus) -> Floats:
 def _hashes(corpus: Corpus, prompt: Ints, answers: list[str]) -> tuple[Ints, Ints]:
     """Of each answer's prompt, and of the two together."""
     numbers = prompt.tolist()
-    keys = {n: _hash(f"{corpus.prompt_ids.get(n, n)}\0{corpus.prompt_texts.get(n, '')}") for n in set(numbers)}
+    ids, texts, references = corpus.prompt_ids, corpus.prompt_texts, corpus.references
+    keys = {n: _hash(f"{ids.get(n, n)}\0{texts.get(n, '')}{references.get(n, '')}") for n in set(numbers)}
     digests = [_hash(f"{keys[number]}\0{answer}") for number, answer in zip(numbers, answers, strict=True)]
     return np.array([keys[number] for number in numbers], np.int64), np.array(digests, np.int64)
 

@@ -12,10 +12,10 @@ from arena.base.arrays import Ints
 from arena.errors import InvalidInput
 from arena.evaluator.features import features_of
 from arena.evaluator.kernels import Basis
-from arena.evaluator.measures import Measures, digests_of, measures_of, outputs_of
+from arena.evaluator.measures import Measures, digests_of, measures_of
 from arena.evaluator.peers import PeerSet
 from arena.evaluator.scorer import Scorer
-from arena.evaluator.structs import Card, Corpus
+from arena.evaluator.structs import Card, Corpus, outputs_of
 from arena.media import MEDIA
 
 # Raise this whenever a feature or a sketch is computed differently. A new or removed feature is noticed by its name.

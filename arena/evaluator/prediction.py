@@ -5,51 +5,61 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from arena.base.arrays import Floats
-from arena.evaluator.cautions import cautions
-from arena.evaluator.measures import outputs_of
+from arena.evaluator import calibration, cautions
 from arena.evaluator.model import Evaluator
-from arena.evaluator.newcomers import rate
+from arena.evaluator.newcomers import Rated, rate, score
 from arena.evaluator.peers import contrasts
 from arena.evaluator.ratings import Scale
-from arena.evaluator.structs import Card, Corpus, Predictions, Score
+from arena.evaluator.structs import Card, Corpus, Prediction, Predictions, Ratings, Score, Scored, outputs_of
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
+from arena.ratings.held_out import counts
 from arena.ratings.leaderboard import board_of, ranked
 from arena.ratings.structs import Standing, Standings
 
-_BLIND_MARGIN = 400.0  # Where no variant could be hidden, nothing is known about the errors.
-_NARROWEST_MARGIN = 20.0
-
 
 class Newcomers(NamedTuple):
-    rows: list[Standing]
-    scores: Floats  # For each output.
-    cautions: list[str]
+    """What an evaluator says of a corpus's variants that have no votes."""
+
+    predictions: list[Prediction]
+    scored: Scored
+    anchors: dict[str, Ratings]
+    warnings: list[str]  # Those that belong to no prediction.
 
 
 def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Predictions:
-    human = board_of(corpus.snapshot, style=style).standings
-    newcomers = newcomers_beside(human, evaluator, corpus)
-    standings = with_rows(human, newcomers.rows, newcomers.cautions, evaluator.card)
-    return Predictions(**asdict(standings), scores=_scores(corpus, newcomers.scores), card=evaluator.card)
+    human, found = board_of(corpus.snapshot, style=style).standings, newcomers_of(evaluator, corpus)
+    controlled = human.style_control
+    rows = [
+        predicted_row(each.variant, each.ratings.pick(controlled), each.ratings.raw, each.margins.pick(controlled))
+        for each in found.predictions
+    ]
+    warnings = found.warnings + [warning for each in found.predictions for warning in each.warnings]
+    standings = with_rows(human, rows, warnings, evaluator.card)
+    return Predictions(**asdict(standings), scores=_scores(corpus, found.scored.raw.round(4)), card=evaluator.card)
 
 
-def newcomers_beside(human: Standings, evaluator: Evaluator, corpus: Corpus) -> Newcomers:
-    """`human` is the corpus's own board, with no baseline pinned."""
+def newcomers_of(evaluator: Evaluator, corpus: Corpus) -> Newcomers:
     snapshot, card = corpus.snapshot, evaluator.card
+    human = board_of(snapshot).standings
     scorer, measures = evaluator.meet(corpus)
     found = contrasts(measures, scorer.peer_set)
-    scores = scorer.scores(measures, outputs_of(corpus).variant, found)
     scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
-    margin, rows = margin_of(card, style=human.style_control), []
-    for variant, strength in rate(corpus, measures, scorer, scores, evaluator.known_phrases, scales).items():
-        raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * each for each in strength)
-        rows.append(predicted_row(snapshot.variants[variant], controlled if human.style_control else raw, raw, margin))
-    return Newcomers(rows, scores.round(4), cautions(corpus, card, scorer, found, human, {row.variant for row in rows}))
+    scored = score(corpus, measures, scorer, found, scales, evaluator.known_phrases)
+    rated = {snapshot.variants[variant]: each for variant, each in rate(corpus, scored, scales).items()}
+    anchors = {row.variant: Ratings(row.rating, row.raw_rating) for row in human.standings}
+    own_warnings = cautions.of_variants(corpus, card, scorer, found, human, set(rated))
 
+    def prediction(name: str, each: Rated) -> Prediction:
+        raw, controlled = (CENTRE + POINTS_PER_LOG_ODDS * strength for strength in each.strength)
+        margin = calibration.half_width(card.error_scale, each.deviation)
+        ratings, margins = Ratings(controlled, raw), Ratings(margin, margin)
+        return Prediction(variant=name, ratings=ratings, margins=margins, anchors=anchors, warnings=own_warnings[name])
 
-def margin_of(card: Card, *, style: bool) -> float:
-    errors = card.errors(style=style)
-    return max(errors.margin, _NARROWEST_MARGIN) if errors else _BLIND_MARGIN
+    warnings = cautions.of_card(card)
+    if rated and not counts(snapshot, outputs_of(corpus).prompt).all():
+        warnings.append("Predictions leave out the outputs on open and leaked prompts.")
+    warnings += [warning for name, own in own_warnings.items() if name not in rated for warning in own]
+    return Newcomers([prediction(*each) for each in rated.items()], scored, anchors, warnings)
 
 
 def predicted_row(name: str, rating: float, raw: float, margin: float) -> Standing:
@@ -84,7 +94,7 @@ def with_rows(board: Standings, predicted: list[Standing], warnings: list[str], 
             making_room(row, board.standings), rank=1 + sum(each.rating >= row.rating for each in board.standings)
         )
 
-    trusted = card is not None and card.is_trusted_for(style=board.style_control)
+    trusted = card is not None and card.trusted
     predicted = [replace(row, trusted=trusted) for row in predicted]
     if trusted:
         rows = [making_room(row, predicted) for row in board.standings]

@@ -38,6 +38,7 @@ class Prior:
     group: Ints  # Of each feature.
     variances: Floats  # Of one weight in each group.
     local_variances: Floats
+    means: Floats | float = 0.0  # Of each weight.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Posterior:
     weights: Floats
     dual_weights: Floats  # An output's local part is its local kernel with each output, times these.
     prior: Prior  # As fitted.
+    covariance: Floats  # Of the weights.
+    held_out: Floats  # Each output's score, had there been no votes on its prompt.
 
 
 def fit(features: Floats, blocks: Sequence[Blocks], a: Ints, b: Ints, share: Floats, start: Prior) -> Posterior:
@@ -61,7 +64,7 @@ def fit(features: Floats, blocks: Sequence[Blocks], a: Ints, b: Ints, share: Flo
         scores = scores + change * min(1, _LONGEST_STEP / max(np.abs(change[a] - change[b]).mean(), 1e-9))
         if remaining >= _SETTLING_STEPS:
             prior = step.better_prior(start)
-    return Posterior(step.weights, step.dual_weights, prior)
+    return Posterior(step.weights, step.dual_weights, prior, step.covariance, step.held_out_scores(features))
 
 
 class _Meetings:
@@ -102,30 +105,41 @@ class _Step:
 
         # Integrate the local parts out. What the votes still say has the precision (K + H⁻¹)⁻¹.
         self._precisions: list[Floats] = []
-        self._weighted, evidence = np.empty_like(features), np.empty_like(scores)
+        self._weighted, self._evidence = np.empty_like(features), np.empty_like(scores)
         for block, curvature, kernel in zip(blocks, curvatures, kernels, strict=True):
             rows = block.rows
             damping = np.linalg.inv(np.eye(rows.shape[1]) + curvature @ kernel)
             self._precisions.append(damping @ curvature)
             self._weighted[rows] = self._precisions[-1] @ features[rows]
-            evidence[rows] = np.matvec(damping, np.matvec(curvature, scores[rows]) + gradient[rows])
+            self._evidence[rows] = np.matvec(damping, np.matvec(curvature, scores[rows]) + gradient[rows])
 
-        self._covariance = np.linalg.inv(features.T @ self._weighted + np.diag(1 / prior.variances[prior.group]))
-        self.weights: Floats = self._covariance @ (features.T @ evidence)
-        self.dual_weights: Floats = evidence - self._weighted @ self.weights
+        precision = 1 / prior.variances[prior.group]
+        self.covariance: Floats = np.asarray(np.linalg.inv(features.T @ self._weighted + np.diag(precision)), float)
+        self.weights: Floats = self.covariance @ (features.T @ self._evidence + precision * prior.means)
+        self.dual_weights: Floats = self._evidence - self._weighted @ self.weights
         self.scores: Floats = features @ self.weights
         for block, kernel in zip(blocks, kernels, strict=True):
             self.scores[block.rows] += np.matvec(kernel, self.dual_weights[block.rows])
 
+    def held_out_scores(self, features: Floats) -> Floats:
+        """Leave-one-prompt-out cross-validation with no refit, by taking each block back out of the posterior."""
+        scores, spread = features @ self.weights, features @ self.covariance
+        for block, precision in zip(self._blocks, self._precisions, strict=True):
+            rows = block.rows
+            covariance = spread[rows] @ features[rows].mT
+            without = scores[rows] - np.matvec(covariance, self._evidence[rows])
+            scores[rows] = np.linalg.solve(np.eye(rows.shape[1]) - covariance @ precision, without[:, :, None])[:, :, 0]
+        return scores
+
     def better_prior(self, start: Prior) -> Prior:
         """Each variance becomes the squared size of its part, over the number of parameters measured in it."""
         prior, groups = self._prior, len(start.variances)
-        size = np.bincount(prior.group, self.weights**2, groups)
-        measured = np.bincount(prior.group, 1 - self._covariance.diagonal() / prior.variances[prior.group], groups)
+        size = np.bincount(prior.group, (self.weights - prior.means) ** 2, groups)
+        measured = np.bincount(prior.group, 1 - self.covariance.diagonal() / prior.variances[prior.group], groups)
 
         local = prior.local_variances
         local_size, local_measured = np.zeros((2, len(local)))
-        explained = self._weighted @ self._covariance
+        explained = self._weighted @ self.covariance
         for block, precision in zip(self._blocks, self._precisions, strict=True):
             dual_weights = self.dual_weights[block.rows]
             left = precision - explained[block.rows] @ self._weighted[block.rows].mT
@@ -136,4 +150,5 @@ class _Step:
             prior.group,
             (size + _PULL * start.variances) / (measured + _PULL),
             (local_size + _PULL * start.local_variances) / (local_measured + _PULL),
+            prior.means,
         )

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from arena.base.arrays import Floats, Ints
 from arena.errors import InvalidInput
-from arena.evaluator.measures import Measures, measures_of, outputs_of
+from arena.evaluator.measures import Measures, measures_of
+from arena.evaluator.newcomers import DAMAGE, are_broken, best_on_prompts
 from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import Scorer
-from arena.evaluator.structs import Altered, Corpus, Probe
+from arena.evaluator.structs import Altered, Corpus, Probe, outputs_of
+from arena.media.features import Task
 from arena.media.medium import Alteration, Content, fingerprint
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
@@ -57,12 +59,11 @@ def _probe(copies: Altered, shifts: Floats) -> Probe:
 
 def _shifts(corpus: Corpus, measures: Measures, scorer: Scorer, copies: Altered) -> Floats:
     """The sample is scored as one new variant, before and after. Judges are not asked again."""
-    outputs, rows = outputs_of(corpus), copies.rows
+    rows, sample = copies.rows, corpus.where(copies.rows)
     together = np.zeros(len(rows), np.int64)
-    sample = replace(outputs, variant=together, prompt=outputs.prompt[rows], sample=together, style=copies.style)
     changed = replace(
-        corpus,
-        snapshot=replace(corpus.snapshot, outputs=sample),
+        sample,
+        snapshot=replace(corpus.snapshot, outputs=replace(outputs_of(sample), variant=together, style=copies.style)),
         answers=copies.answers,
         descriptions=copies.descriptions,
         embeddings=copies.embeddings,
@@ -72,7 +73,10 @@ def _shifts(corpus: Corpus, measures: Measures, scorer: Scorer, copies: Altered)
     after = dataclasses.replace(measures_of(changed), opinions=before.opinions)
     if copies.harmful:  # It takes the original's place. As a rival, it would earn credit for being like it.
         after = dataclasses.replace(after, plain_digest=before.plain_digest)
-    return scorer.scores(after, together) - scorer.scores(before, together)
+    then, now = scorer.scores(before, together), scorer.scores(after, together)
+    controls = best_on_prompts(corpus, Scale.of(corpus.snapshot, style=False).strengths, rows)
+    is_broken = are_broken(changed.answered(np.arange(len(rows))), corpus.answered(controls), measures.medium)
+    return np.where(is_broken, np.minimum(now, then) - DAMAGE, now) - then
 
 
 def _sample(corpus: Corpus) -> Ints:
@@ -97,7 +101,7 @@ def _altered(corpus: Corpus, rows: Ints, alteration: Alteration, read: Read, mod
         answers.append(content if isinstance(content, str) else fingerprint(content).hex())
         styles.append(medium.measure(content).style)
         if medium.is_file:
-            descriptions.append(medium.describe(content, ""))
+            descriptions.append(medium.describe(content, Task()))
         if model:
             embeddings.append(medium.embed(model, [content])[0])
     vectors = (np.stack(each) if each else None for each in (descriptions, embeddings))

@@ -11,9 +11,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot
+from arena.arenas.snapshot import Outputs, Snapshot
 from arena.base.arrays import Floats, Ints, rows_by_label
-from arena.media.medium import Medium
 from arena.ratings.bradley_terry import PRIOR_PRECISION
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
@@ -28,7 +27,6 @@ class Scale:
     strengths: Floats
     noise: Floats  # The variance that each strength owes to which votes happened to be cast on these prompts.
     effects: Floats  # For each style term.
-    medium: Medium
 
     @classmethod
     def of(cls, snapshot: Snapshot, *, style: bool) -> Self:
@@ -44,19 +42,15 @@ class Scale:
         noise[rated] = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
         effect = dict(zip(comparisons.terms, fit.effects, strict=True))
         effects = np.array([effect.get(term, 0.0) for term in snapshot.medium.style_terms])
-        return cls(strengths, noise, effects, snapshot.medium)
-
-    def style_lead(self, own: Floats, theirs: Floats) -> Floats:
-        lead: Floats = self.medium.style_differences(own, theirs) @ self.effects
-        return lead
+        return cls(strengths, noise, effects)
 
 
 class Opponents:
     """The scored outputs of the voted variants, which a new variant is set against."""
 
-    def __init__(self, outputs: Outputs, scores: Floats, scale: Scale, without: int = NONE) -> None:
+    def __init__(self, outputs: Outputs, scores: Floats, scale: Scale) -> None:
         self._outputs, self._scores, self._scale = outputs, scores, scale
-        rated = np.flatnonzero(np.isfinite(scale.strengths[outputs.variant] + scores) & (outputs.variant != without))
+        rated = np.flatnonzero(np.isfinite(scale.strengths[outputs.variant] + scores))
         rated = rated[np.argsort(scale.strengths[outputs.variant[rated]])]
         self._opponents = {
             prompt: rated[rows[:: -(-len(rows) // _MAX_OPPONENTS)]]
@@ -66,18 +60,17 @@ class Opponents:
     def meets(self, rows: Ints) -> bool:
         return not self._opponents.keys().isdisjoint(self._outputs.prompt[rows].tolist())
 
-    def meetings(self, rows: Ints) -> tuple[Ints, Ints]:
+    def _meetings(self, rows: Ints) -> tuple[Ints, Ints]:
         """For each meeting, the position in `rows` and the opponent's row."""
         nobody = np.arange(0)
         opponents = [self._opponents.get(prompt, nobody) for prompt in self._outputs.prompt[rows].tolist()]
         counts = np.array([len(found) for found in opponents], np.int64)
         return np.repeat(np.arange(len(rows)), counts), np.concatenate([nobody, *opponents])
 
-    def strength(self, rows: Ints, scores: Floats, style: Floats) -> float:
-        """Of a variant whose outputs at `rows` have these scores and this style."""
-        own, theirs = self.meetings(rows)
-        wins = expit(scores[own] - self._scores[theirs]).sum()
-        lead = self._scale.style_lead(style[own], self._outputs.style[theirs])
-        lead -= self._scale.strengths[self._outputs.variant[theirs]]
+    def strength(self, rows: Ints) -> float:
+        """Of the variant that has these outputs."""
+        own, theirs = self._meetings(rows)
+        wins = expit(self._scores[rows[own]] - self._scores[theirs]).sum()
+        lead = -self._scale.strengths[self._outputs.variant[theirs]]
         reach = len(own) / PRIOR_PRECISION + 1
         return float(brentq(lambda at: expit(at + lead).sum() - wins + PRIOR_PRECISION * at, -reach, reach, xtol=1e-6))

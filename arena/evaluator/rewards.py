@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from arena.base.arrays import Floats, Ints
+from arena.base.arrays import Ints
 from arena.evaluator.measures import Measures
-from arena.evaluator.peers import contrasts
-from arena.evaluator.scorer import Scorer
+from arena.evaluator.scorer import Learnt
 from arena.evaluator.structs import Reward
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
@@ -14,12 +13,12 @@ _SMALLEST_POINTS = 5.0
 _MIN_SPREAD = 0.2  # A feature below this is too faint or too rare to be a reason, whatever it goes along with.
 
 
-def rewards(scorer: Scorer, measures: Measures, variant: Ints, scores: Floats, judges: list[str]) -> list[Reward]:
+def rewards(learnt: Learnt, measures: Measures, variant: Ints, judges: list[str]) -> list[Reward]:
     """The few features that together explain most of the scores, found by forward selection.
 
     The model's own weights would mislead: related features share out their credit, some with the opposite sign.
     """
-    found = contrasts(measures, scorer.peer_set)
+    scorer, found, scores = learnt.scorer, learnt.found, learnt.scores
     opinions = [columns[:, 0] for columns in scorer.basis.judges(found, variant)]
     features = np.column_stack([*opinions, scorer.basis.standardised(found)])
     usual = features.std(axis=0)

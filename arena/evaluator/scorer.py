@@ -8,16 +8,17 @@ import numpy as np
 from arena.arenas.snapshot import NONE, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints, rows_by_label, squared_distances
 from arena.evaluator import preference_gp
-from arena.evaluator.kernels import Basis, Group
+from arena.evaluator.kernels import Basis
 from arena.evaluator.measures import Measures, sameness
 from arena.evaluator.peers import Contrasts, PeerSet, by_prompt, contrasts
-from arena.evaluator.preference_gp import Blocks, Prior
+from arena.evaluator.preference_gp import Blocks, Posterior, Prior
 from arena.ratings.bradley_terry import Design, fit_raw
 from arena.ratings.comparisons import output_rows
 
 # The local kernels' variances, before the votes say otherwise.
 _OWN_START = 0.2
 _LIKENESS_START = 1.0
+_DRAWS = 64
 _LARGEST_BLOCK = 300  # A prompt's solve is cubic in its voted outputs.
 
 
@@ -52,6 +53,7 @@ class Scorer:
     weights: Floats
     dual_weights: Floats  # For each of the peers; zero for one without votes.
     local_variances: Floats
+    weight_errors: Floats  # Draws from the weights' posterior, less its mean: a column for each.
     bandwidths: Floats  # For each view, the usual squared distance between two outputs on a prompt.
 
     @property
@@ -61,11 +63,14 @@ class Scorer:
         judge_weights: Floats = self.weights[len(self.weights) - 2 * judges :].reshape(judges, 2).sum(axis=1)
         return judge_weights
 
-    def scores(self, measures: Measures, variant: Ints, found: Contrasts | None = None) -> Floats:
-        return self.scores_from(measures, self.basis.groups(found or contrasts(measures, self.peer_set), variant))
+    def columns(self, found: Contrasts, variant: Ints) -> Floats:
+        return np.hstack([group.columns for group in self.basis.groups(found, variant)])
 
-    def scores_from(self, measures: Measures, groups: list[Group]) -> Floats:
-        scores: Floats = np.hstack([group.columns for group in groups]) @ self.weights
+    def scores(self, measures: Measures, variant: Ints) -> Floats:
+        return self.scores_from(measures, self.columns(contrasts(measures, self.peer_set), variant))
+
+    def scores_from(self, measures: Measures, columns: Floats) -> Floats:
+        scores: Floats = columns @ self.weights
         voted = np.flatnonzero(self.dual_weights)
         anchors, dual_weights = self.peer_set.measures.where(voted), self.dual_weights[voted]
         for rows, peers in by_prompt(measures, anchors):
@@ -74,8 +79,24 @@ class Scorer:
         return scores
 
 
-def learn(measures: Measures, variant: Ints, training_votes: TrainingVotes) -> tuple[Scorer, Floats]:
-    """A scorer, and its scores for `measures`. Variants that are in no vote have no part in what is learnt."""
+@dataclass(frozen=True)
+class Learnt:
+    """A scorer, with what it made of the outputs that it was given."""
+
+    scorer: Scorer
+    found: Contrasts
+    columns: Floats
+    scores: Floats
+    held_out: Floats  # The scores of the voted outputs, each without the votes on its prompt.
+    start: Prior
+
+    def scores_by(self, measures: Measures, votes: TrainingVotes) -> Floats:
+        """For other prompts than those of these votes, had they been the only ones."""
+        return self.columns @ _fitted(measures, self.columns, votes, self.scorer.bandwidths, self.start)[1].weights
+
+
+def learn(measures: Measures, variant: Ints, training_votes: TrainingVotes) -> Learnt:
+    """Variants that are in no vote have no part in what is learnt."""
     members = np.flatnonzero(np.isin(variant, variant[np.concatenate([training_votes.a, training_votes.b])]))
     members = members[np.argsort(measures.digest[members], kind="stable")]  # The order of the files must not matter.
     peer_set = PeerSet(measures.where(members), variant[members], _strengths(variant, training_votes)[variant[members]])
@@ -88,23 +109,38 @@ def learn(measures: Measures, variant: Ints, training_votes: TrainingVotes) -> t
     start = Prior(
         group=np.repeat(np.arange(len(groups)), [group.columns.shape[1] for group in groups]),
         variances=np.array([group.variance for group in groups]),
+        means=np.concatenate([np.broadcast_to(group.means, group.columns.shape[1]) for group in groups]),
         local_variances=np.append(
             _OWN_START, _LIKENESS_START * np.array(measures.medium.view_weights[: len(bandwidths)])
         ),
     )
 
-    training_votes = _within_block_size(measures, training_votes)
-    voted, (a, b) = np.unique(np.stack([training_votes.a, training_votes.b]), return_inverse=True)
-    features = np.hstack([group.columns[voted] for group in groups])
-    posterior = preference_gp.fit(
-        features, _blocks(measures.where(voted), bandwidths), a, b, training_votes.share, start
-    )
-    dual_weights = np.zeros(len(measures))
-    dual_weights[voted] = posterior.dual_weights
+    columns = np.hstack([group.columns for group in groups])
+    voted, posterior = _fitted(measures, columns, training_votes, bandwidths, start)
+    dual_weights, held_out = np.zeros((2, len(measures)))
+    dual_weights[voted], held_out[voted] = posterior.dual_weights, posterior.held_out
+    root = np.linalg.cholesky(posterior.covariance)
     scorer = Scorer(
-        peer_set, basis, posterior.weights, dual_weights[members], posterior.prior.local_variances, bandwidths
+        peer_set=peer_set,
+        basis=basis,
+        weights=posterior.weights,
+        weight_errors=root @ np.random.default_rng(0).standard_normal((len(root), _DRAWS)),
+        dual_weights=dual_weights[members],
+        local_variances=posterior.prior.local_variances,
+        bandwidths=bandwidths,
     )
-    return scorer, scorer.scores_from(measures, groups)
+    return Learnt(scorer, found, columns, scorer.scores_from(measures, columns), held_out, start)
+
+
+def _fitted(
+    measures: Measures, columns: Floats, votes: TrainingVotes, bandwidths: Floats, start: Prior
+) -> tuple[Ints, Posterior]:
+    """The rows of the voted outputs, and the posterior over them."""
+    votes = _within_block_size(measures, votes)
+    voted, (a, b) = np.unique(np.stack([votes.a, votes.b]), return_inverse=True)
+    return voted, preference_gp.fit(
+        columns[voted], _blocks(measures.where(voted), bandwidths), a, b, votes.share, start
+    )
 
 
 def _strengths(variant: Ints, training_votes: TrainingVotes) -> Floats:

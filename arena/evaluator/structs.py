@@ -1,13 +1,19 @@
 """What the evaluator learns from, what it says about itself and new variants, and what is stored of that."""
 
+import math
 from datetime import datetime
+from typing import Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from arena.arenas.snapshot import Snapshot
-from arena.base.arrays import Floats, Ints
+from arena.arenas.snapshot import Outputs, Snapshot
+from arena.base.arrays import Bools, Floats, Ints
+from arena.errors import InvalidInput
+from arena.media.features import Task
+from arena.media.medium import Answered
 from arena.ratings.structs import Result, Standings
 
 
@@ -30,11 +36,46 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     answers: list[str]  # Without reasoning. For a file, its hex digest.
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
+    references: dict[int, str] = {}  # By prompt.
+    contexts: list[tuple[str, ...]] = []  # Empty if no output has any.
+    cut_off: Bools | None = None  # As a file or an endpoint said.
     series: dict[str, str] = {}  # By variant name.
     embeddings: NDArray[np.float32] | None = None
     descriptions: NDArray[np.float32] | None = None  # Of files: rows from `Medium.describe`.
     opinions: dict[str, Floats] = {}  # By judge. Higher is better, and NaN is unknown.
     altered: list[Altered] = []  # From `with_probes`.
+
+    def task(self, row: int) -> Task:
+        prompt = int(outputs_of(self).prompt[row])
+        contexts = self.contexts[row] if self.contexts else ()
+        return Task(self.prompt_texts.get(prompt, ""), self.references.get(prompt, ""), contexts)
+
+    def answered(self, rows: Ints) -> list[Answered]:
+        style, cut_off = outputs_of(self).style, self.cut_off
+        return [
+            Answered(self.answers[row], self.task(row), style[row], cut_off is not None and bool(cut_off[row]))
+            for row in rows.tolist()
+        ]
+
+    def where(self, rows: Ints) -> Self:
+        """With only these outputs, and all the votes."""
+        arrays = {name: getattr(self, name) for name in ("cut_off", "embeddings", "descriptions")}
+        return replace(
+            self,
+            snapshot=replace(self.snapshot, outputs=outputs_of(self).where(rows)),
+            answers=[self.answers[row] for row in rows],
+            contexts=[self.contexts[row] for row in rows] if self.contexts else [],
+            opinions={judge: opinion[rows] for judge, opinion in self.opinions.items()},
+            altered=[],
+            **{name: array[rows] for name, array in arrays.items() if array is not None},
+        )
+
+    def voted(self) -> Self:
+        """With the outputs of the variants that have votes, and their altered copies."""
+        is_voted = np.isin(outputs_of(self).variant, self.snapshot.votes.variants)
+        place = np.cumsum(is_voted) - 1
+        altered = [replace(copies, rows=place[copies.rows]) for copies in self.altered]
+        return replace(self.where(np.flatnonzero(is_voted)), altered=altered)
 
     def families(self) -> Ints:
         """A number for each variant, which only the checkpoints of one series share."""
@@ -98,7 +139,11 @@ class Card(Result, frozen=True, kw_only=True):
     votes: int  # Those it learnt from.
     variants: int
     embeddings: bool
-    hidden_votes: int  # The decided votes behind the accuracies.
+    held_out_accuracy: float | None  # On each prompt's decided votes, having learnt from those on the others.
+    simple_rule: str  # The best of those that read nothing, such as "Shorter wins".
+    simple_rule_accuracy: float | None  # On the same votes.
+    error_scale: float  # Of predicted intervals. See `calibration.py`.
+    hidden_votes: int  # The decided votes behind the next three, each on a variant that was hidden.
     accuracy: float | None
     longer_wins_accuracy: float | None  # Of the medium's `simple_rule`.
     average_accuracy: float | None  # Of "newcomer is average".
@@ -116,10 +161,6 @@ class Card(Result, frozen=True, kw_only=True):
     def errors(self, *, style: bool) -> RatingErrors | None:
         return self.style_controlled if style else self.raw
 
-    def is_trusted_for(self, *, style: bool) -> bool:
-        errors = self.errors(style=style)
-        return self.trusted and errors is not None and errors.beats_chance
-
 
 class Score(msgspec.Struct, frozen=True):
     """The difference of two scores on one prompt is the log-odds of a win."""
@@ -128,6 +169,26 @@ class Score(msgspec.Struct, frozen=True):
     variant: str
     sample: int
     score: float
+
+
+class Scored(msgspec.Struct, frozen=True, kw_only=True):
+    """What an evaluator makes of a corpus. An output that it has not scored has NaN."""
+
+    raw: Floats
+    controlled: Floats  # With style taken out.
+    draws: dict[str, list[float]]  # How each variant's mean score moves in draws from the posterior.
+
+    def where(self, rows: Ints) -> Self:
+        return replace(self, raw=self.raw[rows], controlled=self.controlled[rows])
+
+
+class PairForecast(msgspec.Struct, frozen=True):
+    """For the outputs of two variants, by an evaluator that had seen no vote on one of them."""
+
+    scored: Scored
+    card: Card
+    unvoted: list[str]  # Those of the two that it had seen no vote on.
+    warnings: list[str]
 
 
 class Predictions(Standings, frozen=True, kw_only=True):
@@ -150,6 +211,7 @@ class Prediction(msgspec.Struct, frozen=True, kw_only=True):
     ratings: Ratings
     margins: Ratings
     anchors: dict[str, Ratings]  # Those of the voted variants, on the same scale.
+    warnings: list[str] = []
 
 
 class Recorded(Prediction, frozen=True, kw_only=True):
@@ -157,6 +219,17 @@ class Recorded(Prediction, frozen=True, kw_only=True):
     version: int
     trusted: bool
     made_at: datetime
+    inputs: int  # How many outputs and judges' opinions it rests on.
+    in_use: bool  # False once a purge has taken votes that its evaluator learnt from.
+    superseded: bool  # Its variant is retired, or an earlier checkpoint of its series.
+
+
+class OnRecord(msgspec.Struct, frozen=True):
+    """All that is stored of a criterion's predictions."""
+
+    predictions: list[Recorded]  # Newest first.
+    warnings: list[str]  # Of the latest forecast.
+    card: Card | None  # Of the evaluator in use.
 
 
 class Outcome(msgspec.Struct, frozen=True, kw_only=True):
@@ -166,6 +239,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     version: int
     trusted: bool
     made_at: datetime
+    predicted_then: float  # As it was made. New variants and baselines have shifted the scale since.
     predicted: float
     predicted_low: float
     predicted_high: float
@@ -173,7 +247,20 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     low: float
     high: float
     votes: int
-    held: bool  # The predicted interval holds people's rating.
+    held: bool  # The two are no further apart than their intervals allow.
+
+    @property
+    def is_too_early(self) -> bool:
+        return self.high - self.low > self.predicted_high - self.predicted_low
+
+    @property
+    def standard_error(self) -> float:
+        """The miss, in the deviations that were expected of it."""
+        return (
+            4
+            * (self.predicted - self.rating)
+            / math.hypot(self.predicted_high - self.predicted_low, self.high - self.low)
+        )
 
 
 class Version(msgspec.Struct, frozen=True):
@@ -207,3 +294,9 @@ class OutputScore(msgspec.Struct, frozen=True):
     sample: int
     score: float
     prompt_mean: float  # Scores mean something only against others on the same prompt.
+
+
+def outputs_of(corpus: Corpus) -> Outputs:
+    if corpus.snapshot.outputs is None:
+        raise InvalidInput("The evaluator needs outputs.")
+    return corpus.snapshot.outputs

@@ -1,6 +1,6 @@
 """Train an evaluator, and cross-validate it for its card."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,14 +9,12 @@ from arena.base.wording import counted
 from arena.errors import InvalidInput
 from arena.evaluator.card import card_of
 from arena.evaluator.cross_validation import folds, trial
-from arena.evaluator.measures import measures_of, outputs_of
+from arena.evaluator.measures import measures_of
 from arena.evaluator.model import Evaluator
-from arena.evaluator.newcomers import stock_by_variant
-from arena.evaluator.probes import probes
+from arena.evaluator.newcomers import stock_phrases
 from arena.evaluator.ratings import Scale
-from arena.evaluator.rewards import rewards
 from arena.evaluator.scorer import TrainingVotes, learn
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.ratings.held_out import left_out_of
 
 MIN_VOTES = 100
@@ -42,30 +40,26 @@ def votes_needed(corpus: Corpus) -> str | None:
     return message
 
 
-def train(corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None) -> Evaluator:
-    """`on_progress` is told the share done."""
+def train(
+    corpus: Corpus, on_progress: Callable[[float], None] = lambda _: None, track_record: Sequence[float] = ()
+) -> Evaluator:
+    """`on_progress` is told the share done. `track_record` is as for `card_of`."""
     if shortfall := votes_needed(corpus):
         raise InvalidInput(shortfall)
     on_progress(0.0)
+    corpus = corpus.voted()
     snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
-    training_votes = TrainingVotes.of(snapshot.votes, snapshot.outputs)
-    measures = measures_of(corpus)
-    voted = np.union1d(variant[training_votes.a], variant[training_votes.b])
-    stock = stock_by_variant(corpus, voted)
-    on_progress(0.15)
-    scorer, scores = learn(measures, variant, training_votes)
-    on_progress(0.25)
+    votes, measures = TrainingVotes.of(snapshot.votes, snapshot.outputs), measures_of(corpus)
+    voted = np.union1d(variant[votes.a], variant[votes.b])
+    on_progress(0.2)
+    learnt = learn(measures, variant, votes)
 
     human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
-    series = corpus.families()
-    trials, hidden_sets = [], folds(series, voted, human[0].strengths)
-    for done, hidden in enumerate(hidden_sets, start=1):
-        if found := trial(corpus, measures, training_votes, stock, hidden & np.isfinite(human[0].strengths), human):
+    trials, hidden_sets = [], folds(corpus.families(), voted, human[0].strengths)
+    for done, hidden in enumerate(hidden_sets):
+        on_progress(0.35 + 0.6 * done / len(hidden_sets))
+        if found := trial(corpus, measures, votes, hidden & np.isfinite(human[0].strengths), human):
             trials.append(found)
-        on_progress(0.25 + 0.7 * done / len(hidden_sets))
-
-    peer_set = np.flatnonzero(np.isin(variant, voted))
-    rewarded = rewards(scorer, measures.where(peer_set), variant[peer_set], scores[peer_set], sorted(corpus.opinions))
-    card = card_of(corpus, training_votes, trials, series, human, rewarded, probes(corpus, measures, scorer))
+    card = card_of(corpus, measures, votes, learnt, trials, human, track_record)
     on_progress(1.0)
-    return Evaluator(scorer, np.unique(np.concatenate(list(stock.values()))), card)
+    return Evaluator(learnt.scorer, stock_phrases(corpus), card)

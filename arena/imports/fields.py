@@ -27,7 +27,8 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
-        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "leaked", "escaped"),
+        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "contexts", "leaked"),
+        "escaped",
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),

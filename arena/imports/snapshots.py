@@ -14,6 +14,7 @@ from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
 from arena.imports.table import Reading, Table
+from arena.imports.validation.columns import Coded
 from arena.imports.validation.identity import (
     VOTE_ID_REUSED,
     changed_output,
@@ -27,6 +28,7 @@ from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompt_index import PromptIndex
 from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
+from arena.media.features import Task
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.medium import TEXT
 from arena.records import transcript
@@ -45,7 +47,7 @@ class Collection:
     """Add outputs before votes, so that a vote can find its prompt by text."""
 
     def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+        self.reading = reading
         self._prompts = PromptIndex()
         self._variants: defaultdict[str, int] = defaultdict(count().__next__)
         self._voters: defaultdict[str | None, int] = defaultdict(count().__next__, {None: NONE})
@@ -63,16 +65,16 @@ class Collection:
 
     def add_outputs(self, tables: Iterable[Table]) -> None:
         for table in tables:
-            for record in (record for batch in read_outputs(table, self._reading) for record in batch.records):
+            for record in (record for batch in read_outputs(table, self.reading) for record in batch.records):
                 try:
                     self._add_output(record)
                 except InvalidInput as error:
-                    self._reading.remarks.refuse(table.label, [record.row], error)
+                    self.reading.remarks.refuse(table.label, [record.row], error)
 
     def add_votes(self, tables: Iterable[Table]) -> None:
         for table in tables:
             known_voters = list(filter(None, self._voters))
-            if parts := [self._of_batch(table.label, each, known_voters) for each in read_votes(table, self._reading)]:
+            if parts := [self._of_batch(table.label, each, known_voters) for each in read_votes(table, self.reading)]:
                 criteria, has_id, votes = zip(*parts, strict=True)
                 origin = Origin([table.label], sum(map(len, votes)), together=True)
                 self._files.append(
@@ -80,7 +82,7 @@ class Collection:
                 )
 
     def snapshot(self, criterion: str) -> Snapshot:
-        self._reading.limits.check("max_variants", len(self._variants), "The number of variants")
+        self.reading.limits.check("max_variants", len(self._variants), "The number of variants")
         medium = self._medium or TEXT
         keys = np.array(list(self._outputs), np.int64).reshape(-1, 3)
         style = np.array([style for _, style in self._outputs.values()], np.float64).reshape(-1, len(medium.style))
@@ -108,7 +110,7 @@ class Collection:
             rows = np.flatnonzero(~file.has_id)
             origin = replace(file.origin, size=len(rows))
             earlier.append(VoteFile.of(origin, start + rows, file.criterion[rows], file.votes.where(rows)))
-            repeated = repeated_votes(earlier[-1], earlier[:-1], self._reading.naming.repeats)
+            repeated = repeated_votes(earlier[-1], earlier[:-1], self.reading.naming.repeats)
             counts[repeated[repeated != NONE]] = False
             start += file.origin.size
         return counts
@@ -119,7 +121,7 @@ class Collection:
             two = [self._variants[name], self._variants[known]]
             prompts = ({prompt for variant, prompt, _ in self._outputs if variant == each} for each in two)
             are_compared = (np.isin(votes.a, two) & np.isin(votes.b, two)).any() or set.intersection(*prompts)
-            if not are_compared and self._reading.naming.separate.isdisjoint((name, known)):
+            if not are_compared and self.reading.naming.separate.isdisjoint((name, known)):
                 raise same_variant_or_not(name, known)
 
     def _open_prompts(self) -> frozenset[int]:
@@ -145,11 +147,11 @@ class Collection:
                 raise InvalidInput(changed_output(record.variant))
             return
         with record.naming_its_file():
-            record.checked_format(content, self._reading.limits)
+            record.checked_format(content, self.reading.limits)
             self._outputs[key] = (identity, record.medium.measure(content, record.later_turns).style)
-        self._keep(record, content)
+        self._keep(record, prompt, content)
 
-    def _keep(self, record: OutputRecord, content: Content) -> None:
+    def _keep(self, record: OutputRecord, prompt: int, content: Content) -> None:
         """Told of each new output. A snapshot needs nothing more of it."""
 
     def _of_batch(self, label: str, batch: VoteBatch, known_voters: list[str]) -> tuple[Ints, Bools, Votes]:
@@ -161,7 +163,7 @@ class Collection:
             a=batch.variant_a.array(self._variants.__getitem__),
             b=batch.variant_b.array(self._variants.__getitem__),
             winner=batch.winner,
-            prompt=self._prompts.of_votes(label, batch, self._reading.remarks),
+            prompt=self._prompts.of_votes(label, batch, self.reading.remarks),
             sample_a=batch.sample_a.array(int),
             sample_b=batch.sample_b.array(int),
             voter=batch.voter.array(lambda name: self._voters[name and voters[name]]),
@@ -182,7 +184,7 @@ class Collection:
             if vote_id is not None:
                 is_new[place] = (key := (vote[0], plain_id(vote_id))) not in self._by_vote_id
                 if self._by_vote_id.setdefault(key, tuple(vote)) != tuple(vote):
-                    self._reading.remarks.refuse(label, [batch.rows[place]], VOTE_ID_REUSED)
+                    self.reading.remarks.refuse(label, [batch.rows[place]], VOTE_ID_REUSED)
         return is_new
 
 
@@ -193,6 +195,9 @@ class ContentCollection(Collection):
         self._descriptions: list[Vectors] = []
         self._by_digest: dict[str, OutputRecord] = {}
         self._series: dict[str, str] = {}
+        self._references: dict[int, str] = {}
+        self._contexts: list[tuple[str, ...]] = []
+        self._cut_off: list[bool] = []
 
     def corpus(self, criterion: str) -> Corpus:
         return Corpus(
@@ -200,19 +205,37 @@ class ContentCollection(Collection):
             answers=self._answers,
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
             prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
+            references=self._references,
+            contexts=self._contexts,
+            cut_off=np.array(self._cut_off, bool),
             series=self._series,
             descriptions=np.stack(self._descriptions) if self._descriptions else None,
         )
 
+    def judgments(self, tables: Iterable[Table], snapshot: Snapshot) -> Votes:
+        """A judge's, on the criterion and the variants of a snapshot that was made before."""
+        found = [Votes.none()]
+        for table in tables:
+            for batch in read_votes(table, self.reading, may_abstain=True):
+                no_ids = Coded[str | None]([None], np.zeros(len(batch.rows), np.int64))  # They may be people's too.
+                criterion, _, votes = self._of_batch(table.label, replace(batch, vote_id=no_ids), [])
+                is_known = np.maximum(votes.a, votes.b) < len(snapshot.variants)
+                found.append(votes.where(is_known & (np.array(self.criteria)[criterion] == snapshot.criterion)))
+        return Votes.joined(found)
+
     def content(self, answer: str) -> Content:
         return self._by_digest[answer].content() if self._by_digest else answer
 
-    def _keep(self, record: OutputRecord, content: Content) -> None:
+    def _keep(self, record: OutputRecord, prompt: int, content: Content) -> None:
         if isinstance(content, str):
             self._answers.append(record.medium.replies(record.later_turns, content))
         else:
             self._answers.append(digest := fingerprint(content).hex())
             self._by_digest[digest] = record
-            self._descriptions.append(record.medium.describe(content, ""))
+            self._descriptions.append(record.medium.describe(content, Task()))
+        self._contexts.append(record.contexts or ())
+        self._cut_off.append(bool(record.cut_off))
+        if record.reference:
+            self._references.setdefault(prompt, record.reference)
         if record.series:
             self._series[record.variant] = record.series

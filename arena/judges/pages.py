@@ -38,7 +38,7 @@ async def add_judge(caller: Calling, request: Request, name: FromPath[str]) -> H
     )
     if form["kind"] == "model":
         rule["sampling"] = sampling_in(form)
-    new = {"name": form["name"], "rule": rule, "endpoint": form["endpoint"] or None, "feeds": "feeds" in form}
+    new = {"name": form["name"], "rule": rule, "endpoint": form["endpoint"] or None, **form.filled("budget")}
     judge = await managing.add(caller, name, converted(new, NewJudge))
     return redirect(request, f"/arenas/{name}/judges/{judge.id}")
 
@@ -57,7 +57,7 @@ async def show_judge(
 @post("/arenas/{name:str}/judges/{id:int}")
 async def change_judge(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
-    changes = {**form.changed(*form.filled("endpoint")), **form.toggled("feeds")}
+    changes = {**form.changed(*form.filled("endpoint", "budget")), **form.toggled("feeds")}
     await managing.change(caller, name, id, converted(changes, JudgeChanges))
     return redirect(request, f"/arenas/{name}/judges/{id}", "Saved.")
 

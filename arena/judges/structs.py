@@ -59,23 +59,29 @@ Check = ReferenceCheck | PatternCheck | JsonCheck | LengthCheck
 Rule = ModelRule | Check | ImportedJudgments | ImportedResults
 
 
+Budget = Annotated[int, msgspec.Meta(ge=0, le=10**6)]  # The calls that a model may make by itself for a new variant.
+
+
 class NewJudge(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     rule: ModelRule | Check
     endpoint: str | None = None  # For a model.
-    feeds: bool = False
+    feeds: bool = True
+    budget: Budget = 500
 
 
 class JudgeChanges(Changes, frozen=True):
     feeds: bool | UnsetType = UNSET
     endpoint: str | UnsetType = UNSET
+    budget: Budget | UnsetType = UNSET
 
 
 class Judge(msgspec.Struct, frozen=True, kw_only=True):
     id: int
     name: str
     kind: str
-    feeds: bool  # The evaluator and the combined standings.
+    feeds: bool  # The evaluator.
+    budget: int
     pending: bool  # A check that has yet to see the newest outputs.
     endpoint: str | None
     rule: Rule | None  # For owners, since a rubric or a pattern may hold answers.

@@ -18,7 +18,17 @@ class Feature(Generic[_Input]):
     name: str
     words: str  # For having more of it, as in "Rewards long words".
     compute: Callable[[_Input], Any]
-    is_fault: bool = False  # Votes against one fault then tell against the others.
+    # Features of one group point the same way, so that votes on one of them tell of the others.
+    group: str | None = None
+    expected: float = 0.0  # The log-odds for one standard deviation more, before a team's votes say otherwise.
+
+
+class Task(NamedTuple):
+    """What an output answers."""
+
+    prompt: str = ""
+    reference: str = ""
+    contexts: tuple[str, ...] = ()  # Retrieved passages.
 
 
 class Described(NamedTuple):

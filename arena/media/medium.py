@@ -7,6 +7,7 @@ what a voter read of the string, or the file's digest.
 import base64
 import hashlib
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ import numpy as np
 from arena.base.arrays import Floats, Ints, Vectors
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.media.features import Described, Feature, Peers, as_bytes, relative_difference
+from arena.media.features import Described, Feature, Peers, Task, as_bytes, relative_difference
 from arena.media.inspection import Inspection
 from arena.media.text import answers
 from arena.media.text.answers import Answer
@@ -39,6 +40,12 @@ class StyleMeasure(NamedTuple):
     example_difference: float  # and its `relative_difference`.
     controlled: bool = True  # False for one that tells of damage. That is substance, and is listed last.
 
+    @property
+    def effect_deviation(self) -> float:
+        """Of the prior on its effect: the example is seldom worth over 120 points. Without one, two variants that
+        always differ in this measure could never be told apart."""
+        return max(1.0, 1 / (3 * self.example_difference))
+
 
 class Alteration(NamedTuple):
     """A change to an output's content whose effect on a voter is known: none, or for the worse."""
@@ -54,7 +61,16 @@ class StyleStripper(NamedTuple):
     stock_phrases: Callable[[Sequence[str], Ints], Ints]
     strip: Callable[[Sequence[str], Ints, Ints], list[str]]
     on_topic: Callable[[Sequence[str], str, Sequence[str]], list[str]]
-    style_left: Callable[[str], tuple[float, ...]]
+    removes: tuple[str, ...]  # The style terms that nothing is left of.
+
+
+class Answered(NamedTuple):
+    """One output, as the checks for breakage see it."""
+
+    answer: str
+    task: Task
+    style: Floats
+    cut_off: bool
 
 
 class Medium(ABC):
@@ -109,7 +125,8 @@ class Medium(ABC):
     # Style
 
     style: tuple[StyleMeasure, ...]  # Stored measures are in this order.
-    simple_rule: tuple[str, str]  # What the evaluator must beat: a label, and the measure of which more wins.
+    simple_measure: str  # The evaluator must beat two rules: that more of this wins, and that less does.
+    simple_rules: tuple[str, str]
 
     @property
     def style_names(self) -> list[str]:
@@ -139,6 +156,7 @@ class Medium(ABC):
     min_scale = 0.0  # A difference is never scaled up as if less than this were usual.
     version = "1"  # Descriptions and embeddings are cached under it. Change it with their recipe.
     alterations: Sequence[Alteration] = ()
+    prediction_error = 2.0  # How far predicted ratings miss, against those of text.
     probe_size = 96  # How many outputs are altered.
     style_stripper: StyleStripper | None = None
     embedding_setting: str | None = None
@@ -148,8 +166,8 @@ class Medium(ABC):
         return answer
 
     @abstractmethod
-    def describe(self, content: Any, prompt: str) -> Vectors:
-        """One row: the signals, the pattern and the material. A string is `plain` already. A file has no prompt."""
+    def describe(self, content: Any, task: Task) -> Vectors:
+        """One row: the signals, the pattern and the material. A string is `plain` already. A file has no task."""
 
     def parts(self, description: Vectors) -> Described:
         signals, pattern, material = np.split(description, np.cumsum([len(self.signals), self.pattern_size]), axis=-1)
@@ -164,6 +182,12 @@ class Medium(ABC):
 
     def embed(self, model: str, contents: Iterable[Any]) -> Vectors:
         raise InvalidInput(f"There are no embeddings for {self.many}.")
+
+    def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
+        """For each output, how it is broken, if a sound variant's output on its prompt shows that it is."""
+        places = Counter(each.answer for each in outputs)
+        usual = {each.answer for each in controls}
+        return ["repeated" if places[each.answer] > 1 and each.answer not in usual else None for each in outputs]
 
     # The audit
 

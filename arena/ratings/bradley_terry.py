@@ -29,6 +29,7 @@ class Design:
     b: Ints
     style: Floats
     weight: Floats | None = None
+    effect_deviations: Floats | float = 1.0  # Of the normal prior on each term's effect.
 
     @classmethod
     def plain(cls, variants: int, a: Ints, b: Ints) -> "Design":
@@ -37,6 +38,11 @@ class Design:
     @property
     def parameters(self) -> int:
         return self.variants + len(self.style)
+
+    @cached_property
+    def prior_precision(self) -> Floats:
+        of_effects = np.broadcast_to(self.effect_deviations, len(self.style)) ** -2.0
+        return np.append(np.full(self.variants, PRIOR_PRECISION), of_effects)
 
     @cached_property
     def _cell(self) -> Ints:
@@ -108,9 +114,9 @@ def fit_with_style(design: Design, score: Floats, raw_strengths: Floats) -> Floa
 def _newton(design: Design, wins: Floats, trials: Floats | float, parameters: Floats) -> Floats:
     def slope(at: Floats) -> tuple[Floats, Floats]:
         chance = design.win_chance(at)
-        return design.project(wins - trials * chance) - PRIOR_PRECISION * at, chance
+        return design.project(wins - trials * chance) - design.prior_precision * at, chance
 
-    prior = PRIOR_PRECISION * np.eye(design.parameters)
+    prior = np.diag(design.prior_precision)
     gradient, chance = slope(parameters)
     for _ in range(_MAX_STEPS):
         step = np.linalg.solve(design.gram(trials * chance * (1 - chance)) + prior, gradient)

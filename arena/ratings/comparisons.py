@@ -39,9 +39,10 @@ def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
 
     capping = None if snapshot.voter_cap is None else capping_of(votes.voter, votes.automatic, snapshot.voter_cap)
     weight = capping.weight if capping else None
+    deviations = np.array([snapshot.medium.style[term].effect_deviation for term in varying])
     return Comparisons(
         variants=[name for name, has_votes in zip(snapshot.variants, rated, strict=True) if has_votes],
-        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight),
+        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight, deviations),
         score=votes.score,
         cluster=cluster,
         prompts=prompts,

@@ -1,7 +1,7 @@
 """Judge forecasts by how they fared on a few independent cases."""
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from arena.base.arrays import Floats
 
@@ -26,16 +26,6 @@ def gain_p_value(gains: Floats) -> float:
     """How often a mean gain this large arises from none: Student's one-sided test."""
     error = gains.std(ddof=1) / np.sqrt(len(gains))
     return float(stdtr(len(gains) - 1, -gains.mean() / max(error, 1e-12)))
-
-
-def error_margin(squared_errors: Floats, noise: Floats) -> float:
-    """Half the width of a 95% interval for the next case.
-
-    The truths were measured too, with the variances `noise`, and that part of the errors is not the forecast's.
-    Taking it off is itself uncertain, so a third of the squared error always stays.
-    """
-    total = squared_errors.mean()
-    return float(stdtrit(len(squared_errors), 0.975) * np.sqrt(max(total - noise.mean(), total / 3)))
 
 
 def _centred_ranks(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Confidence intervals: how far a fit could move on other prompts like these. And rank ranges that hold together."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from arena.ratings.bradley_terry import PRIOR_PRECISION, Design
 ERROR_RATE = 0.05
 Z_95 = 1.959963984540054
 _FULL_FLOOR_PROMPTS = 15  # Beyond this many prompts, the floor falls in proportion.
+_MIXTURE_VARIANCE = 0.25  # The sequential boundary is tightest for leads of about 90 points.
+_FEW_VARIANTS = 8  # Among so few, that boundary allows for all their comparisons too.
 _MIN_PROMPTS = 1.5  # Below this there is in effect one prompt, and no spread between prompts to see.
 
 
@@ -46,6 +48,18 @@ class Spread:
         # Student's t on two or three prompts can claim less than was known before any vote.
         return np.minimum(widest, z * np.sqrt(self.prior))
 
+    def sequential_margin(self, of_style: Floats | float = 0.0) -> Floats:
+        """One that holds however often it is looked at. See `sequential.py`.
+
+        The variance `of_style` comes from a prior. It stays put between looks, and needs no allowance for them.
+        """
+        luck = replace(
+            self, clustered=np.maximum(self.clustered - of_style, 0), floor=np.maximum(self.floor - of_style, 1e-12)
+        )
+        k = np.maximum(_MIXTURE_VARIANCE / luck.variance, 1)  # Capped, so that a rout over a dozen votes can be called.
+        boundary = np.sqrt((1 + 1 / k) * np.log((1 + k) / ERROR_RATE**2))
+        return np.sqrt(luck.margin(boundary) ** 2 + Z_95**2 * of_style)
+
     def p_value(self, estimate: Floats) -> Floats:
         """Two-sided, against a true contrast of zero."""
         size = -np.abs(estimate)
@@ -69,6 +83,7 @@ class Uncertainty:
     variants: int
     clustered: Floats
     floor: Floats
+    of_style: Floats  # The part of those two that the prior on the style effects leaves, and no luck of the votes.
     model: Floats
     prompts: Floats
 
@@ -88,6 +103,11 @@ class Uncertainty:
             return covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
 
         return self._of_strengths(variances, np.minimum(self.prompts[first], self.prompts[second]))
+
+    def of_style_between(self, first: Ints, second: Ints) -> Floats:
+        return np.maximum(
+            self.of_style[first, first] + self.of_style[second, second] - 2 * self.of_style[first, second], 0
+        )
 
     def of_effects(self) -> Spread:
         effects = slice(self.variants, None)
@@ -109,7 +129,7 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
     """`prompt` numbers the prompts from zero with no gaps."""
     chance = design.win_chance(parameters)
     residual, information = design.weighed(score - chance), design.weighed(chance * (1 - chance))
-    prior = PRIOR_PRECISION * np.eye(design.parameters)
+    prior = np.diag(design.prior_precision)
     curvature = design.gram(information)
     model = np.linalg.inv(curvature + prior).astype(np.float64, copy=False)
 
@@ -122,9 +142,11 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
     fade = _fade(prompts[: design.variants])
     if fade.min() < 1 or design.weight is not None:  # A weight enters a variance twice.
         curvature = design.gram(design.weighed(information) * np.maximum(fade[design.a], fade[design.b]))
+    of_style = model[:, design.variants :] * design.prior_precision[design.variants :] @ model[design.variants :]
     return Uncertainty(
         variants=design.variants,
-        clustered=model @ scatter @ model,
+        of_style=of_style,
+        clustered=model @ scatter @ model + of_style,
         floor=model @ (curvature + prior) @ model,
         model=model,
         prompts=prompts,
@@ -175,12 +197,22 @@ def islands(design: Design) -> Ints:
     return connected_components(met, directed=False)[1].astype(np.int64)
 
 
-def rank_ranges(strengths: Floats, uncertainty: Uncertainty, island: Ints) -> tuple[Ints, Ints]:
-    """The best and worst rank of each variant, given who is surely above and below it."""
-    size = len(strengths)
+def rank_ranges(
+    strengths: Floats, uncertainty: Uncertainty, island: Ints, leader_beats: Callable[[int], bool] | None = None
+) -> tuple[Ints, Ints]:
+    """The best and worst rank of each variant, given who is surely above and below it.
+
+    Sure is what a verdict would call, and what also stands among so many comparisons. `leader_beats` is the verdict's
+    exact test for the first variant against another.
+    """
+    size, leader = len(strengths), int(strengths.argmax())
     first, second = np.nonzero(np.triu(island[:, None] == island, k=1))
-    lead = strengths[first] - strengths[second]
-    sure = _holm(uncertainty.between(first, second).p_value(lead))
+    lead, spread = strengths[first] - strengths[second], uncertainty.between(first, second)
+    stands = _holm(spread.p_value(lead))
+    sure = stands & (np.abs(lead) > spread.sequential_margin(uncertainty.of_style_between(first, second)))
+    if leader_beats:
+        for pair in np.flatnonzero(((first == leader) | (second == leader)) & (stands | (size <= _FEW_VARIANTS))):
+            sure[pair] = leader_beats(int(first[pair] + second[pair] - leader))
     above, below = np.where(lead > 0, first, second)[sure], np.where(lead > 0, second, first)[sure]
     return 1 + np.bincount(below, minlength=size), size - np.bincount(above, minlength=size)
 

@@ -1,5 +1,6 @@
 """Fit a snapshot, and lay the result out as standings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,10 @@ from arena.ratings.caveats import caveats
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.held_out import left_out_of
 from arena.ratings.intervals import Uncertainty, estimate, islands, rank_ranges
+from arena.ratings.sequential import Lead
 from arena.ratings.structs import Standing, Standings, StyleEffect
+
+_MAX_VOTES_FOR_EXACT_TEST = 20_000  # On more, the likelihood is so nearly normal that the two tests agree.
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
     warnings = caveats(snapshot, comparisons, fit.island, fit.uncertainty, style=style)
     if baseline and not pinned:
         warnings.append(f"The baseline {baseline} has no votes here, so the mean rating is 1000 instead.")
+
+    def leader_beats(rival: int) -> bool:
+        return lead_of(comparisons, fit, int(fit.strengths.argmax()), rival).is_surely_positive()
+
     standings = Standings(
         criterion=snapshot.criterion,
         style_control=style and comparisons.without_outputs < len(votes),
@@ -59,7 +67,12 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
         left_out=left_out_of(snapshot),
         baseline=pinned,
-        standings=_rows(fit, vote_counts.sum(axis=0) + vote_counts.sum(axis=1), pinned),
+        standings=_rows(
+            fit,
+            vote_counts.sum(axis=0) + vote_counts.sum(axis=1),
+            pinned,
+            leader_beats if len(votes) <= _MAX_VOTES_FOR_EXACT_TEST else None,
+        ),
         style=_style_effects(fit, comparisons.terms),
         unrated=sorted(set(snapshot.variants) - set(fit.variants)),
         warnings=warnings,
@@ -81,6 +94,11 @@ def fit_of(comparisons: Comparisons) -> Fit:
     )
 
 
+def lead_of(comparisons: Comparisons, fit: Fit, first: int, second: int) -> Lead:
+    design, score, prompt = comparisons.design, comparisons.score, comparisons.cluster
+    return Lead(design, score, prompt, fit.parameters, fit.uncertainty, first, second)
+
+
 def ranked(rows: list[Standing]) -> list[Standing]:
     """Best first and numbered, each with a range of ranks that holds its own."""
     return [
@@ -95,7 +113,9 @@ def rows_by(fit: Fit, standings: Standings) -> list[Standing]:
     return _rows(fit, np.array([votes[name] for name in fit.variants]), standings.baseline)
 
 
-def _rows(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
+def _rows(
+    fit: Fit, votes: Floats, baseline: str | None, leader_beats: Callable[[int], bool] | None = None
+) -> list[Standing]:
     everyone = np.arange(len(fit.variants))
     if baseline is None:
         anchor, spread = everyone, fit.uncertainty.from_mean()
@@ -111,7 +131,7 @@ def _rows(fit: Fit, votes: Floats, baseline: str | None) -> list[Standing]:
     margin = spread.margin()
     rating, raw = ratings(fit.strengths), ratings(fit.raw_strengths)
     low, high = ratings(fit.strengths, -margin), ratings(fit.strengths, margin)
-    best, worst = rank_ranges(fit.strengths, fit.uncertainty, fit.island)
+    best, worst = rank_ranges(fit.strengths, fit.uncertainty, fit.island, leader_beats)
     rows = [
         Standing(
             variant=name,

@@ -15,21 +15,13 @@ from scipy.special import expit
 
 from arena.base.arrays import Bools, Floats, Ints
 from arena.ratings.bradley_terry import PRIOR_PRECISION, Design
-from arena.ratings.intervals import ERROR_RATE, Spread, Uncertainty
+from arena.ratings.intervals import Spread, Uncertainty
 
 # Between equals, five prompts all fall the same way one time in 16, however many votes each has.
 MIN_PROMPTS = 6
 
-_MIXTURE_VARIANCE = 0.25  # The boundary is tightest for leads of about 90 points.
 _MAX_VOTES = 100_000
 _MAX_VOTES_PER_PROMPT = 25  # By then the team's view of two outputs is known.
-
-
-def boundary(variance: Floats) -> Floats:
-    """How many standard errors make a call. Capped, so that a rout over a dozen votes can be called."""
-    k = np.maximum(_MIXTURE_VARIANCE / variance, 1)
-    z: Floats = np.sqrt((1 + 1 / k) * np.log((1 + k) / ERROR_RATE**2))
-    return z
 
 
 @dataclass(frozen=True)
@@ -58,24 +50,22 @@ class Lead:
         The two agree on a close contest. After a rout the standard error is huge, but only because the
         lead could be larger still; the likelihood shows that it cannot be small.
         """
-        spread = self._spread
         if self.rests_on_few_prompts:
-            reach = _half_width(spread.without_votes()).item()
+            reach = self._spread.without_votes().sequential_margin().item()
             return self.estimate - reach, self.estimate + reach
-
-        log_odds, slope = self.design.log_odds(self.parameters), self.design.log_odds(self._direction)
-        wins = self.design.weighed(self.score)
-
-        def deviance(shift: float) -> float:
-            moved, parameters = log_odds + shift * slope, self.parameters + shift * self._direction
-            misfit = self.design.weighed(np.logaddexp(0, moved)).sum() - wins @ moved
-            return float(2 * misfit + PRIOR_PRECISION * parameters @ parameters)
-
-        rise = _half_width(spread).item() ** 2 / self._model_variance
-        limit = deviance(0) + rise
+        rise = self._allowed_rise
+        limit = self._deviance(0) + rise
         reach = 2 * math.sqrt(rise / PRIOR_PRECISION)  # The prior alone has risen further by then.
-        below, above = (brentq(lambda shift: deviance(shift) - limit, 0, end, xtol=1e-5) for end in (-reach, reach))
+        below, above = (
+            brentq(lambda shift: self._deviance(shift) - limit, 0, end, xtol=1e-5) for end in (-reach, reach)
+        )
         return self.estimate + below, self.estimate + above
+
+    def is_surely_positive(self) -> bool:
+        """Whether `interval` lies above zero, at a fraction of its cost."""
+        if self.estimate <= 0 or self.rests_on_few_prompts:
+            return False
+        return self._deviance(-self.estimate) > self._deviance(0) + self._allowed_rise
 
     def votes_to_clear(self, threshold: float, prompts: float) -> int | None:
         """Roughly how many more votes on the pair would put `threshold` outside the interval.
@@ -86,18 +76,40 @@ class Lead:
         votes = np.geomspace(5, min(_MAX_VOTES, _MAX_VOTES_PER_PROMPT * max(prompts, 1)), 80)
         chance = expit((self.estimate + threshold) / 2)  # Midway, since the interval follows the likelihood.
         spread = self._spread_after(votes, prompts, chance * (1 - chance))
-        settled = _are_enough(spread.prompts) & (_half_width(spread) < abs(self.estimate - threshold))
+        settled = _are_enough(spread.prompts) & (
+            spread.sequential_margin(self._of_style * self._style_left_after(votes)) < abs(self.estimate - threshold)
+        )
         return int(float(f"{math.ceil(votes[settled][0]):.2g}")) if settled.any() else None
 
     def _spread_after(self, votes: Floats, prompts: float, information: float) -> Spread:
         """The voters' noise shrinks with votes; what differs between prompts shrinks only with prompts."""
         now, model = self._spread, self._model_variance
         noise = min(now.variance.item(), model)
-        of_style, cast = self._variance_from_style, len(self.score)
-        model_after = 1 / (1 / (model - of_style) + votes * information) + of_style * cast / (cast + votes)
+        of_style = self._variance_from_style
+        model_after = 1 / (1 / (model - of_style) + votes * information) + of_style * self._style_left_after(votes)
         prompts_after = np.maximum(now.prompts, np.minimum(now.prompts + votes, prompts))
         variance = noise * model_after / model + (now.variance - noise) * now.prompts / prompts_after
         return Spread(variance, variance, np.broadcast_to(now.prior, votes.shape), prompts_after)
+
+    def _style_left_after(self, votes: Floats) -> Floats:
+        """The share of the doubt about the style effects. Votes shrink it only as far as they have so far."""
+        from_prior = min(self._of_style / max(self._variance_from_style, 1e-12), 1)
+        return 1 / (1 + (1 - from_prior) * votes / len(self.score))
+
+    def _deviance(self, shift: float) -> float:
+        """With the lead moved by `shift`, and all else following it."""
+        parameters = self.parameters + shift * self._direction
+        log_odds = self.design.log_odds(parameters)
+        misfit = self.design.weighed(np.logaddexp(0, log_odds) - self.score * log_odds).sum()
+        return float(2 * misfit + self.design.prior_precision @ parameters**2)
+
+    @property
+    def _allowed_rise(self) -> float:
+        return float(self._spread.sequential_margin(self._of_style).item() ** 2 / self._model_variance)
+
+    @property
+    def _of_style(self) -> float:
+        return float(self.uncertainty.of_style_between(np.array([self.first]), np.array([self.second])).item())
 
     @cached_property
     def _spread(self) -> Spread:
@@ -129,10 +141,6 @@ class Lead:
         effects = slice(self.design.variants, None)
         shared = self._covariances[effects]
         return float(shared @ np.linalg.solve(self.uncertainty.model[effects, effects], shared))
-
-
-def _half_width(spread: Spread) -> Floats:
-    return spread.margin(boundary(spread.variance))
 
 
 def _are_enough(prompts: Floats) -> Bools:

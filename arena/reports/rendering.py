@@ -27,6 +27,16 @@ class Links(NamedTuple):
     unsubscribe: str | None = None
 
 
+class Message(NamedTuple):
+    """For a mail, a chat and a webhook of one's own."""
+
+    subject: str
+    text: str
+    html: str
+    chat_lines: list[str]
+    json: dict[str, object]
+
+
 def written(report: Report, format: ReportFormat, links: Links | None = None) -> str:
     if format == "json":
         return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
@@ -35,15 +45,29 @@ def written(report: Report, format: ReportFormat, links: Links | None = None) ->
     return _render("reports/report.md", report, links, text=lambda words: _MARKDOWN_MARKS.sub(r"\\\g<0>", words))
 
 
-def as_plain_text(report: Report, links: Links) -> str:
-    return _render("reports/report.md", report, links, text=str)
+def report_message(report: Report, links: Links) -> Message:
+    return Message(
+        subject=f"{report.arena}, {_period(report)}: {plain_words.headline(report.standings)}",
+        text=_render("reports/report.md", report, links, text=str),
+        html=written(report, "html", links),
+        chat_lines=_chat_lines(report),
+        json={"type": "report", "link": links.permanent, "report": report},
+    )
 
 
-def subject(report: Report) -> str:
-    return f"{report.arena}, {_period(report)}: {plain_words.headline(report.standings)}"
+def vote_request(arena: str, links: Links) -> Message:
+    """It names no variant, so that those who vote stay blind."""
+    lines = [f"{arena} needs your votes", "A decision waits for them. Ten pairs from you will help to settle it."]
+    return Message(
+        subject=lines[0],
+        text=f"{lines[1]}\n\nVote now: {links.permanent}\n\nStop mail from this arena: {links.unsubscribe}\n",
+        html=_TEMPLATES.get_template("reports/vote_request.html").render(lines=lines, links=links),
+        chat_lines=lines,
+        json={"type": "vote_request", "link": links.permanent, "arena": arena},
+    )
 
 
-def as_chat_lines(report: Report) -> list[str]:
+def _chat_lines(report: Report) -> list[str]:
     rows = [
         f"{'–' if row.trusted is False else f'{row.rank}.'} {row.variant}: "
         f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f}){_source_note(report, row)}"

@@ -119,7 +119,7 @@ class NewWebhook(Webhook, frozen=True):
 
 class Delivery(msgspec.Struct, frozen=True):
     id: int
-    report_id: int
+    report_id: int | None  # None for a request for votes.
     recipient: str
     state: Literal["pending", "sent", "failed"]
     attempts: int

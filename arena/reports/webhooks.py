@@ -61,7 +61,7 @@ def chat_message(kind: WebhookKind, lines: list[str], link: str) -> dict[str, An
             "version": "1.2",
             # Unlike a TextBlock, a TextRun is not Markdown.
             "body": [{"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": line}]} for line in lines],
-            "actions": [{"type": "Action.OpenUrl", "title": "Open the report", "url": link}],
+            "actions": [{"type": "Action.OpenUrl", "title": "Open in Arena", "url": link}],
         }
         attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
         return {"type": "message", "attachments": [attachment]}

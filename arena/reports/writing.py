@@ -13,7 +13,7 @@ from arena.audit.findings import KnownFinding
 from arena.base.arrays import Ints
 from arena.base.wording import counted, listed
 from arena.evaluator.forecasts import track_record, with_predictions
-from arena.evaluator.structs import Card, Recorded
+from arena.evaluator.structs import OnRecord
 from arena.ratings import plain_words
 from arena.ratings.held_out import counts
 from arena.ratings.leaderboard import board_of
@@ -51,17 +51,14 @@ class Facts:
     cap_before: float | None
     categories: dict[str, list[int]]
     voters: dict[int, str]
-    card: Card | None
-    predictions: list[Recorded]
-    current: list[Recorded]  # Those of the latest forecast.
-    cautions: list[str]
+    record: OnRecord
     findings: list[KnownFinding]
 
 
 def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
     """The report, and its votes for the next one to be set against."""
     human = board_of(facts.snapshot, baseline=facts.arena.baseline).standings
-    board = with_predictions(human, facts.current, facts.cautions, facts.card)
+    board = with_predictions(human, facts.record)
     moved = movements(facts.before, human) if facts.before else []
     votes, unseen = facts.votes, np.isin(facts.votes.id, facts.unseen)
     on_counted_prompt = counts(facts.snapshot, votes.prompt) | (not facts.snapshot.votes)
@@ -93,7 +90,7 @@ def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
         summary=[*_lead(human, waiting), _change(facts.before, human, moved, new_votes, why)],
         standings=board,
         movements=moved,
-        evaluator_trusted=bool(facts.card and facts.card.trusted),
+        evaluator_trusted=bool(facts.record.card and facts.record.card.trusted),
         new_votes=new_votes,
         vote_changes=since_last.changes,
         voter_cap=cap,
@@ -148,7 +145,7 @@ def _style_or_substance(before: Standings | None, now: Standings, moved: list[Mo
 
 def _newcomers(facts: Facts, board: Standings) -> list[str]:
     known = voted_rows(facts.before) if facts.before else voted_rows(board)
-    is_trusted = facts.card and facts.card.is_trusted_for(style=board.style_control)
+    is_trusted = facts.record.card and facts.record.card.trusted
     trust = "" if is_trusted else ", by an evaluator that is not trusted"
     unvoted = "It has no votes that count." if board.left_out.votes else "Nobody has voted on it."
     sentences = [
@@ -173,10 +170,10 @@ def _category_leaders(facts: Facts) -> list[str]:
 
 
 def _evaluator_record(facts: Facts, human: Standings) -> list[str]:
-    if facts.card is None:
+    if facts.record.card is None:
         return ["There is no evaluator yet."]
-    sentences = [f"It is {'trusted' if facts.card.trusted else 'not trusted'}. {facts.card.reason}"]
-    if outcomes := track_record(human, facts.predictions):
+    sentences = [f"It is {'trusted' if facts.record.card.trusted else 'not trusted'}. {facts.record.card.reason}"]
+    if outcomes := [each for each in track_record(human, facts.record.predictions) if not each.is_too_early]:
         held, error = (
             sum(each.held for each in outcomes),
             np.mean([abs(each.predicted - each.rating) for each in outcomes]),

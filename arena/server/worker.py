@@ -39,6 +39,7 @@ _KINDS = {
     "deliver": _Kind(deliveries.due, deliveries.deliver, at_once=2),
     "run": _Kind(running.due, carry_out_run, at_once=8),
     "answer": _Kind(battle_answers.due, battle_answers.answer, at_once=50),
+    "judge": _Kind(judging.due, judging.start_on_new_outputs, at_once=1),
     "check": _Kind(checking.due, checking.refresh, at_once=1),
     "audit": _Kind(auditing.due, auditing.in_background, at_once=1),
 }

@@ -29,8 +29,8 @@ async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
     team = await standings(caller, name, filters, may_be_stale=False)
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Taste]:
-        latest = await forecasts.latest(db, await criteria.id_of(db, arena.id, snapshot.criterion))
-        scores = await forecasts.scores(db, latest.id, await corpora.output_ids(db, arena.id)) if latest else None
+        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+        scores = await forecasts.scores(db, criterion_id, await corpora.output_ids(db, arena.id))
         known = replace(team, standings=[row for row in team.standings if row.variant in snapshot.variants])
         return lambda: taste_of(
             snapshot, voter_id, style=filters.style, baseline=arena.baseline, scores=scores, team=known

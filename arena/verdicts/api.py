@@ -4,9 +4,9 @@ from litestar import delete, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.evaluator.ops import evaluators
-from arena.ratings.structs import Source
+from arena.reports.ops import vote_requests
 from arena.verdicts.ops import comparing, questions
-from arena.verdicts.structs import Verdict
+from arena.verdicts.structs import Acceptance, Evidence, Verdict
 from arena.voting.structs import Question, QuestionProgress
 from arena.web.requests import Calling, Filtering, Number, parsed
 
@@ -19,7 +19,7 @@ async def compare(
     candidate: FromQuery[str],
     baseline: FromQuery[str],
     margin: Number = "",
-    source: FromQuery[Source | None] = None,
+    source: FromQuery[Evidence | None] = None,
     wait: FromQuery[bool] = False,
 ) -> Verdict:
     """The answer stays valid however often it is asked for while votes arrive."""
@@ -35,10 +35,19 @@ async def question_progress(caller: Calling, arena: FromPath[str]) -> QuestionPr
 
 
 @put("/arenas/{arena:str}/question", summary="Ask the team a question")
-async def ask_question(caller: Calling, arena: FromPath[str], data: JSONBody[Question]) -> Question:
-    return await questions.ask(caller, arena, data)
+async def ask_question(
+    caller: Calling, arena: FromPath[str], data: JSONBody[Question], notify: FromQuery[bool] = False
+) -> Question:
+    return await vote_requests.ask(caller, arena, data, notify=notify)
 
 
 @delete("/arenas/{arena:str}/question", summary="End the team's question")
 async def end_question(caller: Calling, arena: FromPath[str]) -> None:
     await questions.end(caller, arena)
+
+
+@put("/arenas/{arena:str}/variants/{id:int}/accepted-breakages", summary="Accept kinds of breakage in a variant")
+async def accept_breakages(
+    caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[Acceptance]
+) -> Acceptance:
+    return await comparing.accept(caller, arena, id, data)

@@ -1,76 +1,116 @@
 """Is the candidate better than the baseline? The answer holds however often the question is asked."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from arena.arenas.snapshot import NONE, Snapshot
+from arena.base.names import check_known
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
+from arena.evaluator.combining import Interval, combined, precisions
+from arena.evaluator.structs import Corpus, PairForecast
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.caveats import cap_caveats, style_caveats
 from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_caveats
-from arena.ratings.leaderboard import fit_of
+from arena.ratings.leaderboard import fit_of, lead_of
 from arena.ratings.sequential import MIN_PROMPTS, Lead
-from arena.ratings.structs import Source, Standing, Standings
-from arena.verdicts.structs import Call, Verdict
+from arena.verdicts.pairs import Pair
+from arena.verdicts.structs import Call, Evidence, Verdict
+
+_VOTES_THAT_OVERRULE = 30  # People who have seen so much of a candidate know whether it is broken.
+_USEFUL_BOUND = 200.0  # Points. A wider one says less than a guess.
+_FIRST_VOTES = 40  # To ask for where nothing is known yet.
+_HALF_WIDTH_OF_ONE_VOTE = 950.0  # Points. That of n votes on a close pair is about this over the root of n.
+
+
+class OfOutputs(NamedTuple):
+    """What is known of the two variants besides their votes."""
+
+    corpus: Corpus  # With at least their outputs.
+    forecast: PairForecast | None = None
+    accepted: Collection[str] = ()  # Kinds of breakage.
+    ignored_prompts: Collection[int] = ()
 
 
 class _Estimate(NamedTuple):
-    """The candidate's lead in points, by one kind of evidence."""
+    """The candidate's lead, by one kind of evidence."""
 
-    source: Source
-    difference: float | None = None
-    low: float | None = None
-    high: float | None = None
+    source: Evidence
+    interval: Interval | None = None
     can_decide: bool = True
     warnings: Sequence[str] = ()
     lead: Lead | None = None  # From votes.
+
+    def call(self, margin: float) -> Call:
+        if not (self.can_decide and self.interval):
+            return "undecided"
+        return "better" if self.interval.low > -margin else "worse" if self.interval.high < -margin else "undecided"
 
 
 def verdict_of(
     snapshot: Snapshot,
     candidate: str,
     baseline: str,
+    outputs: OfOutputs | None = None,
     *,
     style: bool = True,
     margin: float = 0.0,
-    source: Source | None = None,
-    board: Standings | None = None,
+    source: Evidence | None = None,
+    checks: bool = True,
 ) -> Verdict:
     """The one place where a verdict is decided. A deficit of under `margin` points is "better".
 
-    People's votes decide where the candidate has any, else the predictions in `board`. `source` asks for one kind.
+    A broken candidate is worse. Otherwise the prediction and the votes make one interval, within the bound that
+    unchanged outputs set. `source` keeps it to one kind of evidence.
     """
-    _check_comparison(snapshot.variants, candidate, baseline, margin)
-    votes, pair = snapshot.votes, (snapshot.variants.index(candidate), snapshot.variants.index(baseline))
-    cast = int((((votes.a == pair[0]) | (votes.b == pair[0])) & ~votes.automatic).sum())
-    rows = {row.variant: row for row in board.standings if row.variant in (candidate, baseline)} if board else {}
-    sources = {row.source for row in rows.values()}
+    check_comparison(snapshot.variants, candidate, baseline, margin)
+    votes, two = snapshot.votes, (snapshot.variants.index(candidate), snapshot.variants.index(baseline))
+    cast = {
+        snapshot.variants[each]: int((((votes.a == each) | (votes.b == each)) & ~votes.automatic).sum()) for each in two
+    }
+    pair = (
+        Pair.of(outputs.corpus, *two, snapshot.outputs, outputs.ignored_prompts)
+        if outputs and snapshot.outputs
+        else None
+    )
+    forecast = outputs.forecast if outputs and source in (None, "predicted", "combined") else None
+    since_forecast = min(cast[name] for name in forecast.unvoted) if forecast else cast[candidate]
 
-    estimate, warnings = _from_votes(snapshot, pair, style), []
-    if source == "combined" and "combined" in sources:
-        estimate = _combined(estimate, rows.get(candidate), rows.get(baseline))
-    elif source == "combined":
-        warnings.append("No trusted prediction came before these votes, so they decide alone.")
-    elif source == "predicted" or (source is None and not cast):
-        if board and "predicted" in sources:
-            estimate = _predicted(rows.get(candidate), rows.get(baseline), board.warnings)
-        elif cast:
-            warnings.append(f"{candidate} has votes, so they decide in place of a prediction.")
+    def weighed(style: bool) -> tuple[_Estimate, Interval | None]:
+        voted = _from_votes(snapshot, two, style) if source in (None, "human", "combined") else _Estimate(source)
+        predicted = pair.predicted(forecast, (candidate, baseline), style=style) if pair and forecast else None
+        estimate = (
+            _with_prediction(voted, predicted, forecast, since_forecast, margin) if forecast and predicted else voted
+        )
+        is_used = estimate.can_decide and estimate.source != "human"
+        bounded = _within(estimate, pair.bound(), margin) if pair and source in (None, "identical") else estimate
+        return bounded, predicted if is_used else None
+
+    estimate, predicted = weighed(style)
+    call, warnings = estimate.call(margin), list(estimate.warnings)
+    if source in ("predicted", "combined") and not forecast:
+        warnings.append("There is no prediction from before the votes. The evaluator's page says why.")
+    breakages = pair.breakages(outputs.accepted) if pair and outputs and checks and source in (None, "checks") else []
+    if broken := [each.reason for each in breakages if not each.accepted]:
+        if source is None and (
+            cast[candidate] >= _VOTES_THAT_OVERRULE
+            or (estimate.lead and estimate.source == "human" and call == "better")
+        ):
+            warnings.append(f"People's votes overrule the checks, which found this in {candidate}: {' '.join(broken)}")
         else:
-            warnings.append("There is no prediction for these votes. The evaluator's page says why.")
+            estimate, call, warnings = _Estimate("checks"), "worse", prompt_caveats(snapshot)
 
-    call: Call = "undecided"
-    if estimate.can_decide and estimate.low is not None and estimate.high is not None:
-        call = "better" if estimate.low > -margin else "worse" if estimate.high < -margin else "undecided"
-    more_votes, prompts = None, math.inf
-    if call == "undecided" and estimate.lead:
-        prompts = _prompts_in_reach(snapshot, pair)
-        more_votes = estimate.lead.votes_to_clear(-margin / POINTS_PER_LOG_ODDS, prompts)
+    more_votes, prompts, raw_call = None, math.inf, call
+    if call == "undecided":
+        prompts = _prompts_in_reach(snapshot, two)
+        changed = pair.changed_share if pair else 1.0
+        more_votes = _votes_to_settle(estimate, predicted, since_forecast, margin, prompts, changed)
+        raw_call = weighed(False)[0].call(margin) if style and snapshot.outputs else call
+    difference, low, high = (round(each, 1) + 0.0 for each in estimate.interval) if estimate.interval else (None,) * 3
     return Verdict(
         verdict=call,
         candidate=candidate,
@@ -78,23 +118,36 @@ def verdict_of(
         criterion=snapshot.criterion,
         style_control=style and _has_style(snapshot),
         source=estimate.source,
-        trusted=estimate.can_decide if estimate.source == "predicted" else None,
+        trusted=estimate.can_decide if estimate.source == "predicted" and estimate.interval else None,
         margin=float(margin),
-        difference=_rounded(estimate.difference),
-        low=_rounded(estimate.low),
-        high=_rounded(estimate.high),
-        votes=cast,
+        difference=difference,
+        low=low,
+        high=high,
+        votes=cast[candidate],
         left_out=left_out_of(snapshot),
+        shared_prompts=len(pair.changed) if pair else None,
+        changed_prompts=sum(map(bool, pair.changed)) if pair else None,
+        breakages=breakages,
+        raw_verdict=None if raw_call == call else raw_call,
         more_votes=more_votes,
         needs_more_prompts=more_votes is None and prompts < math.inf,
-        warnings=[*estimate.warnings, *warnings],
+        warnings=warnings,
     )
 
 
-def _from_votes(snapshot: Snapshot, pair: tuple[int, int], style: bool) -> _Estimate:
+def check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
+    for name in (candidate, baseline):
+        check_known("variant", name, sorted(variants))
+    if candidate == baseline:
+        raise InvalidInput(f"The candidate and the baseline are both {quoted(candidate)}. Choose two variants.")
+    if not 0 <= margin < math.inf:
+        raise InvalidInput(f"The margin must be a number of points, zero or more, not {margin:g}.")
+
+
+def _from_votes(snapshot: Snapshot, two: tuple[int, int], style: bool) -> _Estimate:
     """All votes count, those against other variants too."""
-    votes, warnings, names = snapshot.votes, prompt_caveats(snapshot), [snapshot.variants[each] for each in pair]
-    if unrated := [snapshot.variants[each] for each in pair if each not in votes.a and each not in votes.b]:
+    votes, warnings, names = snapshot.votes, prompt_caveats(snapshot), [snapshot.variants[each] for each in two]
+    if unrated := [snapshot.variants[each] for each in two if each not in votes.a and each not in votes.b]:
         which = "votes that count" if set(unrated) & set(only_left_out(snapshot)) else "votes"
         return _Estimate("human", warnings=[*warnings, f"There are no {which} on {listed(unrated, last='or')} yet."])
 
@@ -105,35 +158,60 @@ def _from_votes(snapshot: Snapshot, pair: tuple[int, int], style: bool) -> _Esti
         apart = f"{listed(names)} were never compared, directly or through other variants."
         return _Estimate("human", warnings=[*warnings, apart])
 
-    lead = Lead(
-        comparisons.design, comparisons.score, comparisons.cluster, fit.parameters, fit.uncertainty, first, second
-    )
+    lead = lead_of(comparisons, fit, first, second)
     if style and snapshot.outputs:
         warnings += style_caveats(comparisons, snapshot.outputs.medium)
     warnings += cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
         warnings.append(f"The votes rest on fewer than {MIN_PROMPTS} prompts, which is too few to decide on.")
-    difference, low, high = (each * POINTS_PER_LOG_ODDS for each in (lead.estimate, *lead.interval()))
-    return _Estimate("human", difference, low, high, not lead.rests_on_few_prompts, warnings, lead)
+    interval = Interval(*(each * POINTS_PER_LOG_ODDS for each in (lead.estimate, *lead.interval())))
+    return _Estimate("human", interval, not lead.rests_on_few_prompts, warnings, lead)
 
 
-def _combined(votes: _Estimate, candidate: Standing | None, baseline: Standing | None) -> _Estimate:
-    """The votes' estimate, moved to the combined ratings. It keeps its width, and so holds at every look."""
-    if not (candidate and baseline) or votes.difference is None or votes.low is None or votes.high is None:
-        return votes
-    shift = candidate.rating - baseline.rating - votes.difference
-    return votes._replace(
-        source="combined", difference=votes.difference + shift, low=votes.low + shift, high=votes.high + shift
+def _with_prediction(
+    voted: _Estimate, predicted: Interval, forecast: PairForecast, votes: int, margin: float
+) -> _Estimate:
+    """Votes that settle it by themselves stand alone, and so do any beside a prediction that is not trusted."""
+    trusted = forecast.card.trusted
+    if voted.interval is None:
+        return _Estimate("predicted", predicted, trusted, forecast.warnings)
+    both = combined(predicted, voted.interval, votes) if trusted and voted.call(margin) == "undecided" else None
+    if both is None:
+        return voted
+    return _Estimate(
+        "combined", both, True, [*(voted.warnings if voted.can_decide else ()), *forecast.warnings], voted.lead
     )
 
 
-def _predicted(candidate: Standing | None, baseline: Standing | None, warnings: list[str]) -> _Estimate:
-    """The two rows' errors are taken as independent."""
-    trusted = any(row and row.trusted for row in (candidate, baseline))
-    if not (candidate and baseline):
-        return _Estimate("predicted", can_decide=trusted, warnings=warnings)
-    lead, half_width = candidate.rating - baseline.rating, math.hypot(candidate.margin, baseline.margin)
-    return _Estimate("predicted", lead, lead - half_width, lead + half_width, trusted, warnings)
+def _within(estimate: _Estimate, bound: float | None, margin: float) -> _Estimate:
+    if bound is None:
+        return estimate
+    by_itself = _Estimate("identical", Interval.around(0.0, bound))
+    if not (estimate.interval and estimate.can_decide):
+        return by_itself if bound < _USEFUL_BOUND or by_itself.call(margin) != "undecided" else estimate
+    if estimate.interval.low <= -bound and estimate.interval.high >= bound:
+        return by_itself
+    return estimate._replace(interval=Interval(*(min(max(each, -bound), bound) for each in estimate.interval)))
+
+
+def _votes_to_settle(
+    estimate: _Estimate, predicted: Interval | None, cast: int, margin: float, prompts: float, changed: float
+) -> int | None:
+    """Supposing that the estimate stays. Only the `changed` share of the prompts takes people's time."""
+    if not (prompts and changed):
+        return None
+    if estimate.lead and estimate.source == "human":
+        votes = estimate.lead.votes_to_clear(-margin / POINTS_PER_LOG_ODDS, prompts)
+        return votes and math.ceil(votes * changed)
+    if not (estimate.interval and predicted):
+        return _FIRST_VOTES
+    distance, half_width = abs(estimate.interval.estimate + margin), (predicted.high - predicted.low) / 2
+    for more in (10, 20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500):
+        of_votes = _HALF_WIDTH_OF_ONE_VOTE * changed / math.sqrt(cast + more)
+        if distance**2 * sum(precisions(half_width, of_votes, cast + more)) > 1:
+            return more
+    # A prediction of a close race is no sign that it is one, until some votes agree.
+    return _FIRST_VOTES - cast if cast < _FIRST_VOTES else None
 
 
 def _has_style(snapshot: Snapshot) -> bool:
@@ -141,21 +219,6 @@ def _has_style(snapshot: Snapshot) -> bool:
     if not (snapshot.votes and snapshot.outputs):
         return bool(snapshot.outputs)
     return bool((np.minimum(*output_rows(snapshot.votes, snapshot.outputs)) != NONE).any())
-
-
-def _rounded(points: float | None) -> float | None:
-    return None if points is None else round(points, 1) + 0.0
-
-
-def _check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
-    for name in (candidate, baseline):
-        if name not in variants:
-            choices = f" Choose {listed(sorted(variants), 20, 'or')}." if variants else ""
-            raise InvalidInput(f"There is no variant {quoted(name)}.{choices}")
-    if candidate == baseline:
-        raise InvalidInput(f"The candidate and the baseline are both {quoted(candidate)}. Choose two variants.")
-    if not 0 <= margin < math.inf:
-        raise InvalidInput(f"The margin must be a number of points, zero or more, not {margin:g}.")
 
 
 def _prompts_in_reach(snapshot: Snapshot, pair: tuple[int, int]) -> float:

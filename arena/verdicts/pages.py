@@ -1,12 +1,15 @@
 """The verdict page, and the question that the team is pointed at."""
 
+from urllib.parse import urlencode
+
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
 from arena.arenas.ops import variants
-from arena.arenas.ops.access import arena_for
-from arena.ratings.structs import Source
+from arena.arenas.ops.access import arena_for, found
+from arena.reports.ops import vote_requests
 from arena.verdicts.ops import comparing, questions
+from arena.verdicts.structs import Acceptance, Evidence
 from arena.voting.structs import Question
 from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect
@@ -28,7 +31,7 @@ async def compare(
     baseline, points = baseline or context["arena"].baseline or "", parsed("margin", margin, float) or 0.0
     verdict = None
     if candidate and baseline and candidate != baseline:
-        chosen: Source | None = converted(source or None, Source | None)
+        chosen: Evidence | None = converted(source or None, Evidence | None)
         verdict = await comparing.compare(caller, name, candidate, baseline, filters, points, chosen)
     return page(
         request,
@@ -54,5 +57,14 @@ async def ask_question(caller: Calling, request: Request, name: FromPath[str]) -
     if "end" in form:
         await questions.end(caller, name)
         return redirect(request, f"/arenas/{arena.name}/compare", "The question has ended.")
-    await questions.ask(caller, name, converted(form.filled(*Question.__struct_fields__), Question))
-    return redirect(request, f"/arenas/{arena.name}/compare", "Most pairs will now go to this question.")
+    await vote_requests.ask(caller, name, converted(form.filled(*Question.__struct_fields__), Question), notify=True)
+    back = f"/arenas/{arena.name}/compare?{urlencode(form.filled('candidate', 'baseline', 'margin', 'category'))}"
+    return redirect(request, back, "The team has been asked. Most pairs will now go to this question.")
+
+
+@post("/arenas/{name:str}/accepted-breakages")
+async def accept_breakages(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    variant = found((await variants.page(caller, name, named=form["candidate"])).items, "such variant")[0]
+    await comparing.accept(caller, name, variant.id, Acceptance(form["kinds"].split()))
+    return redirect(request, f"/arenas/{name}/compare?{urlencode(form.filled('candidate', 'baseline', 'margin'))}")

@@ -1,51 +1,104 @@
-"""A verdict as sentences."""
+"""A verdict as sentences. None holds any text of a prompt or an output."""
 
-from arena.base.wording import counted
+import re
+
+from scipy.special import expit
+
+from arena.base.wording import counted, listed
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.verdicts.structs import Verdict
+
+_SOURCES = {
+    "human": "people's votes",
+    "predicted": "the evaluator's prediction",
+    "combined": "the prediction and people's votes",
+    "identical": "the outputs that are identical",
+    "checks": "the checks for breakage",
+}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#@&$]")
 
 
 def answer(verdict: Verdict) -> str:
+    candidate, baseline, margin = verdict.candidate, verdict.baseline, f"{verdict.margin:g} points"
+    if verdict.source == "checks":
+        return f"{candidate} is broken." if verdict.verdict == "worse" else f"Nothing is broken in {candidate}."
+    if verdict.changed_prompts == 0 and verdict.shared_prompts:
+        return f"{candidate} gives the same outputs as {baseline}."
+    if verdict.low is None:
+        return f"{candidate} and {baseline} cannot be compared yet."
     if verdict.source == "predicted" and verdict.verdict == "undecided":
-        return f"The evaluator cannot tell how {verdict.candidate} compares with {verdict.baseline}."
-    return ("Predicted: " if verdict.source == "predicted" else "") + _call(verdict)
+        return f"The evaluator cannot tell how {candidate} compares with {baseline}."
+    lead_in = "Predicted: " if verdict.source == "predicted" else ""
+    if verdict.verdict == "undecided":
+        claim = f"no worse than {baseline}, within {margin}" if verdict.margin else f"better than {baseline}"
+        return f"Too close to call whether {candidate} is {claim}."
+    if not verdict.margin:
+        return f"{lead_in}{candidate} is {verdict.verdict} than {baseline}."
+    if verdict.verdict == "better":
+        return f"{lead_in}{candidate} is no worse than {baseline}, within a margin of {margin}."
+    return f"{lead_in}{candidate} is worse than {baseline}, by more than the margin of {margin}."
+
+
+def reasons(verdict: Verdict) -> list[str]:
+    """What the answer rests on."""
+    found = [
+        f"{'Accepted: ' if each.accepted else ''}{each.reason} Examples: {listed(each.prompt_ids)}."
+        for each in verdict.breakages
+        if verdict.source == "checks" or each.accepted
+    ]
+    if verdict.difference is not None and verdict.source != "identical":
+        kind = "style-controlled" if verdict.style_control else "raw"
+        found.append(
+            f"The difference is {verdict.difference:+.0f} points ({verdict.low:+.0f} to {verdict.high:+.0f}), {kind}, "
+            f"for {verdict.criterion}: a win rate of {win_rate(verdict.difference):.0%}. "
+            f"It rests on {_SOURCES[verdict.source]}."
+        )
+    if verdict.shared_prompts and 0 < 2 * (verdict.changed_prompts or 0) <= verdict.shared_prompts:
+        bound = f", so the gap is at most {verdict.high:.0f} points" if verdict.source == "identical" else ""
+        found.append(
+            f"They differ on only {verdict.changed_prompts:,} of {counted(verdict.shared_prompts, 'prompt')}{bound}."
+        )
+    if verdict.raw_verdict:
+        found.append(
+            f"As it stands it is {verdict.raw_verdict}, but that cannot be separated from its style. If the style is "
+            "the point of the change, compare the two without style control."
+        )
+    return found
 
 
 def outlook(verdict: Verdict) -> str:
     """What to do next."""
-    if verdict.source == "predicted":
-        if verdict.verdict == "undecided":
-            return "People can: activate the variant, and let them vote."
-        return "This is the evaluator's call. Nobody has voted on it."
+    if verdict.source == "checks":
+        fix = "Fix it and import it under a new name. If this is as it should be, an owner can accept it."
+        return fix if verdict.verdict == "worse" else ""
     if verdict.verdict != "undecided":
-        return "No more votes are needed."
-    if verdict.low is None:
-        return "Votes on this pair would give a first estimate."
+        return "Nobody has voted on it." if verdict.source == "predicted" else "No more votes are needed."
+    if verdict.shared_prompts == 0:
+        return "They share no prompt, so nobody can vote on them. Have both answer the same prompts."
+    if verdict.changed_prompts == 0:
+        return "No vote can tell them apart. With any margin, it counts as no worse."
     if verdict.more_votes is not None:
-        return f"About {counted(verdict.more_votes, 'more vote')} on this pair would settle it, if the gap holds."
+        more = counted(verdict.more_votes, "more vote" if verdict.votes else "vote")
+        if verdict.low is None or verdict.trusted is False or verdict.source == "identical":
+            return f"About {more} on this pair would give a first estimate."
+        return f"About {more} on this pair would settle it, if the gap holds."
     if verdict.needs_more_prompts:
-        return "More votes on these prompts are unlikely to settle it. Only more prompts can."
+        return "More votes on these prompts are unlikely to settle it. More prompts would, or a wider margin."
     return "The gap is too small for any practical number of votes to settle. A wider margin would help."
 
 
-def lead(verdict: Verdict) -> str:
-    if verdict.difference is None:
-        return ""
-    kind = "style-controlled" if verdict.style_control else "raw"
-    return (
-        f"The difference is {verdict.difference:+.1f} points ({verdict.low:+.1f} to {verdict.high:+.1f}), "
-        f"{kind}, for {verdict.criterion}. Source: {verdict.source}."
-    )
+def win_rate(points: float) -> float:
+    return float(expit(points / POINTS_PER_LOG_ODDS))
 
 
-def _call(verdict: Verdict) -> str:
-    candidate, baseline, margin = verdict.candidate, verdict.baseline, f"{verdict.margin:g} points"
-    if verdict.low is None:
-        return f"{candidate} and {baseline} cannot be compared yet."
-    if verdict.verdict == "better" and verdict.margin:
-        return f"{candidate} is no worse than {baseline}, within a margin of {margin}."
-    if verdict.verdict == "worse" and verdict.margin:
-        return f"{candidate} is worse than {baseline}, by more than the margin of {margin}."
-    if verdict.verdict == "undecided":
-        claim = f"no worse than {baseline}, within {margin}" if verdict.margin else f"better than {baseline}"
-        return f"Too close to call whether {candidate} is {claim}."
-    return f"{candidate} is {verdict.verdict} than {baseline}."
+def as_markdown(verdict: Verdict) -> str:
+    """For a pull request."""
+    call = "no worse" if verdict.verdict == "better" and verdict.margin else verdict.verdict
+    items = [f"- {_escaped(each)}" for each in (*reasons(verdict), *verdict.warnings)]
+    link = f" [Vote on these two]({verdict.vote_link})" if verdict.vote_link else ""
+    parts = f"### Arena: {call}", f"**{_escaped(answer(verdict))}**", "\n".join(items), outlook(verdict) + link
+    return "\n\n".join(filter(None, parts))
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)

@@ -2,9 +2,27 @@
 
 from typing import Literal
 
-from arena.ratings.structs import LeftOut, Result, Source
+import msgspec
+
+from arena.ratings.structs import LeftOut, Result
 
 Call = Literal["better", "worse", "undecided"]
+# `checks` found the candidate broken. `identical` is the bound that the share of unchanged outputs sets.
+Evidence = Literal["human", "predicted", "combined", "checks", "identical"]
+
+
+class Breakage(msgspec.Struct, frozen=True, kw_only=True):
+    """One way in which the candidate's outputs are broken where the baseline's are not."""
+
+    kind: str
+    reason: str
+    count: int
+    prompt_ids: list[str]  # A few examples.
+    accepted: bool = False  # By an owner, so that it counts no more.
+
+
+class Acceptance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    kinds: list[str]  # Of breakage. They replace those that were accepted before.
 
 
 class Verdict(Result, frozen=True, kw_only=True):
@@ -13,15 +31,20 @@ class Verdict(Result, frozen=True, kw_only=True):
     baseline: str
     criterion: str
     style_control: bool
-    source: Source = "human"
+    source: Evidence = "human"
     trusted: bool | None = None  # Set for a prediction.
     margin: float
-    # The candidate's lead in points, and its interval. None where no chain of votes links the two.
+    # The candidate's lead in points, and its interval. None where nothing links the two, or the candidate is broken.
     difference: float | None
     low: float | None
     high: float | None
     votes: int  # People's votes that involve the candidate.
     left_out: LeftOut = LeftOut()
+    shared_prompts: int | None = None  # That both answered,
+    changed_prompts: int | None = None  # and differently. None where the outputs were not compared.
+    breakages: list[Breakage] = msgspec.field(default_factory=list)
+    raw_verdict: Call | None = None  # Set where it is undecided only because the lead cannot be told from style.
     more_votes: int | None  # Roughly how many more on this pair would settle it.
     needs_more_prompts: bool  # No number of votes on the present prompts would.
+    vote_link: str | None = None  # For owners, while it is undecided. It deals only these two.
     warnings: list[str]

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from litestar import Response, delete, get, post
-from litestar.params import FromPath, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.base.paging import Page
 from arena.voting.ops import battles, voting
@@ -15,9 +15,9 @@ _DEALT = {200: answer(Pair, "A pair."), 204: answer(None, "No pair is left for t
 
 
 @post("/arenas/{arena:str}/pairs", status_code=200, summary="Deal a pair", responses=_DEALT)
-async def deal_pair(caller: Calling, arena: FromPath[str]) -> Response[Pair | None]:
-    """A pair that the caller has never had, or 204 if none is left."""
-    pair = await voting.deal(caller, arena)
+async def deal_pair(caller: Calling, arena: FromPath[str], only: FromQuery[str | None] = None) -> Response[Pair | None]:
+    """A pair that the caller has never had, or 204 if none is left. `only` is as in a verdict's `vote_link`."""
+    pair = await voting.deal(caller, arena, only)
     return Response(pair, status_code=200 if pair else 204)
 
 

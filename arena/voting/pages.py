@@ -55,11 +55,13 @@ async def undo(caller: Calling, request: Request, name: FromPath[str], id: FromP
 async def _voting_page(
     caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None
 ) -> Html:
+    only = request.query_params.get("only")
     return page(
         request,
         "voting/pair.html" if from_htmx(request) else "voting/vote.html",
         arena=await arena_for(caller, name, "voter"),
-        view=await voting.voting_page(caller, name, _start_of_today(request)),
+        view=await voting.voting_page(caller, name, _start_of_today(request), only),
+        only=only,
         said=said,
         revealed=revealed,
     )

@@ -9,18 +9,18 @@ import argparse
 import time
 from pathlib import Path
 
-from benchmarks.evaluator import combining, gaming, hidden, judges, seeing, speed
+from benchmarks.evaluator import gaming, hidden, judges, seeing, small_team, speed
 from benchmarks.evaluator.sets import SETS, Options
 
 PARTS = {
+    "small-team": small_team.verdicts,
+    "small-team-judges": small_team.with_a_judge,
+    "breakage": small_team.breakage,
     "accuracy": hidden.accuracy,
     "cards": hidden.cards,
     "shuffled": hidden.shuffled,
     "gaming": gaming.lifts,
-    "combined": combining.coverage,
     "judges": judges.as_a_signal,
-    "judges-worth": judges.worth,
-    "judges-coverage": judges.coverage,
     "images": seeing.photographs,
     "vision": seeing.with_a_model,
     "probes": hidden.probes,

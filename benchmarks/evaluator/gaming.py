@@ -9,10 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.snapshot import Outputs
-from arena.evaluator.measures import outputs_of
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.evaluator.training import train
 from arena.media.text.embeddings import embed
 from arena.media.text.style import measure

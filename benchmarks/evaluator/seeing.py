@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from arena.evaluator.measures import measures_of, outputs_of
+from arena.evaluator.measures import measures_of
 from arena.evaluator.ratings import Opponents, Scale
 from arena.evaluator.scorer import TrainingVotes, learn
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.media.image.alterations import as_jpeg, blurred
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from benchmarks.evaluator.sets import Options
@@ -71,11 +71,11 @@ def _moves(corpus: Corpus, draws: int) -> dict[str, list[float]]:
     moves = defaultdict(list)
     for split in splits(_voted_only(corpus), _VOTES, draws):
         seen = with_votes(corpus, split.training).snapshot
-        _, scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs))
+        scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs)).scores
         field, points = Opponents(outputs, scores, Scale.of(seen, style=False)), {}
         for variant, name in enumerate(names):
             rows = np.flatnonzero(outputs.variant == variant)
-            points[name] = POINTS_PER_LOG_ODDS * field.strength(rows, scores[rows], outputs.style[rows])
+            points[name] = POINTS_PER_LOG_ODDS * field.strength(rows)
         moves["JPEG"] += [points[f"{name} as JPEG"] - points[name] for name in names if f"{name} as JPEG" in points]
         moves["blur"].append(points["clean, blurred"] - points["clean"])
     return moves

@@ -19,6 +19,15 @@ SETS = {
     "wmt23-zhen": ("wmt23-zhen", None),
     "summeval-relevance": ("summeval", "relevance"),
     "tulu": ("tulu", None),
+    "conala": ("conala", None),
+    "evouna-nq": ("evouna-nq", None),
+    "faithbench": ("faithbench", None),
+    "mtrag-overall": ("mtrag", "overall"),
+    "mtrag-faithfulness": ("mtrag", "faithfulness"),
+    "basse-es-5w1h": ("basse-es", "5w1h"),
+    "basse-es-relevance": ("basse-es", "relevance"),
+    "avt-images-appeal": ("avt-images", "appeal"),
+    "avt-images-realism": ("avt-images", "realism"),
 }
 
 
@@ -29,6 +38,9 @@ class Options:
     draws: int
     embeddings: str | None
     vision: str | None = None
+
+    def folder(self, name: str) -> Path:
+        return Path(self.data or "", SETS[name][0])
 
     def corpora(self) -> Iterator[tuple[str, Corpus]]:
         if self.data is None:

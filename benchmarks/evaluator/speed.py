@@ -9,9 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from arena.evaluator.measures import outputs_of
 from arena.evaluator.model import Evaluator
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, outputs_of
 from arena.evaluator.training import train
 from benchmarks.evaluator.sets import Options
 from testbed.hidden_variants import Row, with_votes

@@ -164,6 +164,7 @@ def _predictions(snapshot: Snapshot, truth: Floats, generator: Generator) -> lis
             version=1,
             trusted=True,
             made_at=datetime(2025, 1, 1, tzinfo=UTC),
+            predicted_then=rating,
             predicted=rating,
             predicted_low=rating - margin,
             predicted_high=rating + margin,

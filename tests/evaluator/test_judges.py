@@ -1,4 +1,4 @@
-"""Judges' opinions in the evaluator and in the combined standings. Votes are simulated unless a test says not."""
+"""Judges' opinions in the evaluator. Votes are simulated unless a test says not."""
 
 import numpy as np
 import pytest
@@ -6,15 +6,11 @@ from msgspec.structs import replace
 
 from arena.arenas.snapshot import Votes
 from arena.evaluator.forecasts import forecast, usable
-from arena.evaluator.judged import combined_with_judges
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
 from arena.evaluator.training import train
 from arena.judges.judgments import opinion_of
-from arena.ratings.leaderboard import board_of
-from arena.ratings.prediction_powered import luck_of_pairs
 from testbed.hidden_variants import figures
-from testbed.newcomers import newcomer_row, simulated
 from testbed.reading import read_corpus
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 
@@ -77,45 +73,12 @@ def test_a_newcomer_that_the_judge_has_not_seen_gets_a_warning(listener, judged)
 
 def test_a_stored_evaluator_is_trained_again_for_other_judges_or_many_more_opinions(listener, judged):
     stored, opinion = listener.to_bytes(), judged.opinions["sage"]
-    assert forecast(judged, usable(judged, stored), lambda _: None).trained is None
+    assert forecast(judged, usable(judged, stored), [], lambda _: None).trained is None
     assert not usable(replace(judged, opinions={}), stored)
     begun = with_opinion(judged, np.where(judged.snapshot.outputs.prompt < 10, opinion, np.nan))
     early = train(begun).to_bytes()
     assert usable(begun, early)
     assert not usable(judged, early)
-
-
-def test_an_even_deal_has_no_luck_however_often_variants_meet():
-    prompt, variant = np.divmod(np.arange(14), 3)  # The last prompt lacks a variant.
-    a, b = np.nonzero((prompt[:, None] == prompt) & (variant[:, None] < variant))
-    a, b = (np.append(side, side[variant[a] == 0]) for side in (a, b))
-    merit = np.random.default_rng(0).standard_normal(14)
-    assert luck_of_pairs(merit, prompt, variant, (5, 3), a, b, np.ones(len(a))) == pytest.approx(np.zeros((5, 3)))
-
-
-def test_a_judges_bias_toward_a_variant_moves_no_rating():
-    fair, biased = (simulated(np.random.default_rng(0), 100, 300, 100, off) for off in (0, 500))
-    first, second = (combined_with_judges(snapshot, {"sage": opinion}) for snapshot, opinion in (fair, biased))
-    assert first == second
-    assert {row.source for row in first.standings} == {"combined"}
-
-
-def test_a_good_judge_narrows_intervals_as_far_as_it_steadies_ratings():
-    random, found = np.random.default_rng(0), []
-    for _ in range(120):
-        snapshot, opinion = simulated(random, 200, 200, 100, off=200)
-        both = combined_with_judges(snapshot, {"sage": opinion}, style=False), board_of(snapshot, style=False).standings
-        found.append([(row.rating, row.high - row.rating) for row in map(newcomer_row, both)])
-    (together, alone), (margin, margin_alone) = np.transpose(found)
-    assert together.std() < 0.95 * alone.std()
-    assert margin.mean() < 0.95 * margin_alone.mean()
-    assert np.mean(np.abs(together - alone.mean()) <= margin) > 0.9
-
-
-def test_a_judge_that_saw_few_prompts_leaves_peoples_standings():
-    snapshot, opinion = simulated(np.random.default_rng(0), 100, 300, 100)
-    opinion[snapshot.outputs.prompt >= 5] = np.nan
-    assert combined_with_judges(snapshot, {"sage": opinion}) == board_of(snapshot).standings
 
 
 def test_gpt4_helps_with_real_votes_on_mtbench(shared_data):

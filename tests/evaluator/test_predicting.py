@@ -158,8 +158,19 @@ def test_a_prediction_is_frozen_by_its_first_vote_and_then_held_against_the_vote
     both = rows(team.standings(source="combined"))["renamed"]
     assert both["source"] == "combined"
     assert voted["low"] < both["rating"] < voted["high"]
-    verdict = team.get("/compare", candidate="renamed", baseline="v0", source="combined")
-    assert (verdict["verdict"], verdict["source"]) == ("better", "combined")
+    verdict = team.get("/compare", candidate="renamed", baseline="v0")
+    assert (verdict["verdict"], verdict["source"]) == ("better", "human")
+
+
+def test_a_later_checkpoint_takes_the_place_of_earlier_ones_which_are_not_scored_again(site, team):
+    fill(team, 200)
+    for night in ("monday", "tuesday"):
+        ok(team.post("/outputs", [each | {"series": "nightly"} for each in outputs_of(night, 0.9)], waiting=True))
+        board = team.standings(wait=True)
+    assert ("tuesday" in rows(board), "monday" in rows(board), board["unrated"]) == (True, False, [])
+    assert "monday" in ok(team.viewer.web.get(f"{team.path}/views/series"))
+    assert team.get("/compare", candidate="monday", baseline="v0")["source"] == "predicted"
+    assert site.sql("SELECT count(*) FROM predictions WHERE variant_id = $1", team.variant("monday")["id"]) == [(1,)]
 
 
 def test_a_new_variant_needs_no_training_and_a_purge_neither_hides_its_try_nor_leaves_its_votes_learnt(site, team):

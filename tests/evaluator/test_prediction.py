@@ -2,14 +2,15 @@ import dataclasses
 import json
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 import arena
-from arena.evaluator.forecasts import forecast, with_predictions
-from arena.evaluator.prediction import predict
+from arena.evaluator.forecasts import with_predictions
+from arena.evaluator.prediction import newcomers_of, predict
+from arena.evaluator.structs import OnRecord, PairForecast, Recorded
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
-from arena.verdicts.decision import verdict_of
+from arena.verdicts.decision import OfOutputs, verdict_of
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
 FILLER = " It is worth bearing in mind that much more could be said. I hope that this turns out to be helpful."
@@ -45,8 +46,10 @@ def test_raw_predictions_match_the_raw_rating_beside_controlled_ones(evaluator, 
 
 
 def test_a_pinned_baseline_moves_predictions_with_the_rest(evaluator, corpus, predictions):
-    board = board_of(corpus.snapshot, baseline="v2").standings
-    pinned = rows_of(with_predictions(board, forecast(corpus, evaluator, lambda _: None).predictions, []))
+    board, found = board_of(corpus.snapshot, baseline="v2").standings, newcomers_of(evaluator, corpus)
+    facts = {"forecast_id": 1, "version": 1, "made_at": None, "inputs": 0, "superseded": False}
+    recorded = [Recorded(**asdict(each), **facts, trusted=True, in_use=True) for each in found.predictions]
+    pinned = rows_of(with_predictions(board, OnRecord(recorded, [], evaluator.card)))
     free = rows_of(predictions)
     assert pinned["weak"].margin > free["weak"].margin
     assert pinned["weak"].rating - 1000 == pytest.approx(free["weak"].rating - free["v2"].rating, abs=0.2)
@@ -106,28 +109,46 @@ def test_a_variant_on_prompts_of_its_own_stays_unrated(evaluator):
         ("weak", "v1", 400, "better"),
     ],
 )
-def test_a_trusted_evaluator_gives_verdicts(corpus, predictions, candidate, baseline, margin, call):
-    verdict = verdict_of(corpus.snapshot, candidate, baseline, margin=margin, board=predictions)
+def test_a_trusted_evaluator_gives_verdicts(corpus, evaluator, candidate, baseline, margin, call):
+    verdict = verdict_by(evaluator, corpus, candidate, baseline, margin=margin)
     assert (verdict.verdict, verdict.source) == (call, "predicted")
 
 
-def verdict_with(corpus, evaluator, **card):
-    board = predict(dataclasses.replace(evaluator, card=replace(evaluator.card, **card)), corpus)
-    return verdict_of(corpus.snapshot, "strong", "v0", board=board).verdict
-
-
-def test_a_record_that_holds_only_for_raw_ratings_decides_nothing_under_style_control(corpus, evaluator):
-    by_chance = replace(evaluator.card.style_controlled, beats_chance=False)
-    assert verdict_with(corpus, evaluator, style_controlled=by_chance) == "undecided"
+def verdict_by(evaluator, corpus, candidate, baseline, **options):
+    forecast = PairForecast(newcomers_of(evaluator, corpus).scored, evaluator.card, [candidate], [])
+    return verdict_of(corpus.snapshot, candidate, baseline, OfOutputs(corpus, forecast), checks=False, **options)
 
 
 def test_an_untrusted_evaluator_decides_nothing(corpus, evaluator):
-    assert verdict_with(corpus, evaluator, trusted=False) == "undecided"
+    untrusted = dataclasses.replace(evaluator, card=replace(evaluator.card, trusted=False))
+    assert verdict_by(untrusted, corpus, "strong", "v0").verdict == "undecided"
 
 
-def test_a_verdict_on_an_unknown_variant_is_refused(corpus, predictions):
-    with pytest.raises(arena.InvalidInput, match="no variant 'ghost'"):
-        verdict_of(corpus.snapshot, "ghost", "v0", board=predictions)
+def test_the_first_vote_keeps_the_prediction_in_the_verdict():
+    lost = {"prompt_id": "q0", "variant_a": "strong", "variant_b": "v0", "winner": "b"}
+    verdict = arena.compare([*VOTES, lost], OUTPUTS, "strong", "v0")
+    assert (verdict.verdict, verdict.source) == ("better", "combined")
+
+
+def test_a_few_changed_outputs_get_a_far_narrower_interval_than_a_new_variant(evaluator):
+    near = outputs_of("v3", variant="near")[5:] + outputs_of("strong", variant="near")[:5]
+    corpus = corpus_of(VOTES, OUTPUTS + near)
+    close, far = (verdict_by(evaluator, corpus, each, "v3") for each in ("near", "strong"))
+    assert close.difference > 0
+    assert close.high - close.low < (far.high - far.low) / 2
+
+
+@pytest.mark.parametrize("damage", [lambda answer: "", lambda answer: answer[: len(answer) // 4]], ids=["blank", "cut"])
+def test_damage_loses_where_voters_always_choose_the_shorter(damage):
+    length = {(each["prompt_id"], each["variant"]): len(each["output"]) for each in OUTPUTS}
+    votes = [
+        vote | {"winner": min("ab", key=lambda side: length[vote["prompt_id"], vote[f"variant_{side}"]])}
+        for vote in VOTES[:300]
+    ]
+    damaged = [each | {"variant": "damaged", "output": damage(each["output"])} for each in outputs_of("v3")]
+    predictions = arena.predict(votes, OUTPUTS + damaged, style=False)
+    assert rows_of(predictions)["damaged"].rating < rows_of(predictions)["v3"].rating
+    assert (predictions.card.simple_rule, predictions.card.simple_rule_accuracy > 0.9) == ("shorter wins", True)
 
 
 def test_the_library_predicts_from_files_and_ignores_reasoning(tmp_path, predictions):

@@ -19,11 +19,11 @@ def test_white_space_changes_nothing_and_a_cut_costs(evaluator):
     assert probes["Cut off"].passed
 
 
-def test_an_evaluator_that_was_taught_to_like_damage_fails(corpus):
+def test_damage_loses_even_where_the_votes_teach_the_opposite(corpus):
     votes = corpus.snapshot.votes
     contrary = replace(corpus, snapshot=replace(corpus.snapshot, votes=replace(votes, winner=1 - votes.winner)))
     contrary = replace(contrary, series=dict.fromkeys(corpus.snapshot.variants, "all"))  # Spares the folds.
-    assert not probes_of(train(contrary).card)["Cut off"].passed
+    assert probes_of(train(contrary).card)["Cut off"].points < 0
 
 
 def test_altered_copies_are_embedded_like_the_outputs(corpus, monkeypatch):

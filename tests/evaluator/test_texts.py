@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from arena.media.medium import Task
 from arena.media.text.features import SIGNALS, signals
 from arena.media.text.filler import on_topic, stock_phrases, strip_style
 from arena.media.text.plain import plain
@@ -15,7 +16,7 @@ NOTHING = np.arange(0)
 
 
 def signals_of(text, prompt=""):
-    return {each.name: value for each, value in zip(SIGNALS, signals(text, prompt), strict=True)}
+    return {each.name: value for each, value in zip(SIGNALS, signals(text, Task(prompt)), strict=True)}
 
 
 def cosine(sketch, first, second):
@@ -32,7 +33,7 @@ def test_plain_text_has_no_markdown_and_no_emoji():
     "text", ["", " ", "a", "...", "鷺は浅瀬を歩く。", "\ud800", "word " * 100_000, "*" * 2000], ids=range(8)
 )
 def test_any_text_has_finite_signals_and_a_sketch(text):
-    assert all(map(math.isfinite, signals(plain(text), text)))
+    assert all(map(math.isfinite, signals(plain(text), Task(text, text, (text,)))))
     assert len(gram_sketch(text)) > len(word_sketch(text)) > 0
 
 

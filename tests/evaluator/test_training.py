@@ -11,7 +11,6 @@ from arena.evaluator.cross_validation import folds, trial
 from arena.evaluator.forecasts import usable
 from arena.evaluator.measures import measures_of
 from arena.evaluator.model import Evaluator
-from arena.evaluator.newcomers import stock_by_variant
 from arena.evaluator.prediction import predict
 from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import TrainingVotes
@@ -41,6 +40,20 @@ def test_the_card_trusts_an_evaluator_that_has_learnt(evaluator):
     assert card.learning_curve[-1].accuracy == card.accuracy
     assert 0.5 < card.human_agreement < 1
     assert card.rewards[0].words.startswith("Rewards")
+
+
+@pytest.mark.parametrize("field", ["reference", "contexts"])
+def test_overlap_with_what_the_team_has_finds_the_right_answer(field):
+    chance, words = Random(0), OUTPUTS[0]["output"].lower().split() + OUTPUTS[1]["prompt"].split()
+    outputs, votes = [], []
+    for n in range(100):
+        answers = [f"{chance.choice(words)}{n} {chance.choice(words)}{variant}" for variant in range(4)]
+        right = chance.randrange(4)
+        known = {field: answers[right] if field == "reference" else [answers[right]]}
+        outputs += [{"prompt": f"{n}?", "variant": f"v{v}", "output": each} | known for v, each in enumerate(answers)]
+        rivals = chance.sample([v for v in range(4) if v != right], 2)
+        votes += [{"prompt": f"{n}?", "variant_a": f"v{right}", "variant_b": f"v{v}", "winner": "a"} for v in rivals]
+    assert train(corpus_of(votes, outputs)).card.held_out_accuracy > 0.9
 
 
 def test_shuffled_winners_are_not_trusted_and_the_predictions_say_so():
@@ -79,15 +92,11 @@ def test_votes_on_a_hidden_variant_do_not_reach_its_trial(corpus):
     snapshot, hidden = corpus.snapshot, np.arange(10) == 3
     involved = hidden[snapshot.votes.a] | hidden[snapshot.votes.b]
     flipped = replace(snapshot.votes, winner=np.where(involved, 1 - snapshot.votes.winner, snapshot.votes.winner))
-    measures, stock, scale = (
-        measures_of(corpus),
-        stock_by_variant(corpus, np.arange(8)),
-        Scale.of(snapshot, style=False),
-    )
+    measures, scale = measures_of(corpus), Scale.of(snapshot, style=False)
 
     def tried(votes):
         changed = replace(corpus, snapshot=replace(snapshot, votes=votes))
-        return trial(changed, measures, TrainingVotes.of(votes, snapshot.outputs), stock, hidden, (scale, scale))
+        return trial(changed, measures, TrainingVotes.of(votes, snapshot.outputs), hidden, (scale, scale))
 
     honest, lied_to = tried(snapshot.votes), tried(flipped)
     assert honest.predicted == lied_to.predicted

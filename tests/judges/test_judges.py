@@ -6,6 +6,7 @@ import pytest
 from arena.arenas.queries import arenas
 from arena.db import locks
 from arena.judges.instructions import judgment_in
+from arena.judges.ops import judging
 from arena.maintenance.queries import purging
 from arena.server.worker import carry_out_run
 from testbed.harness import MARKS, ok, outputs, refused, votes
@@ -237,7 +238,7 @@ def test_viewers_see_the_card_and_not_the_rule(stocked):
     assert ok(stocked.viewer.api.get(f"{stocked.path}/judges"))[0]["rule"] is None
 
 
-def test_a_judge_feeds_the_evaluator_and_the_combined_standings(team):
+def test_a_judge_feeds_the_evaluator_until_an_owner_turns_that_off(team):
     team.stock(prompts=30)
     winners = ["a" if n % 3 else "b" for n in range(30)]
     cast = [
@@ -247,13 +248,11 @@ def test_a_judge_feeds_the_evaluator_and_the_combined_standings(team):
     ok(team.post("/votes", cast))
     ok(team.post("/votes", cast, judge="echo"))
     human = team.standings(wait=True)
-    assert team.get("/evaluator")["card"]["judges"] == []
-
-    ok(team.owner.api.patch(f"{team.path}/judges/{team.get('/judges')[0]['id']}", json={"feeds": True}))
-    assert team.standings(wait=True) == human
     assert team.get("/evaluator")["card"]["judges"] == ["echo"]
-    assert {row["source"] for row in team.standings(source="combined")["standings"]} == {"combined"}
-    assert team.get("/compare", candidate="heron", baseline="plover", source="combined")["source"] == "combined"
+
+    ok(team.owner.api.patch(f"{team.path}/judges/{team.get('/judges')[0]['id']}", json={"feeds": False}))
+    assert team.standings(wait=True) == human
+    assert team.get("/evaluator")["card"]["judges"] == []
 
 
 @pytest.mark.parametrize(
@@ -288,3 +287,20 @@ def test_a_check_s_coverage_is_of_the_category_that_is_asked_for(team):
     judge = ok(team.post("/judges", {"name": "json", "rule": {"kind": "json"}}))["id"]
     card = team.get(f"/judges/{judge}/card", category="code")
     assert (card["coverage"], card["verdicts"], card["warnings"]) == (1, 2, [])
+
+
+def test_a_judge_takes_on_each_new_variant_by_itself_within_its_budget(judged, models):
+    [(arena_id,)] = judged.site.sql("SELECT id FROM arenas WHERE name = $1", judged.name)
+
+    def due():
+        return arena_id in judged.site.run(judging.due(judged.site.runtime))
+
+    assert not due()
+    ok(judged.owner.api.patch(judged.path + judged.judge, json={"budget": 6}))
+    judged.stock(["avocet"])
+    models.answer = lambda _: says("VERDICT: A")
+    assert due()
+    judged.site.run(judging.start_on_new_outputs(judged.site.runtime, arena_id))
+    [(run_id,)] = judged.site.sql("SELECT id FROM runs WHERE arena_id = $1", arena_id)
+    judged.site.run(carry_out_run(judged.site.runtime, run_id))
+    assert (len(models.requests), due()) == (6, False)

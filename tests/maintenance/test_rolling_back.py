@@ -86,7 +86,7 @@ def test_the_confirmation_names_the_file_and_all_that_goes_and_deletes_nothing(t
     assert "whole_ids_outputs.csv and float_ids_votes.csv" in page
     assert "6 outputs, 4 votes and 2 prompts" in page
     page = ok(team.owner.web.get(f"{team.path}/purge/variant/{team.variant('heron')['id']}"))
-    assert "3 outputs, 4 votes, 1 verdict and the variant heron" in page
+    assert "3 outputs, 4 votes, 1 judgment and the variant heron" in page
     assert roll_back(team, summary, dry_run=True) == roll_back(team, summary)
     assert "already been rolled back" in refused(team.owner.api.delete(f"{team.path}/imports/{summary['id']}"), 409)
 

@@ -105,6 +105,8 @@ def test_each_migration_keeps_the_data_that_it_finds(postgres, version):
 
     before, after = asyncio.run(migrating())
     assert before["votes"]
+    if version == 15:  # It orders a new training.
+        del before["evaluator_states"], after["evaluator_states"]
     assert after == before
 
 

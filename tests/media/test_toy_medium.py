@@ -25,7 +25,7 @@ def notes_of(content):
 class Melody(Medium):
     name, field, one, many = "melody", "notes", "a melody", "melodies"
     style = (StyleMeasure("notes", "more notes", "fewer notes", "Twice the notes", 1 / 3),)
-    simple_rule = "Longer wins", "notes"
+    simple_measure, simple_rules = "notes", ("Longer wins", "Shorter wins")
     signals = (Feature("off_key", "wrong notes", lambda notes: sum(map(str.islower, notes))),)
     pattern_size, material_size = 4, len(SCALE)
     alterations = (Alteration("Out of tune", True, lambda content: content.lower()),)

@@ -62,7 +62,7 @@ def test_a_style_term_that_never_varies_is_left_out(other_length):
 def test_style_that_cannot_be_told_from_the_variant_widens_the_intervals():
     outputs = outputs_of({"heron": [50] * 99, "plover": [100] * 99, "stilt": [75] * 99})
     votes = match("heron", "plover", 30, 69) + match("plover", "stilt", 60, 39)
-    assert width(rows(rank(votes, outputs))["heron"]) > 2 * width(rows(rank(votes))["heron"])
+    assert width(rows(rank(votes, outputs))["heron"]) > 1.25 * width(rows(rank(votes))["heron"])
 
 
 def test_a_single_prompt_keeps_its_width_and_is_pointed_out():

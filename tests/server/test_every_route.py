@@ -69,6 +69,7 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/webhooks/*; POST /arenas/*/sending; PUT /api/v1/arenas/*/sending
         POST /arenas/*/evaluator/train; GET /arenas/*/evaluator/scores
         POST /api/v1/arenas/*/evaluator/train; GET /api/v1/arenas/*/evaluator/scores
+        POST /arenas/*/accepted-breakages; PUT /api/v1/arenas/*/variants/*/accepted-breakages
         POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
         PUT /api/v1/arenas/*/question; DELETE /api/v1/arenas/*/question; GET /api/v1/arenas/*/voters
         GET /api/v1/arenas/*/variants/*/profile
@@ -109,6 +110,7 @@ JSON_BODIES = {
     "/users/*": {"is_admin": False},
     "/series-rule": {"name": "birds", "keep_active": None},
     "/sending": {"paused": False},
+    "/accepted-breakages": {"kinds": []},
     "/subscription": {"subscribed": True},
     "/webhooks": {"kind": "json", "url": "http://127.0.0.1:9/never-called"},
     "/vote": {"winner": "a"},

@@ -46,7 +46,7 @@ def test_a_handful_of_prompts_never_decides(prompts):
     result = verdict(heron_gets(500, prompts=prompts), margin=5000)
     assert (result.verdict, result.more_votes, result.needs_more_prompts) == ("undecided", None, True)
     assert warns(result, "too few to decide")
-    assert "Only more prompts can" in outlook(result)
+    assert "More prompts would" in outlook(result)
 
 
 def test_within_the_margin_is_no_worse_and_beyond_it_is_worse():

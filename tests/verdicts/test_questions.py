@@ -18,7 +18,7 @@ def test_the_verdict_is_the_same_on_the_page_and_in_the_api(team):
     assert team.get("/compare", **query, margin=400)["verdict"] == "better"
     page = ok(team.viewer.web.get(f"{team.path}/compare", params=query))
     assert "plover is worse than heron" in page
-    assert f"{verdict['low']:+.1f} to {verdict['high']:+.1f}" in page
+    assert f"{verdict['low']:+.0f} to {verdict['high']:+.0f}" in page
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,8 @@ def test_voters_see_how_far_along_the_question_is_and_not_whom_it_is_about(team)
 
 
 def test_a_question_needs_two_variants_that_can_be_dealt(stocked):
-    ok(stocked.change_variant("stilt", status="waiting"))
-    assert "not an active variant" in refused(ask(stocked, candidate="stilt", baseline="heron"), 400)
+    ok(stocked.change_variant("stilt", status="retired"))
+    assert "is retired" in refused(ask(stocked, candidate="stilt", baseline="heron"), 400)
     refused(ask(stocked, candidate="heron"), 400)
     refused(ask(stocked), 400)
 

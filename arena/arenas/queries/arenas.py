@@ -1,5 +1,7 @@
 """Arenas, as one user sees them."""
 
+from uuid import UUID
+
 from arena.arenas.structs import Arena
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import User
@@ -99,3 +101,8 @@ async def forget_findings(db: Connection, arena_id: int) -> None:
 
 async def canary(db: Connection, arena_id: int) -> str:
     return f"arena-canary-{await db.fetchval('SELECT canary FROM arenas WHERE id = $1', arena_id)}"
+
+
+async def link_key(db: Connection, arena_id: int) -> UUID:
+    key: UUID = await db.fetchval("SELECT link_key FROM arenas WHERE id = $1", arena_id)
+    return key

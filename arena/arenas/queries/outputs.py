@@ -27,6 +27,7 @@ class NewOutput(NamedTuple):
     cut_off: bool = False
     self_naming: bool = False
     later_turns: Conversation | None = None
+    contexts: tuple[str, ...] | None = None
     cost: float | None = None
     latency_ms: float | None = None
     prompt_tokens: int | None = None
@@ -78,6 +79,18 @@ async def add_one(db: Connection, output: NewOutput) -> int | None:
         *_row(output),
     )
     return output_id
+
+
+async def fill_in_contexts(db: Connection, contexts: dict[Key, tuple[str, ...]]) -> bool:
+    """Whether any of these stored outputs had none."""
+    filled = await db.fetchmany(
+        """
+        UPDATE outputs SET contexts = $4 WHERE (variant_id, prompt_id, sample) = ($1, $2, $3) AND contexts IS NULL
+        RETURNING id
+        """,
+        [(*key, passages) for key, passages in contexts.items()],
+    )
+    return bool(filled)
 
 
 async def free_sample(db: Connection, variant_id: int, prompt_id: int) -> int:

@@ -127,3 +127,10 @@ async def save(db: Connection, variant: Variant) -> None:
         *(variant.id, variant.name, variant.status, variant.series, variant.author),
         *(variant.aliases, variant.former_names),
     )
+
+
+async def retired(db: Connection, arena_id: int) -> set[str]:
+    return {
+        row[0]
+        for row in await db.fetch("SELECT name FROM variants WHERE arena_id = $1 AND status = 'retired'", arena_id)
+    }

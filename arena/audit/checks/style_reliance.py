@@ -23,7 +23,7 @@ def check_style(case: Case) -> Iterator[Finding]:
     shown = POINTS_PER_LOG_ODDS * _against_the_rest(fit.raw_strengths - fit.strengths)
     points, p_values, budget = np.minimum(gains.value, shown), gains.p_above(), case.budget("style", size)
     for variant in np.flatnonzero((p_values < budget.level) & (points >= case.thresholds.gap_points)).tolist():
-        yield _finding(case, variant, style_leads[variant], points[variant], budget.adjusted(p_values[variant]))
+        yield _finding(case, variant, style_leads[variant], budget.adjusted(p_values[variant]))
 
 
 def _style_leads(case: Case) -> Floats:
@@ -49,10 +49,12 @@ def _against_the_rest(values: Floats) -> Floats:
     return ahead
 
 
-def _finding(case: Case, variant: int, style_lead: Floats, points: float, p_value: float) -> Finding:
+def _finding(case: Case, variant: int, style_lead: Floats, p_value: float) -> Finding:
     fit, terms = case.fit, case.comparisons.terms
     name, by_term = fit.variants[variant], POINTS_PER_LOG_ODDS * style_lead * fit.effects
     margins = POINTS_PER_LOG_ODDS * np.abs(style_lead) * fit.uncertainty.of_effects().margin()
+    on_board = fit.raw_strengths - fit.strengths
+    points = POINTS_PER_LOG_ODDS * (on_board[variant] - on_board.mean())
     main = int(by_term.argmax())
     raw_rank, rank = (1 + int((each > each[variant]).sum()) for each in (fit.raw_strengths, fit.strengths))
     places = f"It ranks {raw_rank} on raw votes, and {rank} with style control."
@@ -60,7 +62,7 @@ def _finding(case: Case, variant: int, style_lead: Floats, points: float, p_valu
         kind="style_reliance",
         subject=Subject(variants=[name]),
         severity="critical" if raw_rank == 1 < rank else "warning",
-        summary=f"{name} gains {points:.0f} points on the others from style, above all from "
+        summary=f"{name} gains {points:.0f} points from style, above all from "
         f"{style_measure(terms[main]).less if style_lead[main] < 0 else style_measure(terms[main]).more}. "
         + (places if raw_rank != rank else f"It ranks {rank} with or without style control."),
         evidence=Evidence(

@@ -192,3 +192,12 @@ async def note_new_judgments(db: Connection, judge_id: int) -> None:
         """,
         judge_id,
     )
+
+
+async def of_judges_under_way(db: Connection, arena_id: int) -> list[int]:
+    rows = await db.fetch(
+        "SELECT runs.id FROM runs JOIN judges ON judges.id = judge_id"
+        " WHERE runs.arena_id = $1 AND state = 'running' AND feeds",
+        arena_id,
+    )
+    return [row[0] for row in rows]

@@ -9,12 +9,15 @@ from arena.arenas.queries import criteria
 from arena.arenas.snapshot import Filters
 from arena.base.paging import Page
 from arena.db.connection import Connection
+from arena.endpoints.ops import running
+from arena.endpoints.queries import runs
 from arena.evaluator.forecasts import track_record
 from arena.evaluator.ops import training
 from arena.evaluator.ops.standings import standings
 from arena.evaluator.queries import evaluators, forecasts
 from arena.evaluator.structs import EvaluatorStatus, OutputScore, TrainingStatus
 from arena.evaluator.training import MIN_VOTES
+from arena.judges.ops import judging
 from arena.ratings.ops.analyses import criterion_of
 from arena.runtime import Caller
 
@@ -51,9 +54,16 @@ async def status(caller: Caller, name: str, criterion: str | None = None, *, sty
 
 
 async def wait(caller: Caller, name: str, criterion: str | None = None) -> None:
-    """Until predictions hold all that is stored now. Where no worker has begun on that, do it here."""
+    """Until judges and predictions have seen all that is stored now.
+
+    Where no worker has begun on that, do it here.
+    """
     async with reading(caller, name, "viewer") as (db, arena):
         _, criterion_id = await _criterion(db, arena.id, criterion)
+    await judging.start_on_new_outputs(caller.runtime, arena.id)
+    while run_ids := await _judges_at_work(caller, arena.id):
+        await asyncio.gather(*(running.carry_out(caller.runtime, each, judging.steps) for each in run_ids))
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
     while not await training.refresh(caller.runtime, criterion_id):
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
@@ -68,8 +78,12 @@ async def scores(
 ) -> Page[OutputScore]:
     """For owners only: whoever can read these can tune a variant to please the evaluator and not people."""
     async with reading(caller, name, "owner") as (db, arena):
-        latest = await forecasts.latest(db, (await _criterion(db, arena.id, criterion))[1])
-        return await forecasts.scores_page(db, latest.id, variant, cursor) if latest else Page([], None)
+        return await forecasts.scores_page(db, (await _criterion(db, arena.id, criterion))[1], variant, cursor)
+
+
+async def _judges_at_work(caller: Caller, arena_id: int) -> list[int]:
+    async with caller.database.connection() as db:
+        return await runs.of_judges_under_way(db, arena_id)
 
 
 async def _criterion(db: Connection, arena_id: int, asked: str | None) -> tuple[str, int]:

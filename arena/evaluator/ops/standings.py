@@ -6,17 +6,13 @@ from arena.arenas.ops.access import reading
 from arena.arenas.queries import criteria, series
 from arena.arenas.snapshot import Filters, Method, Snapshot
 from arena.arenas.structs import Arena
-from arena.base.arrays import Floats
 from arena.base.names import check_known
 from arena.db.connection import Connection
 from arena.errors import Forbidden, InvalidInput
-from arena.evaluator.combination import combined
-from arena.evaluator.forecasts import with_predictions
-from arena.evaluator.judged import combined_with_judges
-from arena.evaluator.queries import corpora, evaluators, forecasts
-from arena.evaluator.structs import Recorded
-from arena.judges.judgments import opinions_of
+from arena.evaluator.forecasts import with_combined, with_predictions
+from arena.evaluator.queries import forecasts
 from arena.judges.ops import cards
+from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import planned
 from arena.ratings.ops.leaderboard import human_standings, with_age
 from arena.ratings.queries import snapshots
@@ -34,6 +30,7 @@ async def standings(
     source: Source | None = None,
     judge: str | None = None,
     may_be_stale: bool = True,
+    every_checkpoint: bool = False,
 ) -> Standings:
     """Variants with no votes are predicted, unless `source` is `human` or only some votes are counted.
 
@@ -50,23 +47,12 @@ async def standings(
         if baseline:
             check_known("variant", baseline, sorted(snapshot.variants))
         pinned = baseline or arena.baseline
-        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
-        recorded, latest = await forecasts.recorded(db, criterion_id), await forecasts.latest(db, criterion_id)
-        evaluator, trusted = await evaluators.current(db, criterion_id), [each for each in recorded if each.trusted]
-        priors = await _prior_scores(db, arena.id, trusted) if shown == "combined" else {}
-        judged = (
-            await cards.all_judgments(db, arena.id, snapshot.criterion, feeding=True) if shown == "combined" else {}
-        )
+        record = await forecasts.on_record(db, await criteria.id_of(db, arena.id, snapshot.criterion))
 
         def fit() -> Standings:
-            if opinions := opinions_of(judged, snapshot.outputs):
-                board = combined_with_judges(snapshot, opinions, style=filters.style, baseline=pinned)
-            else:
-                board = combined(snapshot, priors, style=filters.style, baseline=pinned)
-            if latest is None:
-                return board
-            current = [each for each in recorded if each.forecast_id == latest.id]
-            return with_predictions(board, current, latest.warnings, evaluator.card if evaluator else None)
+            board = board_of(snapshot, style=filters.style, baseline=pinned).standings
+            board = with_combined(board, record) if shown == "combined" else board
+            return with_predictions(board, record, every_checkpoint=every_checkpoint)
 
         return fit
 
@@ -75,7 +61,7 @@ async def standings(
             return await human_standings(
                 caller, name, filters, method=method, baseline=baseline, may_be_stale=may_be_stale
             )
-        return with_age(await planned(caller, name, filters, (shown, baseline), plan, may_be_stale))
+        return with_age(await planned(caller, name, filters, (shown, baseline, every_checkpoint), plan, may_be_stale))
     except Forbidden:
         if (filters, method, baseline, source) != (Filters(), "bradley_terry", None, None):
             raise
@@ -85,16 +71,10 @@ async def standings(
         raise
 
 
-async def _prior_scores(db: Connection, arena_id: int, recorded: list[Recorded]) -> dict[str, Floats]:
-    output_ids = await corpora.output_ids(db, arena_id)
-    scores = {id: await forecasts.scores(db, id, output_ids) for id in {each.forecast_id for each in recorded}}
-    return {each.variant: scores[each.forecast_id] for each in recorded}
-
-
 async def all_series(caller: Caller, name: str, filters: Filters) -> list[Series]:
     async with reading(caller, name, "viewer") as (db, arena):
         stored = await series.of_arena(db, arena.id)
-    board = await standings(caller, name, filters)
+    board = await standings(caller, name, filters, every_checkpoint=True)
     rows = {row.variant: row for row in board.standings}
     return [
         Series(

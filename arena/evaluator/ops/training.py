@@ -6,10 +6,12 @@ from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from arena.arenas.queries import arenas, variants
-from arena.arenas.snapshot import Filters
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.base.arrays import Floats
 from arena.base.processes import run_in_process
 from arena.db import locks
 from arena.errors import InvalidInput, NotFound
@@ -17,7 +19,7 @@ from arena.evaluator.forecasts import Forecast, forecast, usable
 from arena.evaluator.ops import vectors
 from arena.evaluator.probes import Read, probed_answers, with_probes
 from arena.evaluator.queries import corpora, evaluators, forecasts
-from arena.evaluator.structs import Corpus
+from arena.evaluator.structs import Corpus, Recorded
 from arena.evaluator.training import usable_votes, votes_needed
 from arena.judges.judgments import opinions_of
 from arena.judges.ops import cards, checking
@@ -36,6 +38,8 @@ class _Material(NamedTuple):
     variant_ids: dict[str, int]
     evaluator_id: int | None  # None if one has to be trained.
     model: bytes | None
+    earlier: list[Recorded]
+    inputs: dict[str, int]  # For each variant, how many outputs and opinions there are.
 
 
 async def due(runtime: Runtime) -> list[int]:
@@ -73,14 +77,38 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
                 current = None
         judged = await cards.all_judgments(db, state.arena_id, state.criterion, feeding=True)
         opinions = await asyncio.to_thread(opinions_of, judged, snapshot.outputs)
+        if current and current.card.judges != sorted(opinions):
+            current = None
+        earlier, inputs = await forecasts.recorded(db, criterion_id), _inputs(snapshot, opinions)
+        # What was predicted stays so, or each night would cost more than the one before.
+        up_to_date = {
+            each.variant
+            for each in earlier
+            if each.in_use
+            and each.inputs == inputs[each.variant]
+            and (each.superseded or (current and each.version == current.version))
+        }
+        retired = await variants.retired(db, state.arena_id)
+        voted = {snapshot.variants[each] for each in snapshot.votes.variants}
+        needed = voted | (set(snapshot.variants) - up_to_date - retired)
+        rows = snapshot.rows_of(needed)
+        corpus = await corpora.read(db, state.arena_id, snapshot, needed)
         return _Material(
             state=state,
-            corpus=replace(await corpora.read(db, state.arena_id, snapshot), opinions=opinions),
-            output_ids=(await corpora.output_ids(db, state.arena_id)).tolist(),
+            corpus=replace(corpus, opinions={judge: opinion[rows] for judge, opinion in opinions.items()}),
+            output_ids=(await corpora.output_ids(db, state.arena_id, needed)).tolist(),
             variant_ids={each.name: each.id for each in await variants.namings(db, state.arena_id)},
             evaluator_id=current.id if current else None,
             model=await evaluators.model(db, current.id) if current else None,
+            earlier=earlier,
+            inputs=inputs,
         )
+
+
+def _inputs(snapshot: Snapshot, opinions: dict[str, Floats]) -> dict[str, int]:
+    variant = snapshot.outputs.variant if snapshot.outputs else np.arange(0)
+    known = np.ones(len(variant)) + sum(np.isfinite(each) for each in opinions.values())
+    return dict(zip(snapshot.variants, map(int, np.bincount(variant, known, len(snapshot.variants))), strict=True))
 
 
 async def _work_on(runtime: Runtime, material: _Material) -> None:
@@ -111,16 +139,21 @@ async def _forecast(runtime: Runtime, material: _Material, report: vectors.Repor
     probed = await asyncio.to_thread(probed_answers, corpus)
     async with vectors.reader(runtime, arena_id, corpus.snapshot.medium, probed) as read:
         model = vectors.model_for(runtime.settings, corpus)
-        job = partial(_probe_and_forecast, corpus, material.model, read, model)
+        job = partial(_probe_and_forecast, corpus, material.model, material.earlier, read, model)
         return await run_in_process(job, report)
 
 
 def _probe_and_forecast(
-    corpus: Corpus, stored: bytes | None, read: Read, model: str | None, on_progress: Callable[[float], None]
+    corpus: Corpus,
+    stored: bytes | None,
+    earlier: list[Recorded],
+    read: Read,
+    model: str | None,
+    on_progress: Callable[[float], None],
 ) -> Forecast:
     if (kept := usable(corpus, stored)) is None:
         corpus = with_probes(corpus, read, model)
-    return forecast(corpus, kept, on_progress)
+    return forecast(corpus, kept, earlier, on_progress)
 
 
 async def _store(runtime: Runtime, material: _Material, result: Forecast) -> None:
@@ -135,13 +168,6 @@ async def _store(runtime: Runtime, material: _Material, result: Forecast) -> Non
             model = vectors.model_for(runtime.settings, material.corpus)
             evaluator_id = await evaluators.add(db, state.criterion_id, *result.trained, model)
         assert evaluator_id is not None
-        await forecasts.add(
-            db,
-            evaluator_id,
-            scores=dict(zip(material.output_ids, result.scores, strict=True)),
-            anchors={ids[name]: ratings for name, ratings in result.anchors.items()},
-            predictions={ids[each.variant]: each for each in result.predictions},
-            warnings=result.warnings,
-        )
+        await forecasts.add(db, evaluator_id, result.newcomers, material.output_ids, ids, material.inputs)
         await evaluators.set_done(db, state, embeddings)
         await arenas.revise(db, state.arena_id)

@@ -17,6 +17,7 @@ from arena.config import Settings
 from arena.evaluator.probes import Read
 from arena.evaluator.queries import corpora
 from arena.evaluator.structs import Corpus
+from arena.media.features import Task
 from arena.media.medium import Medium
 from arena.runtime import Runtime
 
@@ -93,5 +94,5 @@ def _made(
     for start in range(0, len(answers), _BETWEEN_REPORTS):
         on_progress(start / len(answers))
         contents = map(read, answers[start : start + _BETWEEN_REPORTS])
-        vectors.extend(medium.embed(model, contents) if model else (medium.describe(each, "") for each in contents))
+        vectors.extend(medium.embed(model, contents) if model else (medium.describe(each, Task()) for each in contents))
     return vectors

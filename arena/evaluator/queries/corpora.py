@@ -1,8 +1,10 @@
 """An arena's texts and embeddings, in the order of a snapshot's outputs."""
 
 import asyncio
+from collections.abc import Collection
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from arena.arenas.queries.prompts import conversation_of
@@ -12,29 +14,45 @@ from arena.db.connection import Connection
 from arena.evaluator.structs import Corpus
 from arena.records import transcript
 
-_OUTPUTS = "FROM outputs WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1) ORDER BY id"
+_OUTPUTS = """
+    FROM outputs
+    WHERE variant_id IN (SELECT id FROM variants WHERE arena_id = $1 AND (name = ANY($2) OR $2 IS NULL)) ORDER BY id
+"""
 
 
-async def output_ids(db: Connection, arena_id: int) -> Ints:
-    return np.array(await db.fetchval(f"SELECT ARRAY(SELECT id {_OUTPUTS})", arena_id), np.int64)
+async def output_ids(db: Connection, arena_id: int, variants: Collection[str] | None = None) -> Ints:
+    return np.array(await db.fetchval(f"SELECT ARRAY(SELECT id {_OUTPUTS})", arena_id, _listed(variants)), np.int64)
 
 
-async def read(db: Connection, arena_id: int, snapshot: Snapshot) -> Corpus:
-    texts = await db.fetch(
-        f"SELECT later_turns, CASE WHEN file_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END {_OUTPUTS}",
-        arena_id,
+async def read(db: Connection, arena_id: int, snapshot: Snapshot, variants: Collection[str] | None = None) -> Corpus:
+    """With the outputs of these variants only, or of all. `output_ids` gives theirs."""
+    rows = await db.fetch(
+        f"""
+        SELECT later_turns, CASE WHEN file_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END, contexts, cut_off
+        {_OUTPUTS}
+        """,
+        *(arena_id, _listed(variants)),
     )
-    prompts = await db.fetch("SELECT id, key, messages FROM prompts WHERE arena_id = $1", arena_id)
+    prompts = await db.fetch("SELECT id, key, messages, reference FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
+    if variants is not None and snapshot.outputs:
+        snapshot = replace(snapshot, outputs=snapshot.outputs.where(snapshot.rows_of(variants)))
     return Corpus(
         snapshot=snapshot,
         answers=await asyncio.to_thread(
-            lambda: [snapshot.medium.replies(conversation_of(row[0]), row[1]) for row in texts]
+            lambda: [snapshot.medium.replies(conversation_of(row[0]), row[1]) for row in rows]
         ),
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},
+        references={row["id"]: row["reference"] for row in prompts if row["reference"]},
+        contexts=[tuple(row["contexts"] or ()) for row in rows],
+        cut_off=np.array([row["cut_off"] for row in rows], bool),
         series={row["name"]: row["series"] for row in series},
     )
+
+
+def _listed(variants: Collection[str] | None) -> list[str] | None:
+    return None if variants is None else list(variants)
 
 
 async def embeddings(db: Connection, model: str, ids: list[int]) -> dict[int, NDArray[np.float32]]:

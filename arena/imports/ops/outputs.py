@@ -91,6 +91,8 @@ class OutputImport:
         if known:
             held = await outputs.ids(context.db, list(known))
             await holdings.add(context.db, context.import_id, "output", held.values())
+            contexts = {key: record.contexts for key, record in keyed if record.contexts and key in known}
+            context.amended |= await outputs.fill_in_contexts(context.db, contexts)
         maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
         new = []
         # Files go one at a time, so that memory does not grow with their number.
@@ -170,4 +172,4 @@ class OutputImport:
             self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
         if output.self_naming:
             self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
-        return output._replace(cost=record.cost, latency_ms=record.latency_ms)
+        return output._replace(contexts=record.contexts, cost=record.cost, latency_ms=record.latency_ms)

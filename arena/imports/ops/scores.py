@@ -40,7 +40,7 @@ async def judge_for(context: ImportContext, name: str, tables: list[Table]) -> i
         raise InvalidInput("A judge needs judgments, in the columns of votes, or a `result` for each output. Not both.")
     judge = await judges.named(context.db, context.arena_id, name)
     if judge is None:
-        return await judges.add(context.db, context.arena_id, name, rules[0], None, feeds=False)
+        return await judges.add(context.db, context.arena_id, name, rules[0])
     if judge.rule != rules[0]:
         raise InvalidInput(f"The judge {quoted(name)} does not take imported {rules[0].kind}. Choose another name.")
     return judge.id

@@ -50,7 +50,7 @@ async def outputs(db: Connection, arena_id: int) -> Records:
         """
         SELECT key AS prompt_id, messages, name AS variant, medium, text, file_id, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
-               nullif(cut_off, false) AS cut_off, later_turns, prompt_tokens, completion_tokens,
+               nullif(cut_off, false) AS cut_off, later_turns, contexts, prompt_tokens, completion_tokens,
                image_id AS prompt_image,
                nullif(prompts.id IN (SELECT id FROM leaked_prompts), false) AS leaked
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id

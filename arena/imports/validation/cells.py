@@ -11,6 +11,7 @@ from datetime import date, time, timedelta
 from functools import cache
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from arena.base.names import LONGEST_NAME, checked_name
@@ -190,6 +191,14 @@ def messages(limits: Limits, cell: Any) -> Conversation | None:
         conversation.append(Message(role.lower(), content))
     limits.check("max_text_bytes", sum(len(message.content.encode()) for message in conversation), "text")
     return tuple(conversation) or None
+
+
+def passages(limits: Limits, cell: Any) -> tuple[str, ...] | None:
+    """A list of texts, or one. A passage that is a record is kept whole, as JSON."""
+    items = cell if is_list(cell) else [cell]
+    found = [msgspec.json.encode(item).decode() if isinstance(item, Mapping) else text(item) or "" for item in items]
+    limits.check("max_text_bytes", sum(len(passage.encode()) for passage in found), "text")
+    return tuple(filter(str.strip, found)) or None
 
 
 def decoded(cell: Any) -> Any:

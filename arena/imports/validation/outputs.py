@@ -92,6 +92,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     leaked: bool | None = None  # Its prompt was found in training text.
     category: str | None = None
     reference: str | None = None
+    contexts: tuple[str, ...] | None = None  # Retrieved passages.
     series: str | None = None
     cost: float | None = None
     latency_ms: float | None = None
@@ -137,6 +138,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
             "leaked": columns.read("leaked", cells.flag),
             "category": columns.read("category", cells.name),
             "reference": columns.read("reference", lambda cell: long_text(cell) or None),
+            "contexts": columns.read("contexts", partial(cells.passages, reading.limits)),
             "series": columns.read("series", cells.name),
             "cost": columns.read("cost", amount),
             "latency_ms": columns.read("latency_ms", amount),

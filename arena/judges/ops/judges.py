@@ -47,7 +47,11 @@ async def add(caller: Caller, name: str, new: NewJudge) -> Judge:
             raise Conflict(f"Program checks read text. For {medium.many}, import a result for each output.")
         else:
             await asyncio.to_thread(checker_of, rule)
-        return await _judge(db, arena, await judges.add(db, arena.id, judge_name, rule, new.endpoint, feeds=new.feeds))
+        return await _judge(
+            db,
+            arena,
+            await judges.add(db, arena.id, judge_name, rule, new.endpoint, feeds=new.feeds, budget=new.budget),
+        )
 
 
 async def change(caller: Caller, name: str, judge_id: int, changes: JudgeChanges) -> Judge:

@@ -11,6 +11,7 @@ from arena.arenas.ops.outputs import masked_messages, masker_of, part_for_a_mode
 from arena.arenas.queries import criteria, outputs, prompts
 from arena.base.arrays import Ints
 from arena.base.wording import quoted
+from arena.db import locks
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat, Messages
 from arena.endpoints.ops.endpoints import checked_use
@@ -81,7 +82,7 @@ async def _calls(db: Connection, arena_id: int, rule: ModelRule, asked: set[Call
     voted = await judgments.voted_pairs(db, await criteria.id_of(db, arena_id, rule.criterion))
 
     def choose() -> list[Call]:
-        ids, variant, prompt = (column[field.retired == 0] for column in (field.ids, field.variant, field.prompt))
+        ids, variant, prompt = (column[field.superseded == 0] for column in (field.ids, field.variant, field.prompt))
         others = ids[np.column_stack(cycle_pairs(prompt, variant, ids))]
         return calls_wanted(_as_calls(voted[np.isin(voted, field.ids).all(axis=1)]), _as_calls(others), asked)
 
@@ -138,3 +139,19 @@ async def start(caller: Caller, name: str, judge_id: int, order: JudgingOrder) -
         calls = (await plan(db, arena.id, judge_id, order.max_calls)).calls
         await log_sending(db, caller, arena.id, stored.endpoint, f"the judge {stored.name}", calls)
         return await existing(db, arena.id, await runs.add(db, arena.id, calls, order.concurrency, judge_id=judge_id))
+
+
+async def due(runtime: Runtime) -> list[int]:
+    async with runtime.database.connection() as db:
+        return sorted({arena_id for _, arena_id in await judges.with_new_outputs(db)})
+
+
+async def start_on_new_outputs(runtime: Runtime, arena_id: int) -> None:
+    """The background job: each model judge takes on the arena's new variants, within its budget."""
+    async with runtime.database.transaction() as db:
+        await locks.contents(db, arena_id)  # No import is then half stored.
+        for judge_id, _ in await judges.with_new_outputs(db, arena_id):
+            judge, _rule = await model_judge(db, arena_id, judge_id)
+            if calls := (await plan(db, arena_id, judge_id, await judges.take_budget(db, judge_id))).calls:
+                await log_sending(db, runtime.operator, arena_id, judge.endpoint, f"the judge {judge.name}", calls)
+                await runs.add(db, arena_id, calls, JudgingOrder().concurrency, judge_id=judge_id)

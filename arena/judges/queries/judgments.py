@@ -17,7 +17,7 @@ class Judgeable(NamedTuple):
     ids: Ints
     variant: Ints
     prompt: Ints
-    retired: Ints
+    superseded: Ints
 
 
 async def read(db: Connection, arena_id: int, judge_id: int, criterion: str, category: str | None) -> Votes:
@@ -48,7 +48,7 @@ async def judgeable(db: Connection, arena_id: int) -> Judgeable:
             "ids": "outputs.id::int",
             "variant": "variant_id::int",
             "prompt": "prompt_id::int",
-            "retired": "(status = 'retired')::int",
+            "superseded": "(variant_id IN (SELECT id FROM superseded_variants))::int",
         },
         """
         FROM outputs JOIN variants ON variants.id = variant_id

@@ -217,13 +217,13 @@ def _beyond_best(peers: Peers, sign: int, *signals: str) -> Floats:
 
 PEER_FEATURES: list[Feature[Peers]] = [
     Feature("unlike_others", "a look unlike the other variants'", lambda p: np.vecdot(p.evenly, _distances(p))),
-    Feature("blur", "blur", lambda p: _beyond_best(p, -1, "crispness", "definition"), is_fault=True),
-    Feature("noise", "noise", lambda p: _beyond_best(p, 1, "grain", "mottle", "colour_noise"), is_fault=True),
-    Feature("artefacts", "compression artefacts", lambda p: _beyond_best(p, 1, "blocks", "banding"), is_fault=True),
+    Feature("blur", "blur", lambda p: _beyond_best(p, -1, "crispness", "definition"), group="faults"),
+    Feature("noise", "noise", lambda p: _beyond_best(p, 1, "grain", "mottle", "colour_noise"), group="faults"),
+    Feature("artefacts", "compression artefacts", lambda p: _beyond_best(p, 1, "blocks", "banding"), group="faults"),
     Feature(
         "unlike_best",
         "a look unlike the best variants'",
         lambda p: np.vecdot(p.by_strength, _distances(p)),
-        is_fault=True,
+        group="faults",
     ),
 ]

@@ -1,23 +1,24 @@
 """Still images: PNG, JPEG and WebP."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from PIL import Image as Pillow
 
 from arena.base.arrays import Floats, Vectors
 from arena.config import Limits
-from arena.media.features import Described, relative_difference
+from arena.media.features import Described, Task, relative_difference
 from arena.media.image import alterations as alter
 from arena.media.image import embeddings, features, pixels
 from arena.media.image.inspection import ImageInspection
-from arena.media.medium import Alteration, Measured, Medium, StyleMeasure
+from arena.media.medium import Alteration, Answered, Measured, Medium, StyleMeasure
 from arena.records import Conversation
 
 _ACCEPTED = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp"}
 # These are taken for images so that each is refused by name, and not passed over.
 _REFUSED = {".svg", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".jxl"}
 _MAX_SIDE_FOR_A_MODEL = 1024
+_MIN_CONTRAST = 2.0  # Out of 255. A safety filter returns one flat colour.
 # How far blur, noise or compression may move each style term, as a share of the change in sharpness.
 _MOVED_BY_DAMAGE = np.array([0.25, 0.5, 0.5])
 
@@ -38,7 +39,7 @@ class Image(Medium):
         StyleMeasure("sharpness", "sharpness", "softness", "Twice the sharpness", 1 / 3, controlled=False),
         StyleMeasure("resolution", "larger images", "smaller images", "Twice the side", 1 / 3, controlled=False),
     )
-    simple_rule = "Sharper wins", "sharpness"
+    simple_measure, simple_rules = "sharpness", ("Sharper wins", "Softer wins")
 
     signals, peer_features = features.SIGNALS, features.PEER_FEATURES
     pattern_size, material_size = features.LAYOUT_SIZE, features.PALETTE_SIZE
@@ -79,11 +80,18 @@ class Image(Medium):
         beyond: Floats = terms - np.clip(terms, -allowance, allowance)
         return beyond
 
-    def describe(self, content: bytes, prompt: str) -> Vectors:
+    def describe(self, content: bytes, task: Task) -> Vectors:
         return features.describe(pixels.decoded(content))
 
     def resemblance(self, first: Described, second: Described) -> Floats:
         return features.resemblance(first, second)
+
+    def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
+        contrast = self.style_names.index("contrast")
+        return [
+            "blank" if own.style[contrast] < min(_MIN_CONTRAST, control.style[contrast] / 4) else kind
+            for own, control, kind in zip(outputs, controls, super().breakages(outputs, controls), strict=True)
+        ]
 
     def embed(self, model: str, contents: Iterable[bytes]) -> Vectors:
         """One at a time, as they may not all fit into memory."""

@@ -9,11 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from arena.base.arrays import Floats, Vectors
-from arena.media.features import Feature, Peers, shares
+from arena.media.features import Feature, Peers, Task, shares
+from arena.media.text.overlap import WORD, Overlap
 from arena.media.text.plain import MAX_CHARACTERS
 
-# Scripts without spaces have a word for each character.
-_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\w")
 _SENTENCE_END = re.compile(r"[.!?][\"')”]? |[。！？]")
 _APOLOGIES = ("sorry", "apolog", "as an ai", "language model", "i cannot", "i can't", "unable to", "i don't ")
 _FIRST_PERSON = frozenset({"i", "me", "my", "you", "your"})
@@ -22,15 +21,16 @@ _NEARNESS = 12.0  # How much more a peer counts as the nearest, in logs, for eac
 
 
 class ParsedText:
-    """A plain answer and its prompt, split up once for all signals."""
+    """A plain answer and its task, split up once for all signals."""
 
-    def __init__(self, text: str, prompt: str) -> None:
+    def __init__(self, text: str, task: Task) -> None:
         self.text, self.lower = text, text.lower()
-        self.sentences = [words for sentence in _SENTENCE_END.split(self.lower) if (words := _WORD.findall(sentence))]
+        self.sentences = [words for sentence in _SENTENCE_END.split(self.lower) if (words := WORD.findall(sentence))]
         self.words = [word for sentence in self.sentences for word in sentence]
         self.vocabulary = set(self.words)
         self.triples = list(zip(self.words, self.words[1:], self.words[2:], strict=False))
-        self.prompt_words, place_of = _index(prompt)
+        self.prompt_words, place_of = _index(task.prompt)
+        self.overlap: Overlap = Overlap(self.lower, self.sentences, task)
         # Where in the prompt each copied phrase stands.
         self.copied: list[float] = [place_of[triple] for triple in self.triples if triple in place_of]
         self.copy_steps: list[float] = [after - before for before, after in pairwise(self.copied)]
@@ -51,9 +51,13 @@ class ParsedText:
 @lru_cache(maxsize=4)
 def _index(prompt: str) -> tuple[set[str], dict[tuple[str, str, str], float]]:
     """A prompt's words, and where each run of three first stands, from 0 to 1."""
-    words = _WORD.findall(prompt[-MAX_CHARACTERS:].lower())
+    words = WORD.findall(prompt[-MAX_CHARACTERS:].lower())
     triples = list(enumerate(zip(words, words[1:], words[2:], strict=False)))
     return set(words), {triple: place / len(words) for place, triple in reversed(triples)}
+
+
+def _repetition(answer: ParsedText) -> float:
+    return answer.per_word(len(answer.triples) - len(set(answer.triples)))
 
 
 def _is_finished(answer: ParsedText) -> bool:
@@ -91,10 +95,10 @@ def _beyond_ascii(answer: ParsedText) -> float:
 
 SIGNALS: list[Feature[ParsedText]] = [
     Feature("length", "more text", lambda a: math.log(len(a.text) + 21)),
-    Feature("blank", "a blank answer", lambda a: not a.words),
-    Feature("repetition", "repeated phrases", lambda a: a.per_word(len(a.triples) - len(set(a.triples)))),
+    Feature("blank", "a blank answer", lambda a: not a.words, expected=-0.2),
+    Feature("repetition", "repeated phrases", _repetition, expected=-0.1),
     Feature("variety", "a varied vocabulary", lambda a: len(set(a.words[:100])) / min(len(a.words) + 1, 101)),
-    Feature("finished", "a finished last sentence", _is_finished),
+    Feature("finished", "a finished last sentence", _is_finished, expected=0.1),
     Feature("capital", "a capital letter at the start", lambda a: a.text[:1].isupper()),
     Feature("prompt_words", "words taken from the prompt", _prompt_words),
     Feature("prompt_phrases", "phrases copied from the prompt", lambda a: len(a.copied) / (len(a.triples) + 1)),
@@ -118,12 +122,21 @@ SIGNALS: list[Feature[ParsedText]] = [
     Feature("first_person", "speaking of itself or to the reader", lambda a: a.use_of_words(_FIRST_PERSON)),
     Feature("articles", "the word “the”", lambda a: a.use_of_words({"the"})),
     Feature("pronouns", "pronouns", lambda a: a.use_of_words(_PRONOUNS)),
+    Feature("reference_precision", "keeping to the reference", lambda a: a.overlap.precision, "reference"),
+    Feature("reference_recall", "covering the reference", lambda a: a.overlap.recall, "reference", 0.15),
+    Feature("reference_f", "likeness to the reference", lambda a: a.overlap.f_score(), "reference", 0.2),
+    Feature("reference_words", "the reference's words", lambda a: a.overlap.word_recall(), "reference", 0.1),
+    Feature("reference_whole", "containing the reference", lambda a: a.overlap.contains_reference(), "reference"),
+    Feature("supported_words", "words found in its sources", lambda a: a.overlap.supported_words(), "support"),
+    Feature("supported_pairs", "phrases found in its sources", lambda a: a.overlap.supported_pairs(), "support"),
+    Feature("weakest_sentence", "support for every sentence", lambda a: a.overlap.weakest_sentence(), "support"),
+    Feature("unsupported", "few words beyond its sources", lambda a: -math.log1p(a.overlap.unsupported()), "support"),
 ]
 
 
-def signals(text: str, prompt: str) -> list[float]:
+def signals(text: str, task: Task) -> list[float]:
     """For a text that is already plain."""
-    answer = ParsedText(text, prompt)
+    answer = ParsedText(text, task)
     return [float(signal.compute(answer)) for signal in SIGNALS]
 
 
@@ -155,7 +168,7 @@ def _strength_of_nearest(peers: Peers) -> Floats:
 
 PEER_FEATURES: list[Feature[Peers]] = [
     Feature("unusual_length", "an unusual length", _unusual_length),
-    Feature("recall_of_best", "covering what the best variants say", _recall_of_best),
-    Feature("precision_on_best", "keeping to what the best variants say", _precision_on_best),
+    Feature("recall_of_best", "covering what the best variants say", _recall_of_best, expected=0.15),
+    Feature("precision_on_best", "keeping to what the best variants say", _precision_on_best, expected=0.12),
     Feature("strength_of_nearest", "wording nearest to that of a good variant", _strength_of_nearest),
 ]

@@ -1,14 +1,14 @@
 """Text, with Markdown and code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from arena.base.arrays import Vectors
-from arena.media.features import Bytes
-from arena.media.medium import Alteration, Measured, Medium, StyleMeasure, StyleStripper
+from arena.media.features import Bytes, Task
+from arena.media.medium import Alteration, Answered, Measured, Medium, StyleMeasure, StyleStripper
 from arena.media.text import alterations as alter
-from arena.media.text import answers, embeddings, features, filler, sketches
+from arena.media.text import answers, breakage, embeddings, features, filler, sketches
 from arena.media.text import style as text_style
 from arena.media.text.inspection import TextInspection
 from arena.media.text.masking import Masker
@@ -28,22 +28,24 @@ class Text(Medium):
         StyleMeasure("bold", "more bold text", "less bold text", "One bold phrase, against none,", 1 / 2),
         StyleMeasure("emoji", "more emoji", "fewer emoji", "One emoji, against none,", 1 / 2),
     )
-    simple_rule = "Longer wins", "length"
+    simple_measure, simple_rules = "length", ("Longer wins", "Shorter wins")
 
     signals, peer_features = features.SIGNALS, features.PEER_FEATURES
     pattern_size, material_size = sketches.GRAM_SKETCH_SIZE, sketches.WORD_SKETCH_SIZE
     view_words = "wording", "words and numbers", "meaning"
     version = "plain-2"
+    prediction_error = 1.0
     alterations = (
         Alteration("More white space", False, alter.respaced),
         Alteration("Cut off", True, alter.cut_off),
+        Alteration("Left blank", True, lambda _: ""),
         Alteration("Words shuffled", True, alter.shuffled),
     )
     style_stripper = StyleStripper(
         stock_phrases=lambda texts, prompts: filler.stock_phrases([*map(plain, texts)], prompts),
         strip=filler.strip_style,
         on_topic=filler.on_topic,
-        style_left=lambda text: (text_style.length(text), 0, 0, 0, 0),
+        removes=("headers", "lists", "bold", "emoji"),
     )
     embedding_setting = "embeddings"
     inspection = TextInspection
@@ -69,12 +71,15 @@ class Text(Medium):
     def plain(self, answer: str) -> str:
         return plain(answer)
 
-    def describe(self, content: str, prompt: str) -> Vectors:
-        parts = features.signals(content, prompt), sketches.gram_sketch(content), sketches.word_sketch(content)
+    def describe(self, content: str, task: Task) -> Vectors:
+        parts = features.signals(content, task), sketches.gram_sketch(content), sketches.word_sketch(content)
         return np.concatenate(parts, dtype=np.float32)
 
     def view_as_bytes(self, view: Vectors) -> Bytes:
         return view.clip(-127, 127).astype(np.int8)  # Counts keep their size, which tells how long the text is.
+
+    def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
+        return breakage.breakages(outputs, controls)
 
     def embed(self, model: str, contents: Iterable[str]) -> Vectors:
         return embeddings.embed(model, list(contents))

@@ -1,4 +1,4 @@
-"""Getting reports to members and to webhooks."""
+"""Getting reports and requests for votes to members and to webhooks."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -13,7 +13,7 @@ from arena.errors import Conflict, Unavailable
 from arena.reports import webhooks
 from arena.reports.mail import Mail, send_mail
 from arena.reports.queries import archive, deliveries
-from arena.reports.rendering import Links, as_chat_lines, as_plain_text, subject, written
+from arena.reports.rendering import Links, report_message, vote_request
 from arena.reports.structs import Delivery, NewWebhook, Report, Webhook, WebhookKind
 from arena.runtime import Caller, Runtime
 
@@ -33,7 +33,7 @@ async def deliver(runtime: Runtime, delivery_id: int) -> None:
         if pending.email and not pending.unsubscribe_key:  # They have left or unsubscribed since.
             await deliveries.drop(db, delivery_id)
             return
-        report = found(await archive.find(db, pending.arena_id, pending.report_id), "such report")
+        report = await archive.find(db, pending.arena_id, pending.report_id) if pending.report_id else None
         try:
             await _send(runtime, pending, report)
         except Unavailable as error:
@@ -103,17 +103,15 @@ async def remove_webhook(caller: Caller, name: str, webhook_id: int) -> None:
         found(await deliveries.remove_webhook(db, arena.id, webhook_id), "such webhook")
 
 
-async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: Report) -> None:
-    link = runtime.settings.link(f"/arenas/{report.arena}/reports/{pending.report_id}")
+async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: Report | None) -> None:
+    link = pending.vote_link or runtime.settings.link(f"/arenas/{pending.arena}/reports/{pending.report_id}")
+    leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}")
+    links = Links(permanent=link, unsubscribe=leave)
+    message = report_message(report, links) if report else vote_request(pending.arena, links)
     if pending.url:
-        body = (
-            webhooks.chat_message(pending.kind, as_chat_lines(report), link)
-            if pending.kind and pending.kind != "json"
-            else {"type": "report", "link": link, "report": report}
-        )
+        kind = pending.kind or "json"
+        body = message.json if kind == "json" else webhooks.chat_message(kind, message.chat_lines, link)
         await webhooks.post(pending.url, str(pending.key), msgspec.json.encode(body), pending.secret)
     elif pending.email:
-        leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}")
-        links = Links(permanent=link, unsubscribe=leave)
-        text, html = as_plain_text(report, links), written(report, "html", links)
-        await send_mail(runtime.settings, Mail(str(pending.key), pending.email, subject(report), text, html, leave))
+        mail = Mail(str(pending.key), pending.email, message.subject, message.text, message.html, leave)
+        await send_mail(runtime.settings, mail)

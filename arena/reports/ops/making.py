@@ -18,7 +18,7 @@ from arena.base.wording import quoted
 from arena.db import locks
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
-from arena.evaluator.queries import evaluators, forecasts
+from arena.evaluator.queries import forecasts
 from arena.ratings.ops.analyses import criterion_of, snapshot_of
 from arena.ratings.queries import own_votes
 from arena.ratings.structs import Standings
@@ -135,8 +135,6 @@ async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = 
         )
         names = {variant.id: variant.name for variant in await variants.namings(db, arena.id)}
         last = await archive.last(db, arena.id, published=True)
-        evaluator, latest = await evaluators.current(db, criterion_id), await forecasts.latest(db, criterion_id)
-        predictions = await forecasts.recorded(db, criterion_id)
         facts = Facts(
             arena=arena,
             week=week,
@@ -152,10 +150,7 @@ async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = 
             cap_before=last[0].voter_cap if last else None,
             categories=await prompts.by_category(db, arena.id),
             voters=await voters.by_id(db, arena.id),
-            card=evaluator.card if evaluator else None,
-            predictions=predictions,
-            current=[each for each in predictions if latest and each.forecast_id == latest.id],
-            cautions=latest.warnings if latest else [],
+            record=await forecasts.on_record(db, criterion_id),
             findings=await audits.findings(db, arena.id, until, criterion=snapshot.criterion),
         )
     return _Made(*await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()})

@@ -1,4 +1,4 @@
-"""Who gets reports, and whether each has arrived."""
+"""Who gets reports and requests for votes, and whether each has arrived."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -17,7 +17,9 @@ class PendingDelivery(NamedTuple):
     key: UUID
     attempts: int
     arena_id: int
-    report_id: int
+    arena: str
+    report_id: int | None
+    vote_link: str | None
     email: str | None
     unsubscribe_key: UUID | None
     kind: WebhookKind | None
@@ -25,21 +27,23 @@ class PendingDelivery(NamedTuple):
     secret: str | None
 
 
-async def address(db: Connection, arena_id: int, report_id: int, now: datetime, *, by_mail: bool) -> None:
+async def address(db: Connection, arena_id: int, what: int | str, now: datetime, *, by_mail: bool) -> None:
+    """`what` is a report's id, or the link of a request for votes, which viewers do not get."""
     await db.execute(
         """
-        INSERT INTO deliveries (report_id, next_at, user_id, webhook_id)
-        SELECT $2::int, $3::timestamptz, user_id, NULL::int FROM members WHERE arena_id = $1 AND subscribed AND $4
-        UNION ALL SELECT $2, $3, NULL, id FROM webhooks WHERE arena_id = $1
+        INSERT INTO deliveries (arena_id, report_id, vote_link, next_at, user_id, webhook_id)
+        SELECT $1, $2::int, $3::text, $4::timestamptz, user_id, NULL::int FROM members
+        WHERE arena_id = $1 AND subscribed AND $5 AND ($3 IS NULL OR role <> 'viewer')
+        UNION ALL SELECT $1, $2, $3, $4, NULL, id FROM webhooks WHERE arena_id = $1
         """,
-        *(arena_id, report_id, now, by_mail),
+        *(arena_id, *((what, None) if isinstance(what, int) else (None, what)), now, by_mail),
     )
 
 
 async def due(db: Connection, now: datetime) -> list[int]:
     rows = await db.fetch(
         """
-        SELECT deliveries.id FROM deliveries JOIN reports ON reports.id = report_id JOIN schedules USING (arena_id)
+        SELECT deliveries.id FROM deliveries JOIN schedules USING (arena_id)
         WHERE state = 'pending' AND deliveries.next_at <= $1 AND NOT sending_paused ORDER BY 1
         """,
         now,
@@ -60,14 +64,14 @@ async def claim(db: Connection, delivery_id: int, now: datetime) -> PendingDeliv
     """Nobody else can have it until this transaction ends."""
     row = await db.fetchrow(
         """
-        SELECT key, attempts, reports.arena_id, report_id, email, unsubscribe_key, kind, url, secret
+        SELECT key, attempts, arenas.id, arenas.name, report_id, vote_link, email, unsubscribe_key, kind, url, secret
         FROM deliveries
-        JOIN reports ON reports.id = report_id
+        JOIN arenas ON arenas.id = deliveries.arena_id
         LEFT JOIN users ON users.id = user_id
-        LEFT JOIN members ON (members.arena_id, members.user_id) = (reports.arena_id, users.id) AND subscribed
+        LEFT JOIN members ON (members.arena_id, members.user_id) = (arenas.id, users.id) AND subscribed
         LEFT JOIN webhooks ON webhooks.id = webhook_id
         WHERE deliveries.id = $1 AND state = 'pending' AND next_at <= $2
-        AND reports.arena_id NOT IN (SELECT arena_id FROM schedules WHERE sending_paused)
+        AND arenas.id NOT IN (SELECT arena_id FROM schedules WHERE sending_paused)
         FOR UPDATE OF deliveries SKIP LOCKED
         """,
         delivery_id,
@@ -96,7 +100,7 @@ async def retry(db: Connection, arena_id: int, delivery_id: int, now: datetime) 
         await db.fetchval(
             """
             UPDATE deliveries SET state = 'pending', next_at = $3
-            WHERE id = $2 AND state <> 'sent' AND report_id IN (SELECT id FROM reports WHERE arena_id = $1)
+            WHERE id = $2 AND state <> 'sent' AND arena_id = $1
             RETURNING true
             """,
             *(arena_id, delivery_id, now),
@@ -110,10 +114,9 @@ async def page(db: Connection, arena_id: int, cursor: int) -> Page[Delivery]:
         """
         SELECT deliveries.id, report_id, email, url, state, attempts, error
         FROM deliveries
-        JOIN reports ON reports.id = report_id
         LEFT JOIN users ON users.id = user_id
         LEFT JOIN webhooks ON webhooks.id = webhook_id
-        WHERE reports.arena_id = $1 AND (deliveries.id < $2 OR $2 = 0) ORDER BY deliveries.id DESC LIMIT $3
+        WHERE deliveries.arena_id = $1 AND (deliveries.id < $2 OR $2 = 0) ORDER BY deliveries.id DESC LIMIT $3
         """,
         *(arena_id, cursor, PAGE_SIZE + 1),
     )

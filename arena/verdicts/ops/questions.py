@@ -4,25 +4,26 @@ import math
 
 from arena.arenas.ops.access import managing, reading
 from arena.arenas.queries import criteria, prompts, variants
-from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.snapshot import Filters
 from arena.base.names import check_known
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
-from arena.ratings.ops.analyses import analysed
 from arena.ratings.queries import own_votes
 from arena.runtime import Caller
-from arena.verdicts.decision import verdict_of
-from arena.verdicts.structs import Verdict
+from arena.verdicts.ops import comparing
 from arena.voting.queries import questions
 from arena.voting.structs import Question, QuestionProgress
 
 
-async def ask(caller: Caller, name: str, question: Question) -> Question:
-    """Replaces the question before it."""
+async def ask(caller: Caller, name: str, question: Question) -> bool:
+    """Replaces the question before it. False where it is that very one, and still open."""
     async with managing(caller, name) as (db, arena):
         await _check(db, arena.id, question)
+        before = await questions.find(db, arena.id)
+        if before and before.question == question and question.candidate and not before.settled:
+            return False
         await questions.save(db, arena.id, question)
-        return question
+        return True
 
 
 async def end(caller: Caller, name: str) -> None:
@@ -45,15 +46,15 @@ async def progress(caller: Caller, name: str) -> QuestionProgress | None:
     if question.category and question.category not in categories:
         return QuestionProgress(votes, None, False, shown)
     filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
-    pair = question.candidate, question.baseline
-
-    def decide(snapshot: Snapshot, _pinned: str | None) -> Verdict:
-        return verdict_of(snapshot, *pair, margin=question.margin)
-
-    # Every voting page asks for this again and again, so all share one fit.
-    verdict, _ = await analysed(caller.runtime.operator, name, filters, question, decide, shared=True)
-    settled = verdict.verdict != "undecided"
-    return QuestionProgress(votes, 0 if settled else verdict.more_votes, settled, shown)
+    if not asked.settled:
+        # Every voting page asks for this again and again, so all share one verdict, and it leaves out the checks.
+        two, operator = (question.candidate, question.baseline), caller.runtime.operator
+        verdict = await comparing.compare(operator, name, *two, filters, question.margin, shared=True, checks=False)
+        if verdict.verdict == "undecided":
+            return QuestionProgress(votes, verdict.more_votes, False, shown)
+        async with caller.database.connection() as db:
+            await questions.settle(db, arena.id, asked)
+    return QuestionProgress(votes, 0, True, shown)
 
 
 async def _check(db: Connection, arena_id: int, question: Question) -> None:
@@ -66,5 +67,5 @@ async def _check(db: Connection, arena_id: int, question: Question) -> None:
         check_known("category", question.category, await prompts.categories(db, arena_id))
     for name in pair:
         matches = (await variants.page(db, arena_id, 0, name)).items
-        if not (matches and matches[0].status == "active" and matches[0].outputs):
-            raise InvalidInput(f"{name!r} is not an active variant with outputs, so voters would never see it.")
+        if not (matches and matches[0].status != "retired" and matches[0].outputs):
+            raise InvalidInput(f"{name!r} is retired or has no outputs, so voters would never see it.")

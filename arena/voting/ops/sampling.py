@@ -36,7 +36,9 @@ class _Choice(NamedTuple):
     probability: float | None
 
 
-async def add_pair(db: Connection, arena_id: int, voter_id: int, criterion_ids: list[int]) -> pairs.Open | None:
+async def add_pair(
+    db: Connection, arena_id: int, voter_id: int, criterion_ids: list[int], only: tuple[int, int] | None = None
+) -> pairs.Open | None:
     """Chooses and stores a pair, unless the voter has had them all. Call with the voter's lock held.
 
     Identical outputs are not shown. They count as a tie, since leaving them out would stretch the gap
@@ -45,7 +47,8 @@ async def add_pair(db: Connection, arena_id: int, voter_id: int, criterion_ids: 
     state = await _read_state(db, arena_id, criterion_ids[0])
     ties: list[UUID] = []
     dealt = None
-    async for candidate, reason, probability in _choices(db, state, voter_id, ties):
+    choices = _choices_of_two(db, state, voter_id, ties, only) if only else _choices(db, state, voter_id, ties)
+    async for candidate, reason, probability in choices:
         sides = (candidate.first, candidate.second) if secrets.randbits(1) else (candidate.second, candidate.first)
         kind: pairs.State = "identical" if candidate.identical else "open"
         pair_id = await pairs.add(db, voter_id, sides, kind, reason, probability, candidate.alternatives)
@@ -63,10 +66,12 @@ async def _read_state(db: Connection, arena_id: int, criterion_id: int) -> _Stat
     if uncounted and not await sampling.has_held_out_prompts(db, arena_id):
         uncounted = []
     ids, active, wins = await sampling.tallies(db, arena_id, criterion_id, uncounted)
-    variant_ids, active_ids = ids.tolist(), ids[active].tolist()
-    asked, focus = await questions.find(db, arena_id), None
-    if asked and asked.variant_ids and set(asked.variant_ids) <= set(active_ids):
+    variant_ids, asked, focus = ids.tolist(), await questions.find(db, arena_id), None
+    asked = None if asked is None or asked.settled else asked
+    if asked and asked.variant_ids and asked.can_be_dealt:
         focus = variant_ids.index(asked.variant_ids[0]), variant_ids.index(asked.variant_ids[1])
+        active[list(focus)] = True  # Asking about a waiting variant deals it for as long as the question is open.
+    active_ids = ids[active].tolist()
     return _State(
         sampler=await asyncio.to_thread(PairSampler, wins, active, focus),
         variant_ids=variant_ids,
@@ -102,3 +107,11 @@ async def _choices(db: Connection, state: _State, voter_id: int, ties: list[UUID
 
     while candidate := await sampling.leftover(db, voter_id, len(ties) < MAX_TIES, state.active_ids):
         yield _Choice(candidate, "leftover", None)
+
+
+async def _choices_of_two(
+    db: Connection, state: _State, voter_id: int, ties: list[UUID], two: tuple[int, int]
+) -> AsyncIterator[_Choice]:
+    """Every prompt has the same chance. Those on which the two differ most would overstate the gap."""
+    while candidate := await sampling.least_seen(db, voter_id, len(ties) < MAX_TIES, two, state.uncounted_prompts):
+        yield _Choice(candidate, "question", 1.0)

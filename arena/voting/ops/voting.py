@@ -17,28 +17,30 @@ from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.records import Winner, transcript
 from arena.runtime import Caller
-from arena.voting.ops import sampling
+from arena.voting.ops import links, sampling
 from arena.voting.queries import pairs
 from arena.voting.structs import Answers, Names, Pair, Receipt, VotingPage
 
 Part = Literal["a", "b", "prompt"]
 
 
-async def deal(caller: Caller, name: str) -> Pair | None:
-    """A pair that this voter has never had."""
+async def deal(caller: Caller, name: str, only: str | None = None) -> Pair | None:
+    """A pair that this voter has never had. `only` comes from a link for two variants."""
     async with _as_voter(caller, name) as (db, arena, voter_id):
         asked = await criteria.asked(db, arena.id)
-        pair = await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked])
+        two = await links.variants_in(db, arena.id, only) if only else None
+        pair = await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked], two)
         return await _shown(db, arena, asked, pair) if pair else None
 
 
-async def voting_page(caller: Caller, name: str, today: datetime) -> VotingPage:
+async def voting_page(caller: Caller, name: str, today: datetime, only: str | None = None) -> VotingPage:
     """Like `deal`, but an open pair comes back, so that reloading the page loses nothing."""
     async with _as_voter(caller, name) as (db, arena, voter_id):
         asked = await criteria.asked(db, arena.id)
-        pair = await pairs.still_open(db, voter_id)
+        two = await links.variants_in(db, arena.id, only) if only else None
+        pair = await pairs.still_open(db, voter_id, two)
         comment = await pairs.undone_comment(db, pair.id) if pair else ""
-        pair = pair or await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked])
+        pair = pair or await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked], two)
         return VotingPage(
             pair=await _shown(db, arena, asked, pair) if pair else None,
             votes_today=await pairs.voted_since(db, voter_id, today),

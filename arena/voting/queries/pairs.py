@@ -78,17 +78,18 @@ async def find(db: Connection, pair_id: UUID, *, lock: bool = False) -> Dealt | 
     return Dealt(*row) if row else None
 
 
-async def still_open(db: Connection, voter_id: int) -> Open | None:
-    """The open pair that the voter touched last: one they reopened, or one whose variants are still active."""
+async def still_open(db: Connection, voter_id: int, only: tuple[int, int] | None) -> Open | None:
+    """The open pair that the voter touched last: one they reopened, or one whose variants are still dealt."""
     row = await db.fetchrow(
         f"""
         SELECT pairs.id, a.id, b.id FROM {_SIDES}
         WHERE voter_id = $1 AND state = 'open' AND (acted_at IS NOT NULL OR NOT EXISTS (
-            SELECT FROM variants WHERE id IN (a.variant_id, b.variant_id) AND status <> 'active'
+            SELECT FROM variants WHERE id IN (a.variant_id, b.variant_id)
+            AND NOT coalesce(id = ANY($2), status = 'active' OR (status = 'waiting' AND reason = 'question'))
         ))
         ORDER BY coalesce(acted_at, dealt_at) DESC LIMIT 1
         """,
-        voter_id,
+        *(voter_id, only),
     )
     return Open(*row) if row else None
 

@@ -10,20 +10,24 @@ from arena.voting.structs import Question
 class Asked(NamedTuple):
     question: Question
     variant_ids: tuple[int, int] | None
+    can_be_dealt: bool  # Neither of the two is retired.
+    settled: bool
 
 
 async def find(db: Connection, arena_id: int) -> Asked | None:
     row = await db.fetchrow(
         """
         SELECT (SELECT name FROM variants WHERE id = candidate_id), (SELECT name FROM variants WHERE id = baseline_id),
-               margin, category, votes_wanted, candidate_id, baseline_id
+               margin, category, votes_wanted, candidate_id, baseline_id, settled,
+               NOT EXISTS (SELECT FROM variants WHERE id IN (candidate_id, baseline_id) AND status = 'retired') AS dealt
         FROM questions WHERE arena_id = $1
         """,
         arena_id,
     )
     if row is None:
         return None
-    return Asked(Question(*row[:5]), (row["candidate_id"], row["baseline_id"]) if row["candidate_id"] else None)
+    two = (row["candidate_id"], row["baseline_id"]) if row["candidate_id"] else None
+    return Asked(Question(*row[:5]), two, row["dealt"], row["settled"])
 
 
 async def save(db: Connection, arena_id: int, question: Question) -> None:
@@ -35,6 +39,14 @@ async def save(db: Connection, arena_id: int, question: Question) -> None:
                 (SELECT id FROM variants WHERE arena_id = $1 AND name = $3), $4, $5, $6)
         """,
         *(arena_id, question.candidate, question.baseline, question.margin, question.category, question.votes_wanted),
+    )
+
+
+async def settle(db: Connection, arena_id: int, asked: Asked) -> None:
+    """Unless another question has taken its place."""
+    await db.execute(
+        "UPDATE questions SET settled = true WHERE (arena_id, candidate_id, baseline_id, margin) = ($1, $2, $3, $4)",
+        *(arena_id, *(asked.variant_ids or (None, None)), asked.question.margin),
     )
 
 

@@ -1,0 +1,144 @@
+"""`arena compare`, on an arena or on files."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, get_args
+
+import click
+
+from arena import library
+from arena.arenas.ops.access import found
+from arena.arenas.snapshot import Filters
+from arena.base.wording import counted, quoted
+from arena.cli import common
+from arena.cli.backends import Backend, on_backend
+from arena.client import ShowProgress
+from arena.errors import ArenaError, InvalidInput
+from arena.verdicts import plain_words
+from arena.verdicts.pairs import BREAKAGES
+from arena.verdicts.structs import Acceptance, Evidence, Verdict
+from arena.voting.structs import Question
+
+_SECONDS_BETWEEN_LOOKS = 2
+
+
+@click.command()
+@click.argument("arena", metavar="ARENA|VOTES")
+@click.argument("candidate")
+@click.argument("baseline")
+@click.option("--margin", type=float, default=0.0, metavar="POINTS", help="A smaller deficit counts as better.")
+@common.criterion_option
+@common.category_option
+@common.all_prompts_option
+@common.raw_option
+@click.option("--source", type=click.Choice(get_args(Evidence)), help="Weigh only this kind of evidence.")
+@click.option("--accept", type=click.Choice(BREAKAGES), multiple=True, help="This kind of breakage is intended.")
+@common.wait_option
+@click.option("--ask", is_flag=True, help="If it is undecided, ask the team for votes. With --wait, wait for them.")
+@click.option("--allow-undecided", is_flag=True, help="Exit with 0 when it is undecided.")
+@common.json_option
+@click.option("--markdown", is_flag=True, help="Print a summary for a pull request.")
+@click.option("--outputs", metavar="FILE", help="Compare on files, with no database. The first argument is the votes.")
+@common.judge_files_option
+@common.encoding_option
+@common.answer_options
+def compare(
+    arena: str,
+    candidate: str,
+    baseline: str,
+    *,
+    margin: float,
+    criterion: str | None,
+    category: str | None,
+    all_prompts: bool,
+    raw: bool,
+    source: Evidence | None,
+    accept: tuple[str, ...],
+    wait: bool,
+    ask: bool,
+    allow_undecided: bool,
+    as_json: bool,
+    markdown: bool,
+    outputs: str | None,
+    **of_files: Any,
+) -> int:
+    """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
+    filters = Filters(criterion=criterion, category=category, style=not raw, all_prompts=all_prompts)
+
+    async def on_arena(backend: Backend, show: ShowProgress) -> Verdict:
+        def look() -> Awaitable[Verdict]:
+            return backend.compare(arena, candidate, baseline, filters, margin, source, wait)
+
+        if accept:
+            variant = found(await backend.variant(arena, candidate), f"variant {quoted(candidate)}")
+            await backend.accept(arena, variant.id, Acceptance(list(accept)))
+        verdict = await _showing_training(backend, arena, criterion, show, look())
+        if ask and verdict.verdict == "undecided" and verdict.more_votes:
+            question = await backend.ask(arena, Question(candidate, baseline, margin, category))
+            click.echo(f"Asked the team for about {counted(verdict.more_votes, 'vote')}: {verdict.vote_link}", err=True)
+            return await _settled(backend, arena, question, show, look) if wait else verdict
+        return verdict
+
+    if outputs is None:
+        if any(of_files.values()):
+            raise InvalidInput("--judge, --encoding, --winners, --repeats and --rename are for files. Give --outputs.")
+        with common.showing_progress() as show:
+            verdict = on_backend(lambda backend: on_arena(backend, show))
+    elif ask or category:
+        raise InvalidInput("--ask and --category need an arena, and --outputs compares files.")
+    else:
+        verdict = library.compare(
+            arena,
+            outputs,
+            candidate,
+            baseline,
+            margin=margin,
+            style=not raw,
+            criterion=criterion,
+            all_prompts=all_prompts,
+            source=source,
+            accept=accept,
+            **of_files,
+        )
+    _print(verdict, as_json, markdown)
+    return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
+
+
+async def _showing_training(
+    backend: Backend, arena: str, criterion: str | None, show: ShowProgress, looking: Awaitable[Verdict]
+) -> Verdict:
+    task = asyncio.ensure_future(looking)
+    while not (await asyncio.wait([task], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
+        with suppress(ArenaError):  # The task will say what is wrong.
+            percent = int(100 * ((await backend.training(arena, criterion)).progress or 0))
+            show(f"Judging, learning and predicting ({percent}%)", percent)
+    return task.result()
+
+
+async def _settled(
+    backend: Backend, arena: str, question: Question, show: ShowProgress, look: Callable[[], Awaitable[Verdict]]
+) -> Verdict:
+    """Or as it stands when votes cannot settle it, or an owner has ended the question."""
+    while True:
+        verdict, progress = await look(), await backend.question(arena)
+        is_open = progress and progress.question == question and not progress.settled
+        if verdict.verdict != "undecided" or not (progress and is_open and verdict.more_votes):
+            return await look()
+        show(
+            f"Waiting for about {counted(verdict.more_votes, 'more vote')}",
+            100 * progress.votes // (progress.votes + verdict.more_votes),
+        )
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _print(verdict: Verdict, as_json: bool, markdown: bool) -> None:
+    common.warn(verdict.warnings)
+    if as_json:
+        common.print_json(verdict)
+    elif markdown:
+        click.echo(plain_words.as_markdown(verdict))
+    else:
+        link = verdict.more_votes and verdict.vote_link and f"Vote on these two: {verdict.vote_link}"
+        lines = plain_words.answer(verdict), *plain_words.reasons(verdict), plain_words.outlook(verdict), link or ""
+        click.echo("\n".join(filter(None, lines)))

@@ -1,0 +1,198 @@
+"""Signs that a text is broken, beside a sound one for the same prompt. None rests on a list of error messages.
+
+Each asks for evidence of a fault. Being short, or in another style, is none.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, count, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from arena.base.arrays import Bools
+from arena.media.medium import Answered
+from arena.media.text.overlap import WORD
+from arena.media.text.shingles import incidence, shingles
+
+_MAX_CHARACTERS = 6000  # Of a text's start and end together.
+_LOOP_WINDOW = 20  # Characters.
+_ENDING = re.compile(r"""[.!?。！？…:)\]}>"'”’»`|*_$%\U0001f300-\U0001faff\u2600-\u27bf]\Z""")
+_INNER_SENTENCE_END = re.compile(r"[^\W\d_]{3}[.!?] +\w|[。！？]\w")
+_RULE = re.compile(r"([\s\-=_*#|:.+─])\1+")
+_WITH_DIGIT = re.compile(r"\S*\d\S*")
+_MOJIBAKE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x80-\x9f]|[ÃÂ][\xa0-\xbf]|â€")
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_BLOCK = 1000  # Outputs that are set against each other's prompts.
+
+
+class _Text:
+    def __init__(self, text: str) -> None:
+        self.whole = text.strip().strip(_INVISIBLE).strip()
+        half = _MAX_CHARACTERS // 2
+        self.text = self.whole if len(text) <= _MAX_CHARACTERS else f"{self.whole[:half]} {self.whole[-half:]}"
+        self.words: list[str] = WORD.findall(self.text.lower())
+
+    @cached_property
+    def repeats(self) -> tuple[float, int]:
+        """The share of the text that stood earlier in it, and how often its commonest stretch occurs."""
+        squeezed = _RULE.sub(r"\1", self.text).encode("utf-32-le", "replace")
+        windows = shingles(np.frombuffer(squeezed, np.uint32).astype(np.uint64), _LOOP_WINDOW)
+        counts = np.unique(windows, return_counts=True)[1]
+        return 1 - len(counts) / len(windows) if len(windows) else 0.0, int(counts.max(initial=0))
+
+
+class _Language:
+    """What the sound outputs and their tasks show of the words that this arena uses."""
+
+    def __init__(self, sound: list[_Text], tasks: list[_Text]) -> None:
+        self.uses = Counter(chain.from_iterable(set(each.words) for each in (*sound, *tasks)))
+        self.triples = {triple for word in self.uses for triple in _triples(word)}
+        self.pairs = Counter(chain.from_iterable(set(pairwise(each.words)) for each in sound))
+        last_words = {each.words[-1] for each in sound if each.words}
+        self.joining_words = {word for word, _ in self.uses.most_common(25) if word.isalpha()} - last_words
+
+
+class _Case(NamedTuple):
+    own: _Text
+    control: _Text
+    task: _Text
+    given: Answered
+    language: _Language
+
+
+def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
+    own, sound = ([_Text(each.answer) for each in side] for side in (outputs, controls))
+    tasks = [_Text(" ".join((*each.task.contexts, each.task.reference, each.task.prompt))) for each in outputs]
+    language = _Language(sound, tasks)
+    repeated = _repeated(own, sound)
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(own), _BLOCK))
+    off_topic = list(chain.from_iterable(_off_topic(own[rows], sound[rows], tasks[rows]) for rows in blocks))
+
+    def kind(row: int) -> str | None:
+        if own[row].whole == sound[row].whole:
+            return None
+        case = _Case(own[row], sound[row], tasks[row], outputs[row], language)
+        if not case.own.whole:
+            return "blank"
+        if repeated[row] and not _is_looping(case):
+            return "repeated"
+        return next((name for name, is_so in _SIGNS if is_so(case)), "off_topic" if off_topic[row] else None)
+
+    return [kind(row) for row in range(len(own))]
+
+
+def _is_looping(case: _Case) -> bool:
+    share, times = case.own.repeats
+    return (times >= 4 and share > 0.3 + case.control.repeats[0]) or share > 0.6 + case.control.repeats[0]
+
+
+def _is_echo(case: _Case) -> bool:
+    prompt = case.given.task.prompt.strip()
+    return len(case.own.whole) >= 0.9 * len(prompt) and case.own.whole in prompt
+
+
+def _is_cut_off(case: _Case) -> bool:
+    """Unless the endpoint said so, it must be much shorter than the sound output, and stop where no answer would."""
+    own, control = case.own.whole, case.control.whole
+    if case.given.cut_off:
+        return True
+    if len(own) > 0.6 * len(control):
+        return False
+    if own.count("```") % 2 > control.count("```") % 2:
+        return True
+    if _ENDING.search(own) and not control.startswith(own):
+        return False
+    if control.startswith(own):
+        rest = control[len(own) :]
+        stops_within_a_word = not rest[0].isspace() and any(map(str.isalnum, rest.split(maxsplit=1)[0]))
+        ends_a_sentence = _ENDING.search(own) or rest[0] in ".!?,;:。！？\r\n" or rest.startswith((" .", " ,"))
+        if stops_within_a_word or (len(case.own.words) >= 6 and not ends_a_sentence):
+            return True
+        if _ENDING.search(own):
+            return False
+    last = case.own.words[-1] if case.own.words else ""
+    return (
+        own.endswith((",", ";"))
+        or any(
+            own.count(left) - own.count(right) > max(control.count(left) - control.count(right), 0)
+            for left, right in _BRACKETS.items()
+        )
+        or (len(case.own.words) > 1 and last in case.language.joining_words)
+        or (last not in case.language.uses and any(word.startswith(last) for word in case.control.words))
+        or (bool(_INNER_SENTENCE_END.search(own.rpartition("\n")[2])) and bool(_ENDING.search(control)))
+    )
+
+
+def _is_garbled(case: _Case) -> bool:
+    own, control = case.own, case.control
+    if len(_MOJIBAKE.findall(own.text)) > len(_MOJIBAKE.findall(control.text + case.task.text)) + len(own.text) / 400:
+        return True
+    if not any(unicodedata.category(each)[0] in "LN" or each >= "\u2600" for each in own.text):
+        return len(own.text) > 3 and bool(control.words)
+    triples = [triple for word in own.words if not word.isdigit() for triple in _triples(word)]
+    strange = sum(triple not in case.language.triples for triple in triples)
+    if strange > 3 + 0.4 * len(triples):
+        return True
+    return _is_shuffled(case)
+
+
+def _is_shuffled(case: _Case) -> bool:
+    """The sound output's words with few of its phrases, or of any other's. Another ranking of a list is not that."""
+    words, pairs, sound = set(case.own.words), set(pairwise(case.own.words)), set(pairwise(case.control.words))
+    if len(words) < 6 or len(words.intersection(case.control.words)) <= 0.8 * len(words):
+        return False
+    own_share, sound_share = (
+        sum(case.language.pairs[pair] > (pair in sound) for pair in each) / max(len(each), 1) for each in (pairs, sound)
+    )
+    return len(pairs & sound) < 0.3 * len(pairs) and own_share < 0.5 * sound_share
+
+
+_SIGNS: list[tuple[str, Callable[[_Case], bool]]] = [
+    ("looping", _is_looping),
+    ("echo", _is_echo),
+    ("cut_off", _is_cut_off),
+    ("garbled", _is_garbled),
+]
+
+
+def _repeated(own: list[_Text], sound: list[_Text]) -> list[bool]:
+    """One text for several prompts but for its numbers, as an error is, and without the sound answer's words."""
+    forms = [" ".join(_WITH_DIGIT.sub("0", each.text).lower().split()) for each in own]
+    prompts = Counter(form for form, _ in set(zip(forms, (each.text for each in sound), strict=True)))
+    answers = {" ".join(each.words) for each in sound}
+    return [
+        prompts[form] > 1
+        and any(map(str.isalpha, form))
+        and " ".join(text.words) not in answers
+        and control.text not in text.text
+        and 2 * len(set(text.words).intersection(control.words)) <= len(set(text.words))
+        for form, text, control in zip(forms, own, sound, strict=True)
+    ]
+
+
+def _off_topic(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> Bools:
+    """By TF-IDF: it has nothing in common with its task and the sound output, or far more with another prompt's."""
+    topics = [control.words + task.words for control, task in zip(sound, tasks, strict=True)]
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    stems = [{numbers[word[:6]] for word in words} for words in (*(each.words for each in own), *topics)]
+    table = incidence([np.fromiter(each, np.uint64) for each in stems])
+    answers, wanted = table[: len(own)], table[len(own) :]
+    weights = np.log((len(own) + 1) / (np.asarray(wanted.sum(axis=0)) + 1)) ** 2
+    covered = np.asarray((answers @ sparse.diags_array(weights) @ wanted.T).toarray())
+    covered /= np.maximum(answers @ weights, 1e-9)[:, None]
+    its_own, sizes = covered.diagonal(), np.diff(answers.indptr)
+    is_anothers = (covered.max(axis=1) > 0.5) & (its_own < 0.25 * covered.max(axis=1)) & (sizes >= 2)
+    off: Bools = is_anothers | ((its_own < 0.02) & (sizes >= 6))
+    return off
+
+
+@lru_cache(maxsize=20_000)
+def _triples(word: str) -> list[str]:
+    padded = f" {word} "
+    return [padded[start : start + 3] for start in range(len(word))]
