@@ -67,7 +67,7 @@ def test_an_admin_goes_from_an_endpoint_to_a_judges_card(open_page, stocked, mod
     expect(page.get_by_role("button", name="Make 48 calls")).to_be_visible()
     page.get_by_label("Most calls").fill("10")
     page.get_by_role("button", name="Make 10 calls").click()
-    expect(page.get_by_text("from 5 verdicts")).to_be_visible()
+    expect(page.get_by_text("from 5 judgments")).to_be_visible()
     assert ok(stocked.owner.api.get(f"{stocked.path}/runs"))["items"][0]["calls"] == 10
 
 
