@@ -35,8 +35,10 @@ def test_the_recipe_fails_the_build_only_for_a_worse_checkpoint(chat, tmp_path):
         "ARENA_TOKEN": chat.owner.api.headers["Authorization"].removeprefix("Bearer "),
     }
 
+    runs = OUTPUTS | {"blank": [each | {"output": ""} for each in OUTPUTS["v4"]]}
+
     def build(checkpoint, like):
-        lines = [json.dumps({"prompt_id": each["prompt_id"], "output": each["output"]}) for each in OUTPUTS[like]]
+        lines = [json.dumps({"prompt_id": each["prompt_id"], "output": each["output"]}) for each in runs[like]]
         (tmp_path / "tonight.jsonl").write_text("\n".join(lines))
         return subprocess.run(["sh", "-c", RECIPE], cwd=tmp_path, env=environment | {"CHECKPOINT": checkpoint})
 
@@ -44,6 +46,8 @@ def test_the_recipe_fails_the_build_only_for_a_worse_checkpoint(chat, tmp_path):
     assert [build(night, like).returncode for night, like in nights.items()] == [0, 0, 1]
     verdicts = [chat.get("/compare", candidate=night, baseline="production")["verdict"] for night in nights]
     assert verdicts == ["better", "undecided", "worse"]
+    assert build("thursday", "blank").returncode == 1
+    assert "thursday is broken" in (tmp_path / "verdict.md").read_text()
     assert {(chat.variant(night)["status"], chat.variant(night)["series"]) for night in nights} == {
         ("waiting", "nightly")
     }
