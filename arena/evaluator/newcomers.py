@@ -52,7 +52,10 @@ def score(
     scales: tuple[Scale, Scale],
     known_phrases: Ints | None,
 ) -> Scored:
-    """`scales` are people's raw and controlled fits. With no `known_phrases`, no filler is stripped."""
+    """`scales` are people's raw and controlled fits.
+
+    Cross-validation gives no `known_phrases`: its variants are real ones, so it skips the search for filler and damage.
+    """
     outputs = outputs_of(corpus)
     is_new, counted = np.isnan(scales[0].strengths[outputs.variant]), counts(corpus.snapshot, outputs.prompt)
     # A score draws on its variant's other outputs, so a new variant's that do not count are kept apart.
@@ -60,13 +63,13 @@ def score(
     columns = scorer.columns(found, label)
     raw = scorer.scores_from(measures, columns)
     controlled = _controlled(outputs, measures, scorer, found, label, scales[1], raw)
-    if (stripper := outputs.medium.style_stripper) and known_phrases is not None and is_new.any():
-        rows = np.flatnonzero(is_new)
-        controlled[rows] = _without_filler(corpus, rows, measures, scorer, label, scales[1], known_phrases, stripper)
-
-    broken = _broken(corpus, scales[0].strengths, np.flatnonzero(is_new))
-    for scores in (raw, controlled):
-        scores[broken] = np.minimum(scores[broken], _lowest_by_prompt(outputs, scores, ~is_new)[broken]) - DAMAGE
+    if known_phrases is not None and len(rows := np.flatnonzero(is_new)):
+        if stripper := outputs.medium.style_stripper:
+            arguments = measures, scorer, label, scales[1], known_phrases, stripper
+            controlled[rows] = _without_filler(corpus, rows, *arguments)
+        broken = _broken(corpus, scales[0].strengths, rows)
+        for scores in (raw, controlled):
+            scores[broken] = np.minimum(scores[broken], _lowest_by_prompt(outputs, scores, ~is_new)[broken]) - DAMAGE
     errors, names = columns @ scorer.weight_errors, corpus.snapshot.variants
     draws = {
         names[variant]: errors[rows].mean(axis=0).round(3).tolist()

@@ -11,7 +11,6 @@ from arena.base.arrays import Floats, Ints
 # A normal prior with a deviation of 550 points, set against the summed likelihood. It keeps an
 # undefeated variant finite, and moves one with a few hundred votes by a fraction of a point.
 PRIOR_PRECISION = 0.1
-_EFFECT_PRECISION = 1.0  # Tighter, so that a lead can be decided where a variant is always the shorter.
 _MAX_STEPS = 100
 _LAST_STEP = 1e-3  # Convergence is quadratic: a step this small leaves an error near 1e-6.
 POINTS_PER_LOG_ODDS = 400 / math.log(10)
@@ -30,6 +29,7 @@ class Design:
     b: Ints
     style: Floats
     weight: Floats | None = None
+    effect_deviations: Floats | float = 1.0  # Of the normal prior on each term's effect.
 
     @classmethod
     def plain(cls, variants: int, a: Ints, b: Ints) -> "Design":
@@ -41,7 +41,7 @@ class Design:
 
     @cached_property
     def prior_precision(self) -> Floats:
-        of_effects = np.full(len(self.style), _EFFECT_PRECISION)
+        of_effects = np.broadcast_to(self.effect_deviations, len(self.style)) ** -2.0
         return np.append(np.full(self.variants, PRIOR_PRECISION), of_effects)
 
     @cached_property

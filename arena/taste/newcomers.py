@@ -52,7 +52,8 @@ class PersonalEvaluator:
 
         first, second = output_rows(votes, outputs)
         differences = features.between(first, second).T * ((first != NONE) & (second != NONE))
-        design = replace(comparisons.design, style=differences)
+        deviations = np.append(comparisons.design.effect_deviations, 1.0)
+        design = replace(comparisons.design, style=differences, effect_deviations=deviations)
         comparisons = replace(comparisons, design=design, terms=[*comparisons.terms, "substance"])
         hierarchy = hierarchy_of(votes, comparisons, fit_of(comparisons).parameters)
 

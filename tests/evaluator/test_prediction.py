@@ -11,6 +11,7 @@ from arena.evaluator.structs import OnRecord, PairForecast, Recorded
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
 from arena.verdicts.decision import OfOutputs, verdict_of
+from testbed.text_arenas import simulated_arena
 from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, outputs_of, rows_of, with_answers
 
 FILLER = " It is worth bearing in mind that much more could be said. I hope that this turns out to be helpful."
@@ -140,15 +141,14 @@ def test_a_few_changed_outputs_get_a_far_narrower_interval_than_a_new_variant(ev
 
 @pytest.mark.parametrize("damage", [lambda answer: "", lambda answer: answer[: len(answer) // 4]], ids=["blank", "cut"])
 def test_damage_loses_where_voters_always_choose_the_shorter(damage):
-    length = {(each["prompt_id"], each["variant"]): len(each["output"]) for each in OUTPUTS}
-    votes = [
-        vote | {"winner": min("ab", key=lambda side: length[vote["prompt_id"], vote[f"variant_{side}"]])}
-        for vote in VOTES[:300]
-    ]
-    damaged = [each | {"variant": "damaged", "output": damage(each["output"])} for each in outputs_of("v3")]
-    predictions = arena.predict(votes, OUTPUTS + damaged, style=False)
-    assert rows_of(predictions)["damaged"].rating < rows_of(predictions)["v3"].rating
-    assert (predictions.card.simple_rule, predictions.card.simple_rule_accuracy > 0.9) == ("shorter wins", True)
+    votes, outputs = simulated_arena(dict.fromkeys("abc", 0.5), list("abc"), prompts=30, votes=200, words=80)
+    length = {(each["prompt_id"], each["variant"]): len(each["output"]) for each in outputs}
+    for vote in votes:
+        vote["winner"] = min("ab", key=lambda side: length[vote["prompt_id"], vote[f"variant_{side}"]])
+    damaged = [each | {"variant": "damaged", "output": damage(each["output"])} for each in outputs[::3]]
+    predictions = arena.predict(votes, outputs + damaged, style=False)
+    assert predictions.standings[-1].variant == "damaged"
+    assert (predictions.card.simple_rule, predictions.card.simple_rule_accuracy > 0.9) == ("Shorter wins", True)
 
 
 def test_the_library_predicts_from_files_and_ignores_reasoning(tmp_path, predictions):

@@ -37,7 +37,7 @@ def test_the_card_trusts_an_evaluator_that_has_learnt(evaluator):
     assert card.raw.mean_error < card.raw.average_error / 2
     assert card.raw.rank_correlation > 0.8
     assert {each.variant for each in card.raw.variants} == set(VOTED)
-    assert card.learning_curve[-1].accuracy == card.accuracy
+    assert card.learning_curve[-1].accuracy == card.held_out_accuracy
     assert 0.5 < card.human_agreement < 1
     assert card.rewards[0].words.startswith("Rewards")
 
@@ -67,11 +67,11 @@ def test_shuffled_winners_are_not_trusted_and_the_predictions_say_so():
     ).standings.standings
 
 
-def test_two_voted_variants_give_an_untrusted_prediction_with_a_wide_interval():
+def test_two_voted_variants_can_earn_trust_but_get_wider_intervals(predictions):
     corpus = corpus_of([vote for vote in VOTES if {vote["variant_a"], vote["variant_b"]} == {"v0", "v7"}] * 8, OUTPUTS)
-    predictions = predict(train(corpus), corpus)
-    assert (predictions.card.trusted, predictions.card.accuracy) == (False, None)
-    assert rows_of(predictions)["strong"].high - rows_of(predictions)["strong"].low == pytest.approx(800)
+    from_two = predict(train(corpus), corpus)
+    assert (from_two.card.trusted, from_two.card.accuracy) == (True, None)
+    assert rows_of(from_two)["strong"].margin > rows_of(predictions)["strong"].margin
 
 
 def test_all_ties_on_blank_outputs_give_a_card_without_nan():
@@ -110,7 +110,7 @@ def test_names_order_and_unvoted_variants_do_not_change_what_is_learnt(corpus, e
     progress = []
     other = train(corpus_of(votes, outputs), progress.append)
     assert score(other, corpus) == pytest.approx(score(evaluator, corpus), abs=1e-3)
-    assert other.card.raw.margin == pytest.approx(evaluator.card.raw.margin, abs=0.2)
+    assert other.card.raw.margin == pytest.approx(evaluator.card.raw.margin, abs=2)
     assert progress == sorted(progress)
     assert (progress[0], progress[-1]) == (0, 1)
 

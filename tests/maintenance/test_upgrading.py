@@ -22,6 +22,16 @@ def within(now, then):
     return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
 
 
+# As the changelog says: the prior on style and the test for ranks are new, all judges feed, and training is due.
+CHANGED_SINCE_8 = {"rank", "rank_best", "rank_worst", "rating", "low", "high", "effect", "feeds", "pending"}
+
+
+def without(value, fields):
+    if isinstance(value, dict):
+        return {key: without(each, fields) for key, each in value.items() if key not in fields}
+    return [without(each, fields) for each in value] if isinstance(value, list) else value
+
+
 @pytest.mark.parametrize("version", releases.DUMPS)
 def test_a_released_database_opens_whole(postgres, version):
     then = asyncio.run(releases.load(url := fresh_database(postgres), version))
@@ -29,9 +39,9 @@ def test_a_released_database_opens_whole(postgres, version):
         api = site.client(headers={"Authorization": then["authorization"]})
         arena = f"/api/v1/arenas/{releases.ARENA}"
         assert site.client().post("/sign-in", data=then["sign_in"]).status_code == 303
-        if version <= 8:  # Untrusted predictions took ranks then.
-            for row in then["shown"]["/standings"]["standings"]:
-                del row["rank"], row["rank_best"], row["rank_worst"]
+        if version <= 8:
+            live = {path: shown for path, shown in then["shown"].items() if not path.startswith("/reports")}
+            then["shown"] |= without(live, CHANGED_SINCE_8)
         assert within({path: ok(api.get(arena + path)) for path in then["shown"]}, then["shown"]) == then["shown"]
         for subject, text in then["exports"].items():
             old, new = (

@@ -100,6 +100,12 @@ def test_another_order_of_a_list_is_not_garbled_but_shuffled_prose_is():
     assert compare(shuffled).breakages[0].kind == "garbled"
 
 
+def test_whole_sentences_are_not_garbled_beside_a_baseline_of_single_letters():
+    terse = [each | {"prompt": f"{n}?", "output": "ABCD"[n % 4]} for n, each in enumerate(BASELINE)]
+    wordy = [each | {"variant": "tonight", "output": text} for each, text in zip(terse, TEXTS, strict=True)]
+    assert arena.compare([], terse + wordy, "tonight", "production").breakages == []
+
+
 def test_a_fault_that_the_baseline_has_too_is_not_held_against_the_candidate():
     faulty = [""] * 10 + TEXTS[10:]
     outputs = records("production", faulty) + records("tonight", TEXTS[:20] + [""] * 10)

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, count, pairwise
 from typing import NamedTuple
 
@@ -48,11 +48,18 @@ class _Text:
 
 
 class _Language:
-    """What the sound outputs and their tasks show of the words that this arena uses."""
+    """What the outputs and their tasks show of the words that this arena uses."""
 
-    def __init__(self, sound: list[_Text], tasks: list[_Text]) -> None:
+    def __init__(self, own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> None:
         self.uses = Counter(chain.from_iterable(set(each.words) for each in (*sound, *tasks)))
-        self.triples = {triple for word in self.uses for triple in _triples(word)}
+        # A word that the checked variant uses again and again is no accident, whatever its language.
+        own_uses = Counter(chain.from_iterable(set(each.words) for each in own))
+        recurring = {word: times for word, times in own_uses.items() if times >= 3 and len(word) >= 4}
+        self.triples: Counter[str] = Counter()
+        for word, times in (recurring | self.uses).items():
+            self.triples.update(dict.fromkeys(_triples(word), times))
+        # Good and Turing's estimate of how much of a sound text would be new. It is high where little is known.
+        self.novelty = sum(times == 1 for times in self.triples.values()) / max(self.triples.total(), 1)
         self.pairs = Counter(chain.from_iterable(set(pairwise(each.words)) for each in sound))
         last_words = {each.words[-1] for each in sound if each.words}
         self.joining_words = {word for word, _ in self.uses.most_common(25) if word.isalpha()} - last_words
@@ -69,7 +76,7 @@ class _Case(NamedTuple):
 def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
     own, sound = ([_Text(each.answer) for each in side] for side in (outputs, controls))
     tasks = [_Text(" ".join((*each.task.contexts, each.task.reference, each.task.prompt))) for each in outputs]
-    language = _Language(sound, tasks)
+    language = _Language(own, sound, tasks)
     repeated = _repeated(own, sound)
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(own), _BLOCK))
     off_topic = list(chain.from_iterable(_off_topic(own[rows], sound[rows], tasks[rows]) for rows in blocks))
@@ -89,6 +96,8 @@ def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list
 
 def _is_looping(case: _Case) -> bool:
     share, times = case.own.repeats
+    if share <= 0.3:
+        return False
     return (times >= 4 and share > 0.3 + case.control.repeats[0]) or share > 0.6 + case.control.repeats[0]
 
 
@@ -135,9 +144,10 @@ def _is_garbled(case: _Case) -> bool:
         return True
     if not any(unicodedata.category(each)[0] in "LN" or each >= "\u2600" for each in own.text):
         return len(own.text) > 3 and bool(control.words)
-    triples = [triple for word in own.words if not word.isdigit() for triple in _triples(word)]
-    strange = sum(triple not in case.language.triples for triple in triples)
-    if strange > 3 + 0.4 * len(triples):
+    words = [word for word in own.words if not word.isdigit()]
+    new_words = (word for word in words if word not in case.language.uses)
+    strange = sum(triple not in case.language.triples for word in new_words for triple in _triples(word))
+    if strange > 3 + (0.4 + case.language.novelty) * sum(map(len, words)):
         return True
     return _is_shuffled(case)
 
@@ -177,7 +187,7 @@ def _repeated(own: list[_Text], sound: list[_Text]) -> list[bool]:
 
 
 def _off_topic(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> Bools:
-    """By TF-IDF: it has nothing in common with its task and the sound output, or far more with another prompt's."""
+    """By TF-IDF: it fits another prompt far better, or shares nothing with a task and a sound output that agree."""
     topics = [control.words + task.words for control, task in zip(sound, tasks, strict=True)]
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     stems = [{numbers[word[:6]] for word in words} for words in (*(each.words for each in own), *topics)]
@@ -188,11 +198,15 @@ def _off_topic(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> Bool
     covered /= np.maximum(answers @ weights, 1e-9)[:, None]
     its_own, sizes = covered.diagonal(), np.diff(answers.indptr)
     is_anothers = (covered.max(axis=1) > 0.5) & (its_own < 0.25 * covered.max(axis=1)) & (sizes >= 2)
-    off: Bools = is_anothers | ((its_own < 0.02) & (sizes >= 6))
+    uses = Counter(chain.from_iterable(map(set, topics)))
+    control_fits = [
+        any(2 * uses[word] < len(own) for word in set(control.words).intersection(task.words))
+        for control, task in zip(sound, tasks, strict=True)
+    ]
+    off: Bools = is_anothers | ((its_own < 0.02) & (sizes >= 6) & control_fits)
     return off
 
 
-@lru_cache(maxsize=20_000)
 def _triples(word: str) -> list[str]:
     padded = f" {word} "
     return [padded[start : start + 3] for start in range(len(word))]
