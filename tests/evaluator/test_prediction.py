@@ -141,7 +141,7 @@ def test_a_few_changed_outputs_get_a_far_narrower_interval_than_a_new_variant(ev
 
 @pytest.mark.parametrize("damage", [lambda answer: "", lambda answer: answer[: len(answer) // 4]], ids=["blank", "cut"])
 def test_damage_loses_where_voters_always_choose_the_shorter(damage):
-    votes, outputs = simulated_arena(dict.fromkeys("abc", 0.5), list("abc"), prompts=30, votes=200, words=80)
+    votes, outputs = simulated_arena(dict.fromkeys("xyz", 0.5), list("xyz"), prompts=30, votes=200, words=80)
     length = {(each["prompt_id"], each["variant"]): len(each["output"]) for each in outputs}
     for vote in votes:
         vote["winner"] = min("ab", key=lambda side: length[vote["prompt_id"], vote[f"variant_{side}"]])
