@@ -8,16 +8,25 @@ import msgspec
 from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas
 from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
-from arena.demo import account, pictures
-from arena.demo.simulation import Record, simulate
+from arena.demo import account, pictures, stand_in
+from arena.demo.simulation import BASELINE, CANDIDATE, VARIANTS, VISITOR, Record, simulate
+from arena.endpoints.ops import endpoints, recipes
+from arena.endpoints.structs import JudgingOrder, NewEndpoint, NewRecipe
+from arena.evaluator.ops import evaluators
 from arena.imports.ops.importing import import_files
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File
+from arena.judges.ops import judges, judging
+from arena.judges.structs import ModelRule, NewJudge
 from arena.reports.ops import making
 from arena.runtime import Caller, Runtime
+from arena.verdicts.ops import questions
+from arena.voting.structs import Question
 
 NAME, IMAGES = "demo", "demo-images"
 
+_ENDPOINT = "demo-stand-in"
+_JUDGE_CALLS = 300
 _CRITERIA = [
     OVERALL,
     Criterion("accuracy", "Which output is more correct?", asked=False),
@@ -34,19 +43,39 @@ Pick the answer that you would rather have received.
 async def load_demo(runtime: Runtime) -> NewLink:
     """Loads the demo unless it is there, and returns a link that signs its owner in."""
     caller = runtime.operator
-    if await account.is_empty(caller, NAME):
-        await arenas.set_criteria(caller, NAME, _CRITERIA)
-        await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES))
-        demo = simulate()
-        await _import(caller, NAME, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
-        await _import(caller, NAME, {"demo-newcomer.json": demo.newcomer}, waiting=True)
-        await making.make_now(caller, NAME)
-    if await account.is_empty(caller, IMAGES):
-        await _import(
-            caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()}
-        )
-        await _import(caller, IMAGES, {"demo-newcomer.json": pictures.newcomer()}, waiting=True)
+    needs_texts, needs_images = await account.is_empty(caller, NAME), await account.is_empty(caller, IMAGES)
+    known = {each.name: each.id for each in await endpoints.every(caller)}
+    await endpoints.save(caller, NewEndpoint(_ENDPOINT, stand_in.url()), known.get(_ENDPOINT))  # Its port changes.
+    if needs_texts:
+        await _load_texts(caller)
+    if needs_images:
+        await _load_images(caller)
     return await account.sign_in_link(caller, NAME, IMAGES)
+
+
+async def _load_texts(caller: Caller) -> None:
+    demo = simulate()
+    await arenas.set_criteria(caller, NAME, _CRITERIA)
+    await _import(caller, NAME, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
+    await _import(caller, NAME, {"demo-checkpoints.json": demo.newcomers}, waiting=True)
+    await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES, baseline=BASELINE))
+    await account.adopt_votes(caller, NAME, VISITOR)
+    await evaluators.wait(caller, NAME)  # So that the first page has its verdicts.
+    await questions.ask(caller, NAME, Question(CANDIDATE, BASELINE))
+    for name in VARIANTS:
+        await recipes.add(caller, NAME, NewRecipe(variant=name, endpoint=_ENDPOINT, model=name, same_model=True))
+    await making.make_now(caller, NAME)
+    # It does not feed the evaluator, whose verdicts then rest on the votes alone.
+    judge = NewJudge(name="stand-in", rule=ModelRule(model=stand_in.JUDGE), endpoint=_ENDPOINT, feeds=False)
+    await judging.start(caller, NAME, (await judges.add(caller, NAME, judge)).id, JudgingOrder(max_calls=_JUDGE_CALLS))
+
+
+async def _load_images(caller: Caller) -> None:
+    await _import(caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()})
+    await _import(caller, IMAGES, {"demo-checkpoint.json": pictures.newcomer()}, waiting=True)
+    await arenas.change(caller, IMAGES, ArenaChanges(baseline=pictures.BASELINE))
+    await account.adopt_votes(caller, IMAGES, "simulated-1")
+    await making.make_now(caller, IMAGES)
 
 
 async def _import(caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:

@@ -4,8 +4,8 @@ from arena.accounts.ops import links
 from arena.accounts.queries import users
 from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas as arena_ops
-from arena.arenas.ops.access import admit, transaction, writing
-from arena.arenas.queries import arenas, members
+from arena.arenas.ops.access import admit, managing, transaction, writing
+from arena.arenas.queries import arenas, members, voters
 from arena.errors import Conflict
 from arena.imports.queries import imports
 from arena.runtime import Caller
@@ -20,6 +20,12 @@ async def is_empty(caller: Caller, name: str) -> bool:
         if not arena.simulated:
             raise Conflict(f"You have your own arena named {name}. Run the demo with another ARENA_HOME.")
         return not (await imports.page(db, arena.id, 0)).items
+
+
+async def adopt_votes(caller: Caller, name: str, voter: str) -> None:
+    """A simulated voter's votes become the account's own."""
+    async with managing(caller, name) as (db, arena):
+        await voters.give_to_account(db, arena.id, voter, await users.ensure(db, _EMAIL))
 
 
 async def sign_in_link(caller: Caller, name: str, other: str) -> NewLink:

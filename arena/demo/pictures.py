@@ -5,12 +5,15 @@ import itertools
 import math
 import random
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from arena.demo.simulation import Record
 from arena.media.image.medium import IMAGE
+
+BASELINE = "dipper"
 
 _SIDE = 320
 _VOTES = 360
@@ -50,7 +53,7 @@ def newcomer() -> list[Record]:
 
 def votes() -> list[Record]:
     """Half of the simulated voters love strong colours, and half cannot stand them."""
-    chance, cast = random.Random(0), []
+    chance, now, cast = random.Random(0), datetime.now(UTC).replace(microsecond=0), []
     for number in range(_VOTES):
         voter, (a, b) = number % 6, chance.sample(list(_VARIANTS), 2)
         liking = {
@@ -59,7 +62,14 @@ def votes() -> list[Record]:
         winner = "a" if chance.random() < 1 / (1 + math.exp(liking[b] - liking[a])) else "b"
         prompt = f"scene-{chance.randrange(len(_LANDS) * len(_SKIES))}"
         cast.append(
-            {"prompt_id": prompt, "variant_a": a, "variant_b": b, "winner": winner, "voter": f"simulated-{voter + 1}"}
+            {
+                "prompt_id": prompt,
+                "variant_a": a,
+                "variant_b": b,
+                "winner": winner,
+                "voter": f"simulated-{voter + 1}",
+                "time": now - timedelta(hours=_VOTES - number),
+            }
         )
     return cast
 
@@ -69,7 +79,8 @@ def _outputs_of(variant: str, flaw: Callable[[Image.Image], Image.Image]) -> lis
     for number, (land, sky) in enumerate(itertools.product(_LANDS, _SKIES)):
         flaw(_landscape(land, sky, random.Random(f"{variant} {number}"))).save(file := io.BytesIO(), "JPEG", quality=95)
         image = IMAGE.data_url("jpeg", file.getvalue())
-        records.append({"prompt_id": f"scene-{number}", "prompt": f"{land} {sky}", "variant": variant, "image": image})
+        scene = {"prompt_id": f"scene-{number}", "prompt": f"{land} {sky}", "category": land.lower()}
+        records.append(scene | {"variant": variant, "image": image})
     return records
 
 

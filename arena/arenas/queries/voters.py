@@ -18,6 +18,12 @@ async def of_user(db: Connection, arena_id: int, user_id: int) -> int:
     return voter_id
 
 
+async def give_to_account(db: Connection, arena_id: int, name: str, user_id: int) -> None:
+    await db.execute(
+        "UPDATE voters SET user_id = $3, name = NULL WHERE arena_id = $1 AND name = $2", arena_id, name, user_id
+    )
+
+
 async def part_from_account(db: Connection, user_id: int, arena_id: int | None, *, anonymous: bool) -> list[int]:
     """In one arena or in all. The voter keeps the address as a name, or has none. Returns the arenas' ids."""
     rows = await db.fetch(
