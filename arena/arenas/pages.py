@@ -10,13 +10,17 @@ from litestar.params import FromPath, FromQuery
 from msgspec.structs import replace
 
 from arena.arenas.ops import arenas, outputs, prompts, variants
-from arena.arenas.ops.access import arena_for
+from arena.arenas.ops.access import arena_for, found
+from arena.arenas.snapshot import Filters
 from arena.arenas.structs import STATUSES, ArenaChanges, Criterion, PromptChanges, VariantChanges
 from arena.base.wording import counted
 from arena.endpoints.ops import endpoints, recipes, runs
 from arena.endpoints.pages import run_context
 from arena.errors import InvalidInput
+from arena.evaluator.ops import standings
+from arena.overview.ops import baseline_for
 from arena.ratings.ops import views
+from arena.verdicts.ops import comparing
 from arena.voting.ops import battles, voting
 from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect
@@ -91,6 +95,7 @@ async def list_variants(caller: Calling, request: Request, name: FromPath[str], 
         variants=await variants.page(caller, name, cursor),
         endpoints=await endpoints.every(caller),
         generation=await runs.generation_statuses(caller, name),
+        board=await standings.standings(caller, name, Filters()),
         void_battles=(await battles.void_page(caller, name)).items,
     )
 
@@ -99,16 +104,29 @@ async def list_variants(caller: Calling, request: Request, name: FromPath[str], 
 async def show_variant(
     caller: Calling, request: Request, name: FromPath[str], id: FromPath[int], filters: Filtering, cursor: Cursor = 0
 ) -> Html:
+    """Whatever shows a prompt, an output, a comment or how the variant is made is for owners."""
+    context = await filter_form(caller, name, filters)
+    shown = found([each for each, its_id in context["variant_ids"].items() if its_id == id], "such variant")[0]
+    board, baseline = await standings.standings(caller, name, filters), await baseline_for(caller, name, shown, filters)
+    if context["arena"].role == "owner":
+        context |= await run_context(caller, name, await runs.latest(caller, name, variant_id=id), cursor, id)
+        context |= {
+            "variant": await variants.get(caller, name, id),
+            "profile": await views.profile(caller, name, id, filters),
+            "statuses": STATUSES,
+            "recipe": await recipes.get(caller, name, id),
+            "endpoints": await endpoints.every(caller),
+        }
     return page(
         request,
         "arenas/variant.html",
-        variant=await variants.get(caller, name, id),
-        profile=await views.profile(caller, name, id, filters),
-        statuses=STATUSES,
-        recipe=await recipes.get(caller, name, id),
-        endpoints=await endpoints.every(caller),
-        **await run_context(caller, name, await runs.latest(caller, name, variant_id=id), cursor, id),
-        **await filter_form(caller, name, filters),
+        shown=shown,
+        board=board,
+        verdict=await comparing.compare(caller, name, shown, baseline, filters) if baseline else None,
+        matrix=await views.matrix(caller, name, filters),
+        history=await views.history(caller, name, filters),
+        all_series=await standings.all_series(caller, name, filters),
+        **context,
     )
 
 
@@ -150,7 +168,8 @@ async def change_prompts(caller: Calling, request: Request, name: FromPath[str])
     changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
     if not changed:
         raise InvalidInput("Tick the prompts to change.")
-    return redirect(request, f"/arenas/{name}/prompts", f"{counted(len(changed), 'prompt')} saved.")
+    query = f"?{request.url.query}" if request.url.query else ""  # The list's filter.
+    return redirect(request, f"/arenas/{name}/prompts{query}", f"{counted(len(changed), 'prompt')} saved.")
 
 
 @get("/arenas/{name:str}/prompts/{id:int}")

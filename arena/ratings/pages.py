@@ -1,5 +1,6 @@
-"""The standings page, and the other views of the votes."""
+"""The leaderboard, and the other views of the votes."""
 
+from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from litestar import get, post
@@ -7,18 +8,20 @@ from litestar.params import FromPath, FromQuery
 
 from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for, sees_live_standings
-from arena.arenas.snapshot import Method
+from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
+from arena.judges.ops import judges
 from arena.ratings.ops import views
+from arena.runtime import Caller
 from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect
 from arena.web.requests import Calling, Filtering, Request, parsed
 
-View = Literal["criteria", "matrix", "history", "series", "expenses"]
+View = Literal["matrix", "history", "trade-offs"]
 
 
-@get("/arenas/{name:str}")
+@get("/arenas/{name:str}/leaderboard")
 async def show_standings(
     caller: Calling,
     request: Request,
@@ -34,6 +37,7 @@ async def show_standings(
         "ratings/standings.html",
         evaluator=await evaluators.training_status(caller, name, filters.criterion),
         board=await standings.standings(caller, name, filters, method=method, source=source),
+        judges=await judges.every(caller, name),
         method=method,
         source=source,
         **await filter_form(caller, name, filters),
@@ -44,15 +48,14 @@ async def show_standings(
 async def show_view(
     caller: Calling, request: Request, name: FromPath[str], view: FromPath[View], filters: Filtering
 ) -> Html:
-    operations = {
-        "criteria": views.by_criterion,
-        "matrix": views.matrix,
-        "history": views.history,
-        "series": standings.all_series,
-        "expenses": views.expenses,
+    operations: dict[View, dict[str, Callable[[Caller, str, Filters], Awaitable[object]]]] = {
+        "matrix": {"matrix": views.matrix},
+        "history": {"history": views.history, "all_series": standings.all_series},
+        "trade-offs": {"boards": views.by_criterion, "expenses": views.expenses},
     }
-    shown = await operations[view](caller, name, filters)
-    return page(request, f"ratings/{view}.html", shown=shown, **await filter_form(caller, name, filters))
+    context = await filter_form(caller, name, filters)
+    context |= {key: await operation(caller, name, filters) for key, operation in operations[view].items()}
+    return page(request, f"ratings/{view.replace('-', '_')}.html", **context)
 
 
 @post("/arenas/{name:str}/series-rule")
@@ -61,4 +64,4 @@ async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]
     await arena_for(caller, name, "owner")
     if form.changed("keep_active"):  # Setting a rule again would retire what was activated by hand.
         await variants.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
-    return redirect(request, f"/arenas/{name}/views/series", "Rule saved.")
+    return redirect(request, f"/arenas/{name}/views/history", "Rule saved.")

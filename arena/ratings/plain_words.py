@@ -6,24 +6,41 @@ from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.structs import Standing, Standings, StyleEffect
 
 _NOTICEABLE_POINTS = 10
+_ADVICE = {
+    "overrule the checks": "Read those outputs before you ship it.",
+    "never compared": "Have them answer the same prompts, and vote.",
+    "one prompt, so": "Import outputs on more prompts.",
+    "The votes cover only": "",
+    "too few to decide on": "Vote on more prompts.",
+    "the rating is rough": "More votes will firm it up.",
+}
+
+
+def voted(standings: Standings) -> list[Standing]:
+    return [row for row in standings.standings if row.source != "predicted"]
+
+
+def contenders(standings: Standings) -> list[str]:
+    """Who could be first, by votes alone: a prediction never leads."""
+    # A report that was stored before rows told of their trust has ranks that made room for every prediction.
+    ranked = [row for row in standings.standings if row.source == "predicted" and row.trusted is not False]
+    return [row.variant for row in voted(standings) if row.rank_best <= 1 + sum(each.low > row.high for each in ranked)]
 
 
 def headline(standings: Standings) -> str:
-    """By votes alone: a prediction never leads."""
-    # A report that was stored before rows told of their trust has ranks that made room for every prediction.
-    ranked = [row for row in standings.standings if row.source == "predicted" and row.trusted is not False]
-    contenders = [
-        row.variant
-        for row in standings.standings
-        if row.source != "predicted" and row.rank_best <= 1 + sum(other.low > row.high for other in ranked)
-    ]
-    if not contenders:
+    first = contenders(standings)
+    if not first:
         return "No votes yet."
-    if len(contenders) == 1:
-        return f"{contenders[0]} leads, and the lead is clear."
-    if len(contenders) > 3:
-        return f"Too close to call: {contenders[0]} is ahead, but any of {len(contenders)} could be first."
-    return f"Too close to call: {listed(contenders, last='or')} could be first."
+    if len(first) == 1:
+        return f"{first[0]} leads, and the lead is clear."
+    if len(first) > 3:
+        return f"Too close to call: {first[0]} is ahead, but any of {len(first)} could be first."
+    return f"Too close to call: {listed(first, last='or')} could be first."
+
+
+def notice(warnings: list[str]) -> tuple[str, str] | None:
+    """The gravest warning that the reader can act on, and what to do about it."""
+    return next(((each, advice) for cue, advice in _ADVICE.items() for each in warnings if cue in each), None)
 
 
 def basis(standings: Standings) -> str:

@@ -22,6 +22,7 @@ _PREFIX = "/api/v1"
 _TOPICS = {
     "Arenas": "arenas",
     "Imports and exports": "imports",
+    "Overview": "overview",
     "Standings": "ratings",
     "Verdicts": "verdicts",
     "Taste": "taste",

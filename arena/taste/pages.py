@@ -11,11 +11,7 @@ from arena.web.requests import Calling, Filtering, Request
 
 @get("/arenas/{name:str}/taste")
 async def show_taste(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
+    context = await filter_form(caller, name, filters)
     shown = await ops.taste(caller, name, filters)
-    return page(request, "taste/taste.html", shown=shown, **await filter_form(caller, name, filters))
-
-
-@get("/arenas/{name:str}/camps")
-async def show_camps(caller: Calling, request: Request, name: FromPath[str], filters: Filtering) -> Html:
-    shown = await ops.camps(caller, name, filters)
-    return page(request, "taste/camps.html", shown=shown, **await filter_form(caller, name, filters))
+    camps = await ops.camps(caller, name, filters) if context["arena"].role == "owner" and not filters.voter else None
+    return page(request, "taste/taste.html", shown=shown, camps=camps, **context)

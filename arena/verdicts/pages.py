@@ -4,9 +4,11 @@ from urllib.parse import urlencode
 
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
+from msgspec.structs import replace
 
 from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for, found
+from arena.overview import ops as overview
 from arena.reports.ops import vote_requests
 from arena.verdicts.ops import comparing, questions
 from arena.verdicts.structs import Acceptance, Evidence
@@ -28,7 +30,13 @@ async def compare(
     source: FromQuery[str] = "",
 ) -> Html:
     context = await filter_form(caller, name, filters)
-    baseline, points = baseline or context["arena"].baseline or "", parsed("margin", margin, float) or 0.0
+    points = parsed("margin", margin, float) or 0.0
+    if not candidate:
+        pair = await overview.most_useful_pair(caller, name, filters, baseline)
+        candidate, baseline, points = pair.candidate or "", pair.baseline or "", points if margin else pair.margin
+        filters = context["filters"] = replace(filters, category=filters.category or pair.category)
+    elif not baseline:
+        baseline = await overview.baseline_for(caller, name, candidate, filters) or ""
     verdict = None
     if candidate and baseline and candidate != baseline:
         chosen: Evidence | None = converted(source or None, Evidence | None)

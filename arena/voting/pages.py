@@ -62,6 +62,7 @@ async def _voting_page(
         arena=await arena_for(caller, name, "voter"),
         view=await voting.voting_page(caller, name, _start_of_today(request), only),
         only=only,
+        has_battles=not from_htmx(request) and await battles.is_possible(caller, name),
         said=said,
         revealed=revealed,
     )

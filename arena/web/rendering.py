@@ -23,6 +23,7 @@ from arena.ratings import plain_words
 from arena.records import transcript
 from arena.verdicts import plain_words as verdict_words
 from arena.web import charts
+from arena.web.navigation import navigation
 from arena.web.requests import Request, runtime_of
 
 SIGN_IN_COOKIE = "arena_sign_in"
@@ -105,4 +106,4 @@ _TEMPLATES.filters.update(
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
 _TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, geometry=charts)
-_TEMPLATES.globals.update(media=MEDIA, sees_live_standings=sees_live_standings)
+_TEMPLATES.globals.update(media=MEDIA, sees_live_standings=sees_live_standings, navigation=navigation)

@@ -18,7 +18,7 @@ LOOKS = {
 }
 # Redirects, files, and parts that the pages below load.
 NOT_PAGES = re.compile(r"/api/|/images/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|z$|/metrics|/sign-on")
-VIEWS = ("criteria", "matrix", "history", "series", "expenses")
+VIEWS = ("matrix", "history", "trade-offs")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def tour(site):
     report = ok(team.post("/reports", None))["id"]
     invitation = ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))["link"]
     in_the_demo = f"""
-        /vote /compare?candidate={first}&baseline={second} /evaluator /evaluator/scores /taste /camps
+        /vote /compare?candidate={first}&baseline={second} /evaluator /evaluator/scores /taste /leaderboard
         /judges /judges/{judge} /reports /reports/{report} /health /health/agreement /health/across
         /health/remedies?without_voter=simulated-1
         /variants /variants/{variant} /prompts /prompts/{prompt} /imports /members /settings /log
@@ -66,7 +66,7 @@ def tour(site):
         ),
         f"/unsubscribe/{site.sql('SELECT unsubscribe_key FROM members')[0][0]}",
         *(team.path + tail for tail in ["", *in_the_demo.split(), *(f"/views/{view}" for view in VIEWS)]),
-        *(pictures.path + tail for tail in ("/vote", "/camps")),
+        *(pictures.path + tail for tail in ("/vote", "/taste")),
         f"{pictures.path}/prompts/{pictures.get('/prompts')['items'][0]['id']}",
         *(empty.path + tail for tail in ("", "/battle", f"/variants/{empty.variant('heron')['id']}")),
     ]

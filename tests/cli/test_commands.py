@@ -25,11 +25,12 @@ def test_every_interface_gives_the_same_standings(arena_command, team, files, ra
     assert json.loads(arena_command("standings", team.name, "--json", *raw).out) == in_python
     assert json.loads(arena_command("rank", files[0], "--outputs", files[1], "--json", *raw).out) == in_python
     assert team.standings(style=not raw) == in_python
-    for text in (
-        arena_command("standings", team.name, *raw).out,
-        ok(team.viewer.web.get(f"{team.path}?style={not raw}")),
-    ):
-        assert all(f"{row['low']:.1f} – {row['high']:.1f}" in text for row in in_python["standings"])
+    printed = arena_command("standings", team.name, *raw).out
+    page = ok(team.viewer.web.get(f"{team.path}/leaderboard?style={not raw}"))
+    for row in in_python["standings"]:
+        assert f"{row['low']:.1f} – {row['high']:.1f}" in printed
+        assert f"<strong>{row['rating']:.0f}</strong>" in page
+        assert f"±{(row['high'] - row['low']) / 2:.0f}<" in page
 
 
 def test_import_says_when_it_creates_an_arena_and_when_nothing_changed(arena_command, files):

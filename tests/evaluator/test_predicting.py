@@ -68,7 +68,7 @@ def test_a_variant_with_no_votes_stands_on_the_board_as_predicted(trained):
     assert board["weak"]["high"] < board["v5"]["rating"] < board["strong"]["low"]
     assert votes_only.keys() == SKILLS.keys()
     assert all(board[name][end] == votes_only[name][end] for name in SKILLS for end in ("rating", "low", "high"))
-    page = ok(trained.viewer.web.get(trained.path))
+    page = ok(trained.viewer.web.get(f"{trained.path}/leaderboard"))
     assert page.count('<tr class="predicted">') == 2
     assert "strong" not in page.split("<h1>")[1].split("</h1>")[0]
 
@@ -111,7 +111,13 @@ def test_an_untrusted_evaluator_says_so_everywhere_and_decides_nothing(team):
     verdict = team.get("/compare", candidate="strong", baseline="v0", margin=2000)
     assert (verdict["verdict"], verdict["source"]) == ("undecided", "predicted")
     assert "not trusted" in " ".join(standings["warnings"])
-    for path in ("", "/evaluator", "/evaluator/scores", "/views/series", "/compare?candidate=strong&baseline=v0"):
+    for path in (
+        "/leaderboard",
+        "/evaluator",
+        "/evaluator/scores",
+        "/views/history",
+        "/compare?candidate=strong&baseline=v0",
+    ):
         assert "not trusted" in ok(team.owner.web.get(team.path + path))
 
 
@@ -168,7 +174,7 @@ def test_a_later_checkpoint_takes_the_place_of_earlier_ones_which_are_not_scored
         ok(team.post("/outputs", [each | {"series": "nightly"} for each in outputs_of(night, 0.9)], waiting=True))
         board = team.standings(wait=True)
     assert ("tuesday" in rows(board), "monday" in rows(board), board["unrated"]) == (True, False, [])
-    assert "monday" in ok(team.viewer.web.get(f"{team.path}/views/series"))
+    assert "monday" in ok(team.viewer.web.get(f"{team.path}/views/history"))
     assert team.get("/compare", candidate="monday", baseline="v0")["source"] == "predicted"
     assert site.sql("SELECT count(*) FROM predictions WHERE variant_id = $1", team.variant("monday")["id"]) == [(1,)]
 

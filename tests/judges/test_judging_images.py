@@ -32,7 +32,7 @@ def test_an_image_arena_is_rated_and_predicted_as_its_files_are(team):
         == [probe["change"] for probe in by_library["card"]["probes"]]
         != []
     )
-    for page in ("", "/evaluator", "/taste", "/camps", f"/prompts/{team.get('/prompts')['items'][0]['id']}"):
+    for page in ("", "/evaluator", "/taste", "/leaderboard", f"/prompts/{team.get('/prompts')['items'][0]['id']}"):
         assert "length" not in ok(team.owner.web.get(team.path + page)).lower().partition("<main")[2]
 
 

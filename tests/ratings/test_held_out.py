@@ -63,7 +63,8 @@ def test_every_view_leaves_them_out_and_says_so(overfit):
     views = [f"/views/{view}" for view in ("criteria", "matrix", "history", "expenses")] + ["/taste", "/camps"]
     for path in (*views, "/standings", "/report", f"{profile}/profile"):
         assert said in json.dumps(overfit.get(path)), path
-    for path in (*views, "", profile, "/compare?candidate=heron&baseline=plover"):
+    pages = ("/leaderboard", "/views/matrix", "/views/history", "/views/trade-offs", "/taste")
+    for path in (*pages, profile, "/compare?candidate=heron&baseline=plover"):
         page = ok(overfit.owner.web.get(overfit.path + path))
         assert said in page and 'name="all_prompts"' in page, path
     assert {each["votes"] for each in overfit.get("/views/matrix")["meetings"]} == {300}

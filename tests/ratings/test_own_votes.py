@@ -26,13 +26,15 @@ def untimed(body):
 def figures(team, person):
     paths = ["/standings", "/standings?method=elo", "/compare?candidate=heron&baseline=stilt", "/exports/standings"]
     paths += [f"/views/{view}" for view in ("criteria", "matrix", "history", "expenses")]
-    paths += ["/taste", "/question", "/agreement", "/report"]
+    paths += ["/overview", "/taste", "/question", "/agreement", "/report"]
     if person is team.owner:
         paths = ["/audit", "/camps", "/cross-view", "/what-if?without_prompt=p0", *paths]
         paths += [f"/variants/{each['id']}/profile" for each in team.get("/variants")["items"]]
     responses = {path: person.api.get(team.path + path) for path in paths}
     found = {path: each.text if "exports" in path else untimed(ok(each)) for path, each in responses.items()}
-    return found | {"tag": responses["/standings"].headers["ETag"], "page": ok(person.web.get(team.path))}
+    pages = ("", "/leaderboard", f"/variants/{team.variant('heron')['id']}")
+    found |= {f"page {page}": ok(person.web.get(team.path + page)) for page in pages}
+    return found | {"tag": responses["/standings"].headers["ETag"]}
 
 
 def count(team, person):

@@ -134,8 +134,8 @@ def test_every_view_draws_whatever_the_votes(team, state):
         team.add_votes(1 if state == "one vote" else 12, winner="tie" if state == "ties" else "a", time="2026-10-01")
     if state in ("ties", "full"):
         team.add_votes(12, a="stilt", winner="tie", time="2026-11-01")
-    views = [f"/views/{view}" for view in ("criteria", "matrix", "history", "series", "expenses")]
-    pages = ["", "?method=elo", "?since=2030-01-01", "/compare", *views]
+    views = [f"/views/{view}" for view in ("matrix", "history", "trade-offs")]
+    pages = ["", "/leaderboard", "/leaderboard?method=elo", "/leaderboard?since=2030-01-01", "/compare", *views]
     if state != "empty":
         pages += ["/compare?candidate=heron&baseline=stilt", f"/variants/{team.variant('stilt')['id']}"]
     for page in pages:

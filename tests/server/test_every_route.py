@@ -32,7 +32,8 @@ _ROUTES = {
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
-        GET /api/v1/arenas/*/views/expenses
+        GET /api/v1/arenas/*/views/expenses; GET /arenas/*/leaderboard; GET /api/v1/arenas/*/overview
+        GET /arenas/*/variants/*
         GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
     """,
     "voter": """
@@ -53,7 +54,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
         DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
         GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
-        GET /arenas/*/camps; GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
+        GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
         GET /api/v1/arenas/*/prompts/*/images/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
         GET /arenas/*/runs/*; POST /arenas/*/runs/*/cancel; POST /api/v1/arenas/*/variants
@@ -76,7 +77,7 @@ _ROUTES = {
         POST /arenas; GET /arenas/*/settings; POST /arenas/*/settings; POST /arenas/*/criteria; GET /arenas/*/log
         GET /arenas/*/members; POST /arenas/*/members/*; POST /arenas/*/invitations
         POST /arenas/*/invitations/*/withdraw; GET /arenas/*/purge/*/*; POST /arenas/*/purge/*/*
-        GET /arenas/*/variants; GET /arenas/*/variants/*; POST /arenas/*/variants/*; GET /arenas/*/prompts
+        GET /arenas/*/variants; POST /arenas/*/variants/*; GET /arenas/*/prompts
         POST /arenas/*/prompts; GET /arenas/*/prompts/*; POST /arenas/*/prompts/*/names; GET /arenas/*/imports
         POST /arenas/*/imports; GET /arenas/*/imports/progress; GET /arenas/*/exports/*; POST /api/v1/arenas
         PATCH /api/v1/arenas/*; DELETE /api/v1/arenas/*; PUT /api/v1/arenas/*/criteria; GET /api/v1/arenas/*/log

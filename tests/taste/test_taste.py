@@ -35,7 +35,7 @@ def test_a_voter_sees_their_own_taste_and_owners_see_the_camps(team):
 
     camps = team.get("/camps")
     assert (camps["verdict"], sorted(camps["camps"][1]["voters"])) == ("split", ["v0", "v1", "v2", "v3"])
-    assert "they part" in ok(team.owner.web.get(f"{team.path}/camps"))
+    assert "they part" in ok(team.owner.web.get(f"{team.path}/taste"))
     assert "differs" in ok(team.voter.web.get(f"{team.path}/taste"))
 
     team.configure(live_standings=False)

@@ -165,6 +165,17 @@ async def set_self_naming(db: Connection, variant_id: int, output_ids: list[int]
     )
 
 
+async def have_amounts(db: Connection, arena_id: int) -> bool:
+    found: bool = await db.fetchval(
+        """
+        SELECT EXISTS (SELECT FROM outputs JOIN variants ON variants.id = variant_id
+                       WHERE variants.arena_id = $1 AND (cost IS NOT NULL OR latency_ms IS NOT NULL))
+        """,
+        arena_id,
+    )
+    return found
+
+
 async def mean_amounts(db: Connection, arena_id: int, category: str | None) -> dict[str, dict[str, float]]:
     """For `cost` and for `latency_ms`, the mean of each variant whose outputs carry it."""
     rows = await db.fetch(

@@ -45,6 +45,11 @@ async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:
     return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()}, warnings=board.warnings)
 
 
+async def has_expenses(caller: Caller, name: str) -> bool:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return await outputs.have_amounts(db, arena.id)
+
+
 async def voter_names(caller: Caller, name: str) -> list[str]:
     async with reading(caller, name, "owner") as (db, arena):
         return await voters.names(db, arena.id)

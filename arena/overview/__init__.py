@@ -1,0 +1,1 @@
+"""Who leads, what changed, what is waiting, and what to do next."""

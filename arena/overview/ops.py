@@ -1,0 +1,84 @@
+"""Gather the overview, and choose what a variant is compared with."""
+
+from datetime import UTC, timedelta
+
+from arena.arenas.ops.access import reading, require_live_standings
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.audit.queries import audits
+from arena.evaluator.ops.standings import standings
+from arena.overview import queries, steps
+from arena.overview.structs import Overview, Week
+from arena.overview.week import week_of
+from arena.ratings import plain_words
+from arena.ratings.ops.analyses import analysed
+from arena.runtime import Caller
+from arena.verdicts.ops import comparing, questions
+from arena.voting.queries import questions as stored_questions
+from arena.voting.structs import Question
+
+MAX_VERDICTS = 8  # Each reads all the outputs of its two variants.
+
+
+async def overview(caller: Caller, name: str, criterion: str | None = None) -> Overview:
+    async with reading(caller, name, "viewer") as (db, arena):
+        require_live_standings(arena)
+        waiting, contents = await queries.with_status(db, arena.id, "waiting"), await queries.contents(db, arena.id)
+    filters, home, is_owner = Filters(criterion=criterion), f"/arenas/{arena.name}", arena.role == "owner"
+    board = await standings(caller, name, filters)
+    verdicts = [
+        await comparing.compare(caller, name, candidate, baseline, filters)
+        for candidate in waiting[:MAX_VERDICTS]
+        if (baseline := await baseline_for(caller, name, candidate, filters))
+    ]
+    progress = await questions.progress(caller, name) if arena.role != "viewer" else None
+    first_steps = steps.first_steps(home, contents, board) if is_owner else []
+    to_do = next((step for step in first_steps[:-1] if not step.done), None)
+    return Overview(
+        headline=plain_words.headline(board),
+        standings=board,
+        week=await _week(caller, name, filters),
+        waiting=waiting,
+        verdicts=verdicts,
+        findings=await _findings(caller, name, board.criterion) if is_owner else None,
+        first_steps=first_steps,
+        next_step=to_do or steps.next_step(home, arena.role, board, verdicts, progress),
+    )
+
+
+async def baseline_for(caller: Caller, name: str, candidate: str, filters: Filters) -> str | None:
+    """The arena's baseline, or else the best other variant by votes, or else the oldest active one."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        active = await queries.with_status(db, arena.id, "active")
+    choices = [arena.baseline, *await _best_first(caller, name, filters), *reversed(active)]
+    return next((each for each in choices if each and each != candidate), None)
+
+
+async def most_useful_pair(caller: Caller, name: str, filters: Filters, baseline: str = "") -> Question:
+    """The team's question, which only owners may know, or else the newest waiting variant, or else the leader."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        asked = await stored_questions.find(db, arena.id) if arena.role == "owner" else None
+        waiting, active = [await queries.with_status(db, arena.id, status) for status in ("waiting", "active")]
+    if asked and asked.question.candidate and not baseline:
+        return asked.question
+    choices = [*waiting, *await _best_first(caller, name, filters), *active]
+    candidate = next((each for each in choices if each != (baseline or arena.baseline)), None)
+    return Question(candidate, baseline or (candidate and await baseline_for(caller, name, candidate, filters)))
+
+
+async def _best_first(caller: Caller, name: str, filters: Filters) -> list[str]:
+    return [row.variant for row in plain_words.voted(await standings(caller, name, filters))]
+
+
+async def _week(caller: Caller, name: str, filters: Filters) -> Week:
+    since = caller.runtime.clock().astimezone(UTC).date() - timedelta(days=6)
+
+    def analyse(snapshot: Snapshot, baseline: str | None) -> Week:
+        return week_of(snapshot, since, baseline, style=filters.style)
+
+    return (await analysed(caller, name, filters, ("week", since), analyse, may_be_stale=True)).value
+
+
+async def _findings(caller: Caller, name: str, criterion: str) -> int:
+    async with reading(caller, name, "owner") as (db, arena):
+        known = await audits.findings(db, arena.id, caller.runtime.clock(), criterion=criterion)
+    return sum(not each.dismissal and each.severity in ("warning", "critical") for each in known)
