@@ -125,7 +125,7 @@ JSON_BODIES = {
     "/battles": {"prompt": "Hello"},
     "/turns": {"prompt": "Go on"},
 }
-FORM = {"kind": "json", "role": "voter", "email": "guest@example.org", "winner:overall": "a"}
+FORM = {"candidate": "heron", "kind": "json", "role": "voter", "email": "guest@example.org", "winner:overall": "a"}
 
 
 def routes_of(app):
