@@ -46,7 +46,7 @@ async def compare(
         "verdicts/compare.html",
         verdict=verdict,
         chosen_source=source,
-        asked=Question(candidate, baseline, points),
+        asked=Question(candidate, baseline, points, filters.category),
         variants=await variants.names(caller, name),
         progress=await questions.progress(caller, name) if context["arena"].role == "owner" else None,
         **context,
