@@ -35,7 +35,7 @@ def first_steps(home: str, contents: Contents, board: Standings) -> list[Step]:
             done=contents.has_pairs or has_votes,
         ),
         Step("Invite a colleague to vote.", "Invite", f"{home}/members", done=contents.members > 1 or has_votes),
-        Step(f"Cast the first {_FIRST_VOTES} votes.{so_far}", "Vote", f"{home}/vote", done=has_votes),
+        Step(f"Cast the first {_FIRST_VOTES} votes.{so_far}", "Start voting", f"{home}/vote", done=has_votes),
         Step("Get a verdict. Compare says how many more votes it needs.", "Compare", f"{home}/compare"),
     ]
 
@@ -50,12 +50,14 @@ def next_step(
         asked, about = progress.question, "the team's question"
         if asked and asked.candidate:
             about = f"{asked.candidate} against {asked.baseline}"
-        return Step(f"About {counted(progress.more_votes, 'more vote')} would settle {about}.", "Vote", f"{home}/vote")
+        return Step(
+            f"About {counted(progress.more_votes, 'more vote')} would settle {about}.", "Start voting", f"{home}/vote"
+        )
     if role == "owner" and (step := _on_checkpoints(home, verdicts)):
         return step
     if role == "owner" and len(contenders(board)) == 1:
         return Step("The lead is settled. Bring the next variant to challenge it.", "Import a file", f"{home}/imports")
-    return Step("Ten votes take a few minutes, and make the ratings surer.", "Vote", f"{home}/vote")
+    return Step("Ten votes take a few minutes, and make the ratings surer.", "Start voting", f"{home}/vote")
 
 
 def _on_checkpoints(home: str, verdicts: list[Verdict]) -> Step | None:
