@@ -242,6 +242,12 @@ class Team:
         self.site.run(carry_out_run(self.site.runtime, ok(response)["id"]))
         return self.get(f"/runs/{ok(response)['id']}")
 
+    def join_request(self):
+        """The id of one that waits for an owner, on a new link."""
+        link = ok(self.post("/join-link", {"domain": "example.org"}))["link"]
+        ok(self.site.client().post(link, data={"email": f"{next(_numbers)}@example.org", "password": "long enough"}))
+        return self.get("/join-requests")[0]["id"]
+
     def add_votes(self, count, **details):
         return ok(self.post("/votes", votes(count, **details)))
 

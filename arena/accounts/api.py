@@ -1,11 +1,11 @@
-"""Members, invitations, users and tokens."""
+"""Members, invitations, the join link, users and tokens."""
 
 import msgspec
 from litestar import delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.accounts.ops import members, tokens, users
-from arena.accounts.structs import Invitation, NewLink, NewToken, Token
+from arena.accounts.ops import joining, members, tokens, users
+from arena.accounts.structs import Invitation, JoinLimits, JoinLink, JoinRequest, NewLink, NewToken, Token
 from arena.arenas.structs import Member
 from arena.base.paging import Page
 from arena.base.roles import Role, User
@@ -62,6 +62,37 @@ async def invite(caller: Calling, arena: FromPath[str], data: JSONBody[NewInvita
 @delete("/arenas/{arena:str}/invitations/{id:int}")
 async def withdraw_invitation(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> None:
     await members.withdraw_invitation(caller, arena, id)
+
+
+@get("/arenas/{arena:str}/join-link")
+async def get_join_link(caller: Calling, arena: FromPath[str]) -> JoinLink | None:
+    return await joining.link_of(caller, arena)
+
+
+@post("/arenas/{arena:str}/join-link")
+async def make_join_link(caller: Calling, arena: FromPath[str], data: JSONBody[JoinLimits]) -> NewLink:
+    """Whoever opens it joins as a voter. It replaces the arena's earlier one."""
+    return await joining.make_link(caller, arena, data)
+
+
+@delete("/arenas/{arena:str}/join-link")
+async def revoke_join_link(caller: Calling, arena: FromPath[str]) -> None:
+    await joining.revoke_link(caller, arena)
+
+
+@get("/arenas/{arena:str}/join-requests")
+async def list_join_requests(caller: Calling, arena: FromPath[str]) -> list[JoinRequest]:
+    return await joining.requests(caller, arena)
+
+
+@post("/arenas/{arena:str}/join-requests/{id:int}/approve", status_code=204)
+async def approve_join_request(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> None:
+    await joining.decide(caller, arena, id, approved=True)
+
+
+@delete("/arenas/{arena:str}/join-requests/{id:int}")
+async def decline_join_request(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> None:
+    await joining.decide(caller, arena, id, approved=False)
 
 
 @get("/users")

@@ -1,7 +1,7 @@
 """Accounts, and the ways into them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -39,6 +39,28 @@ class Link(msgspec.Struct, frozen=True):
 class NewLink(msgspec.Struct, frozen=True):
     link: str
     expires_at: datetime
+
+
+class JoinLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    days: Annotated[int, msgspec.Meta(ge=1, le=90)] = 7
+    max_uses: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 25
+    domain: str | None = None  # Of the addresses that may join, such as example.org.
+
+
+class JoinLink(msgspec.Struct, frozen=True):
+    expires_at: datetime
+    max_uses: int
+    uses: int
+    domain: str | None
+    works: bool
+
+
+class JoinRequest(msgspec.Struct, frozen=True):
+    """Nothing but its sender's word says that the address is theirs."""
+
+    id: int
+    email: str
+    asked_at: datetime
 
 
 class Added(msgspec.Struct, frozen=True):

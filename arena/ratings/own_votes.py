@@ -1,6 +1,7 @@
 """A figure that moved with one vote would tell its voter what they had voted on, so their votes come in batches."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,15 @@ from arena.base.arrays import Floats, Ints
 BATCH_SIZE = 10
 
 
-def last_batch_at(pair: Ints, cast_at: Floats, undone_at: Floats) -> float:
-    """When one voter completed their last batch. `undone_at` is infinite for a vote that stands.
+class Batches(NamedTuple):
+    completed: int
+    completed_at: float  # Of the last.
+    last: set[int]  # Its pairs.
+    waiting: int
+
+
+def batches_of(pair: Ints, cast_at: Floats, undone_at: Floats) -> Batches:
+    """One voter's. `undone_at` is infinite for a vote that stands.
 
     Only standing votes on pairs that were in no earlier batch fill one. Undoing and voting again can therefore
     neither shrink a batch nor take one back.
@@ -19,6 +27,7 @@ def last_batch_at(pair: Ints, cast_at: Floats, undone_at: Floats) -> float:
     order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
     released: set[int] = set()
     waiting: set[int] = set()
+    last: set[int] = set()
     completed_at = -math.inf
     for event, voted_on in zip(order.tolist(), np.tile(pair, 2)[order].tolist(), strict=True):
         if event >= len(pair):
@@ -27,5 +36,5 @@ def last_batch_at(pair: Ints, cast_at: Floats, undone_at: Floats) -> float:
             waiting.add(voted_on)
         if len(waiting) == BATCH_SIZE:
             released |= waiting
-            waiting, completed_at = set(), float(times[event])
-    return completed_at
+            last, waiting, completed_at = waiting, set(), float(times[event])
+    return Batches(len(released) // BATCH_SIZE, completed_at, last, len(waiting))

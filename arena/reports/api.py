@@ -7,11 +7,12 @@ from litestar import Response, delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from arena.base.paging import Page
-from arena.reports.ops import deliveries, making
+from arena.reports.ops import deliveries, making, vote_requests
 from arena.reports.rendering import MEDIA_TYPES, written
 from arena.reports.structs import (
     Delivery,
     NewWebhook,
+    Reminders,
     Report,
     ReportEntry,
     ReportFormat,
@@ -92,6 +93,18 @@ async def set_subscription(caller: Calling, arena: FromPath[str], data: JSONBody
     """Whether the caller gets this arena's reports by mail. Only members can."""
     await deliveries.subscribe(caller, arena, data.subscribed)
     return Subscription(bool(await deliveries.is_subscribed(caller, arena)))
+
+
+@get("/arenas/{arena:str}/reminders")
+async def get_reminders(caller: Calling, arena: FromPath[str]) -> Reminders:
+    return Reminders(await vote_requests.is_wanted(caller, arena))
+
+
+@put("/arenas/{arena:str}/reminders")
+async def set_reminders(caller: Calling, arena: FromPath[str], data: JSONBody[Reminders]) -> Reminders:
+    """Whether this arena may ask for the caller's votes by mail. It asks only members who get its reports."""
+    await vote_requests.set_wanted(caller, arena, data.enabled)
+    return Reminders(await vote_requests.is_wanted(caller, arena))
 
 
 @get("/arenas/{arena:str}/deliveries")

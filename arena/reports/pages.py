@@ -5,7 +5,7 @@ from litestar.params import FromPath, FromQuery
 from msgspec.structs import asdict
 
 from arena.arenas.ops.access import arena_for
-from arena.reports.ops import deliveries, making
+from arena.reports.ops import deliveries, making, vote_requests
 from arena.reports.rendering import MEDIA_TYPES, Links, written
 from arena.reports.structs import DAYS, ReportFormat, Schedule, WebhookKind
 from arena.reports.webhooks import KINDS
@@ -76,6 +76,13 @@ async def subscribe(caller: Calling, request: Request, name: FromPath[str]) -> H
     subscribed = "subscribed" in await Form.of(request)
     await deliveries.subscribe(caller, name, subscribed)
     return _back(request, name, "You will get reports by mail." if subscribed else "You are unsubscribed.")
+
+
+@post("/arenas/{name:str}/reminders")
+async def set_reminders(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    enabled = "enabled" in await Form.of(request)
+    await vote_requests.set_wanted(caller, name, enabled)
+    return redirect(request, "/account", f"Reminders are {'on' if enabled else 'off'}.")
 
 
 @post("/arenas/{name:str}/deliveries/{id:int}/retry")

@@ -60,7 +60,7 @@ def vote_request(arena: str, links: Links) -> Message:
     lines = [f"{arena} needs your votes", "A decision waits for them. Ten pairs from you will help to settle it."]
     return Message(
         subject=lines[0],
-        text=f"{lines[1]}\n\nVote now: {links.permanent}\n\nStop mail from this arena: {links.unsubscribe}\n",
+        text=f"{lines[1]}\n\nVote now: {links.permanent}\n\nStop these reminders: {links.unsubscribe}\n",
         html=_TEMPLATES.get_template("reports/vote_request.html").render(lines=lines, links=links),
         chat_lines=lines,
         json={"type": "vote_request", "link": links.permanent, "arena": arena},

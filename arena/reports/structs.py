@@ -107,6 +107,10 @@ class Subscription(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     subscribed: bool
 
 
+class Reminders(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool
+
+
 class Webhook(msgspec.Struct, frozen=True):
     id: int
     kind: WebhookKind

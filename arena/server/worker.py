@@ -16,7 +16,7 @@ from arena.db.queue import job_queue
 from arena.endpoints.ops import running
 from arena.evaluator.ops import training
 from arena.judges.ops import checking, judging
-from arena.reports.ops import deliveries, making
+from arena.reports.ops import deliveries, making, vote_requests
 from arena.runtime import Runtime
 from arena.voting.ops import battle_answers
 
@@ -36,6 +36,7 @@ async def carry_out_run(runtime: Runtime, run_id: int) -> None:
 _KINDS = {
     "evaluate": _Kind(training.due, training.refresh, at_once=2),
     "report": _Kind(making.due, making.make_weekly, at_once=1),
+    "remind": _Kind(vote_requests.due, vote_requests.remind, at_once=1),
     "deliver": _Kind(deliveries.due, deliveries.deliver, at_once=2),
     "run": _Kind(running.due, carry_out_run, at_once=8),
     "answer": _Kind(battle_answers.due, battle_answers.answer, at_once=50),

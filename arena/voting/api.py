@@ -6,8 +6,8 @@ from litestar import Response, delete, get, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
 from arena.base.paging import Page
-from arena.voting.ops import battles, voting
-from arena.voting.structs import Answers, Battle, Pair, Receipt, Utterance, VoidBattle
+from arena.voting.ops import battles, rounds, voting
+from arena.voting.structs import Answers, Battle, Pair, Receipt, Round, Utterance, VoidBattle
 from arena.web.openapi import answer
 from arena.web.requests import Calling, Cursor, file_response
 
@@ -35,6 +35,12 @@ async def undo(caller: Calling, id: FromPath[UUID]) -> None:
 @post("/pairs/{id:uuid}/skip", status_code=204, summary="Skip a pair")
 async def skip(caller: Calling, id: FromPath[UUID]) -> None:
     await voting.skip(caller, id)
+
+
+@get("/arenas/{arena:str}/round", summary="Get your round of votes")
+async def get_round(caller: Calling, arena: FromPath[str]) -> Round:
+    """How far along it is, and how sure the leaderboard is with and without the last complete one."""
+    return await rounds.current(caller, arena)
 
 
 @get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png", summary="Get an image of a pair")

@@ -12,8 +12,10 @@ from litestar.params import FromPath, FromQuery
 from arena.arenas.ops.access import arena_for
 from arena.errors import Conflict, NotFound
 from arena.runtime import Caller
-from arena.voting.ops import battles, voting
-from arena.voting.structs import Names
+from arena.verdicts.ops import questions
+from arena.voting import plain_words
+from arena.voting.ops import battles, rounds, voting
+from arena.voting.structs import Receipt
 from arena.web.forms import Form, answers_in
 from arena.web.rendering import Html, from_htmx, page
 from arena.web.requests import Calling, Request
@@ -34,7 +36,7 @@ async def vote(caller: Calling, request: Request, name: FromPath[str], id: FromP
         receipt = await voting.vote(caller, id, answers)
     except (Conflict, NotFound):
         return await _voting_page(caller, request, name, f"Not counted. {_OUT_OF_DATE}")
-    return await _voting_page(caller, request, name, "Vote counted.", receipt.revealed)
+    return await _voting_page(caller, request, name, "Vote counted.", receipt)
 
 
 @post("/arenas/{name:str}/pairs/{id:uuid}/skip")
@@ -52,19 +54,32 @@ async def undo(caller: Calling, request: Request, name: FromPath[str], id: FromP
     return await _voting_page(caller, request, name, "Vote undone. Here is that pair again.")
 
 
+@get("/arenas/{name:str}/round")
+async def round_summary(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    """Asked for apart from the vote that ends a round, because it needs a fit."""
+    ended = await rounds.current(caller, name)
+    return page(
+        request,
+        "voting/round_summary.html",
+        arena=await arena_for(caller, name, "voter"),
+        sentences=plain_words.settled_by(ended) if ended.rounds else [],
+        question=await questions.progress(caller, name),
+    )
+
+
 async def _voting_page(
-    caller: Caller, request: Request, name: str, said: str = "", revealed: Names | None = None
+    caller: Caller, request: Request, name: str, said: str = "", receipt: Receipt | None = None
 ) -> Html:
     only = request.query_params.get("only")
     return page(
         request,
         "voting/pair.html" if from_htmx(request) else "voting/vote.html",
         arena=await arena_for(caller, name, "voter"),
-        view=await voting.voting_page(caller, name, _start_of_today(request), only),
+        view=await voting.voting_page(caller, name, _start_of_today(request), only, receipt.id if receipt else None),
         only=only,
         has_battles=not from_htmx(request) and await battles.is_possible(caller, name),
         said=said,
-        revealed=revealed,
+        revealed=receipt and receipt.revealed,
     )
 
 

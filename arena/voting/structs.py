@@ -8,6 +8,7 @@ import msgspec
 
 from arena.arenas.structs import Criterion, ShownOutput
 from arena.endpoints.structs import Completion
+from arena.ratings.own_votes import BATCH_SIZE
 from arena.records import ShownMessage, Winner
 
 BattleState = Literal["answering", "open", "voted", "void", "skipped"]
@@ -44,9 +45,29 @@ class Receipt(msgspec.Struct, frozen=True):
     revealed: Names | None = None  # Only where the arena has turned the reveal on.
 
 
+class Certainty(msgspec.Struct, frozen=True):
+    """How much the leaderboard can tell, without saying of whom."""
+
+    rated: int  # Variants.
+    contenders: int  # For first place.
+    clear_gaps: int  # Pairs of variants of which one is clearly ahead.
+    widest_margin: int | None  # Half the widest interval, in points.
+
+
+class Round(msgspec.Struct, frozen=True, kw_only=True):
+    votes: int  # In the round under way.
+    size: int = BATCH_SIZE
+    rounds: int  # Complete ones.
+    # None before the first round is complete, and for a voter who may not see live standings.
+    without_last_round: Certainty | None = None
+    with_last_round: Certainty | None = None
+
+
 class VotingPage(msgspec.Struct, frozen=True):
     pair: Pair | None
     votes_today: int
+    round: Round
+    ends_round: bool  # The vote that was just cast did.
     undoable: UUID | None
     comment: str  # From the vote that was undone, if this pair had one.
 

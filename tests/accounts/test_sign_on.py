@@ -219,3 +219,14 @@ def test_a_provider_that_is_away_is_named_as_the_cause(own_site):
     with own_site(oidc_issuer=closed_again, oidc_client_id="arena") as site:
         response = site.client().get("/sign-on")
     assert (response.status_code, "provider did not answer" in response.text) == (503, True)
+
+
+def test_a_join_link_takes_whom_the_provider_vouches_for_in_its_domain_and_nobody_else(signing_on, provider):
+    with signing_on(passwords=False) as site:
+        team, browser = site.team(), site.client()
+        path = ok(team.post("/join-link", {"domain": "example.org"}))["link"].removeprefix(site.url)
+        assert browser.post(path, data={"email": "ann@example.org", "password": "long enough"}).status_code == 403
+        assert sign_on(provider, browser, "eve@example.net", next=path).status_code == 403
+        assert "Join and vote" in ok(sign_on(provider, browser, "ann@example.org", next=path))
+        assert browser.post(path).headers["Location"] == f"{team.path}/vote"
+        assert {each["email"]: each["role"] for each in team.get("/members")["items"]}["ann@example.org"] == "voter"

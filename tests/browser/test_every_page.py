@@ -17,7 +17,9 @@ LOOKS = {
     "phone": {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark"},
 }
 # Redirects, files, and parts that the pages below load.
-NOT_PAGES = re.compile(r"/api/|/images/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|z$|/metrics|/sign-on")
+NOT_PAGES = re.compile(
+    r"/api/|/images/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|/round$|z$|/metrics|/sign-on"
+)
 VIEWS = ("matrix", "history", "trade-offs")
 
 
@@ -63,6 +65,7 @@ def tour(site):
             "/reference",
             "/sign-in",
             invitation.removeprefix(site.url),
+            ok(site.team().post("/join-link", {}))["link"].removeprefix(site.url),
         ),
         f"/unsubscribe/{site.sql('SELECT unsubscribe_key FROM members')[0][0]}",
         *(team.path + tail for tail in ["", *in_the_demo.split(), *(f"/views/{view}" for view in VIEWS)]),

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from arena.accounts.mail import Mail, send_mail, try_server
 from arena.config import Settings
 from arena.errors import InvalidInput, Unavailable
-from arena.reports.mail import Mail, send_mail, try_server
 from arena.reports.ops import deliveries, making
 from arena.reports.webhooks import check_kind
 from testbed.harness import Site, Team, fresh_database, ok, refused

@@ -13,6 +13,7 @@ LADDER = ["anyone", "member", "viewer", "voter", "owner", "admin"]  # A member i
 
 _ROUTES = {
     "anyone": """
+        GET /join/*; POST /join/*
         GET /readyz; GET /sign-on; GET /sign-on/return; GET /unsubscribe/*; POST /unsubscribe/*
         GET /healthz; GET /static/*; HEAD /static/*; GET /sign-in; POST /sign-in; GET /link/*; POST /link/*
     """,
@@ -41,6 +42,8 @@ _ROUTES = {
         GET /arenas/*/battle; POST /arenas/*/battles; POST /arenas/*/battles/*/turns; POST /arenas/*/battles/*/vote
         POST /arenas/*/battles/*/skip; POST /api/v1/arenas/*/battles; GET /api/v1/battles/*
         POST /api/v1/battles/*/turns; POST /api/v1/battles/*/vote; POST /api/v1/battles/*/skip
+        GET /arenas/*/round; GET /api/v1/arenas/*/round; POST /arenas/*/reminders
+        GET /api/v1/arenas/*/reminders; PUT /api/v1/arenas/*/reminders
         GET /arenas/*/question; GET /api/v1/arenas/*/question
         GET /arenas/*/vote; POST /arenas/*/pairs/*/vote; POST /arenas/*/pairs/*/skip; POST /arenas/*/pairs/*/undo
         POST /api/v1/arenas/*/pairs; POST /api/v1/pairs/*/vote; DELETE /api/v1/pairs/*/vote; POST /api/v1/pairs/*/skip
@@ -53,6 +56,10 @@ _ROUTES = {
         GET /api/v1/arenas/*/cross-view; GET /api/v1/arenas/*/secrets; POST /api/v1/arenas/*/scans
         GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
         DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
+        POST /arenas/*/join-link; POST /arenas/*/join-link/revoke; POST /arenas/*/join-requests/*
+        GET /api/v1/arenas/*/join-link; POST /api/v1/arenas/*/join-link; DELETE /api/v1/arenas/*/join-link
+        GET /api/v1/arenas/*/join-requests; POST /api/v1/arenas/*/join-requests/*/approve
+        DELETE /api/v1/arenas/*/join-requests/*
         GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
         GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
         GET /api/v1/arenas/*/prompts/*/images/*
@@ -110,6 +117,7 @@ JSON_BODIES = {
     "/invitations": {"email": "guest@example.org", "role": "voter"},
     "/users/*": {"is_admin": False},
     "/series-rule": {"name": "birds", "keep_active": None},
+    "/reminders": {"enabled": True},
     "/sending": {"paused": False},
     "/accepted-breakages": {"kinds": []},
     "/subscription": {"subscribed": True},
@@ -203,6 +211,10 @@ class Walk:
             return team.deal(self.voter)["id"]
         if after == "tokens":
             return ok((self.person or team.voter).api.post("/tokens", json={"name": "walk"}))["id"]
+        if after == "join":
+            return ok(team.site.team().post("/join-link", {}))["link"].rpartition("/")[2]
+        if after == "requests":
+            return team.join_request()
         if after == "link":
             return team.site.person("viewer", team.name).password_link.rpartition("/")[2]
         fixed = {"arenas": team.name, "exports": "outputs", "static": "base.css", "purge": "arena", "": 1}

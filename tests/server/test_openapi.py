@@ -72,7 +72,7 @@ def aim(case, team, ids, plausible):
     if "arena" in (case.path_parameters or {}):
         case.path_parameters["arena"] = team.name
     if (before_id := re.search(r"(\w+)/{id}", case.path)) and (plausible or case.method != "GET"):
-        case.path_parameters["id"] = ids[before_id[1]]
+        case.path_parameters["id"] = team.join_request() if before_id[1] == "requests" else ids[before_id[1]]
     if case.path.endswith(("/webhooks", "/endpoints", "/endpoints/{id}")) and isinstance(case.body, dict):
         case.body["url"] = team.site.url  # Nothing here may name another host.
     if plausible:

@@ -1,4 +1,4 @@
-"""Who belongs to an arena. Nobody joins without accepting an invitation."""
+"""Who belongs to an arena. Nobody joins without accepting an invitation or opening the join link."""
 
 from arena.accounts.credentials import checked_email
 from arena.accounts.ops import links as link_ops

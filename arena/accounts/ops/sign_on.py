@@ -4,7 +4,7 @@ import secrets
 
 from arena.accounts import oidc
 from arena.accounts.credentials import checked_email
-from arena.accounts.ops import sign_in
+from arena.accounts.ops import joining, sign_in
 from arena.accounts.queries import links, users
 from arena.accounts.structs import Identity
 from arena.base.addresses import spellings
@@ -20,8 +20,8 @@ async def begin(runtime: Runtime) -> tuple[str, str]:
     return address, ".".join(challenge)
 
 
-async def finish(runtime: Runtime, code: str, state: str, kept: str) -> str:
-    """The secret of a new sign-in."""
+async def finish(runtime: Runtime, code: str, state: str, kept: str, join_secret: str = "") -> str:
+    """The secret of a new sign-in. `join_secret` is that of the join link which they came from."""
     _require_provider(runtime.settings)
     parts = kept.split(".")
     if len(parts) != 3 or not state or not secrets.compare_digest(parts[0].encode(), state.encode()):
@@ -33,7 +33,7 @@ async def finish(runtime: Runtime, code: str, state: str, kept: str) -> str:
     async with runtime.database.transaction() as db:
         email = await users.as_stored(db, email)
         is_expected = await users.by_email(db, email) or await links.awaits(db, email)
-        if not (is_expected or runtime.settings.oidc_domains):
+        if not (is_expected or runtime.settings.oidc_domains or await joining.awaits(db, join_secret, email)):
             raise Forbidden(f"{email} has no account here. Ask an arena's owner for an invitation.")
         user_id = await users.ensure(db, email)
         if not await users.bind_subject(db, user_id, identity.subject):

@@ -5,6 +5,7 @@ from litestar.params import FromPath
 
 from arena.accounts.ops import sign_in, tokens, users
 from arena.maintenance.ops import doctor
+from arena.reports.ops import vote_requests
 from arena.web.forms import Form
 from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, redirect, signed_in
 from arena.web.requests import Calling, Cursor, Request
@@ -12,7 +13,8 @@ from arena.web.requests import Calling, Cursor, Request
 
 @get("/account")
 async def account(caller: Calling, request: Request, cursor: Cursor = 0) -> Html:
-    return page(request, "accounts/account.html", tokens=await tokens.page(caller, cursor))
+    reminders = await vote_requests.wanted(caller) if caller.settings.smtp_url else {}
+    return page(request, "accounts/account.html", tokens=await tokens.page(caller, cursor), reminders=reminders)
 
 
 @post("/account/password")

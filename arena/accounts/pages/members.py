@@ -1,10 +1,12 @@
-"""An arena's members and invitations."""
+"""An arena's members, invitations and join link."""
 
 from litestar import get, post
 from litestar.params import FromPath
 
-from arena.accounts.ops import members
+from arena.accounts.ops import joining, members
+from arena.accounts.structs import JoinLimits
 from arena.arenas.ops.access import arena_for
+from arena.base.addresses import direct_to_loopback
 from arena.base.roles import Role
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page, redirect
@@ -19,6 +21,10 @@ async def list_members(caller: Calling, request: Request, name: FromPath[str], c
         arena=await arena_for(caller, name, "owner"),
         members=await members.page(caller, name, cursor),
         invitations=await members.invitations(caller, name),
+        join_link=await joining.link_of(caller, name),
+        join_requests=await joining.requests(caller, name),
+        usual=JoinLimits(),
+        has_mail=bool(caller.settings.smtp_url),
     )
 
 
@@ -45,3 +51,23 @@ async def invite(caller: Calling, request: Request, name: FromPath[str]) -> Html
 async def withdraw(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     await members.withdraw_invitation(caller, name, id)
     return redirect(request, f"/arenas/{name}/members", "Invitation withdrawn.")
+
+
+@post("/arenas/{name:str}/join-link")
+async def make_join_link(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    form = await Form.of(request)
+    new = await joining.make_link(caller, name, converted(form.filled(*JoinLimits.__struct_fields__), JoinLimits))
+    return page(request, "accounts/join_link.html", new=new, name=name, is_local=bool(direct_to_loopback(new.link)))
+
+
+@post("/arenas/{name:str}/join-link/revoke")
+async def revoke_join_link(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    await joining.revoke_link(caller, name)
+    return redirect(request, f"/arenas/{name}/members", "The join link is revoked. Those who have joined stay.")
+
+
+@post("/arenas/{name:str}/join-requests/{id:int}")
+async def decide_join_request(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    approved = "approve" in await Form.of(request)
+    await joining.decide(caller, name, id, approved=approved)
+    return redirect(request, f"/arenas/{name}/members", "Approved. They can sign in now." if approved else "Declined.")

@@ -1,16 +1,18 @@
-"""The pages that need no sign-in: the sign-in form, one-time links, and the link that unsubscribes."""
+"""The pages that need no sign-in: the sign-in form, one-time links, the join link, and the link that unsubscribes."""
 
 import re
+from typing import Literal
 from urllib.parse import quote, unquote
 from uuid import UUID
 
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from arena.accounts.ops import links, sign_in, sign_on
+from arena.accounts.ops import joining, links, sign_in, sign_on
 from arena.accounts.structs import Link
+from arena.base.roles import User
 from arena.errors import NotSignedIn
-from arena.reports.ops import deliveries
+from arena.reports.ops import deliveries, vote_requests
 from arena.web.forms import Form
 from arena.web.rendering import SIGN_IN_COOKIE, Html, address_of, page, redirect, set_cookie, signed_in
 from arena.web.requests import Request, runtime_of
@@ -44,7 +46,9 @@ async def begin_sign_on(request: Request, next: FromQuery[str] = "/") -> Html:
 async def finish_sign_on(request: Request) -> Html:
     kept, _, next = request.cookies.get(_SIGN_ON_COOKIE, "").partition(":")
     code, state = (request.query_params.get(name, "") for name in ("code", "state"))
-    response = signed_in(request, await sign_on.finish(runtime_of(request), code, state, kept), _local(unquote(next)))
+    to = _local(unquote(next))
+    secret = await sign_on.finish(runtime_of(request), code, state, kept, to.removeprefix("/join/"))
+    response = signed_in(request, secret, to)
     response.delete_cookie(_SIGN_ON_COOKIE)
     return response
 
@@ -73,23 +77,51 @@ async def use_link(request: Request, secret: FromPath[str]) -> Html:
     return signed_in(request, new_sign_in, _destination(link))
 
 
+@get("/join/{secret:str}")
+async def open_join_link(request: Request, secret: FromPath[str], code: FromQuery[str] = "") -> Html:
+    runtime, visitor = runtime_of(request), await _current_user(request)
+    offer = await joining.describe(runtime, secret, visitor, code)
+    if offer.is_member:
+        return redirect(request, f"/arenas/{offer.arena}")
+    has_mail = bool(runtime.settings.smtp_url)
+    return page(request, "accounts/join.html", offer=offer, visitor=visitor, code=code, has_mail=has_mail)
+
+
+@post("/join/{secret:str}")
+async def join(request: Request, secret: FromPath[str]) -> Html:
+    form, visitor = await Form.of(request), await _current_user(request)
+    outcome = await joining.join(
+        runtime_of(request), secret, visitor, email=form["email"], password=form["password"], code=form["code"]
+    )
+    if outcome.state != "joined":
+        return page(request, "accounts/join_asked.html", outcome=outcome)
+    to = f"/arenas/{outcome.arena}/vote"
+    return signed_in(request, outcome.sign_in, to) if outcome.sign_in else redirect(request, to)
+
+
 @get("/unsubscribe/{key:uuid}")
-async def offer_to_unsubscribe(request: Request) -> Html:
-    return page(request, "accounts/unsubscribe.html", done=False)
+async def offer_to_unsubscribe(request: Request, only: FromQuery[Literal["reminders"] | None] = None) -> Html:
+    return page(request, "accounts/unsubscribe.html", done=False, only=only)
 
 
 @post("/unsubscribe/{key:uuid}")
-async def unsubscribe(request: Request, key: FromPath[UUID]) -> Html:
+async def unsubscribe(
+    request: Request, key: FromPath[UUID], only: FromQuery[Literal["reminders"] | None] = None
+) -> Html:
     """Mail programs post here by themselves when their reader asks them to (RFC 8058)."""
-    await deliveries.unsubscribe(runtime_of(request), key)
-    return page(request, "accounts/unsubscribe.html", done=True)
+    await (vote_requests.stop_reminders if only else deliveries.unsubscribe)(runtime_of(request), key)
+    return page(request, "accounts/unsubscribe.html", done=True, only=only)
+
+
+async def _current_user(request: Request) -> User | None:
+    try:
+        return (await sign_in.identify(runtime_of(request), request.cookies.get(SIGN_IN_COOKIE))).user
+    except NotSignedIn:
+        return None
 
 
 async def _current_email(request: Request) -> str:
-    try:
-        return (await sign_in.identify(runtime_of(request), request.cookies.get(SIGN_IN_COOKIE))).user.email
-    except NotSignedIn:
-        return ""
+    return user.email if (user := await _current_user(request)) else ""
 
 
 def _local(path: str) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from arena.accounts.queries import joining
 from arena.accounts.structs import Invitation, Link, Purpose
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.base.roles import Role
@@ -81,6 +82,7 @@ async def revoke(db: Connection, user_id: int, arena_id: int | None) -> None:
         """,
         *(user_id, arena_id),
     )
+    await joining.revoke(db, user_id, arena_id)
 
 
 async def invitations(db: Connection, arena_id: int, cursor: int) -> Page[Invitation]:

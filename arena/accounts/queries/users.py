@@ -25,6 +25,22 @@ async def ensure(db: Connection, email: str, *, unverified: bool = False) -> int
     return user_id
 
 
+async def add(db: Connection, email: str, hashed: str | None, *, verified: bool) -> int | None:
+    """None if the address has an account."""
+    user_id: int | None = await db.fetchval(
+        """
+        INSERT INTO users (email, password_hash, unverified) VALUES ($1, $2, NOT $3)
+        ON CONFLICT DO NOTHING RETURNING id
+        """,
+        *(email, hashed, verified),
+    )
+    return user_id
+
+
+async def is_verified(db: Connection, user_id: int) -> bool:
+    return bool(await db.fetchval("SELECT NOT unverified FROM users WHERE id = $1", user_id))
+
+
 async def reclaim(db: Connection, user_id: int) -> bool:
     """If the account is unverified, shut out whoever holds it, so that only a new link leads into it. Says if so."""
     was_unverified: bool = await db.fetchval(

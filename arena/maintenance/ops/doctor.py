@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from urllib.parse import urlsplit
 
-from arena.accounts import oidc
+from arena.accounts import mail, oidc
 from arena.accounts.queries import users
 from arena.arenas.ops.access import require_admin
 from arena.config import Settings, variable_of
@@ -15,7 +15,6 @@ from arena.errors import ArenaError, Unavailable
 from arena.maintenance.queries import vitals
 from arena.maintenance.structs import Diagnosis
 from arena.media import MEDIA
-from arena.reports import mail
 from arena.runtime import Caller, Runtime, started
 
 _OLDEST_POSTGRES = 14

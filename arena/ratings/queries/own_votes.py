@@ -9,7 +9,7 @@ import numpy as np
 from arena.base.arrays import rows_by_label
 from arena.db.arrays import columns
 from arena.db.connection import Connection
-from arena.ratings.own_votes import last_batch_at
+from arena.ratings.own_votes import batches_of
 
 _COLUMNS = """
     id, at, criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner, automatic, pair_id
@@ -78,6 +78,6 @@ def _after_last_batch(found: dict[str, Any]) -> Withheld:
     until = np.empty(len(ids))
     for rows in rows_by_label(found["voter"]).values():
         own = rows[~found["automatic"][rows]]
-        until[rows] = last_batch_at(pair[own].astype(np.int64), cast_at[own], undone_at[own])
+        until[rows] = batches_of(pair[own].astype(np.int64), cast_at[own], undone_at[own]).completed_at
     undone_since = (cast_at <= until) & (undone_at > until) & np.isfinite(undone_at)
     return Withheld(ids[cast_at > until].tolist(), ids[undone_since].tolist())

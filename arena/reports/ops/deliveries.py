@@ -5,13 +5,13 @@ from uuid import UUID
 
 import msgspec
 
+from arena.accounts.mail import Mail, send_mail
 from arena.arenas.ops.access import found, reading, require_admin, writing
 from arena.arenas.queries import log, members
 from arena.base.paging import Page
 from arena.db import locks
 from arena.errors import Conflict, Unavailable
 from arena.reports import webhooks
-from arena.reports.mail import Mail, send_mail
 from arena.reports.queries import archive, deliveries
 from arena.reports.rendering import Links, report_message, vote_request
 from arena.reports.structs import Delivery, NewWebhook, Report, Webhook, WebhookKind
@@ -30,7 +30,8 @@ async def deliver(runtime: Runtime, delivery_id: int) -> None:
     async with runtime.database.transaction() as db:
         if (pending := await deliveries.claim(db, delivery_id, runtime.clock())) is None:
             return
-        if pending.email and not pending.unsubscribe_key:  # They have left or unsubscribed since.
+        is_unwanted = pending.email and not pending.unsubscribe_key  # They have left or unsubscribed since.
+        if is_unwanted or (pending.vote_link and not await deliveries.has_open_question(db, pending.arena_id)):
             await deliveries.drop(db, delivery_id)
             return
         report = await archive.find(db, pending.arena_id, pending.report_id) if pending.report_id else None
@@ -105,7 +106,7 @@ async def remove_webhook(caller: Caller, name: str, webhook_id: int) -> None:
 
 async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: Report | None) -> None:
     link = pending.vote_link or runtime.settings.link(f"/arenas/{pending.arena}/reports/{pending.report_id}")
-    leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}")
+    leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}{'' if report else '?only=reminders'}")
     links = Links(permanent=link, unsubscribe=leave)
     message = report_message(report, links) if report else vote_request(pending.arena, links)
     if pending.url:

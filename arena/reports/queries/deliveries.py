@@ -1,5 +1,6 @@
 """Who gets reports and requests for votes, and whether each has arrived."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -27,16 +28,19 @@ class PendingDelivery(NamedTuple):
     secret: str | None
 
 
-async def address(db: Connection, arena_id: int, what: int | str, now: datetime, *, by_mail: bool) -> None:
+async def address(
+    db: Connection, arena_id: int, what: int | str, now: datetime, *, by_mail: bool, spared: Sequence[int] = ()
+) -> None:
     """`what` is a report's id, or the link of a request for votes, which viewers do not get."""
     await db.execute(
         """
         INSERT INTO deliveries (arena_id, report_id, vote_link, next_at, user_id, webhook_id)
         SELECT $1, $2::int, $3::text, $4::timestamptz, user_id, NULL::int FROM members
-        WHERE arena_id = $1 AND subscribed AND $5 AND ($3 IS NULL OR role <> 'viewer')
+        WHERE arena_id = $1 AND subscribed AND $5 AND user_id <> ALL($6)
+        AND ($3 IS NULL OR role <> 'viewer' AND reminders)
         UNION ALL SELECT $1, $2, $3, $4, NULL, id FROM webhooks WHERE arena_id = $1
         """,
-        *(arena_id, *((what, None) if isinstance(what, int) else (None, what)), now, by_mail),
+        *(arena_id, *((what, None) if isinstance(what, int) else (None, what)), now, by_mail, spared),
     )
 
 
@@ -69,6 +73,7 @@ async def claim(db: Connection, delivery_id: int, now: datetime) -> PendingDeliv
         JOIN arenas ON arenas.id = deliveries.arena_id
         LEFT JOIN users ON users.id = user_id
         LEFT JOIN members ON (members.arena_id, members.user_id) = (arenas.id, users.id) AND subscribed
+            AND (vote_link IS NULL OR reminders)
         LEFT JOIN webhooks ON webhooks.id = webhook_id
         WHERE deliveries.id = $1 AND state = 'pending' AND next_at <= $2
         AND arenas.id NOT IN (SELECT arena_id FROM schedules WHERE sending_paused)
@@ -78,6 +83,10 @@ async def claim(db: Connection, delivery_id: int, now: datetime) -> PendingDeliv
         now,
     )
     return PendingDelivery(*row) if row else None
+
+
+async def has_open_question(db: Connection, arena_id: int) -> bool:
+    return bool(await db.fetchval("SELECT NOT settled FROM questions WHERE arena_id = $1", arena_id))
 
 
 async def note_attempt(db: Connection, delivery_id: int, error: str | None, again_at: datetime | None) -> None:

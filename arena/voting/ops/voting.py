@@ -18,8 +18,8 @@ from arena.errors import Conflict, InvalidInput
 from arena.records import Winner, transcript
 from arena.runtime import Caller
 from arena.voting.ops import links, sampling
-from arena.voting.queries import pairs
-from arena.voting.structs import Answers, Names, Pair, Receipt, VotingPage
+from arena.voting.queries import pairs, rounds
+from arena.voting.structs import Answers, Names, Pair, Receipt, Round, VotingPage
 
 Part = Literal["a", "b", "prompt"]
 
@@ -33,17 +33,25 @@ async def deal(caller: Caller, name: str, only: str | None = None) -> Pair | Non
         return await _shown(db, arena, asked, pair) if pair else None
 
 
-async def voting_page(caller: Caller, name: str, today: datetime, only: str | None = None) -> VotingPage:
-    """Like `deal`, but an open pair comes back, so that reloading the page loses nothing."""
+async def voting_page(
+    caller: Caller, name: str, today: datetime, only: str | None = None, voted: UUID | None = None
+) -> VotingPage:
+    """Like `deal`, but an open pair comes back, so that reloading the page loses nothing.
+
+    `voted` is the pair that has just been voted on.
+    """
     async with _as_voter(caller, name) as (db, arena, voter_id):
         asked = await criteria.asked(db, arena.id)
         two = await links.variants_in(db, arena.id, only) if only else None
         pair = await pairs.still_open(db, voter_id, two)
         comment = await pairs.undone_comment(db, pair.id) if pair else ""
         pair = pair or await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked], two)
+        own = await rounds.of_voter(db, voter_id)
         return VotingPage(
             pair=await _shown(db, arena, asked, pair) if pair else None,
             votes_today=await pairs.voted_since(db, voter_id, today),
+            round=Round(votes=own.waiting, rounds=own.completed),
+            ends_round=not own.waiting and await rounds.has_vote_on(db, own.last_votes, voted),
             undoable=await pairs.last_undoable(db, voter_id),
             comment=comment,
         )

@@ -30,8 +30,8 @@ class Mail(NamedTuple):
     to: str
     subject: str
     text: str
-    html: str
-    unsubscribe: str
+    html: str | None = None
+    unsubscribe: str | None = None
 
 
 async def send_mail(settings: Settings, mail: Mail) -> None:
@@ -98,8 +98,10 @@ def _message(name: str, origin: str, mail: Mail) -> EmailMessage:
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{mail.key}@{origin.rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
-    message["List-Unsubscribe"] = f"<{mail.unsubscribe}>"
-    message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    if mail.unsubscribe:
+        message["List-Unsubscribe"] = f"<{mail.unsubscribe}>"
+        message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     message.set_content(mail.text, cte="quoted-printable")
-    message.add_alternative(mail.html, subtype="html", cte="quoted-printable")
+    if mail.html:
+        message.add_alternative(mail.html, subtype="html", cte="quoted-printable")
     return message
