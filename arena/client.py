@@ -68,10 +68,11 @@ class Remote:
         baseline: str | None,
         source: Source | None,
         judge: str | None,
+        by: str | None,
         wait: bool,
     ) -> Standings:
         query = asdict(filters) | {"method": method, "baseline": baseline, "source": source, "judge": judge}
-        return await self._get(Standings, f"{_path_of(arena)}/standings", query | {"fresh": True}, wait)
+        return await self._get(Standings, f"{_path_of(arena)}/standings", query | {"by": by, "fresh": True}, wait)
 
     async def compare(
         self,

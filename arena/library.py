@@ -21,6 +21,7 @@ from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
 from arena.judges.judgments import opinions_of
 from arena.judges.structs import Judgments
+from arena.ratings.factors import factors_of, of_factor
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standings
@@ -54,6 +55,7 @@ def rank(
     *,
     style: bool = True,
     criterion: str | None = None,
+    by: str | None = None,
     all_prompts: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Standings:
@@ -61,12 +63,13 @@ def rank(
 
     `votes` and `outputs` are each a path, an iterable of mappings, or columns (a mapping of sequences, or a
     data frame). Style control needs `outputs`; without them the ratings are raw. Votes on prompts that
-    `outputs` marks as not sealed are left out wherever there are others, unless `all_prompts`. Bad input raises
-    `InvalidInput`.
+    `outputs` marks as not sealed are left out wherever there are others, unless `all_prompts`. `by` names a
+    factor, whose levels are then the rows. Bad input raises `InvalidInput`.
     """
     with collected(Collection, votes, outputs, options) as (collection, warnings):
         snapshot = collection.snapshot(chosen_criterion(criterion, collection.criteria))
-    standings = board_of(snapshot if all_prompts else held_out(snapshot), style=style).standings
+    snapshot = snapshot if all_prompts else held_out(snapshot)
+    standings = of_factor(factors_of(snapshot, style=style), by) if by else board_of(snapshot, style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
 
 

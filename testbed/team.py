@@ -162,3 +162,9 @@ def _csv(path: Path, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -
         writer.writerow(header)
         writer.writerows(rows)
     return File(path.name, path)
+
+
+def grid(shape: tuple[int, int], cells: Iterable[int]) -> dict[str, dict[str, str]]:
+    """The factors of variants that take these cells of a grid, counted row by row."""
+    places = (divmod(cell, shape[1]) for cell in cells)
+    return {name(n): {"model": f"m{row}", "template": f"t{column}"} for n, (row, column) in enumerate(places)}

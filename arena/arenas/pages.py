@@ -3,6 +3,8 @@
 Files are at the API's addresses without their prefix.
 """
 
+from arena.verdicts.ops import rule
+from arena.errors import InvalidInput
 from uuid import UUID
 
 from litestar import Response, get, post
@@ -43,6 +45,7 @@ async def settings(caller: Calling, request: Request, name: FromPath[str]) -> Ht
     return page(
         request,
         "arenas/settings.html",
+        rule=await rule.get(caller, name),
         arena=await arena_for(caller, name, "owner"),
         criteria=await arenas.criteria_of(caller, name),
         variants=await variants.names(caller, name),
@@ -122,7 +125,7 @@ async def show_variant(
         "arenas/variant.html",
         shown=shown,
         board=board,
-        verdict=await comparing.compare(caller, name, shown, baseline, filters) if baseline else None,
+        verdict=await rule.decide(caller, name, shown, baseline, filters) if baseline else None,
         matrix=await views.matrix(caller, name, filters),
         history=await views.history(caller, name, filters),
         all_series=await standings.all_series(caller, name, filters),
@@ -134,9 +137,18 @@ async def show_variant(
 async def change_variant(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
     form = await Form.of(request)
     lines = {field: text.splitlines() for field, text in form.changed("aliases", "former_names").items()}
+    factors = {field: _levels_in(text) for field, text in form.changed("factors").items()}
     words = form.changed("name", "status", "series", "author")
-    changed = await variants.change(caller, name, id, converted(lines | words, VariantChanges))
+    changed = await variants.change(caller, name, id, converted(lines | words | factors, VariantChanges))
     return redirect(request, f"/arenas/{name}/variants", f"Saved. {changed.name} is {changed.status}.")
+
+
+def _levels_in(text: str) -> dict[str, str]:
+    lines = [line.partition("=") for line in text.splitlines() if line.strip()]
+    levels = {factor.strip().lower(): level for factor, equals, level in lines if equals}
+    if len(levels) < len(lines):
+        raise InvalidInput("Write each factor once, on a line of its own, such as: model = heron")
+    return levels
 
 
 @get("/arenas/{name:str}/prompts")

@@ -89,6 +89,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     variants: list[str]
     votes: Votes
     outputs: Outputs | None = None
+    factors: dict[str, dict[str, str]] = {}  # By variant, the level of each.
     voter_cap: float | None = None  # The largest share of the votes' weight that any one voter may have.
     open_prompts: frozenset[int] = frozenset()
     leaked_prompts: frozenset[int] = frozenset()

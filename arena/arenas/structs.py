@@ -59,6 +59,7 @@ class Variant(msgspec.Struct, frozen=True):
     author: str | None
     aliases: list[str]
     former_names: list[str]
+    factors: dict[str, str]  # The level of each.
     created_at: datetime
     outputs: int
     self_naming: int  # Outputs in which its name or an alias had to be masked.
@@ -74,6 +75,7 @@ class VariantChanges(Changes, frozen=True):
     author: str | UnsetType | None = UNSET
     aliases: list[str] | UnsetType = UNSET
     former_names: list[str] | UnsetType = UNSET
+    factors: dict[str, str] | UnsetType = UNSET
 
 
 class Prompt(msgspec.Struct, frozen=True):

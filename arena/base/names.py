@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 
-LONGEST_NAME = 300
+MAX_NAME_LENGTH = 300
+_MAX_FACTORS = 10
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _INVISIBLE_ENDS = "\u200b\u2060\ufeff"
 
@@ -19,8 +21,8 @@ def checked_name(name: str, what: str = "") -> str:
     subject = f"{what} {quoted(name)}".lstrip()
     if not name:
         raise InvalidInput(f"{subject} is empty")
-    if len(name) > LONGEST_NAME:
-        raise InvalidInput(f"{subject} is longer than {LONGEST_NAME} characters")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InvalidInput(f"{subject} is longer than {MAX_NAME_LENGTH} characters")
     if _CONTROL.search(name):
         raise InvalidInput(f"{subject} holds a line break or a control character")
     return name
@@ -34,3 +36,10 @@ def check_known(what: str, name: str, known: list[str]) -> None:
     if name not in known:
         choices = f"Choose {listed(known, 20, 'or')}." if known else "This arena has none."
         raise InvalidInput(f"There is no {what} {quoted(name)}. {choices}")
+
+
+def checked_factors(levels: Mapping[str, str]) -> dict[str, str]:
+    """A factor's name has one case, so that `Model` and `model` are not two."""
+    if len(levels) > _MAX_FACTORS:
+        raise InvalidInput(f"A variant may have {_MAX_FACTORS} factors at most.")
+    return {checked_name(name, "A factor").lower(): checked_name(level, "A level") for name, level in levels.items()}

@@ -1,5 +1,6 @@
 """Where a command does its work: on the database, or on the server that `ARENA_URL` names."""
 
+from arena.verdicts.ops import rule
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -50,12 +51,13 @@ class Local:
         baseline: str | None,
         source: Source | None,
         judge: str | None,
+        by: str | None,
         wait: bool,
     ) -> Standings:
         if wait:
             await evaluators.wait(self.caller, arena, filters.criterion)
         return await standings.standings(
-            self.caller, arena, filters, method=method, baseline=baseline, source=source, judge=judge
+            self.caller, arena, filters, method=method, baseline=baseline, source=source, judge=judge, by=by
         )
 
     async def compare(
@@ -68,9 +70,7 @@ class Local:
         source: Evidence | None,
         wait: bool,
     ) -> Verdict:
-        if wait:
-            await evaluators.wait(self.caller, arena, filters.criterion)
-        return await comparing.compare(self.caller, arena, candidate, baseline, filters, margin, source)
+        return await rule.decide(self.caller, arena, candidate, baseline, filters, margin, source, wait=wait)
 
     async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
         return await evaluators.training_status(self.caller, arena, criterion)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+from rich.text import Text
 
 from arena import library
 from arena.arenas.snapshot import Filters, Method
@@ -33,6 +34,7 @@ from arena.reports.structs import ReportFormat
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _WIDTH_OF_A_PIPE = 400
+_by_option = click.option("--by", metavar="FACTOR", help="Rate the levels of this factor, in place of the variants.")
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
 
 
@@ -47,6 +49,7 @@ _source_option = click.option("--source", type=click.Choice(get_args(Source)), h
 @click.option("--elo", is_flag=True, help="Classic online Elo in place of Bradley-Terry.")
 @_source_option
 @click.option("--judge", metavar="NAME", help="This judge's own board, in place of people's.")
+@_by_option
 @wait_option
 @all_prompts_option
 @raw_option
@@ -59,6 +62,7 @@ def standings(
     elo: bool,
     source: Source | None,
     judge: str | None,
+    by: str | None,
     wait: bool,
     all_prompts: bool,
     raw: bool,
@@ -69,12 +73,16 @@ def standings(
     filters = Filters(since=since.date() if since else None, until=until.date() if until else None, style=not raw)
     filters = replace(filters, all_prompts=all_prompts, **names)
     method: Method = "elo" if elo else "bradley_terry"
-    show(on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, judge, wait)), as_json)
+    show(
+        on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, judge, by, wait)),
+        as_json,
+    )
 
 
 @click.command()
 @click.argument("votes")
 @click.option("--outputs", metavar="FILE", help="Needed for style control.")
+@_by_option
 @criterion_option
 @raw_option
 @json_option
@@ -126,7 +134,7 @@ def show(board: Standings, as_json: bool) -> None:
 
 def _table(board: Standings) -> Table:
     numbers = [Column(title, justify="right") for title in ("Rating", "95% interval", "Could be", "Raw", "Votes")]
-    table = Table("#", Column("Variant", overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
+    table = Table("#", Column(Text(board.by or "Variant"), overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
     for row in board.standings:
         table.add_row(
             *(plain_words.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),

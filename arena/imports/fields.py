@@ -1,6 +1,7 @@
 """Which header stands for which field, and whether a table holds outputs or votes."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
 from types import MappingProxyType
@@ -28,16 +29,18 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
         *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "contexts", "leaked"),
-        "escaped",
+        *("factors", "escaped"),
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
     "benchmarks": ("variant", "benchmark", "score"),
 }
 
+FACTOR = "factor."  # Before a factor's name, in the header of a column that holds its levels.
 SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
 
 _MAX_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
+_FACTOR_HEADER = re.compile(r"factors?[.:] *(\S.*)", re.IGNORECASE)  # pandas flattens to `factors.model`.
 _PROMPT = {"prompt_id", "prompt", "messages", "prompt_image"}
 # For each kind that is looked for on request, it takes a field out of each of these sets.
 _MARKS = {"prompts": [_PROMPT - {"prompt_id"}], "results": [{"result"}, {"prompt_id", "prompt"}]}
@@ -241,6 +244,9 @@ def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -
             found[field] = [header for header in headers if header == mapped[field]]
         elif best := next((by_spelling[spelling] for spelling in spellings if spelling in by_spelling), None):
             found[field] = best
+    for header in headers if kind == "outputs" else ():
+        if named := _FACTOR_HEADER.fullmatch(header.strip()):
+            found.setdefault(FACTOR + named[1].lower(), []).append(header)
     return found
 
 

@@ -23,6 +23,7 @@ from arena.imports.validation.identity import (
     plain_id,
     same_ids,
     same_variant_or_not,
+    with_factors,
 )
 from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompt_index import PromptIndex
@@ -58,6 +59,7 @@ class Collection:
         self._by_vote_id: dict[tuple[int, str], tuple[int, ...]] = {}
         self._sealed: dict[int, bool] = {}
         self._leaked: set[int] = set()
+        self._factors: dict[str, dict[str, str]] = {}
 
     @property
     def criteria(self) -> list[str]:
@@ -97,6 +99,7 @@ class Collection:
             variants=list(self._variants),
             votes=every_vote if counts.all() else every_vote.where(counts),
             outputs=Outputs(variant=keys[:, 0], prompt=keys[:, 1], sample=keys[:, 2], style=style, medium=medium),
+            factors=self._factors,
             open_prompts=self._open_prompts(),
             leaked_prompts=frozenset(self._leaked),
         )
@@ -138,6 +141,9 @@ class Collection:
         prompt = self._prompts.find(record.prompt_id, record.conversation)
         if record.sealed is not None:
             self._sealed[prompt] = self._sealed.get(prompt, False) or record.sealed
+        if record.factors:
+            known = self._factors.get(record.variant, {})
+            self._factors[record.variant] = with_factors(record.variant, known, record.factors)
         if record.leaked:
             self._leaked.add(prompt)
         key = (self._variants[record.variant], prompt, record.sample)

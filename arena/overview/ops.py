@@ -1,5 +1,6 @@
 """Gather the overview, and choose what a variant is compared with."""
 
+from arena.verdicts.ops import rule
 from datetime import UTC, timedelta
 
 from arena.arenas.ops.access import reading, require_live_standings
@@ -26,7 +27,7 @@ async def overview(caller: Caller, name: str, criterion: str | None = None) -> O
     filters, home, is_owner = Filters(criterion=criterion), f"/arenas/{arena.name}", arena.role == "owner"
     board = await standings(caller, name, filters)
     verdicts = [
-        await comparing.compare(caller, name, candidate, baseline, filters)
+        await rule.decide(caller, name, candidate, baseline, filters)
         for candidate in waiting[:MAX_VERDICTS]
         if (baseline := await baseline_for(caller, name, candidate, filters))
     ]

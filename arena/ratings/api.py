@@ -7,8 +7,8 @@ from arena.arenas.ops import variants
 from arena.arenas.snapshot import Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
-from arena.ratings.ops import views
-from arena.ratings.structs import Expenses, History, Matrix, Profile, Series, Source, Standings
+from arena.ratings.ops import leaderboard, views
+from arena.ratings.structs import Expenses, Factors, History, Matrix, Profile, Series, Source, Standings
 from arena.web.openapi import answer
 from arena.web.requests import Calling, Filtering, Request, tagged
 
@@ -26,6 +26,7 @@ async def get_standings(
     baseline: FromQuery[str | None] = None,
     source: FromQuery[Source | None] = None,
     judge: FromQuery[str | None] = None,
+    by: FromQuery[str | None] = None,
     wait: FromQuery[bool] = False,
     fresh: FromQuery[bool] = False,
 ) -> Response[Standings]:
@@ -40,6 +41,7 @@ async def get_standings(
         baseline=baseline,
         source=source,
         judge=judge,
+        by=by,
         may_be_stale=not (fresh or wait),
     )
     return tagged(request, board)
@@ -50,14 +52,19 @@ async def by_criterion(caller: Calling, arena: FromPath[str], filters: Filtering
     return await views.by_criterion(caller, arena, filters)
 
 
+@get("/arenas/{arena:str}/views/factors", summary="Get standings for each factor")
+async def by_factor(caller: Calling, arena: FromPath[str], filters: Filtering) -> Factors:
+    return await leaderboard.factors(caller, arena, filters)
+
+
 @get("/arenas/{arena:str}/views/matrix", summary="Get head-to-head results")
 async def matrix(caller: Calling, arena: FromPath[str], filters: Filtering) -> Matrix:
     return await views.matrix(caller, arena, filters)
 
 
 @get("/arenas/{arena:str}/views/history", summary="Get standings over time")
-async def history(caller: Calling, arena: FromPath[str], filters: Filtering) -> History:
-    return await views.history(caller, arena, filters)
+async def history(caller: Calling, arena: FromPath[str], filters: Filtering, weekly: FromQuery[bool] = False) -> History:
+    return await views.history(caller, arena, filters, weekly=weekly)
 
 
 @get("/arenas/{arena:str}/views/expenses", summary="Get ratings against cost and latency")

@@ -30,6 +30,7 @@ class Design:
     style: Floats
     weight: Floats | None = None
     effect_deviations: Floats | float = 1.0  # Of the normal prior on each term's effect.
+    strength_precision: Floats | None = None  # Of the prior on the strengths, where they are not independent.
 
     @classmethod
     def plain(cls, variants: int, a: Ints, b: Ints) -> "Design":
@@ -42,7 +43,10 @@ class Design:
     @cached_property
     def prior_precision(self) -> Floats:
         of_effects = np.broadcast_to(self.effect_deviations, len(self.style)) ** -2.0
-        return np.append(np.full(self.variants, PRIOR_PRECISION), of_effects)
+        precision = np.diag(np.append(np.full(self.variants, PRIOR_PRECISION), of_effects))
+        if self.strength_precision is not None:
+            precision[: self.variants, : self.variants] = self.strength_precision
+        return precision
 
     @cached_property
     def _cell(self) -> Ints:
@@ -114,12 +118,11 @@ def fit_with_style(design: Design, score: Floats, raw_strengths: Floats) -> Floa
 def _newton(design: Design, wins: Floats, trials: Floats | float, parameters: Floats) -> Floats:
     def slope(at: Floats) -> tuple[Floats, Floats]:
         chance = design.win_chance(at)
-        return design.project(wins - trials * chance) - design.prior_precision * at, chance
+        return design.project(wins - trials * chance) - design.prior_precision @ at, chance
 
-    prior = np.diag(design.prior_precision)
     gradient, chance = slope(parameters)
     for _ in range(_MAX_STEPS):
-        step = np.linalg.solve(design.gram(trials * chance * (1 - chance)) + prior, gradient)
+        step = np.linalg.solve(design.gram(trials * chance * (1 - chance)) + design.prior_precision, gradient)
         if np.abs(step).max() < _LAST_STEP:
             return parameters + step
         # The gradient's norm always falls along a Newton step, and costs less than the likelihood.

@@ -48,17 +48,17 @@ class Spread:
         # Student's t on two or three prompts can claim less than was known before any vote.
         return np.minimum(widest, z * np.sqrt(self.prior))
 
-    def sequential_margin(self, of_style: Floats | float = 0.0) -> Floats:
+    def sequential_margin(self, of_priors: Floats | float = 0.0) -> Floats:
         """One that holds however often it is looked at. See `sequential.py`.
 
-        The variance `of_style` comes from a prior. It stays put between looks, and needs no allowance for them.
+        The variance `of_priors` comes from a prior. It stays put between looks, and needs no allowance for them.
         """
         luck = replace(
-            self, clustered=np.maximum(self.clustered - of_style, 0), floor=np.maximum(self.floor - of_style, 1e-12)
+            self, clustered=np.maximum(self.clustered - of_priors, 0), floor=np.maximum(self.floor - of_priors, 1e-12)
         )
         k = np.maximum(_MIXTURE_VARIANCE / luck.variance, 1)  # Capped, so that a rout over a dozen votes can be called.
         boundary = np.sqrt((1 + 1 / k) * np.log((1 + k) / ERROR_RATE**2))
-        return np.sqrt(luck.margin(boundary) ** 2 + Z_95**2 * of_style)
+        return np.sqrt(luck.margin(boundary) ** 2 + Z_95**2 * of_priors)
 
     def p_value(self, estimate: Floats) -> Floats:
         """Two-sided, against a true contrast of zero."""
@@ -83,7 +83,9 @@ class Uncertainty:
     variants: int
     clustered: Floats
     floor: Floats
-    of_style: Floats  # The part of those two that the prior on the style effects leaves, and no luck of the votes.
+    of_priors: (
+        Floats  # The part of those two that the priors on style and on interactions leave, and no luck of the votes.
+    )
     model: Floats
     prompts: Floats
 
@@ -104,10 +106,21 @@ class Uncertainty:
 
         return self._of_strengths(variances, np.minimum(self.prompts[first], self.prompts[second]))
 
-    def of_style_between(self, first: Ints, second: Ints) -> Floats:
+    def of_priors_between(self, first: Ints, second: Ints) -> Floats:
         return np.maximum(
-            self.of_style[first, first] + self.of_style[second, second] - 2 * self.of_style[first, second], 0
+            self.of_priors[first, first] + self.of_priors[second, second] - 2 * self.of_priors[first, second], 0
         )
+
+    def of_each(self) -> Spread:
+        return self._of_strengths(np.diagonal, self.prompts[: self.variants])
+
+    def of_sums(self, weights: Floats, unseen: Floats, prompts: Floats) -> "Uncertainty":
+        """Of `weights @ strengths`, plus parts with the covariance `unseen`, of which no vote tells."""
+        clustered, floor, of_priors, model = (
+            weights @ each[: self.variants, : self.variants] @ weights.T + unseen
+            for each in (self.clustered, self.floor, self.of_priors, self.model)
+        )
+        return Uncertainty(len(weights), clustered, floor, of_priors, model, prompts)
 
     def of_effects(self) -> Spread:
         effects = slice(self.variants, None)
@@ -129,7 +142,7 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
     """`prompt` numbers the prompts from zero with no gaps."""
     chance = design.win_chance(parameters)
     residual, information = design.weighed(score - chance), design.weighed(chance * (1 - chance))
-    prior = np.diag(design.prior_precision)
+    prior = design.prior_precision
     curvature = design.gram(information)
     model = np.linalg.inv(curvature + prior).astype(np.float64, copy=False)
 
@@ -142,11 +155,13 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
     fade = _fade(prompts[: design.variants])
     if fade.min() < 1 or design.weight is not None:  # A weight enters a variance twice.
         curvature = design.gram(design.weighed(information) * np.maximum(fade[design.a], fade[design.b]))
-    of_style = model[:, design.variants :] * design.prior_precision[design.variants :] @ model[design.variants :]
+    # The usual prior on the strengths is too weak to add any error.
+    informed = slice(design.variants if design.strength_precision is None else 0, None)
+    of_priors = model[:, informed] @ prior[informed, informed] @ model[informed]
     return Uncertainty(
         variants=design.variants,
-        of_style=of_style,
-        clustered=model @ scatter @ model + of_style,
+        of_priors=of_priors,
+        clustered=model @ scatter @ model + of_priors,
         floor=model @ (curvature + prior) @ model,
         model=model,
         prompts=prompts,
@@ -208,8 +223,8 @@ def rank_ranges(
     size, leader = len(strengths), int(strengths.argmax())
     first, second = np.nonzero(np.triu(island[:, None] == island, k=1))
     lead, spread = strengths[first] - strengths[second], uncertainty.between(first, second)
-    stands = _holm(spread.p_value(lead))
-    sure = stands & (np.abs(lead) > spread.sequential_margin(uncertainty.of_style_between(first, second)))
+    stands = holm(spread.p_value(lead))
+    sure = stands & (np.abs(lead) > spread.sequential_margin(uncertainty.of_priors_between(first, second)))
     if leader_beats:
         for pair in np.flatnonzero(((first == leader) | (second == leader)) & (stands | (size <= _FEW_VARIANTS))):
             sure[pair] = leader_beats(int(first[pair] + second[pair] - leader))
@@ -217,7 +232,7 @@ def rank_ranges(
     return 1 + np.bincount(below, minlength=size), size - np.bincount(above, minlength=size)
 
 
-def _holm(p_values: Floats) -> Bools:
+def holm(p_values: Floats) -> Bools:
     """Which tests reject, allowing for how many were made (Holm, 1979)."""
     order = np.argsort(p_values)
     rejected = np.empty(len(order), dtype=bool)

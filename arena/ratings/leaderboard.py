@@ -67,7 +67,7 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
         left_out=left_out_of(snapshot),
         baseline=pinned,
-        standings=_rows(
+        standings=rows_of(
             fit,
             vote_counts.sum(axis=0) + vote_counts.sum(axis=1),
             pinned,
@@ -110,10 +110,10 @@ def ranked(rows: list[Standing]) -> list[Standing]:
 def rows_by(fit: Fit, standings: Standings) -> list[Standing]:
     """The rows of these standings, by another fit of the same votes."""
     votes = {row.variant: row.votes for row in standings.standings}
-    return _rows(fit, np.array([votes[name] for name in fit.variants]), standings.baseline)
+    return rows_of(fit, np.array([votes[name] for name in fit.variants]), standings.baseline)
 
 
-def _rows(
+def rows_of(
     fit: Fit, votes: Floats, baseline: str | None, leader_beats: Callable[[int], bool] | None = None
 ) -> list[Standing]:
     everyone = np.arange(len(fit.variants))

@@ -1,5 +1,6 @@
 """The leaderboard, and the other views of the votes."""
 
+from arena.ratings.ops import leaderboard
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
@@ -37,6 +38,7 @@ async def show_standings(
         "ratings/standings.html",
         evaluator=await evaluators.training_status(caller, name, filters.criterion),
         board=await standings.standings(caller, name, filters, method=method, source=source),
+        factors=await leaderboard.factors(caller, name, filters, may_be_stale=True),
         judges=await judges.every(caller, name),
         method=method,
         source=source,

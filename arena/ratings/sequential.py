@@ -85,8 +85,8 @@ class Lead:
         """The voters' noise shrinks with votes; what differs between prompts shrinks only with prompts."""
         now, model = self._spread, self._model_variance
         noise = min(now.variance.item(), model)
-        of_style = self._variance_from_style
-        model_after = 1 / (1 / (model - of_style) + votes * information) + of_style * self._style_left_after(votes)
+        of_priors = self._variance_from_style
+        model_after = 1 / (1 / (model - of_priors) + votes * information) + of_priors * self._style_left_after(votes)
         prompts_after = np.maximum(now.prompts, np.minimum(now.prompts + votes, prompts))
         variance = noise * model_after / model + (now.variance - noise) * now.prompts / prompts_after
         return Spread(variance, variance, np.broadcast_to(now.prior, votes.shape), prompts_after)
@@ -101,7 +101,7 @@ class Lead:
         parameters = self.parameters + shift * self._direction
         log_odds = self.design.log_odds(parameters)
         misfit = self.design.weighed(np.logaddexp(0, log_odds) - self.score * log_odds).sum()
-        return float(2 * misfit + self.design.prior_precision @ parameters**2)
+        return float(2 * misfit + parameters @ self.design.prior_precision @ parameters)
 
     @property
     def _allowed_rise(self) -> float:
@@ -109,7 +109,7 @@ class Lead:
 
     @property
     def _of_style(self) -> float:
-        return float(self.uncertainty.of_style_between(np.array([self.first]), np.array([self.second])).item())
+        return float(self.uncertainty.of_priors_between(np.array([self.first]), np.array([self.second])).item())
 
     @cached_property
     def _spread(self) -> Spread:

@@ -60,12 +60,35 @@ class Standings(Result, frozen=True, kw_only=True):
     voters: int
     left_out: LeftOut = LeftOut()
     baseline: str | None = None
+    by: str | None = None  # A factor, where the rows are its levels.
     standings: list[Standing]
     style: dict[str, StyleEffect]
     unrated: list[str]
     warnings: list[str]
     # Set only where there are newer votes than these: when these were read.
     stale_since: datetime | None = None
+
+
+class Departure(msgspec.Struct, frozen=True):
+    """A variant that is clearly better or worse than the sum of its levels."""
+
+    variant: str
+    points: float
+
+
+class Combination(msgspec.Struct, frozen=True):
+    """A prediction for levels that no voted variant combines."""
+
+    levels: dict[str, str]
+    rating: float
+    low: float
+    high: float
+
+
+class Factors(msgspec.Struct, frozen=True):
+    standings: dict[str, Standings]  # By factor.
+    departures: list[Departure]
+    untried: list[Combination]
 
 
 class Meeting(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Head-to-head results, results by prompt, and ratings over time and against cost."""
 
+from arena.base.arrays import Floats
 import statistics
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from arena.ratings.leaderboard import board_of, fit_of
 from arena.ratings.structs import Expense, History, Matrix, Meeting, Moment, Standing, Standings
 
 _STEADYING_VOTES = 4  # Added to each prompt's count, so that one lucky vote does not top the list.
+_WEEK, _FIRST_MONDAY = 7 * 86_400, 4 * 86_400  # In seconds since 1970, which began on a Thursday.
+_MAX_WEEKS = 104
 _MOMENTS = 12
 
 
@@ -66,16 +69,26 @@ def surprises(snapshot: Snapshot, variant: str) -> list[Surprise]:
     ]
 
 
-def history_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None) -> History:
-    """The standings as they stood after each twelfth of the votes."""
+def history_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None, weekly: bool = False) -> History:
+    """The standings as they stood after each twelfth of the votes, or at the end of each week that had any."""
     today = board_of(snapshot, style=style, baseline=baseline).standings
     times, moments = snapshot.votes.time, []
-    shares = np.arange(1, _MOMENTS + 1) / _MOMENTS
-    for until in np.unique(np.quantile(times, shares, method="inverted_cdf")) if len(times) else []:
+    for until in (_week_ends if weekly else _twelfths)(times) if len(times) else []:
         earlier = replace(snapshot, votes=snapshot.votes.where(times <= until))
-        then = today if until == times.max() else board_of(earlier, style=style, baseline=baseline).standings
+        then = today if until >= times.max() else board_of(earlier, style=style, baseline=baseline).standings
         moments.append(Moment(datetime.fromtimestamp(until, UTC), then.votes, _on_the_scale_of(today, then)))
     return History(snapshot.criterion, today.style_control, moments, prompt_caveats(snapshot))
+
+
+def _twelfths(times: Floats) -> Floats:
+    return np.unique(np.quantile(times, np.arange(1, _MOMENTS + 1) / _MOMENTS, method="inverted_cdf"))
+
+
+def _week_ends(times: Floats) -> Floats:
+    """The last instant of each Sunday, in UTC."""
+    weeks = np.unique((times - _FIRST_MONDAY) // _WEEK)[-_MAX_WEEKS:]
+    ends: Floats = _FIRST_MONDAY + (weeks + 1) * _WEEK - 1e-6
+    return ends
 
 
 def _on_the_scale_of(today: Standings, then: Standings) -> list[Standing]:

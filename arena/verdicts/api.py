@@ -1,5 +1,7 @@
 """Verdicts, and the team's question."""
 
+from arena.verdicts.ops import rule
+from arena.verdicts.structs import Rule
 from litestar import delete, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
@@ -24,9 +26,17 @@ async def compare(
 ) -> Verdict:
     """The answer stays valid however often it is asked for while votes arrive."""
     points = parsed("margin", margin, float) or 0.0
-    if wait:
-        await evaluators.wait(caller, arena, filters.criterion)
-    return await comparing.compare(caller, arena, candidate, baseline, filters, points, source)
+    return await rule.decide(caller, arena, candidate, baseline, filters, points, source, wait=wait)
+
+
+@get("/arenas/{arena:str}/rule", summary="Get the decision rule")
+async def get_rule(caller: Calling, arena: FromPath[str]) -> Rule:
+    return await rule.get(caller, arena)
+
+
+@put("/arenas/{arena:str}/rule", summary="Set the decision rule")
+async def set_rule(caller: Calling, arena: FromPath[str], data: JSONBody[Rule]) -> Rule:
+    return await rule.change(caller, arena, data)
 
 
 @get("/arenas/{arena:str}/question", summary="Get the progress of the team's question")

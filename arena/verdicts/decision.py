@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.arenas.snapshot import NONE, Snapshot
 from arena.base.names import check_known
@@ -19,7 +20,7 @@ from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_ca
 from arena.ratings.leaderboard import fit_of, lead_of
 from arena.ratings.sequential import MIN_PROMPTS, Lead
 from arena.verdicts.pairs import Pair
-from arena.verdicts.structs import Call, Evidence, Verdict
+from arena.verdicts.structs import Call, Condition, Evidence, Verdict
 
 _VOTES_THAT_OVERRULE = 30  # People who have seen so much of a candidate know whether it is broken.
 _USEFUL_BOUND = 200.0  # Points. A wider one says less than a guess.
@@ -135,13 +136,25 @@ def verdict_of(
     )
 
 
+def by_rule(parts: list[Verdict]) -> Verdict:
+    """It passes only if every part does, so a false pass is no likelier than on one criterion."""
+    conditions = [Condition(*(getattr(each, field) for field in Condition.__struct_fields__)) for each in parts]
+    worst = min(parts, key=lambda each: ("worse", "undecided", "better").index(each.verdict))
+    return replace(worst, conditions=conditions)
+
+
 def check_comparison(variants: list[str], candidate: str, baseline: str, margin: float) -> None:
     for name in (candidate, baseline):
         check_known("variant", name, sorted(variants))
     if candidate == baseline:
         raise InvalidInput(f"The candidate and the baseline are both {quoted(candidate)}. Choose two variants.")
+    check_margin(margin)
+
+
+def check_margin(margin: float) -> float:
     if not 0 <= margin < math.inf:
         raise InvalidInput(f"The margin must be a number of points, zero or more, not {margin:g}.")
+    return margin
 
 
 def _from_votes(snapshot: Snapshot, two: tuple[int, int], style: bool) -> _Estimate:

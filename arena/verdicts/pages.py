@@ -1,5 +1,7 @@
 """The verdict page, and the question that the team is pointed at."""
 
+from arena.verdicts.ops import rule
+from arena.verdicts.structs import Rule
 from urllib.parse import urlencode
 
 from litestar import get, post
@@ -37,14 +39,18 @@ async def compare(
         filters = context["filters"] = replace(filters, category=filters.category or pair.category)
     elif not baseline:
         baseline = await overview.baseline_for(caller, name, candidate, filters) or ""
-    verdict = None
+    verdict = ruling = None
     if candidate and baseline and candidate != baseline:
         chosen: Evidence | None = converted(source or None, Evidence | None)
-        verdict = await comparing.compare(caller, name, candidate, baseline, filters, points, chosen)
+        verdict = await rule.decide(caller, name, candidate, baseline, filters, points, chosen)
+        context["criterion"] = verdict.criterion
+        if (await rule.get(caller, name)).margins:
+            ruling = await rule.decide(caller, name, candidate, baseline, replace(filters, criterion=None), 0, chosen)
     return page(
         request,
         "verdicts/compare.html",
         verdict=verdict,
+        ruling=ruling,
         chosen_source=source,
         asked=Question(candidate, baseline, points, filters.category),
         variants=await variants.names(caller, name),
@@ -76,3 +82,10 @@ async def accept_breakages(caller: Calling, request: Request, name: FromPath[str
     variant = found((await variants.page(caller, name, named=form["candidate"])).items, "such variant")[0]
     await comparing.accept(caller, name, variant.id, Acceptance(form["kinds"].split()))
     return redirect(request, f"/arenas/{name}/compare?{urlencode(form.filled('candidate', 'baseline', 'margin'))}")
+
+
+@post("/arenas/{name:str}/rule")
+async def set_rule(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    margins = {criterion: text for criterion, text in (await Form.of(request)).starting("margin:").items() if text}
+    await rule.change(caller, name, converted({"margins": margins}, Rule))
+    return redirect(request, f"/arenas/{name}/settings", "Rule saved.")

@@ -22,6 +22,12 @@ def answer(verdict: Verdict) -> str:
     candidate, baseline, margin = verdict.candidate, verdict.baseline, f"{verdict.margin:g} points"
     if verdict.source == "checks":
         return f"{candidate} is broken." if verdict.verdict == "worse" else f"Nothing is broken in {candidate}."
+    if len(verdict.conditions) > 1:
+        return {
+            "better": f"{candidate} meets the team's rule against {baseline}.",
+            "worse": f"{candidate} fails the team's rule on {verdict.criterion}, against {baseline}.",
+            "undecided": f"Too close to call whether {candidate} meets the team's rule on {verdict.criterion}.",
+        }[verdict.verdict]
     if verdict.changed_prompts == 0 and verdict.shared_prompts:
         return f"{candidate} gives the same outputs as {baseline}."
     if verdict.low is None:
@@ -46,6 +52,8 @@ def reasons(verdict: Verdict) -> list[str]:
         for each in verdict.breakages
         if verdict.source == "checks" or each.accepted
     ]
+    if len(verdict.conditions) > 1 and verdict.source != "checks":
+        found.append(f"The rule is: {rule({each.criterion: each.margin for each in verdict.conditions})}.")
     if verdict.difference is not None and verdict.source != "identical":
         kind = "style-controlled" if verdict.style_control else "raw"
         found.append(
@@ -64,6 +72,11 @@ def reasons(verdict: Verdict) -> list[str]:
             "the point of the change, compare the two without style control."
         )
     return found
+
+
+def rule(margins: dict[str, float]) -> str:
+    parts = [f"no worse on {on} by {margin:g} points" if margin else f"better on {on}" for on, margin in margins.items()]
+    return listed(parts, len(parts)) if parts else ""
 
 
 def outlook(verdict: Verdict) -> str:

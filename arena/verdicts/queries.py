@@ -28,3 +28,18 @@ async def ignored_prompts(db: Connection, arena_id: int, category: str | None) -
         *(arena_id, category),
     )
     return ids
+
+
+async def rule_margins(db: Connection, arena_id: int) -> dict[str, float]:
+    rows = await db.fetch(
+        "SELECT name, rule_margin FROM criteria WHERE arena_id = $1 AND rule_margin IS NOT NULL ORDER BY position, id",
+        arena_id,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def save_rule_margins(db: Connection, arena_id: int, margins: dict[str, float]) -> None:
+    await db.execute(
+        "UPDATE criteria SET rule_margin = ($3::float8[])[array_position($2::text[], name)] WHERE arena_id = $1",
+        *(arena_id, list(margins), list(margins.values())),
+    )

@@ -25,6 +25,23 @@ class Acceptance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kinds: list[str]  # Of breakage. They replace those that were accepted before.
 
 
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """For each criterion in it, the points by which a candidate may be behind. With 0 it must be better."""
+
+    margins: dict[str, float]
+
+
+class Condition(msgspec.Struct, frozen=True):
+    """The verdict on one criterion of a rule."""
+
+    criterion: str
+    margin: float
+    verdict: Call
+    difference: float | None
+    low: float | None
+    high: float | None
+
+
 class Verdict(Result, frozen=True, kw_only=True):
     verdict: Call
     candidate: str
@@ -48,3 +65,5 @@ class Verdict(Result, frozen=True, kw_only=True):
     needs_more_prompts: bool  # No number of votes on the present prompts would.
     vote_link: str | None = None  # For owners, while it is undecided. It deals only these two.
     warnings: list[str]
+    # Where the arena's rule decided. The other fields are then those of the criterion that came out worst.
+    conditions: list[Condition] = msgspec.field(default_factory=list)

@@ -73,6 +73,17 @@ def test_history_ends_at_todays_board_and_a_newcomer_does_not_bend_it(team):
     assert ratings(before["standings"])["heron"] == pytest.approx(ratings(after["standings"])["heron"], abs=1)
 
 
+def test_ratings_by_week_close_each_sunday(team):
+    for count, time in ((10, "2026-10-04T23:59:59Z"), (20, "2026-10-05"), (30, "2026-10-11"), (40, "2026-10-20")):
+        record(team, count, 0, time=time)
+    weeks = team.get("/views/history", weekly=True)["moments"]
+    assert [(each["at"][:10], each["votes"]) for each in weeks] == [
+        ("2026-10-04", 10),
+        ("2026-10-11", 60),
+        ("2026-10-25", 100),
+    ]
+
+
 def test_the_frontier_holds_what_nothing_beats_on_both_cost_and_rating(team):
     for variant, cost in (("heron", 3), ("plover", 1), ("stilt", 2)):
         team.stock([variant], cost=cost)

@@ -32,6 +32,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription; GET /api/v1/arenas/*/sending
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
+        GET /api/v1/arenas/*/views/factors; GET /api/v1/arenas/*/rule
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
         GET /api/v1/arenas/*/views/expenses; GET /arenas/*/leaderboard; GET /api/v1/arenas/*/overview
         GET /arenas/*/variants/*
@@ -77,6 +78,7 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/webhooks/*; POST /arenas/*/sending; PUT /api/v1/arenas/*/sending
         POST /arenas/*/evaluator/train; GET /arenas/*/evaluator/scores
         POST /api/v1/arenas/*/evaluator/train; GET /api/v1/arenas/*/evaluator/scores
+        POST /arenas/*/rule; PUT /api/v1/arenas/*/rule
         POST /arenas/*/accepted-breakages; PUT /api/v1/arenas/*/variants/*/accepted-breakages
         POST /arenas/*/question; POST /arenas/*/series-rule; PUT /api/v1/arenas/*/series-rule
         PUT /api/v1/arenas/*/question; DELETE /api/v1/arenas/*/question; GET /api/v1/arenas/*/voters
@@ -118,6 +120,7 @@ JSON_BODIES = {
     "/users/*": {"is_admin": False},
     "/series-rule": {"name": "birds", "keep_active": None},
     "/reminders": {"enabled": True},
+    "/rule": {"margins": {}},
     "/sending": {"paused": False},
     "/accepted-breakages": {"kinds": []},
     "/subscription": {"subscribed": True},

@@ -6,9 +6,9 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.queries import log, outputs, series, variants
+from arena.arenas.queries import factors, log, outputs, series, variants
 from arena.arenas.structs import SeriesRule, Variant, VariantChanges
-from arena.base.names import check_known, checked_name, optional_name
+from arena.base.names import check_known, checked_factors, checked_name, optional_name
 from arena.base.paging import Page
 from arena.base.wording import listed, quoted
 from arena.db.connection import Connection
@@ -46,6 +46,8 @@ async def change(caller: Caller, name: str, variant_id: int, changes: VariantCha
             if taken and other.id != new.id:
                 raise Conflict(f"{quoted(min(taken))} is a present or former name of {quoted(other.name)}.")
         await variants.save(db, new)
+        if new.factors != old.factors:
+            await factors.replace(db, new.id, new.factors)
         if (new.name, new.aliases, new.former_names) != (old.name, old.aliases, old.former_names):
             await recount_self_naming(db, new)
         if (new.status, new.series) != (old.status, old.series):
@@ -63,6 +65,7 @@ def _checked(old: Variant, new: Variant) -> Variant:
         name=name,
         series=optional_name(new.series, "The series"),
         author=optional_name(new.author, "The author"),
+        factors=checked_factors(new.factors),
         aliases=_distinct(new.aliases, "The alias"),
         former_names=[former for former in _distinct(former_names, "The former name") if former != name],
     )

@@ -1,7 +1,7 @@
 """Variants, and the names they go by."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,7 +10,9 @@ from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.connection import Connection
 
 _VARIANTS = """
-    SELECT id, name, status, series, author, aliases, former_names, created_at, counts.*
+    SELECT id, name, status, series, author, aliases, former_names,
+           ARRAY(SELECT DISTINCT ARRAY[factor, level] FROM factors WHERE variant_id = variants.id ORDER BY 1),
+           created_at, counts.*
     FROM variants, LATERAL (
         SELECT count(*), count(*) FILTER (WHERE self_naming), count(*) FILTER (WHERE cut_off),
                sum(completion_tokens), sum(prompt_tokens)
@@ -36,12 +38,17 @@ async def page(db: Connection, arena_id: int, cursor: int, name: str | None) -> 
         f"{_VARIANTS} AND id > $2 AND (name = $3 OR $3 IS NULL) ORDER BY id LIMIT $4",
         *(arena_id, cursor, name, PAGE_SIZE + 1),
     )
-    return page_of([Variant(*row) for row in rows])
+    return page_of([_variant(*row) for row in rows])
 
 
 async def find(db: Connection, arena_id: int, variant_id: int) -> Variant | None:
     row = await db.fetchrow(f"{_VARIANTS} AND id = $2", arena_id, variant_id)
-    return Variant(*row) if row else None
+    return _variant(*row) if row else None
+
+
+def _variant(*columns: Any) -> Variant:
+    variant = Variant(*columns)
+    return replace(variant, factors=dict(variant.factors))
 
 
 async def namings(db: Connection, arena_id: int) -> list[Naming]:

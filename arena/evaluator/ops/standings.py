@@ -14,7 +14,7 @@ from arena.evaluator.queries import forecasts
 from arena.judges.ops import cards
 from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import planned
-from arena.ratings.ops.leaderboard import human_standings, with_age
+from arena.ratings.ops.leaderboard import by_factor, human_standings, with_age
 from arena.ratings.queries import snapshots
 from arena.ratings.structs import Series, Source, Standings
 from arena.runtime import Caller
@@ -29,6 +29,7 @@ async def standings(
     baseline: str | None = None,
     source: Source | None = None,
     judge: str | None = None,
+    by: str | None = None,
     may_be_stale: bool = True,
     every_checkpoint: bool = False,
 ) -> Standings:
@@ -37,6 +38,10 @@ async def standings(
     `baseline` is pinned at 1000 in place of the arena's own. A voter who may not see live standings gets
     those of the last report.
     """
+    if by:
+        if judge or baseline or source not in (None, "human") or method != "bradley_terry":
+            raise InvalidInput("Standings by a factor rest on people's votes, and take no baseline or other method.")
+        return await by_factor(caller, name, filters, by)
     if judge or source == "judge":
         if source not in (None, "judge") or method != "bradley_terry":
             raise InvalidInput("A judge's board has no other source, and no other method.")

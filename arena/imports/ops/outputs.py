@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from itertools import chain, count
 
 from arena.arenas.ops.outputs import new_output
-from arena.arenas.queries import files, holdings, outputs, prompts
+from arena.arenas.queries import factors, files, holdings, outputs, prompts, variants
+from arena.base.names import checked_factors
 from arena.base.wording import quoted
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.prompts import PromptDetails, add_prompt_images
 from arena.imports.structs import Ambiguous
-from arena.imports.validation.identity import changed_output, mixed_media
+from arena.imports.validation.identity import changed_output, mixed_media, with_factors
 from arena.imports.validation.outputs import OutputRecord
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.masking import Masker
@@ -77,6 +78,7 @@ class OutputImport:
         await add_prompt_images(context, label, pictured)
         named = dict.fromkeys((record.variant, record.series or context.options.series) for record in records)
         namings = {name: await context.variant(name, series) for name, series in named}
+        await self._add_factors(label, [record for record in records if record.factors], namings)
         keyed = [
             ((namings[record.variant].id, context.prompt_ids[prompt], record.sample), record)
             for prompt, record in placed
@@ -117,6 +119,20 @@ class OutputImport:
             else:
                 cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
                 self._remarks.refuse(label, [row], self._advice.get(label, cause))
+
+    async def _add_factors(self, label: str, records: list[OutputRecord], namings: dict[str, variants.Naming]) -> None:
+        context = self._context
+        stored = await factors.of_arena(context.db, context.arena_id) if records else {}
+        for record in {(each.variant, *each.factors.items()): each for each in records}.values():
+            variant_id, name, *_ = namings[record.variant]
+            try:
+                levels = with_factors(name, stored.get(name, {}), record.factors)
+            except InvalidInput as error:
+                self._remarks.refuse(label, [record.row], error)
+                continue
+            context.amended |= levels != stored.get(name)
+            stored[name] = levels
+            await factors.add(context.db, variant_id, checked_factors(record.factors), context.import_id)
 
     def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
         index, placed = self._context.prompt_index, []

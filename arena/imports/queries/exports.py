@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
+from arena.arenas.queries import factors
 from arena.arenas.queries.prompts import COPIES_OF_SEALED, conversation_of
 from arena.db.connection import Connection
 from arena.records import A_WINS, B_WINS, WINNERS, is_plain
@@ -46,6 +47,7 @@ async def votes(db: Connection, arena_id: int) -> Records:
 
 async def outputs(db: Connection, arena_id: int) -> Records:
     """Files are given by their ids."""
+    levels = await factors.of_arena(db, arena_id)
     cursor = await db.cursor(
         """
         SELECT key AS prompt_id, messages, name AS variant, medium, text, file_id, sample,
@@ -60,7 +62,9 @@ async def outputs(db: Connection, arena_id: int) -> Records:
     )
     while rows := await cursor.fetch(100):
         yield [
-            dict(row) | _prompt_fields(row["messages"]) | {"later_turns": conversation_of(row["later_turns"])}
+            dict(row)
+            | _prompt_fields(row["messages"])
+            | {"later_turns": conversation_of(row["later_turns"]), "factors": levels.get(row["variant"])}
             for row in rows
         ]
 

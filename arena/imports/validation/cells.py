@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from arena.base.names import LONGEST_NAME, checked_name
+from arena.base.names import MAX_NAME_LENGTH, checked_name
 from arena.base.wording import quoted
 from arena.config import Limits
 from arena.errors import InvalidInput
@@ -26,8 +26,8 @@ _FLAGS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
-_PLAIN_NAME = re.compile(f"[!-~]{{1,{LONGEST_NAME}}}")
-_MAX_SHORT_CELL = 5 * LONGEST_NAME  # Composing a run of accents takes the square of its length.
+_PLAIN_NAME = re.compile(f"[!-~]{{1,{MAX_NAME_LENGTH}}}")
+_MAX_SHORT_CELL = 5 * MAX_NAME_LENGTH  # Composing a run of accents takes the square of its length.
 _MAX_SAMPLE = 2**31 - 1
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -201,9 +201,17 @@ def passages(limits: Limits, cell: Any) -> tuple[str, ...] | None:
     return tuple(filter(str.strip, found)) or None
 
 
-def decoded(cell: Any) -> Any:
-    """A list that a cell holds as JSON, or as pandas writes it. Any other cell is returned as it is."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
+def factors(cell: Any) -> dict[str, str]:
+    if not isinstance(cell := decoded(cell, "{"), Mapping):
+        if is_filled(cell):
+            raise InvalidInput('must be an object such as {"model": "heron"}. Or use columns such as factor.model')
+        return {}
+    return {str(factor): level for factor, given in cell.items() if (level := name(given))}
+
+
+def decoded(cell: Any, opening: str = "[") -> Any:
+    """A list or an object that a cell holds as JSON, or as pandas writes it. Any other cell is returned as it is."""
+    if isinstance(cell, str) and cell.lstrip().startswith(opening):
         with suppress(ValueError, RecursionError):
             return DECODER.decode(cell)
         with suppress(ValueError, RecursionError, SyntaxError, TypeError, MemoryError):

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from uuid import UUID
 
+from arena.base.names import checked_factors
 from arena.base.wording import quoted
+from arena.errors import InvalidInput
 from arena.imports.structs import Ambiguous
 from arena.media.medium import Medium
 
@@ -72,3 +74,14 @@ def changed_output(variant: str) -> str:
 def mixed_media(this: Medium, known: Medium) -> str:
     cause = f"this output is {this.one} and the others are {known.many}, which cannot be paired."
     return f"{cause} Give each kind its own arena."
+
+
+def with_factors(variant: str, known: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    """A row may add a factor to its variant, and not change one."""
+    for factor, level in (given := checked_factors(given)).items():
+        if known.get(factor, level) != level:
+            raise InvalidInput(
+                f"the {factor} of {quoted(variant)} is {quoted(known[factor])}, and this row says {quoted(level)}. "
+                "Give each combination a variant of its own, or correct the factor on the variant's page."
+            )
+    return checked_factors(known | given)

@@ -12,6 +12,7 @@ from arena.base.names import checked_name
 from arena.base.wording import listed, quoted
 from arena.config import Limits
 from arena.errors import InvalidInput
+from arena.imports.fields import FACTOR
 from arena.imports.remarks import Remarks, labelled
 from arena.imports.table import Batch, Reading, Table
 from arena.imports.validation import cells
@@ -94,6 +95,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     reference: str | None = None
     contexts: tuple[str, ...] | None = None  # Retrieved passages.
     series: str | None = None
+    factors: dict[str, str] = {}
     cost: float | None = None
     latency_ms: float | None = None
     cut_off: bool | None = None
@@ -145,6 +147,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
             "cut_off": columns.read("cut_off", cells.flag),
             "later_turns": columns.read("later_turns", partial(cells.messages, reading.limits)),
         }
+        factors = _factors(columns, batch)
 
         unnamed = variant or _variant_of_file(table)
         columns.refuse(np.array([not any(task) for task in tasks]), "there is no prompt, messages or prompt_id.")
@@ -161,6 +164,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
                 **tasks[place]._asdict(),
                 medium=sources[place][0],
                 output=sources[place][1],
+                factors=factors[place],
                 variant=reading.naming.rename(variants.at(place) or unnamed or ""),
                 **{field: column.at(place) for field, column in details.items()},
             )
@@ -174,6 +178,15 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
     if silent := [quoted(name) for name, has_answered in answers.items() if not has_answered]:
         column = quoted(table.layout.headers.get("output", "output"))
         reading.remarks.warn(table.label, [], f"the column {column} is empty in every row of {listed(silent)}.")
+
+
+def _factors(columns: Columns, batch: Batch) -> list[dict[str, str]]:
+    """From the field `factors`, and from a column for each."""
+    own = {field: columns.read(field, cells.name) for field in batch.columns if field.startswith(FACTOR)}
+    return [
+        levels | {field.removeprefix(FACTOR): level for field, column in own.items() if (level := column.at(place))}
+        for place, levels in enumerate(columns.read("factors", cells.factors))
+    ]
 
 
 def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[Records[OutputRecord]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from arena.base.names import LONGEST_NAME, checked_name
+from arena.base.names import MAX_NAME_LENGTH, checked_name
 from arena.base.wording import quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import SCORE_ON, plain
@@ -72,10 +72,10 @@ def _fields_with_scores(table: Table, reading: Reading) -> list[str]:
     scored = []
     for field, has_numbers in with_numbers.items():
         header = field.removeprefix(SCORE_ON)
-        if has_numbers and not is_score(header[: 2 * LONGEST_NAME]):
+        if has_numbers and not is_score(header[: 2 * MAX_NAME_LENGTH]):
             reading.remarks.warn(table.label, [], _not_a_score(header))
         elif has_numbers and not _POSITION.fullmatch(plain(header[:100])):
-            checked_name(cells.storable(header[: 2 * LONGEST_NAME]), f"{table.label}: the column")
+            checked_name(cells.storable(header[: 2 * MAX_NAME_LENGTH]), f"{table.label}: the column")
             scored.append(field)
         else:
             reading.remarks.warn(table.label, [], f"the column {quoted(header)} is passed over, as it holds no scores.")

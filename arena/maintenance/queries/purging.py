@@ -103,7 +103,7 @@ def _unheld(kind: Record, record: str = "id", part: str = "part") -> str:
 async def _roll_back(db: Connection, arena_id: int, import_id: int) -> None:
     occupied = await _occupied_variants(db, arena_id)
     await _take_back_details(db, import_id)
-    for table in ("holdings", "vote_files", "benchmark_scores"):
+    for table in ("holdings", "vote_files", "benchmark_scores", "factors"):
         await db.execute(f"DELETE FROM {table} WHERE import_id = $1", import_id)
     await db.execute("UPDATE imports SET rolled_back_at = now() WHERE id = $1", import_id)
     await _delete_unheld_records(db, arena_id)

@@ -2,12 +2,15 @@
 
 from msgspec.structs import replace
 
+from arena.arenas.ops.access import reading
+from arena.arenas.queries import factors as stored_factors
 from arena.arenas.snapshot import Filters, Method, Snapshot
 from arena.base.names import check_known
+from arena.ratings.factors import factors_of, of_factor
 from arena.ratings.leaderboard import board_of
 from arena.ratings.online_elo import elo_standings
 from arena.ratings.ops.analyses import Analysed, analysed
-from arena.ratings.structs import Standings
+from arena.ratings.structs import Factors, Standings
 from arena.runtime import Caller
 
 
@@ -30,6 +33,21 @@ async def human_standings(
         return board_of(snapshot, style=filters.style, baseline=baseline or own_baseline).standings
 
     return with_age(await analysed(caller, name, filters, (method, baseline), fit, may_be_stale=may_be_stale))
+
+
+async def factors(caller: Caller, name: str, filters: Filters, *, may_be_stale: bool = False) -> Factors:
+    async with reading(caller, name, "viewer") as (db, arena):
+        if not await stored_factors.of_arena(db, arena.id):  # Most arenas have none, and are spared a second fit.
+            return Factors({}, [], [])
+
+    def fit(snapshot: Snapshot, baseline: str | None) -> Factors:
+        return factors_of(snapshot, style=filters.style, baseline=baseline)
+
+    return (await analysed(caller, name, filters, "factors", fit, may_be_stale=may_be_stale)).value
+
+
+async def by_factor(caller: Caller, name: str, filters: Filters, factor: str) -> Standings:
+    return of_factor(await factors(caller, name, filters), factor)
 
 
 def with_age(board: Analysed[Standings]) -> Standings:

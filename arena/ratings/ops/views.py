@@ -30,12 +30,12 @@ async def matrix(caller: Caller, name: str, filters: Filters) -> Matrix:
     return (await analysed(caller, name, raw, "matrix", lambda snapshot, _: matrix_of(snapshot))).value
 
 
-async def history(caller: Caller, name: str, filters: Filters) -> History:
+async def history(caller: Caller, name: str, filters: Filters, *, weekly: bool = False) -> History:
     def refit(snapshot: Snapshot, baseline: str | None) -> History:
-        return history_of(snapshot, style=filters.style, baseline=baseline)
+        return history_of(snapshot, style=filters.style, baseline=baseline, weekly=weekly)
 
     # Each moment carries its own time, so an older history is still a true one.
-    return (await analysed(caller, name, filters, "history", refit, may_be_stale=True)).value
+    return (await analysed(caller, name, filters, ("history", weekly), refit, may_be_stale=True)).value
 
 
 async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.queries import outputs
+from arena.arenas.queries import factors, outputs
 from arena.arenas.snapshot import NONE, Filters, Outputs, Snapshot, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
@@ -50,6 +50,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
         votes=await asyncio.to_thread((await votes_from(db, arena_id, votes)).where, order),
         outputs=await _outputs(db, arena_id),
+        factors=await factors.of_arena(db, arena_id),
         voter_cap=None if filters.voter else await db.fetchval("SELECT voter_cap FROM arenas WHERE id = $1", arena_id),
         open_prompts=await _prompt_ids(db, "prompts WHERE visibility = 'open' AND arena_id = $1", arena_id),
         leaked_prompts=await _prompt_ids(db, "leaked_prompts WHERE arena_id = $1", arena_id),

@@ -1,5 +1,6 @@
 """Point the team's votes at one question, and tell how far along it is."""
 
+from arena.verdicts.ops import rule
 import math
 
 from arena.arenas.ops.access import managing, reading
@@ -45,11 +46,12 @@ async def progress(caller: Caller, name: str) -> QuestionProgress | None:
         return QuestionProgress(votes, max(question.votes_wanted - votes, 0), votes >= question.votes_wanted, shown)
     if question.category and question.category not in categories:
         return QuestionProgress(votes, None, False, shown)
-    filters = Filters(criterion=next(iter(first_asked), None), category=question.category)
+    has_rule = bool((await rule.get(caller.runtime.operator, name)).margins)
+    filters = Filters(criterion=None if has_rule else next(iter(first_asked), None), category=question.category)
     if not asked.settled:
         # Every voting page asks for this again and again, so all share one verdict, and it leaves out the checks.
         two, operator = (question.candidate, question.baseline), caller.runtime.operator
-        verdict = await comparing.compare(operator, name, *two, filters, question.margin, shared=True, checks=False)
+        verdict = await rule.decide(operator, name, *two, filters, question.margin, shared=True, checks=False)
         if verdict.verdict == "undecided":
             return QuestionProgress(votes, verdict.more_votes, False, shown)
         async with caller.database.connection() as db:
