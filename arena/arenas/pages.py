@@ -3,8 +3,6 @@
 Files are at the API's addresses without their prefix.
 """
 
-from arena.verdicts.ops import rule
-from arena.errors import InvalidInput
 from uuid import UUID
 
 from litestar import Response, get, post
@@ -22,7 +20,7 @@ from arena.errors import InvalidInput
 from arena.evaluator.ops import standings
 from arena.overview.ops import baseline_for
 from arena.ratings.ops import views
-from arena.verdicts.ops import comparing
+from arena.verdicts.ops import rule
 from arena.voting.ops import battles, voting
 from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect

@@ -1,6 +1,5 @@
 """Where a command does its work: on the database, or on the server that `ARENA_URL` names."""
 
-from arena.verdicts.ops import rule
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -30,7 +29,7 @@ from arena.ratings.structs import Source, Standings
 from arena.reports.ops import making, vote_requests
 from arena.reports.structs import ReportFormat
 from arena.runtime import Caller, started, with_public_url
-from arena.verdicts.ops import comparing, questions
+from arena.verdicts.ops import comparing, questions, rule
 from arena.verdicts.structs import Acceptance, Evidence, Verdict
 from arena.voting.structs import Question, QuestionProgress
 

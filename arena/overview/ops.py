@@ -1,6 +1,5 @@
 """Gather the overview, and choose what a variant is compared with."""
 
-from arena.verdicts.ops import rule
 from datetime import UTC, timedelta
 
 from arena.arenas.ops.access import reading, require_live_standings
@@ -13,7 +12,7 @@ from arena.overview.week import week_of
 from arena.ratings import plain_words
 from arena.ratings.ops.analyses import analysed
 from arena.runtime import Caller
-from arena.verdicts.ops import comparing, questions
+from arena.verdicts.ops import questions, rule
 from arena.voting.queries import questions as stored_questions
 from arena.voting.structs import Question
 

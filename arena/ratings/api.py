@@ -63,7 +63,9 @@ async def matrix(caller: Calling, arena: FromPath[str], filters: Filtering) -> M
 
 
 @get("/arenas/{arena:str}/views/history", summary="Get standings over time")
-async def history(caller: Calling, arena: FromPath[str], filters: Filtering, weekly: FromQuery[bool] = False) -> History:
+async def history(
+    caller: Calling, arena: FromPath[str], filters: Filtering, weekly: FromQuery[bool] = False
+) -> History:
     return await views.history(caller, arena, filters, weekly=weekly)
 
 

@@ -1,6 +1,5 @@
 """The leaderboard, and the other views of the votes."""
 
-from arena.ratings.ops import leaderboard
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
@@ -13,7 +12,7 @@ from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.judges.ops import judges
-from arena.ratings.ops import views
+from arena.ratings.ops import leaderboard, views
 from arena.runtime import Caller
 from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect

@@ -1,6 +1,5 @@
 """Head-to-head results, results by prompt, and ratings over time and against cost."""
 
-from arena.base.arrays import Floats
 import statistics
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from scipy.special import expit
 
 from arena.arenas.snapshot import NONE, Snapshot
+from arena.base.arrays import Floats
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.held_out import prompt_caveats
 from arena.ratings.leaderboard import board_of, fit_of

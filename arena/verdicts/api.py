@@ -1,14 +1,11 @@
 """Verdicts, and the team's question."""
 
-from arena.verdicts.ops import rule
-from arena.verdicts.structs import Rule
 from litestar import delete, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.evaluator.ops import evaluators
 from arena.reports.ops import vote_requests
-from arena.verdicts.ops import comparing, questions
-from arena.verdicts.structs import Acceptance, Evidence, Verdict
+from arena.verdicts.ops import comparing, questions, rule
+from arena.verdicts.structs import Acceptance, Evidence, Rule, Verdict
 from arena.voting.structs import Question, QuestionProgress
 from arena.web.requests import Calling, Filtering, Number, parsed
 

@@ -1,7 +1,5 @@
 """The verdict page, and the question that the team is pointed at."""
 
-from arena.verdicts.ops import rule
-from arena.verdicts.structs import Rule
 from urllib.parse import urlencode
 
 from litestar import get, post
@@ -12,8 +10,8 @@ from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for, found
 from arena.overview import ops as overview
 from arena.reports.ops import vote_requests
-from arena.verdicts.ops import comparing, questions
-from arena.verdicts.structs import Acceptance, Evidence
+from arena.verdicts.ops import comparing, questions, rule
+from arena.verdicts.structs import Acceptance, Evidence, Rule
 from arena.voting.structs import Question
 from arena.web.forms import Form, converted, filter_form
 from arena.web.rendering import Html, page, redirect

@@ -75,7 +75,9 @@ def reasons(verdict: Verdict) -> list[str]:
 
 
 def rule(margins: dict[str, float]) -> str:
-    parts = [f"no worse on {on} by {margin:g} points" if margin else f"better on {on}" for on, margin in margins.items()]
+    parts = [
+        f"no worse on {on} by {margin:g} points" if margin else f"better on {on}" for on, margin in margins.items()
+    ]
     return listed(parts, len(parts)) if parts else ""
 
 

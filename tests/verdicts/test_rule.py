@@ -40,7 +40,11 @@ def test_the_failing_criterion_is_named_by_the_gate_and_the_pages(ruled, arena_c
 
 
 def test_an_owner_sets_and_clears_the_rule_on_the_page(ruled):
-    ok(ruled.owner.web.post(f"{ruled.path}/rule", data={"margin:accuracy": "", "margin:tone": "7.5"}, follow_redirects=True))
+    ok(
+        ruled.owner.web.post(
+            f"{ruled.path}/rule", data={"margin:accuracy": "", "margin:tone": "7.5"}, follow_redirects=True
+        )
+    )
     assert ruled.get("/rule") == {"margins": {"tone": 7.5}}
     ok(ruled.owner.api.put(f"{ruled.path}/rule", json={"margins": {}}))
     assert ruled.get("/compare", **TWO)["conditions"] == []

@@ -5,7 +5,7 @@ depends on who voted. Where the rows say so, they settle it. Where they do not, 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,6 +18,8 @@ from arena.imports.structs import Ambiguous, Repeats
 from arena.records import TIE
 
 _DAY, _MINUTE, _SECOND = 86_400, 60, 1
+# What a spreadsheet may do to a time that it saves to this unit. It never rounds up to the next day.
+_SHORTENINGS: dict[int | None, list[Callable[[Floats], Floats]]] = {None: [np.zeros_like], _DAY: [np.floor], _MINUTE: [np.floor, np.round], _SECOND: [np.floor, np.round]}
 _AGREEMENT_OF_A_COPY = 0.9  # Two people hardly ever agree so often.
 _AGREED_BY_CHANCE = 7  # So many first votes of another rater may well be the same.
 _FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\]|\.\w+(?=,|$)")
@@ -117,7 +119,7 @@ class _Match:
         open_rows, unit = np.flatnonzero(found == NONE), _time_unit(new.time, old.time)
         partner, is_free = np.full(len(found), NONE), ~np.isin(old.ids, found)
         for with_winner in (True, False):
-            for shorten in (np.floor, np.round) if unit else (np.zeros_like,):  # Spreadsheets do either.
+            for shorten in _SHORTENINGS[unit]:
                 left, right = open_rows[partner[open_rows] == NONE], np.flatnonzero(is_free)
                 keys = (
                     _hashed(

@@ -1,6 +1,5 @@
 """Point the team's votes at one question, and tell how far along it is."""
 
-from arena.verdicts.ops import rule
 import math
 
 from arena.arenas.ops.access import managing, reading
@@ -11,7 +10,7 @@ from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.ratings.queries import own_votes
 from arena.runtime import Caller
-from arena.verdicts.ops import comparing
+from arena.verdicts.ops import rule
 from arena.voting.queries import questions
 from arena.voting.structs import Question, QuestionProgress
 
