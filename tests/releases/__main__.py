@@ -16,7 +16,7 @@ from tests.releases import ARENA, FOLDER
 
 PASSWORD = "only for this test"
 IMPORTS = {
-    "/outputs": outputs(prompts=8, category="maths", series="birds", cost=0.5),
+    "/outputs": outputs(prompts=8, category="maths", series="birds", cost=0.5, factors={"size": "small"}),
     "/votes": [
         *votes(80, prompts=8, voter="v1", time="2026-10-01T12:00:00.25Z", comment="é"),
         *votes(50, a="stilt", winner="tie", prompts=8),

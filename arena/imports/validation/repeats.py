@@ -19,7 +19,12 @@ from arena.records import TIE
 
 _DAY, _MINUTE, _SECOND = 86_400, 60, 1
 # What a spreadsheet may do to a time that it saves to this unit. It never rounds up to the next day.
-_SHORTENINGS: dict[int | None, list[Callable[[Floats], Floats]]] = {None: [np.zeros_like], _DAY: [np.floor], _MINUTE: [np.floor, np.round], _SECOND: [np.floor, np.round]}
+_SHORTENINGS: dict[int | None, list[Callable[[Floats], Floats]]] = {
+    None: [np.zeros_like],
+    _DAY: [np.floor],
+    _MINUTE: [np.floor, np.round],
+    _SECOND: [np.floor, np.round],
+}
 _AGREEMENT_OF_A_COPY = 0.9  # Two people hardly ever agree so often.
 _AGREED_BY_CHANCE = 7  # So many first votes of another rater may well be the same.
 _FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\]|\.\w+(?=,|$)")
