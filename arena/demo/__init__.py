@@ -73,14 +73,17 @@ async def _load_texts(caller: Caller) -> None:
 async def _load_images(caller: Caller) -> None:
     await _import(caller, IMAGES, {"demo-images.json": pictures.outputs(), "simulated-votes.json": pictures.votes()})
     await _import(caller, IMAGES, {"demo-checkpoint.json": pictures.newcomer()}, waiting=True)
+    await _import(caller, IMAGES, {"simulated-judgments.json": pictures.judgments()}, judge="simulated-judge")
     await arenas.change(caller, IMAGES, ArenaChanges(baseline=pictures.BASELINE))
     await account.adopt_votes(caller, IMAGES, "simulated-1")
     await making.make_now(caller, IMAGES)
 
 
-async def _import(caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False) -> None:
+async def _import(
+    caller: Caller, arena: str, contents: dict[str, list[Record]], *, waiting: bool = False, judge: str | None = None
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [File(name, Path(folder, name)) for name in contents]
         for file in files:
             file.path.write_bytes(msgspec.json.encode(contents[file.name]))
-        await import_files(caller, arena, files, ImportOptions(waiting=waiting))
+        await import_files(caller, arena, files, ImportOptions(waiting=waiting, judge=judge))

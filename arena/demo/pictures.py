@@ -74,6 +74,15 @@ def votes() -> list[Record]:
     return cast
 
 
+def judgments() -> list[Record]:
+    """A simulated judge that shares the team's taste, with noise."""
+    chance, made = random.Random(1), []
+    for scene, (a, b) in itertools.product(range(len(_LANDS) * len(_SKIES)), itertools.combinations(_VARIANTS, 2)):
+        winner = "a" if chance.gauss(_VARIANTS[a][1] - _VARIANTS[b][1], 1) > 0 else "b"
+        made.append({"prompt_id": f"scene-{scene}", "variant_a": a, "variant_b": b, "winner": winner})
+    return made
+
+
 def _outputs_of(variant: str, flaw: Callable[[Image.Image], Image.Image]) -> list[Record]:
     records: list[Record] = []
     for number, (land, sky) in enumerate(itertools.product(_LANDS, _SKIES)):

@@ -139,6 +139,7 @@ class UnknownLayout(ColumnsWanted):
             "Outputs need 'output' or 'image', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
+            "With a column for each variant, import the file once for each: --column output=HEADER --variant NAME. "
             "For votes that name no variants, give --variant-a and --variant-b. "
             "For prompts alone give --prompts, and for a 'result' of each output --judge. "
             "With --benchmarks, scores need 'variant', and 'benchmark' and 'score' or a column for each benchmark."

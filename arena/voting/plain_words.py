@@ -10,16 +10,20 @@ def settled_by(ended: Round) -> list[str]:
         return ["Your ten votes will count in the next report."]
     found = []
     if after.rated > before.rated:
-        found.append(f"They gave {counted(after.rated - before.rated, 'variant')} a first rating.")
+        found.append(f"Your votes gave {counted(after.rated - before.rated, 'variant')} a first rating.")
     if after.contenders == 1 and before.contenders != 1:
-        found.append("They settled the lead: one variant is now clearly first.")
+        found.append("Your votes settled the lead: one variant is now clearly first.")
     elif 1 < after.contenders < before.contenders:
-        found.append(f"They narrowed the race for first place from {before.contenders} variants to {after.contenders}.")
+        found.append(
+            f"Your votes narrowed the race for first place from {before.contenders} variants to {after.contenders}."
+        )
     if after.clear_gaps > before.clear_gaps:
-        found.append(f"They made {counted(after.clear_gaps - before.clear_gaps, 'gap')} between variants clear.")
+        found.append(f"Your votes made {counted(after.clear_gaps - before.clear_gaps, 'gap')} between variants clear.")
     elif after.clear_gaps < before.clear_gaps:
-        found.append(f"They put {counted(before.clear_gaps - after.clear_gaps, 'gap')} between variants back in doubt.")
+        found.append(
+            f"Your votes put {counted(before.clear_gaps - after.clear_gaps, 'gap')} between variants back in doubt."
+        )
     widest, was = after.widest_margin, before.widest_margin
     if widest is not None and was is not None and widest < was:
-        found.append(f"They narrowed the least certain rating from ±{was} to ±{widest} points.")
-    return found or ["They are counted. No place on the leaderboard has become clearer yet."]
+        found.append(f"Your votes narrowed the least certain rating from ±{was} to ±{widest} points.")
+    return found

@@ -67,6 +67,7 @@ def test_the_judge_and_a_battle_get_answers_from_the_stand_in(demo):
 def test_both_arenas_are_marked_as_simulated_and_have_camps_and_a_taste_of_your_own(site, visitor, name):
     team = Team(site, name)
     assert team.get("")["simulated"]
+    assert team.get("/judges")
     assert len(team.get("/camps")["camps"]) == 2
     assert team.get("/taste", voter="demo@localhost")["votes"] > 50
 
