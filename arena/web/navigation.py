@@ -40,7 +40,7 @@ def navigation(arena: Arena, path: str, *, has_battles: bool, has_trade_offs: bo
         "Variants": [
             ("Variants", "variants", owns),
             ("Prompts", "prompts", owns),
-            ("Import and export", "imports", owns),
+            ("Import", "imports", owns),
             ("Evaluator", "evaluator", owns),
         ],
         "Settings": [("General", "settings", owns), ("Members", "members", owns), ("Log", "log", owns)],

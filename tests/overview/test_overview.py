@@ -2,6 +2,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from markupsafe import escape
 
 from testbed.harness import MARKS, ok, outputs, refused
 
@@ -102,3 +103,12 @@ def test_a_bulk_action_keeps_the_filter_of_the_list(team):
     ]
     saved = team.owner.web.post(action, data={"id": team.get("/prompts")["items"][0]["id"], "retired": "true"})
     assert saved.headers["Location"] == f"{team.path}/prompts?category=birds"
+
+
+def test_a_page_has_one_notice_which_says_what_to_do_and_keeps_the_other_warnings(team):
+    team.add_votes(3)
+    team.add_votes(3, a="stilt", b="wren")
+    html, warnings = ok(team.viewer.web.get(f"{team.path}/leaderboard")), team.standings()["warnings"]
+    [notice] = re.findall('class="caution">(.*)', html)
+    assert "never compared" in notice and "Have them answer the same prompts" in notice
+    assert len(warnings) > 2 and all(escape(each) in html for each in warnings)
