@@ -61,9 +61,9 @@ def test_a_voter_signs_in_and_votes_on_mtbench_by_keyboard(shared_data, site, op
     expect(page.get_by_text("5 votes today", exact=True)).to_be_visible()
     standings, of_others = (ok(each.api.get("/arenas/mt/standings")) for each in (voter, site.person("viewer", "mt")))
     assert (standings["votes"], of_others["votes"], of_others["voters"]) == (3315, 3320, 66)
-    page.get_by_role("link", name="Standings").click()
+    page.get_by_role("link", name="Leaderboard", exact=True).click()
     for row in standings["standings"]:
-        expect(page.locator(".board tbody tr").nth(row["rank"] - 1)).to_contain_text(f"{row['rating']:.1f}")
+        expect(page.locator(".board tbody tr").nth(row["rank"] - 1)).to_contain_text(f"{row['rating']:.0f}")
 
 
 def test_a_comment_is_typed_without_voting_and_undo_brings_the_pair_back(stocked, open_page):
