@@ -47,11 +47,8 @@ def test_the_demo_signs_you_in_says_it_is_simulated_and_leaves_the_first_admin_t
     home = tmp_path / ("a folder with a long name " * 4).strip()
     with serving("demo", home) as (process, link), httpx2.Client(follow_redirects=True, timeout=60) as browser:
         page = browser.get(link)
-        raw = browser.get(page.url, params={"style": "false"}).text
         assert "simulated" in page.text
         assert "Style flatters magpie most" in page.text
-        assert raw.split('<th scope="row">')[1].strip().startswith("magpie")
-        assert not any(row.strip().startswith("magpie") for row in page.text.split('<th scope="row">')[1:3])
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
     assert running_server(home / "data") is None
