@@ -32,6 +32,7 @@ BREAKAGES = {
     "off_topic": "an output that is off topic, or meant for another prompt",
 }
 _MIN_BROKEN_SHARE, _MIN_BROKEN = 0.1, 3  # Beyond the baseline's. Sound variants have a few such outputs too.
+_MIN_SHARE_OF_A_KIND = 0.015  # A rarer one is as likely to be a false alarm.
 _EXAMPLES = 5
 
 
@@ -126,7 +127,7 @@ class Pair:
                 accepted=kind in accepted,
             )
             for kind, where in sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0]))
-            if len(where) > usual[kind]
+            if len(where) - usual[kind] >= _MIN_SHARE_OF_A_KIND * total
         ]
         least = max(_MIN_BROKEN_SHARE * total, min(_MIN_BROKEN, total))
         if sum(each.count - usual[each.kind] for each in found if not each.accepted) >= least:

@@ -106,6 +106,29 @@ def test_whole_sentences_are_not_garbled_beside_a_baseline_of_single_letters():
     assert arena.compare([], terse + wordy, "tonight", "production").breakages == []
 
 
+@pytest.mark.parametrize(
+    ("sound", "answer"),
+    [
+        (lambda n: f"Adding them up gives {7 * n + 3} birds.", lambda n: f"The answer is {7 * n + 3}."),
+        (lambda n: ("positive", "negative")[n % 2], lambda n: f"The sentiment is {('positive', 'negative')[n % 2]}."),
+        (lambda n: f"This reads as {('glad', 'cross')[n % 2]} to me, overall.", lambda n: ("Glad", "Cross")[n % 2]),
+    ],
+    ids=["numbers", "label in a sentence", "bare label"],
+)
+def test_answers_of_one_form_are_no_error_even_where_a_fifth_are_wrong(sound, answer):
+    answers = [answer(n + (n % 5 == 0)) for n in range(60)]
+    baseline = records("production", map(sound, range(60)))
+    assert arena.compare([], baseline + records("tonight", answers), "tonight", "production").breakages == []
+    assert arena.compare([], baseline + records("tonight", ["Error: 500"] * 60), "tonight", "production").breakages
+
+
+def test_stock_phrases_that_the_baseline_uses_now_and_then_are_not_off_topic():
+    filler = " Great question! Remember to check everything carefully, and ask a colleague for a second opinion."
+    brief = [f"Near station {n}." for n in range(30)]
+    outputs = records("production", [brief[0] + filler, *brief[1:]]) + records("tonight", [x + filler for x in brief])
+    assert arena.compare([], outputs, "tonight", "production").breakages == []
+
+
 def test_a_fault_that_the_baseline_has_too_is_not_held_against_the_candidate():
     faulty = [""] * 10 + TEXTS[10:]
     outputs = records("production", faulty) + records("tonight", TEXTS[:20] + [""] * 10)

@@ -28,6 +28,7 @@ _WITH_DIGIT = re.compile(r"\S*\d\S*")
 _MOJIBAKE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x80-\x9f]|[ÃÂ][\xa0-\xbf]|â€")
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_MAX_TEMPLATE_WORDS = 30
 _BLOCK = 1000  # Outputs that are set against each other's prompts.
 
 
@@ -77,7 +78,7 @@ def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list
     own, sound = ([_Text(each.answer) for each in side] for side in (outputs, controls))
     tasks = [_Text(" ".join((*each.task.contexts, each.task.reference, each.task.prompt))) for each in outputs]
     language = _Language(own, sound, tasks)
-    repeated = _repeated(own, sound)
+    repeated = _repeated(own, sound, tasks)
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(own), _BLOCK))
     off_topic = list(chain.from_iterable(_off_topic(own[rows], sound[rows], tasks[rows]) for rows in blocks))
 
@@ -171,13 +172,15 @@ _SIGNS: list[tuple[str, Callable[[_Case], bool]]] = [
 ]
 
 
-def _repeated(own: list[_Text], sound: list[_Text]) -> list[bool]:
+def _repeated(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> list[bool]:
     """One text for several prompts but for its numbers, as an error is, and without the sound answer's words."""
     forms = [" ".join(_WITH_DIGIT.sub("0", each.text).lower().split()) for each in own]
     prompts = Counter(form for form, _ in set(zip(forms, (each.text for each in sound), strict=True)))
     answers = {" ".join(each.words) for each in sound}
+    templates = _answer_templates(forms, own, sound, tasks)
     return [
         prompts[form] > 1
+        and form not in templates
         and any(map(str.isalpha, form))
         and " ".join(text.words) not in answers
         and control.text not in text.text
@@ -186,11 +189,28 @@ def _repeated(own: list[_Text], sound: list[_Text]) -> list[bool]:
     ]
 
 
+def _answer_templates(forms: list[str], own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> set[str]:
+    """A label, or "The answer is 42", meets the sound answer's words more often than by chance. An error does not."""
+    known = [{*control.words, *filter(str.isdigit, task.words)} for control, task in zip(sound, tasks, strict=True)]
+    uses = Counter(chain.from_iterable(known))
+    excess: defaultdict[str, float] = defaultdict(float)
+    variance: defaultdict[str, float] = defaultdict(float)
+    for form, text, words in zip(forms, own, known, strict=True):
+        for word in set(text.words) if len(text.words) <= _MAX_TEMPLATE_WORDS else ():
+            chance = uses[word] / len(known)
+            excess[form] += (word in words) - chance
+            variance[form] += chance * (1 - chance)
+    return {form for form, found in excess.items() if found > 1 and found**2 > 4 * variance[form]}
+
+
 def _off_topic(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> Bools:
     """By TF-IDF: it fits another prompt far better, or shares nothing with a task and a sound output that agree."""
     topics = [control.words + task.words for control, task in zip(sound, tasks, strict=True)]
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    stems = [{numbers[word[:6]] for word in words} for words in (*(each.words for each in own), *topics)]
+    # Stock phrases say nothing of the topic, and would lead to whichever sound output has them too.
+    own_uses = Counter(chain.from_iterable(map(set, {tuple(each.words) for each in own})))
+    contents = ([word for word in each.words if own_uses[word] < max(4, 0.04 * len(own))] for each in own)
+    stems = [{numbers[word[:6]] for word in words} for words in (*contents, *topics)]
     table = incidence([np.fromiter(each, np.uint64) for each in stems])
     answers, wanted = table[: len(own)], table[len(own) :]
     weights = np.log((len(own) + 1) / (np.asarray(wanted.sum(axis=0)) + 1)) ** 2
