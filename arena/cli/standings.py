@@ -133,7 +133,7 @@ def show(board: Standings, as_json: bool) -> None:
 
 
 def _table(board: Standings) -> Table:
-    numbers = [Column(title, justify="right") for title in ("Rating", "95% interval", "Could be", "Raw", "Votes")]
+    numbers = [Column(title, justify="right") for title in ("Rating", "95% interval", "Rank spread", "Raw", "Votes")]
     table = Table("#", Column(Text(board.by or "Variant"), overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
     for row in board.standings:
         table.add_row(

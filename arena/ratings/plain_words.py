@@ -73,15 +73,18 @@ def style_flatters(standings: Standings) -> list[str]:
     """Whose raw rating style raises most, and whose it lowers most."""
     if not standings.style:
         return []
-    gains = sorted(
-        (row.raw_rating - row.rating, row.variant) for row in standings.standings if row.source != "predicted"
+    gains = sorted((row.raw_rating - row.rating, row.variant) for row in voted(standings))
+    # As in the audit. Both columns pin a baseline at 1000, which would pass its own gain on to the others.
+    mean, against = (
+        sum(gain for gain, _ in gains) / len(gains),
+        " against the average variant" * bool(standings.baseline),
     )
     (loss, held_back), (gain, flattered) = gains[0], gains[-1]
     sentences = []
-    if gain >= _NOTICEABLE_POINTS:
-        sentences.append(f"Style flatters {flattered} most, by {gain:.0f} points.")
-    if -loss >= _NOTICEABLE_POINTS:
-        sentences.append(f"Style holds {held_back} back most, by {-loss:.0f} points.")
+    if gain - mean >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style flatters {flattered} most, by {gain - mean:.0f} points{against}.")
+    if mean - loss >= _NOTICEABLE_POINTS:
+        sentences.append(f"Style holds {held_back} back most, by {mean - loss:.0f} points{against}.")
     return sentences or [f"Style moves no rating by as much as {_NOTICEABLE_POINTS} points."]
 
 
