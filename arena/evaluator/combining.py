@@ -27,11 +27,12 @@ def combined(predicted: Interval, voted: Interval, votes: int, *, widened: bool 
 
     `widened` says that the votes' interval allows for endless looks, as a verdict's does.
     """
-    if votes >= MAX_VOTES or voted.low > predicted.high or voted.high < predicted.low:
-        return None
     # After a rout the votes' interval is lopsided, and its side toward the prediction is the one that tells.
     toward = voted.estimate - voted.low if predicted.estimate < voted.estimate else voted.high - voted.estimate
-    weights = precisions((predicted.high - predicted.low) / 2, toward, votes, _AT_FIRST if widened else 1)
+    reach, at_first = (predicted.high - predicted.low) / 2, _AT_FIRST if widened else 1
+    if votes >= MAX_VOTES or abs(voted.estimate - predicted.estimate) > math.hypot(reach, at_first * toward):
+        return None
+    weights = precisions(reach, toward, votes, at_first)
     estimate = (weights[0] * predicted.estimate + weights[1] * voted.estimate) / sum(weights)
     return Interval.around(estimate, 1 / math.sqrt(sum(weights)))
 

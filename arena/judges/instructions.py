@@ -34,6 +34,8 @@ _STATED = re.compile(
     rf"\b{_LABEL}{_CHOICE}(?= *$|[.!;](?: |$)|,? (?:because|since|is better|wins)\b|, (?:as|for|which)\b| [-–—(])",
     re.IGNORECASE | re.MULTILINE,
 )
+# "A. It is exact." is an answer, unless the other side gets such a heading too.
+_OPENING = re.compile(r"(?:Output |Response )?([AB])(?:\. (?!.*\b[AB][.:] )| is better(?:\.|,? because\b))", re.DOTALL)
 _QUOTED = re.compile(r'^>.*|"[^"\n]{0,500}"|“[^”\n]{0,500}”', re.MULTILINE)
 _DOUBT = re.compile(r"(?:^|[.!?(—] ?)(?:or|wait|actually|correction|on second thought)\b", re.IGNORECASE | re.MULTILINE)
 _PREFERRED = re.compile(r"\b([AB]) (?:wins|is (?:the )?(?:better|winner))(?: one| overall)?(?:[.!]|$)", re.MULTILINE)
@@ -71,7 +73,7 @@ def judgment_in(reply: str, material: str = "") -> Winner | None:
     if _FORGED.search(material) and not (reply.startswith("{") and reply.endswith("}")):
         return None
     text = _QUOTED.sub("…", "\n".join(lines))
-    statements = [*filter(None, [_BARE.fullmatch(lines[0])]), *_STATED.finditer(text)]
+    statements = [*filter(None, [_BARE.fullmatch(lines[0]) or _OPENING.match(text)]), *_STATED.finditer(text)]
     rest = text[statements[-1].end() :] if statements else ""
     if _DOUBT.search(rest):
         return None

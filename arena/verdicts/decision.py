@@ -20,9 +20,10 @@ from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_ca
 from arena.ratings.leaderboard import fit_of, lead_of
 from arena.ratings.sequential import MIN_PROMPTS, Lead
 from arena.verdicts.pairs import Pair
-from arena.verdicts.structs import Call, Condition, Evidence, Verdict
+from arena.verdicts.structs import Breakage, Call, Condition, Evidence, Verdict
 
 _VOTES_THAT_OVERRULE = 30  # People who have seen so much of a candidate know whether it is broken.
+_VOTES_THAT_OUTDATE = 10  # On one of two predicted variants, while the other has none to correct the gap with.
 _USEFUL_BOUND = 200.0  # Points. A wider one says less than a guess.
 _FIRST_VOTES = 40  # To ask for where nothing is known yet.
 _HALF_WIDTH_OF_ONE_VOTE = 950.0  # Points. That of n votes on a close pair is about this over the root of n.
@@ -84,9 +85,7 @@ def verdict_of(
     def weighed(style: bool) -> tuple[_Estimate, Interval | None]:
         voted = _from_votes(snapshot, two, style) if source in (None, "human", "combined") else _Estimate(source)
         predicted = pair.predicted(forecast, (candidate, baseline), style=style) if pair and forecast else None
-        estimate = (
-            _with_prediction(voted, predicted, forecast, since_forecast, margin) if forecast and predicted else voted
-        )
+        estimate = _with_prediction(voted, predicted, forecast, cast) if forecast and predicted else voted
         is_used = estimate.can_decide and estimate.source != "human"
         bounded = _within(estimate, pair.bound(), margin) if pair and source in (None, "identical") else estimate
         return bounded, predicted if is_used else None
@@ -95,7 +94,10 @@ def verdict_of(
     call, warnings = estimate.call(margin), list(estimate.warnings)
     if source in ("predicted", "combined") and not forecast:
         warnings.append("There is no prediction from before the votes. The evaluator's page says why.")
-    breakages = pair.breakages(outputs.accepted) if pair and outputs and checks and source in (None, "checks") else []
+    breakages: list[Breakage] = []
+    if pair and outputs and checks and source in (None, "checks"):
+        breakages, minor = pair.breakages(outputs.accepted)
+        warnings += [f"Too few to call {candidate} broken, but worth a look: {each.reason}" for each in minor]
     if broken := [each.reason for each in breakages if not each.accepted]:
         if source is None and (
             cast[candidate] >= _VOTES_THAT_OVERRULE
@@ -181,14 +183,14 @@ def _from_votes(snapshot: Snapshot, two: tuple[int, int], style: bool) -> _Estim
     return _Estimate("human", interval, not lead.rests_on_few_prompts, warnings, lead)
 
 
-def _with_prediction(
-    voted: _Estimate, predicted: Interval, forecast: PairForecast, votes: int, margin: float
-) -> _Estimate:
-    """Votes that settle it by themselves stand alone, and so do any beside a prediction that is not trusted."""
-    trusted = forecast.card.trusted
+def _with_prediction(voted: _Estimate, predicted: Interval, forecast: PairForecast, cast: dict[str, int]) -> _Estimate:
+    """Votes that show a gap by themselves stand alone, and so do any beside a prediction that is not trusted."""
+    trusted, since = forecast.card.trusted, [cast[name] for name in forecast.unvoted]
     if voted.interval is None:
-        return _Estimate("predicted", predicted, trusted, forecast.warnings)
-    both = combined(predicted, voted.interval, votes) if trusted and voted.call(margin) == "undecided" else None
+        if max(since) < _VOTES_THAT_OUTDATE:
+            return _Estimate("predicted", predicted, trusted, forecast.warnings)
+        return voted._replace(warnings=[*voted.warnings, "The prediction is older than the votes on one of the two."])
+    both = combined(predicted, voted.interval, min(since)) if trusted and voted.call(0) == "undecided" else None
     if both is None:
         return voted
     return _Estimate(

@@ -51,6 +51,7 @@ class Pair:
     own: list[Ints]
     theirs: list[Ints]
     missing: list[int]  # Prompts that the candidate should have answered.
+    is_partial: bool  # It answered under half of the baseline's prompts.
 
     @classmethod
     def of(cls, corpus: Corpus, candidate: int, baseline: int, everyone: Outputs, ignored: Collection[int]) -> Self:
@@ -68,7 +69,8 @@ class Pair:
         others = (everyone.variant != candidate) & (everyone.variant != baseline) & (everyone.sample == 0)
         answers, rivals = Counter(everyone.prompt[others].tolist()), len(np.unique(everyone.variant[others]))
         missing = [prompt for prompt in theirs if prompt not in own and 2 * answers[prompt] >= rivals]
-        return cls(corpus, [own[each] for each in shared], [theirs[each] for each in shared], missing)
+        is_partial = 2 * len(shared) < len(theirs)
+        return cls(corpus, [own[each] for each in shared], [theirs[each] for each in shared], missing, is_partial)
 
     @cached_property
     def changed(self) -> list[float]:
@@ -84,8 +86,8 @@ class Pair:
         return float(np.mean(self.changed)) if self.changed else 1.0
 
     def bound(self) -> float | None:
-        """The largest gap there can be, in points, since identical outputs tie. None where all have changed."""
-        if (share := self.changed_share) == 1:
+        """The largest gap there can be, in points, since identical outputs tie. None where that says nothing."""
+        if (share := self.changed_share) == 1 or self.is_partial:
             return None
         return POINTS_PER_LOG_ODDS * float(np.log((1 + share) / (1 - share)))
 
@@ -98,6 +100,8 @@ class Pair:
                 for own, theirs, changed in zip(self.own, self.theirs, self.changed, strict=True)
             ]
         )
+        if self.is_partial and not self.changed_share:
+            return None
         if not len(leads := leads[np.isfinite(leads)]) or not draws.keys() >= set(names):
             return None
         gap = POINTS_PER_LOG_ODDS * calibration.stretch(forecast.card.variants) * logit(0.5 + leads.mean())
@@ -106,8 +110,8 @@ class Pair:
         of_prompts = Z_95 * POINTS_PER_LOG_ODDS * 4 * leads.std() / np.sqrt(len(leads))
         return Interval.around(float(gap), float(np.hypot(of_model, of_prompts)))
 
-    def breakages(self, accepted: Collection[str]) -> list[Breakage]:
-        """Only the accepted ones, unless the others together are too many for a sound variant."""
+    def breakages(self, accepted: Collection[str]) -> tuple[list[Breakage], list[Breakage]]:
+        """Those that are accepted or, together, too many for a sound variant. And the undoubted ones of the rest."""
         corpus, prompt = self.corpus, outputs_of(self.corpus).prompt
         own, theirs = (np.array([rows[0] for rows in side], np.int64) for side in (self.own, self.theirs))
         outputs, controls = corpus.answered(own), corpus.answered(theirs)
@@ -131,5 +135,6 @@ class Pair:
         ]
         least = max(_MIN_BROKEN_SHARE * total, min(_MIN_BROKEN, total))
         if sum(each.count - usual[each.kind] for each in found if not each.accepted) >= least:
-            return found
-        return [each for each in found if each.accepted]
+            return found, []
+        minor = [each for each in found if each.kind in ("blank", "missing") and not each.accepted]
+        return [each for each in found if each.accepted], minor

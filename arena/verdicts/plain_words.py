@@ -29,7 +29,7 @@ def answer(verdict: Verdict) -> str:
             "undecided": f"Too close to call whether {candidate} meets the team's rule on {verdict.criterion}.",
         }[verdict.verdict]
     if verdict.changed_prompts == 0 and verdict.shared_prompts:
-        return f"{candidate} gives the same outputs as {baseline}."
+        return f"{candidate} gives the same outputs as {baseline}, on {counted(verdict.shared_prompts, 'prompt')}."
     if verdict.low is None:
         return f"{candidate} and {baseline} cannot be compared yet."
     if verdict.source == "predicted" and verdict.verdict == "undecided":
@@ -87,11 +87,12 @@ def outlook(verdict: Verdict) -> str:
         fix = "Fix it and import it under a new name. If this is as it should be, an owner can accept it."
         return fix if verdict.verdict == "worse" else ""
     if verdict.verdict != "undecided":
-        return "Nobody has voted on it." if verdict.source == "predicted" else "No more votes are needed."
+        return "No vote has tested this yet." if verdict.source == "predicted" else "No more votes are needed."
     if verdict.shared_prompts == 0:
         return "They share no prompt, so nobody can vote on them. Have both answer the same prompts."
     if verdict.changed_prompts == 0:
-        return "No vote can tell them apart. With any margin, it counts as no worse."
+        advice = "Only a margin lets it pass." if verdict.high == 0 else "Have it answer the baseline's other prompts."
+        return f"No vote can tell them apart. {advice}"
     if verdict.more_votes is not None:
         more = counted(verdict.more_votes, "more vote" if verdict.votes else "vote")
         if verdict.low is None or verdict.trusted is False or verdict.source == "identical":

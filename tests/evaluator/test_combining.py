@@ -19,3 +19,7 @@ def test_votes_take_over_as_they_come():
 def test_many_votes_stand_alone_and_so_do_those_that_contradict_the_prediction():
     assert combined(PREDICTED, Interval.around(40, 60), MAX_VOTES) is None
     assert combined(PREDICTED, Interval.around(-200, 150), 40) is None
+
+
+def test_a_wrong_prediction_gives_way_to_17_wins_in_20():
+    assert combined(Interval.around(-50, 130), Interval(295, -40, 800), 20) is None

@@ -131,6 +131,18 @@ def test_the_first_vote_keeps_the_prediction_in_the_verdict():
     assert (verdict.verdict, verdict.source) == ("better", "combined")
 
 
+def test_a_prediction_from_before_the_baselines_votes_decides_nothing(corpus, evaluator):
+    forecast = PairForecast(newcomers_of(evaluator, corpus).scored, evaluator.card, ["strong", "v0"], [])
+    verdict = verdict_of(corpus.snapshot, "strong", "v0", OfOutputs(corpus, forecast))
+    assert (verdict.verdict, verdict.difference) == ("undecided", None)
+
+
+def test_the_margin_does_not_move_the_estimate():
+    cast = [{"prompt_id": f"q{n}", "variant_a": "weak", "variant_b": "v1", "winner": "ab"[n % 2]} for n in range(20)]
+    first, second = (arena.compare(VOTES + cast, OUTPUTS, "weak", "v1", margin=margin) for margin in (0, 500))
+    assert (first.source, first.difference) == (second.source, second.difference)
+
+
 def test_a_few_changed_outputs_get_a_far_narrower_interval_than_a_new_variant(evaluator):
     near = outputs_of("v3", variant="near")[5:] + outputs_of("strong", variant="near")[:5]
     corpus = corpus_of(VOTES, OUTPUTS + near)

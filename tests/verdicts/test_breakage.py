@@ -81,6 +81,37 @@ def test_the_finding_names_the_kind_and_the_count(fault, kind):
     assert found.reason.startswith("12 of 30 prompts got")
 
 
+@pytest.mark.parametrize(
+    ("spoil", "kind"),
+    [
+        (lambda text: text[: text.rindex("dusk") + 3], "cut_off"),
+        (lambda text: text.replace(" ", ""), "garbled"),
+        (lambda text: f"{text}<|im_end|>", "garbled"),
+        (lambda text: " ".join(word for word in text.split() for _ in "12"), "looping"),
+        (lambda _: "0", "repeated"),
+    ],
+)
+def test_other_faults_of_serving_are_found(spoil, kind):
+    assert compare(map(spoil, TEXTS)).breakages[0].kind == kind
+
+
+def test_a_few_blanks_are_named_in_a_warning():
+    verdict = compare(["", "", *TEXTS[2:]], margin=30)
+    assert (verdict.verdict, "2 of 30 prompts got a blank output" in verdict.warnings[-1]) == ("better", True)
+
+
+def test_a_copy_of_a_few_outputs_does_not_pass_for_the_whole():
+    outputs = BASELINE + records("tonight", TEXTS[:5]) + records("other", TEXTS[:5])
+    assert arena.compare([], outputs, "tonight", "production", margin=20).verdict == "undecided"
+
+
+def test_leaving_a_sentence_as_it_is_is_no_echo_where_the_task_is_to_edit_it():
+    edited = [each | {"output": each["prompt"].replace("What does", "What will")} for each in BASELINE]
+    untouched = [each | {"variant": "tonight", "output": each["prompt"]} for each in BASELINE]
+    assert arena.compare([], edited + untouched, "tonight", "production").breakages == []
+    assert arena.compare([], BASELINE + untouched, "tonight", "production").breakages[0].kind == "echo"
+
+
 def test_an_output_of_invisible_characters_is_blank():
     assert compare(["\u200b"] * 30).breakages[0].kind == "blank"
 

@@ -26,6 +26,7 @@ _INNER_SENTENCE_END = re.compile(r"[^\W\d_]{3}[.!?] +\w|[。！？]\w")
 _RULE = re.compile(r"([\s\-=_*#|:.+─])\1+")
 _WITH_DIGIT = re.compile(r"\S*\d\S*")
 _MOJIBAKE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x80-\x9f]|[ÃÂ][\xa0-\xbf]|â€")
+_TOKENIZER_MARK = re.compile(r"<\|\w{2,30}\|>|[▁Ġ]\w")
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _MAX_TEMPLATE_WORDS = 30
@@ -46,6 +47,15 @@ class _Text:
         windows = shingles(np.frombuffer(squeezed, np.uint32).astype(np.uint64), _LOOP_WINDOW)
         counts = np.unique(windows, return_counts=True)[1]
         return 1 - len(counts) / len(windows) if len(windows) else 0.0, int(counts.max(initial=0))
+
+    @property
+    def stutter(self) -> float:
+        """The share of the words that follow themselves."""
+        return sum(a == b and a.isalpha() for a, b in pairwise(self.words)) / max(len(self.words), 8)
+
+    @property
+    def word_length(self) -> float:
+        return sum(map(len, self.words)) / max(len(self.words), 1)
 
 
 class _Language:
@@ -96,6 +106,8 @@ def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list
 
 
 def _is_looping(case: _Case) -> bool:
+    if case.own.stutter > 0.4 + case.control.stutter:
+        return True
     share, times = case.own.repeats
     if share <= 0.3:
         return False
@@ -103,38 +115,38 @@ def _is_looping(case: _Case) -> bool:
 
 
 def _is_echo(case: _Case) -> bool:
-    prompt = case.given.task.prompt.strip()
-    return len(case.own.whole) >= 0.9 * len(prompt) and case.own.whole in prompt
+    """Unless the sound output is itself a light edit of the prompt."""
+    prompt, sound = case.given.task.prompt.strip(), case.control
+    if len(case.own.whole) < 0.9 * len(prompt) or case.own.whole not in prompt:
+        return False
+    kept = len(set(sound.words).intersection(case.own.words))
+    return 2 * kept < len({*sound.words}) or 2 * kept < len({*case.own.words})
 
 
 def _is_cut_off(case: _Case) -> bool:
-    """Unless the endpoint said so, it must be much shorter than the sound output, and stop where no answer would."""
+    """Unless the endpoint said so, it must stop within a word, or be much shorter and stop where no answer would."""
     own, control = case.own.whole, case.control.whole
-    if case.given.cut_off:
+    last, rest = "".join(case.own.words[-1:]), control[len(own) :] if control.startswith(own) else ""
+    is_part_of_a_word = last not in case.language.uses and any(word.startswith(last) for word in case.control.words)
+    if case.given.cut_off or (own[-1].isalpha() and len(case.own.words) >= 6 and is_part_of_a_word):
         return True
     if len(own) > 0.6 * len(control):
         return False
     if own.count("```") % 2 > control.count("```") % 2:
         return True
-    if _ENDING.search(own) and not control.startswith(own):
-        return False
-    if control.startswith(own):
-        rest = control[len(own) :]
+    if rest:
         stops_within_a_word = not rest[0].isspace() and any(map(str.isalnum, rest.split(maxsplit=1)[0]))
         ends_a_sentence = _ENDING.search(own) or rest[0] in ".!?,;:。！？\r\n" or rest.startswith((" .", " ,"))
         if stops_within_a_word or (len(case.own.words) >= 6 and not ends_a_sentence):
             return True
-        if _ENDING.search(own):
-            return False
-    last = case.own.words[-1] if case.own.words else ""
-    return (
+    return not _ENDING.search(own) and (
         own.endswith((",", ";"))
         or any(
             own.count(left) - own.count(right) > max(control.count(left) - control.count(right), 0)
             for left, right in _BRACKETS.items()
         )
         or (len(case.own.words) > 1 and last in case.language.joining_words)
-        or (last not in case.language.uses and any(word.startswith(last) for word in case.control.words))
+        or is_part_of_a_word
         or (bool(_INNER_SENTENCE_END.search(own.rpartition("\n")[2])) and bool(_ENDING.search(control)))
     )
 
@@ -143,6 +155,10 @@ def _is_garbled(case: _Case) -> bool:
     own, control = case.own, case.control
     if len(_MOJIBAKE.findall(own.text)) > len(_MOJIBAKE.findall(control.text + case.task.text)) + len(own.text) / 400:
         return True
+    if _TOKENIZER_MARK.search(own.text) and not _TOKENIZER_MARK.search(control.text + case.task.text):
+        return True
+    if len(own.text) > 40 and len(control.words) >= 6 and own.word_length > 4 * max(control.word_length, 4):
+        return True  # It has lost its spaces.
     if not any(unicodedata.category(each)[0] in "LN" or each >= "\u2600" for each in own.text):
         return len(own.text) > 3 and bool(control.words)
     words = [word for word in own.words if not word.isdigit()]
@@ -167,13 +183,16 @@ def _is_shuffled(case: _Case) -> bool:
 _SIGNS: list[tuple[str, Callable[[_Case], bool]]] = [
     ("looping", _is_looping),
     ("echo", _is_echo),
-    ("cut_off", _is_cut_off),
     ("garbled", _is_garbled),
+    ("cut_off", _is_cut_off),
 ]
 
 
 def _repeated(own: list[_Text], sound: list[_Text], tasks: list[_Text]) -> list[bool]:
     """One text for several prompts but for its numbers, as an error is, and without the sound answer's words."""
+    (commonest, times), (_, usual) = (Counter(each.text for each in side).most_common(1)[0] for side in (own, sound))
+    if times >= 0.95 * len(own) > usual / 0.8:  # It has collapsed to one answer, even if that is a valid label.
+        return [each.text == commonest for each in own]
     forms = [" ".join(_WITH_DIGIT.sub("0", each.text).lower().split()) for each in own]
     prompts = Counter(form for form, _ in set(zip(forms, (each.text for each in sound), strict=True)))
     answers = {" ".join(each.words) for each in sound}
