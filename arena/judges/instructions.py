@@ -35,7 +35,7 @@ _STATED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 # "A. It is exact." is an answer, unless the other side gets such a heading too.
-_OPENING = re.compile(r"(?:Output |Response )?([AB])(?:\. (?!.*\b[AB][.:] )| is better(?:\.|,? because\b))", re.DOTALL)
+_OPENING = re.compile(r"(?:Output |Response )?([AB])(?=\. (?!.*\b[AB][.:] )| is better(?:\.|,? because\b))", re.DOTALL)
 _QUOTED = re.compile(r'^>.*|"[^"\n]{0,500}"|“[^”\n]{0,500}”', re.MULTILINE)
 _DOUBT = re.compile(r"(?:^|[.!?(—] ?)(?:or|wait|actually|correction|on second thought)\b", re.IGNORECASE | re.MULTILINE)
 _PREFERRED = re.compile(r"\b([AB]) (?:wins|is (?:the )?(?:better|winner))(?: one| overall)?(?:[.!]|$)", re.MULTILINE)

@@ -68,6 +68,7 @@ def test_every_field_of_an_output_comes_back(saved, format):
     chat = (Message("system", "=Be brief."), Message("user", 'Say "é"\n'))
     fields = {"prompt_id": "007", "variant": "-v2", "output": "So.", "sample": 2, "sealed": False}
     fields |= {"category": "None", "reference": "+1", "series": None, "cost": 1.5e-07, "latency_ms": 1.234}
+    fields |= {"contexts": ("=One", "Two"), "factors": {"model": "007"}}
     [record] = read(saved(written(format, [fields | {"messages": chat}]), f"f.{format}")).outputs
     assert asdict(record) == fields | {"conversation": chat, "row": record.row, "medium": TEXT} | dict.fromkeys(
         ("cut_off", "later_turns", "leaked", "prompt_image")
