@@ -63,14 +63,16 @@ def score(
     columns = scorer.columns(found, label)
     raw = scorer.scores_from(measures, columns)
     controlled = _controlled(outputs, measures, scorer, found, label, scales[1], raw)
+    errors, names = columns @ scorer.weight_errors, corpus.snapshot.variants
     if known_phrases is not None and len(rows := np.flatnonzero(is_new)):
         if stripper := outputs.medium.style_stripper:
             arguments = measures, scorer, label, scales[1], known_phrases, stripper
             controlled[rows] = _without_filler(corpus, rows, *arguments)
         broken = _broken(corpus, scales[0].strengths, rows)
+        # The penalty is a rule and not a prediction. Voters may mind the damage less, so the interval widens.
+        errors[broken] += DAMAGE * np.random.default_rng(1).standard_normal(errors.shape[1])
         for scores in (raw, controlled):
             scores[broken] = np.minimum(scores[broken], _lowest_by_prompt(outputs, scores, ~is_new)[broken]) - DAMAGE
-    errors, names = columns @ scorer.weight_errors, corpus.snapshot.variants
     draws = {
         names[variant]: errors[rows].mean(axis=0).round(3).tolist()
         for variant, rows in rows_by_label(label).items()
