@@ -8,7 +8,6 @@ from random import Random
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Outputs
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
 from arena.evaluator.structs import Corpus, outputs_of
@@ -111,12 +110,6 @@ def _with_copies(corpus: Corpus, variants: list[int]) -> Corpus:
         rows += own
         owners += [len(names)] * len(own)
         names.append(f"copy {len(names)}")
-    outputs = Outputs(
-        variant=np.array(owners), prompt=outputs.prompt[rows], sample=outputs.sample[rows], style=outputs.style[rows]
-    )
-    return replace(
-        corpus,
-        snapshot=replace(corpus.snapshot, variants=names, outputs=outputs),
-        answers=[corpus.answers[row] for row in rows],
-        embeddings=None if corpus.embeddings is None else corpus.embeddings[rows],
-    )
+    copied = corpus.where(np.array(rows))
+    outputs = replace(outputs_of(copied), variant=np.array(owners))
+    return replace(copied, snapshot=replace(copied.snapshot, variants=names, outputs=outputs))
