@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from arena import errors
 from arena.arenas.snapshot import Filters, Method
-from arena.arenas.structs import Variant
+from arena.arenas.structs import NamedSnapshot, Variant
 from arena.audit.findings import Audit
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.addresses import direct_to_loopback, web_address
@@ -86,6 +86,9 @@ class Remote:
     ) -> Verdict:
         query = asdict(filters) | {"candidate": candidate, "baseline": baseline, "margin": margin, "source": source}
         return await self._get(Verdict, f"{_path_of(arena)}/compare", query, wait)
+
+    async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
+        return await self._post(NamedSnapshot, f"{_path_of(arena)}/snapshots", {"name": name})
 
     async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
         return await self._get(TrainingStatus, f"{_path_of(arena)}/evaluator", {"criterion": criterion})

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import msgspec
 
 from arena.errors import InvalidInput, LimitExceeded
 
+VERSION = version("arena")
 MB = 1024 * 1024
 
 

@@ -4,13 +4,14 @@ import msgspec
 from litestar import Response, delete, get, patch, post, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.arenas.ops import access, arenas, outputs, prompts, variants
+from arena.arenas.ops import access, arenas, outputs, prompts, snapshots, variants
 from arena.arenas.structs import (
     Arena,
     ArenaChanges,
     Criterion,
     LogEntry,
     NamedOutput,
+    NamedSnapshot,
     Prompt,
     PromptChanges,
     Purge,
@@ -23,6 +24,10 @@ from arena.web.requests import Calling, Cursor, Purging, file_response
 
 _VARIANT = "/arenas/{arena:str}/variants/{id:int}"
 _PROMPT = "/arenas/{arena:str}/prompts/{id:int}"
+
+
+class NewSnapshot(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
 
 
 class NewArena(msgspec.Struct, forbid_unknown_fields=True):
@@ -142,3 +147,20 @@ async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]
 @get(f"{_PROMPT}/images/{{key:str}}", media_type="image/png", summary="Get an image of a prompt or its outputs")
 async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
     return file_response(await outputs.of_prompt(caller, arena, id, key))
+
+
+@get("/arenas/{arena:str}/snapshots")
+async def list_snapshots(caller: Calling, arena: FromPath[str], cursor: Cursor = 0) -> Page[NamedSnapshot]:
+    """Newest first. Standings, views, verdicts and exports take a name as `snapshot`."""
+    return await snapshots.page(caller, arena, cursor)
+
+
+@post("/arenas/{arena:str}/snapshots")
+async def take_snapshot(caller: Calling, arena: FromPath[str], data: JSONBody[NewSnapshot]) -> NamedSnapshot:
+    return await snapshots.take(caller, arena, data.name)
+
+
+@delete("/arenas/{arena:str}/snapshots/{id:int}", status_code=200)
+async def purge_snapshot(caller: Calling, arena: FromPath[str], id: FromPath[int], purge: Purging) -> Purge:
+    """`confirm` repeats its name. What only this snapshot kept of rolled-back imports goes with it."""
+    return await purge(caller, arena, "snapshot", id)

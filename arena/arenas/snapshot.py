@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.structs import NamedSnapshot
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
@@ -94,6 +95,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     open_prompts: frozenset[int] = frozenset()
     leaked_prompts: frozenset[int] = frozenset()
     left_out: Votes | None = None  # What `held_out` took from `votes`. None where all prompts are to count.
+    taken: NamedSnapshot | None = None  # Where these are not today's.
 
     @property
     def medium(self) -> Medium:
@@ -113,6 +115,7 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     until: date | None = None
     style: bool = True
     all_prompts: bool = False  # Open and leaked ones too.
+    snapshot: str | None = None  # Its name.
 
     @property
     def counts_every_vote(self) -> bool:

@@ -11,7 +11,7 @@ from arena.base.wording import counted, listed
 from arena.records import DEFAULT_CRITERION, Conversation
 
 Status = Literal["active", "waiting", "retired"]
-Target = Literal["arena", "import", "variant", "prompt", "judge"]
+Target = Literal["arena", "import", "variant", "prompt", "judge", "snapshot"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
@@ -113,6 +113,14 @@ class NamedOutput(ShownOutput, frozen=True):
     sample: int
 
 
+class NamedSnapshot(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    taken_at: datetime
+    version: str  # Of Arena.
+    purged_at: datetime | None  # When a purge last took something that it held.
+
+
 class Purge(msgspec.Struct, frozen=True):
     """What a purge deleted, or would delete."""
 
@@ -132,6 +140,7 @@ class Purge(msgspec.Struct, frozen=True):
     files: list[str]  # Of an import, as are the next two.
     restored_votes: int  # Which it had corrected, and which are as before again.
     kept_outputs: int  # Which stay, since members have voted on them.
+    snapshots: list[str]  # Those that keep what a rollback deletes, or that lose what a purge deletes.
 
     def in_words(self) -> str:
         amounts = {"output": self.outputs, "vote": self.votes, "judgment": self.verdicts, "prompt": self.prompts}
@@ -142,6 +151,8 @@ class Purge(msgspec.Struct, frozen=True):
         for noun, names in (("variant", self.variants), ("judge", self.judges)):
             if names:
                 parts.append(f"the {noun}{'s' if len(names) > 1 else ''} {listed(names)}")
+        if self.target == "snapshot":
+            parts.append(f"the snapshot {self.name}")
         return listed(parts, len(parts)) or "no records"
 
 

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from arena.arenas.ops import variants
+from arena.arenas.ops import snapshots, variants
 from arena.arenas.snapshot import Filters, Method
-from arena.arenas.structs import Variant
+from arena.arenas.structs import NamedSnapshot, Variant
 from arena.audit.findings import Audit
 from arena.audit.ops import reading
 from arena.audit.scan.structs import Scan, Secrets
@@ -70,6 +70,9 @@ class Local:
         wait: bool,
     ) -> Verdict:
         return await rule.decide(self.caller, arena, candidate, baseline, filters, margin, source, wait=wait)
+
+    async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
+        return await snapshots.take(self.caller, arena, name)
 
     async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
         return await evaluators.training_status(self.caller, arena, criterion)

@@ -19,6 +19,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 criterion_option = click.option("--criterion", metavar="C", help="Default: overall.")
 category_option = click.option("--category", metavar="C", help="Count only prompts of this category.")
+snapshot_option = click.option("--snapshot", metavar="NAME", help="As the arena was at this snapshot.")
 raw_option = click.option("--raw", is_flag=True, help="Do not control for style.")
 all_prompts_option = click.option("--all-prompts", is_flag=True, help="Count open and leaked prompts too.")
 wait_option = click.option("--wait", is_flag=True, help="Wait for pending predictions.")

@@ -24,6 +24,7 @@ from arena.cli.common import (
     print_json,
     raw_option,
     showing_progress,
+    snapshot_option,
     wait_option,
     warn,
 )
@@ -50,6 +51,7 @@ _source_option = click.option("--source", type=click.Choice(get_args(Source)), h
 @_source_option
 @click.option("--judge", metavar="NAME", help="This judge's own board, in place of people's.")
 @_by_option
+@snapshot_option
 @wait_option
 @all_prompts_option
 @raw_option
@@ -77,6 +79,15 @@ def standings(
         on_backend(lambda backend: backend.standings(arena, filters, method, baseline, source, judge, by, wait)),
         as_json,
     )
+
+
+@click.command()
+@click.argument("arena")
+@click.argument("name")
+def snapshot(arena: str, name: str) -> None:
+    """Name this moment. With --snapshot NAME, standings, compare and export give its figures again."""
+    taken = on_backend(lambda backend: backend.take_snapshot(arena, name))
+    click.echo(f"Took the snapshot {taken.name}.")
 
 
 @click.command()
@@ -130,6 +141,7 @@ def show(board: Standings, as_json: bool) -> None:
         console.print(board.card.reason)
     if board.unrated:
         console.print(f"No votes {'that count ' if board.left_out.votes else ''}yet: {', '.join(board.unrated)}")
+    console.print(plain_words.origin(board.provenance))
 
 
 def _table(board: Standings) -> Table:

@@ -15,6 +15,7 @@ from arena.cli import common
 from arena.cli.backends import Backend, on_backend
 from arena.client import ShowProgress
 from arena.errors import ArenaError, InvalidInput
+from arena.ratings.plain_words import origin
 from arena.verdicts import plain_words
 from arena.verdicts.pairs import BREAKAGES
 from arena.verdicts.structs import Acceptance, Evidence, Verdict
@@ -30,6 +31,7 @@ _SECONDS_BETWEEN_LOOKS = 2
 @click.option("--margin", type=float, default=0.0, metavar="POINTS", help="A smaller deficit counts as better.")
 @common.criterion_option
 @common.category_option
+@common.snapshot_option
 @common.all_prompts_option
 @common.raw_option
 @click.option("--source", type=click.Choice(get_args(Evidence)), help="Weigh only this kind of evidence.")
@@ -51,6 +53,7 @@ def compare(
     margin: float,
     criterion: str | None,
     category: str | None,
+    snapshot: str | None,
     all_prompts: bool,
     raw: bool,
     source: Evidence | None,
@@ -64,7 +67,9 @@ def compare(
     **of_files: Any,
 ) -> int:
     """Is the candidate better than the baseline? Exits with 0 if better, 1 if worse and 3 if undecided."""
-    filters = Filters(criterion=criterion, category=category, style=not raw, all_prompts=all_prompts)
+    filters = Filters(criterion=criterion, category=category, style=not raw, all_prompts=all_prompts, snapshot=snapshot)
+    if snapshot and (ask or accept or outputs):
+        raise InvalidInput("A snapshot never changes, so it takes no --ask, --accept or --outputs.")
 
     async def on_arena(backend: Backend, show: ShowProgress) -> Verdict:
         def look() -> Awaitable[Verdict]:
@@ -141,4 +146,4 @@ def _print(verdict: Verdict, as_json: bool, markdown: bool) -> None:
     else:
         link = verdict.more_votes and verdict.vote_link and f"Vote on these two: {verdict.vote_link}"
         lines = plain_words.answer(verdict), *plain_words.reasons(verdict), plain_words.outlook(verdict), link or ""
-        click.echo("\n".join(filter(None, lines)))
+        click.echo("\n".join(filter(None, (*lines, origin(verdict.provenance)))))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 from weakref import WeakSet
 
 import asyncpg
@@ -108,9 +108,9 @@ async def connect(url: str) -> AsyncIterator[Database]:
 
 
 @asynccontextmanager
-async def discarded(db: Connection) -> AsyncIterator[None]:
+async def discarded(db: Connection, isolation: Literal["repeatable_read"] | None = None) -> AsyncIterator[None]:
     """A transaction that is always rolled back."""
-    transaction = db.transaction()
+    transaction = db.transaction(isolation=isolation)
     await transaction.start()
     try:
         yield

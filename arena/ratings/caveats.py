@@ -9,6 +9,7 @@ from arena.media.medium import Medium
 from arena.ratings.comparisons import Comparisons
 from arena.ratings.held_out import prompt_caveats
 from arena.ratings.intervals import Uncertainty
+from arena.ratings.provenance import snapshot_caveats
 
 _FEW_VOTES = 10
 _FEW_PROMPTS = 10
@@ -20,7 +21,7 @@ def caveats(
     found = _of_islands(comparisons, island) + _of_prompts(comparisons, uncertainty) + _of_results(comparisons)
     if style and snapshot.outputs:
         found += style_caveats(comparisons, snapshot.outputs.medium)
-    return prompt_caveats(snapshot) + found + cap_caveats(comparisons)
+    return snapshot_caveats(snapshot) + prompt_caveats(snapshot) + found + cap_caveats(comparisons)
 
 
 def _of_islands(comparisons: Comparisons, island: Ints) -> list[str]:

@@ -13,6 +13,7 @@ from arena.ratings.caveats import caveats
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.held_out import left_out_of
 from arena.ratings.intervals import Uncertainty, estimate, islands, rank_ranges
+from arena.ratings.provenance import provenance_of, snapshot_caveats
 from arena.ratings.sequential import Lead
 from arena.ratings.structs import Standing, Standings, StyleEffect
 
@@ -76,6 +77,7 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         style=_style_effects(fit, comparisons.terms),
         unrated=sorted(set(snapshot.variants) - set(fit.variants)),
         warnings=warnings,
+        provenance=provenance_of(snapshot),
     )
     return Board(standings, fit)
 
@@ -168,5 +170,6 @@ def _no_standings(snapshot: Snapshot, style: bool) -> Standings:
         standings=[],
         style={},
         unrated=sorted(snapshot.variants),
-        warnings=["There are no votes yet, so nothing is rated."],
+        warnings=["There are no votes yet, so nothing is rated.", *snapshot_caveats(snapshot)],
+        provenance=provenance_of(snapshot),
     )

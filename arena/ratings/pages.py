@@ -6,7 +6,7 @@ from typing import Literal
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from arena.arenas.ops import variants
+from arena.arenas.ops import snapshots, variants
 from arena.arenas.ops.access import arena_for, sees_live_standings
 from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import SeriesRule
@@ -16,7 +16,7 @@ from arena.ratings.ops import leaderboard, views
 from arena.runtime import Caller
 from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect
-from arena.web.requests import Calling, Filtering, Request, parsed
+from arena.web.requests import Calling, Cursor, Filtering, Request, parsed
 
 View = Literal["matrix", "history", "trade-offs"]
 
@@ -35,7 +35,7 @@ async def show_standings(
     return page(
         request,
         "ratings/standings.html",
-        evaluator=await evaluators.training_status(caller, name, filters.criterion),
+        evaluator=await evaluators.training_status(caller, name, None if filters.snapshot else filters.criterion),
         board=await standings.standings(caller, name, filters, method=method, source=source),
         factors=await leaderboard.factors(caller, name, filters, may_be_stale=True),
         judges=await judges.every(caller, name),
@@ -66,3 +66,15 @@ async def set_series_rule(caller: Calling, request: Request, name: FromPath[str]
     if form.changed("keep_active"):  # Setting a rule again would retire what was activated by hand.
         await variants.set_rule(caller, name, SeriesRule(form["name"], parsed("keep_active", form["keep_active"], int)))
     return redirect(request, f"/arenas/{name}/views/history", "Rule saved.")
+
+
+@get("/arenas/{name:str}/snapshots")
+async def list_snapshots(caller: Calling, request: Request, name: FromPath[str], cursor: Cursor = 0) -> Html:
+    context = await filter_form(caller, name, Filters())
+    return page(request, "ratings/snapshots.html", listing=await snapshots.page(caller, name, cursor), **context)
+
+
+@post("/arenas/{name:str}/snapshots")
+async def take_snapshot(caller: Calling, request: Request, name: FromPath[str]) -> Html:
+    taken = await snapshots.take(caller, name, (await Form.of(request))["name"])
+    return redirect(request, f"/arenas/{name}/snapshots", f"Took the snapshot {taken.name}.")

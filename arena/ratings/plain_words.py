@@ -3,10 +3,11 @@
 from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
-from arena.ratings.structs import Standing, Standings, StyleEffect
+from arena.ratings.structs import Provenance, Standing, Standings, StyleEffect
 
 _NOTICEABLE_POINTS = 10
 _ADVICE = {
+    "took data from this snapshot": "",
     "overrule the checks": "Read those outputs before you ship it.",
     "never compared": "Have them answer the same prompts, and vote.",
     "one prompt, so": "Import outputs on more prompts.",
@@ -50,6 +51,13 @@ def basis(standings: Standings) -> str:
     ties = f", and {counted(standings.automatic_ties, 'automatic tie')}" if standings.automatic_ties else ""
     kind = "Style-controlled" if standings.style_control else "Raw"
     return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
+
+
+def origin(provenance: Provenance | None) -> str:
+    if not provenance:
+        return ""
+    made = f"Snapshot {provenance.snapshot}, of" if provenance.snapshot else "Made on"
+    return f"{made} {provenance.made_on}. Arena {provenance.version}, votes with the digest {provenance.votes_digest}."
 
 
 def rank(row: Standing) -> str:

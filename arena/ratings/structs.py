@@ -1,6 +1,6 @@
 """The one shape of standings, for pages, the API, the terminal and Python, and the other views of them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 import msgspec
@@ -51,6 +51,14 @@ class LeftOut(msgspec.Struct, frozen=True, kw_only=True):
     leaked_prompts: int = 0
 
 
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    made_on: date  # In UTC. With no time of day, so that the same votes give the same answer twice.
+    version: str
+    votes_digest: str
+    snapshot: str | None
+    purged_at: datetime | None  # When a purge last took something from that snapshot.
+
+
 class Standings(Result, frozen=True, kw_only=True):
     criterion: str
     style_control: bool
@@ -67,6 +75,7 @@ class Standings(Result, frozen=True, kw_only=True):
     warnings: list[str]
     # Set only where there are newer votes than these: when these were read.
     stale_since: datetime | None = None
+    provenance: Provenance | None = None  # Old reports have none.
 
 
 class Departure(msgspec.Struct, frozen=True):
@@ -173,3 +182,16 @@ class Profile(msgspec.Struct, frozen=True):
     worst_prompts: list[PromptResult]
     comments: list[Comment]
     warnings: list[str]
+
+
+class FilterChoices(msgspec.Struct, frozen=True, kw_only=True):
+    """What a page's form of filters offers."""
+
+    criterion: str  # The one that is shown.
+    criteria: list[str]
+    has_trade_offs: bool
+    variant_ids: dict[str, int]
+    categories: list[str]
+    has_exposed_prompts: bool
+    voters: list[str]
+    snapshots: list[str]

@@ -18,6 +18,7 @@ from arena.ratings.caveats import cap_caveats, style_caveats
 from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts, left_out_of, only_left_out, prompt_caveats
 from arena.ratings.leaderboard import fit_of, lead_of
+from arena.ratings.provenance import provenance_of, snapshot_caveats
 from arena.ratings.sequential import MIN_PROMPTS, Lead
 from arena.verdicts.pairs import Pair
 from arena.verdicts.structs import Breakage, Call, Condition, Evidence, Verdict
@@ -134,7 +135,8 @@ def verdict_of(
         raw_verdict=None if raw_call == call else raw_call,
         more_votes=more_votes,
         needs_more_prompts=more_votes is None and prompts < math.inf,
-        warnings=warnings,
+        warnings=snapshot_caveats(snapshot) + warnings,
+        provenance=provenance_of(snapshot),
     )
 
 

@@ -42,7 +42,7 @@ async def compare(
         chosen: Evidence | None = converted(source or None, Evidence | None)
         verdict = await rule.decide(caller, name, candidate, baseline, filters, points, chosen)
         context["criterion"] = verdict.criterion
-        if (await rule.get(caller, name)).margins:
+        if (await rule.get(caller, name, filters.snapshot)).margins:
             ruling = await rule.decide(caller, name, candidate, baseline, replace(filters, criterion=None), 0, chosen)
     return page(
         request,
@@ -51,8 +51,10 @@ async def compare(
         ruling=ruling,
         chosen_source=source,
         asked=Question(candidate, baseline, points, filters.category),
-        variants=await variants.names(caller, name),
-        progress=await questions.progress(caller, name) if context["arena"].role == "owner" else None,
+        variants=sorted(context["variant_ids"]),
+        progress=await questions.progress(caller, name)
+        if context["arena"].role == "owner" and not filters.snapshot
+        else None,
         **context,
     )
 

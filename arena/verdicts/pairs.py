@@ -93,6 +93,8 @@ class Pair:
 
     def predicted(self, forecast: PairForecast, names: tuple[str, str], *, style: bool) -> Interval | None:
         """From the two scores on each prompt, so that the errors which they share cancel."""
+        if self.is_partial and not self.changed_share:
+            return None
         scores, draws = forecast.scored.controlled if style else forecast.scored.raw, forecast.scored.draws
         leads = np.array(
             [
@@ -100,8 +102,6 @@ class Pair:
                 for own, theirs, changed in zip(self.own, self.theirs, self.changed, strict=True)
             ]
         )
-        if self.is_partial and not self.changed_share:
-            return None
         if not len(leads := leads[np.isfinite(leads)]) or not draws.keys() >= set(names):
             return None
         gap = POINTS_PER_LOG_ODDS * calibration.stretch(forecast.card.variants) * logit(0.5 + leads.mean())
@@ -131,10 +131,11 @@ class Pair:
                 accepted=kind in accepted,
             )
             for kind, where in sorted(prompts.items(), key=lambda item: (-len(item[1]), item[0]))
-            if len(where) - usual[kind] >= _MIN_SHARE_OF_A_KIND * total
+            if len(where) > usual[kind]
         ]
+        minor = [each for each in found if each.kind in ("blank", "missing") and not each.accepted]
+        found = [each for each in found if each.count - usual[each.kind] >= _MIN_SHARE_OF_A_KIND * total]
         least = max(_MIN_BROKEN_SHARE * total, min(_MIN_BROKEN, total))
         if sum(each.count - usual[each.kind] for each in found if not each.accepted) >= least:
             return found, []
-        minor = [each for each in found if each.kind in ("blank", "missing") and not each.accepted]
         return [each for each in found if each.accepted], minor

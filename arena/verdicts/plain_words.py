@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from arena.base.wording import counted, listed
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
+from arena.ratings.plain_words import origin
 from arena.verdicts.structs import Verdict
 
 _SOURCES = {
@@ -113,7 +114,7 @@ def as_markdown(verdict: Verdict) -> str:
     items = [f"- {_escaped(each)}" for each in (*reasons(verdict), *verdict.warnings)]
     link = f" [Vote on these two]({verdict.vote_link})" if verdict.vote_link else ""
     parts = f"### Arena: {call}", f"**{_escaped(answer(verdict))}**", "\n".join(items), outlook(verdict) + link
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, (*parts, _escaped(origin(verdict.provenance)))))
 
 
 def _escaped(text: str) -> str:

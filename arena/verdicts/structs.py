@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from arena.ratings.structs import LeftOut, Result
+from arena.ratings.structs import LeftOut, Provenance, Result
 
 Call = Literal["better", "worse", "undecided"]
 # `checks` found the candidate broken. `identical` is the bound that the share of unchanged outputs sets.
@@ -65,5 +65,6 @@ class Verdict(Result, frozen=True, kw_only=True):
     needs_more_prompts: bool  # No number of votes on the present prompts would.
     vote_link: str | None = None  # For owners, while it is undecided. It deals only these two.
     warnings: list[str]
+    provenance: Provenance | None = None
     # Where the arena's rule decided. The other fields are then those of the criterion that came out worst.
     conditions: list[Condition] = msgspec.field(default_factory=list)

@@ -5,12 +5,11 @@ from typing import Any, Self, TypeVar
 import msgspec
 from litestar.datastructures import FormMultiDict
 
-from arena.arenas.ops import arenas, prompts, variants
 from arena.arenas.ops.access import arena_for
 from arena.arenas.snapshot import Filters
 from arena.errors import InvalidInput
 from arena.media.text.answers import with_unix_line_ends
-from arena.ratings.ops import analyses, views
+from arena.ratings.ops import views
 from arena.runtime import Caller
 from arena.voting.structs import Answers
 from arena.web.requests import Request
@@ -87,16 +86,5 @@ def sampling_in(form: Form) -> dict[str, Any]:
 
 
 async def filter_form(caller: Caller, name: str, filters: Filters) -> dict[str, Any]:
-    arena = await arena_for(caller, name, "viewer")
-    criteria = [criterion.name for criterion in await arenas.criteria_of(caller, name)]
-    return {
-        "arena": arena,
-        "filters": filters,
-        "criterion": await analyses.chosen_criterion(caller, name, filters.criterion),
-        "criteria": criteria,
-        "has_trade_offs": len(criteria) > 1 or await views.has_expenses(caller, name),
-        "variant_ids": await variants.ids(caller, name),
-        "categories": await prompts.categories(caller, name),
-        "has_exposed_prompts": await views.has_exposed_prompts(caller, name),
-        "voters": await views.voter_names(caller, name) if arena.role == "owner" else [],
-    }
+    choices = await views.filter_choices(caller, name, filters)
+    return {"arena": await arena_for(caller, name, "viewer"), "filters": filters, **msgspec.structs.asdict(choices)}

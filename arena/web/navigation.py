@@ -36,6 +36,7 @@ def navigation(arena: Arena, path: str, *, has_battles: bool, has_trade_offs: bo
             ("Over time", "views/history", live),
             ("Trade-offs", "views/trade-offs", live and has_trade_offs),
             ("Taste", "taste", live and votes),
+            ("Snapshots", "snapshots", live),
         ],
         "Variants": [
             ("Variants", "variants", owns),

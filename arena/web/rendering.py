@@ -1,7 +1,6 @@
 """Templates, redirects and cookies."""
 
 from datetime import UTC, datetime
-from importlib.metadata import version
 from logging import WARNING
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
@@ -17,6 +16,7 @@ from arena.base.assets import asset_folder
 from arena.base.logs import log_event
 from arena.base.roles import ROLES
 from arena.base.wording import counted, listed
+from arena.config import VERSION
 from arena.media import MEDIA
 from arena.media.text.rendering import render
 from arena.ratings import plain_words
@@ -104,6 +104,6 @@ _TEMPLATES.filters.update(
     number="{:,.0f}".format,
     percent="{:.0%}".format,
 )
-_TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=version("arena"))
+_TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=VERSION)
 _TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, geometry=charts)
 _TEMPLATES.globals.update(media=MEDIA, sees_live_standings=sees_live_standings, navigation=navigation)

@@ -88,6 +88,7 @@ async def _filters(
     until: _Day = "",
     style: _OnByDefault = "",
     all_prompts: _OffByDefault = "",
+    snapshot: FromQuery[str] = "",
 ) -> Filters:
     return Filters(
         criterion=criterion or None,
@@ -97,6 +98,7 @@ async def _filters(
         until=parsed("until", until, date),
         style=parsed("style", style, bool) is not False,
         all_prompts=bool(parsed("all_prompts", all_prompts, bool)),
+        snapshot=snapshot or None,
     )
 
 

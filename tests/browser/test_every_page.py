@@ -46,6 +46,7 @@ def tour(site):
         team.finish(team.post(f"/judges/{judge}/runs", {"max_calls": 60}))
     first, second = (row["variant"] for row in team.standings(wait=True)["standings"][:2])
     variant, prompt = team.variant(first)["id"], team.get("/prompts")["items"][0]["id"]
+    ok(team.post("/snapshots", {"name": "review"}))
     report = ok(team.post("/reports", None))["id"]
     invitation = ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))["link"]
     in_the_demo = f"""
@@ -53,7 +54,7 @@ def tour(site):
         /judges /judges/{judge} /reports /reports/{report} /health /health/agreement /health/across
         /health/remedies?without_voter=simulated-1
         /variants /variants/{variant} /prompts /prompts/{prompt} /imports /members /settings /log
-        /purge/variant/{variant}
+        /purge/variant/{variant} /snapshots /leaderboard?snapshot=review
     """
     return admin, [
         *(

@@ -26,6 +26,12 @@ def within(now, then):
 CHANGED_SINCE_8 = {"rank", "rank_best", "rank_worst", "rating", "low", "high", "effect", "feeds", "pending"}
 
 
+COLUMNS_THAT_SNAPSHOTS_LACK = """
+    SELECT DISTINCT table_name, column_name FROM snapshot_rows JOIN information_schema.columns USING (table_name)
+    WHERE table_schema = current_schema() AND NOT body ? column_name
+"""
+
+
 def without(value, fields):
     if isinstance(value, dict):
         return {key: without(each, fields) for key, each in value.items() if key not in fields}
@@ -42,6 +48,9 @@ def test_a_released_database_opens_whole(postgres, version):
         if version <= 8:
             live = {path: shown for path, shown in then["shown"].items() if not path.startswith("/reports")}
             then["shown"] |= without(live, CHANGED_SINCE_8)
+        if "provenance" in then["shown"].get("/standings", ()):
+            del then["shown"]["/standings"]["provenance"]["made_on"]
+        assert not site.sql(COLUMNS_THAT_SNAPSHOTS_LACK)
         assert within({path: ok(api.get(arena + path)) for path in then["shown"]}, then["shown"]) == then["shown"]
         for subject, text in then["exports"].items():
             old, new = (

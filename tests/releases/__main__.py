@@ -72,13 +72,17 @@ def fill(site, models):
     site.run(deliveries.add_webhook(site.runtime.operator, ARENA, "slack", "https://example.org/hook"))
     more = fill_from_models(team, models) + fill_from_the_audit(team)
     team.standings(wait=True)
+    ok(team.post("/snapshots", {"name": "review"}))
     report = ok(team.post("/reports", None, send=True))["id"]
     paths = ["", "/variants", "/prompts", "/imports", "/members", "/schedule", "/webhooks", "/deliveries", "/evaluator"]
     return {
         "sign_in": {"email": team.owner.email, "password": PASSWORD},
         "authorization": team.owner.api.headers["Authorization"],
         "imports": IMPORTS,
-        "shown": {path: team.get(path) for path in (*paths, *more, "/standings", f"/reports/{report}")},
+        "shown": {
+            path: team.get(path)
+            for path in (*paths, *more, "/standings", "/standings?snapshot=review", f"/reports/{report}")
+        },
         "exports": {
             subject: team.owner.api.get(f"{team.path}/exports/{subject}").text for subject in ("outputs", "votes")
         },

@@ -33,6 +33,7 @@ _ROUTES = {
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
         GET /api/v1/arenas/*/views/factors; GET /api/v1/arenas/*/rule
+        GET /arenas/*/snapshots; GET /api/v1/arenas/*/snapshots
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
         GET /api/v1/arenas/*/views/expenses; GET /arenas/*/leaderboard; GET /api/v1/arenas/*/overview
         GET /arenas/*/variants/*
@@ -61,6 +62,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/join-link; POST /api/v1/arenas/*/join-link; DELETE /api/v1/arenas/*/join-link
         GET /api/v1/arenas/*/join-requests; POST /api/v1/arenas/*/join-requests/*/approve
         DELETE /api/v1/arenas/*/join-requests/*
+        POST /arenas/*/snapshots; POST /api/v1/arenas/*/snapshots; DELETE /api/v1/arenas/*/snapshots/*
         GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
         GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
         GET /api/v1/arenas/*/prompts/*/images/*
@@ -114,6 +116,7 @@ LOWEST_ROLE = {route.strip(): role for role, text in _ROUTES.items() for route i
 JSON_BODIES = {
     "/arenas": {"name": "made-by-the-walk"},
     "/tokens": {"name": "walk"},
+    "/snapshots": {"name": "walk"},
     "/criteria": [{"name": "overall"}],
     "/members/*": {"role": "voter"},
     "/invitations": {"email": "guest@example.org", "role": "voter"},

@@ -112,6 +112,12 @@ def test_leaving_a_sentence_as_it_is_is_no_echo_where_the_task_is_to_edit_it():
     assert arena.compare([], BASELINE + untouched, "tonight", "production").breakages[0].kind == "echo"
 
 
+def test_one_blank_in_a_hundred_is_named_too():
+    baseline = [{"prompt_id": n, "prompt": f"{n}?", "variant": "old", "output": f"It is {n}."} for n in range(100)]
+    candidate = [each | {"variant": "new", "output": each["output"] * bool(each["prompt_id"])} for each in baseline]
+    assert "1 of 100 prompts got a blank output" in arena.compare([], baseline + candidate, "new", "old").warnings[-1]
+
+
 def test_an_output_of_invisible_characters_is_blank():
     assert compare(["\u200b"] * 30).breakages[0].kind == "blank"
 

@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from arena.arenas.queries import arenas
+from arena.arenas.queries import arenas, snapshots
 from arena.arenas.structs import Arena
+from arena.base.names import check_known
 from arena.base.roles import Role, includes
 from arena.base.wording import quoted
 from arena.db import locks
-from arena.db.connection import Connection
+from arena.db.connection import Connection, discarded
 from arena.errors import Forbidden, NotFound
 from arena.runtime import Caller
 
@@ -17,9 +18,26 @@ _Thing = TypeVar("_Thing")
 
 
 @asynccontextmanager
-async def reading(caller: Caller, name: str, role: Role) -> AsyncIterator[tuple[Connection, Arena]]:
-    async with caller.database.connection() as db:
+async def reading(
+    caller: Caller, name: str, role: Role, snapshot: str | None = None
+) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with as_of(caller, name, snapshot) if snapshot else caller.database.connection() as db:
         yield db, await admit(db, caller, name, role)
+
+
+@asynccontextmanager
+async def as_of(caller: Caller, name: str, snapshot: str | None) -> AsyncIterator[Connection]:
+    """Every query sees the arena at one moment: that of the snapshot, or else the present."""
+    if not snapshot:
+        async with caller.database.snapshot() as db:
+            yield db
+        return
+    async with caller.database.connection() as db, discarded(db, isolation="repeatable_read"):
+        arena = await admit(db, caller, name, "viewer")
+        ids = {each.name: each.id for each in await snapshots.of_arena(db, arena.id)}
+        check_known("snapshot", snapshot, list(ids))
+        await snapshots.enter(db, arena.id, ids[snapshot])
+        yield db
 
 
 @asynccontextmanager

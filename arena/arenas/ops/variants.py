@@ -28,13 +28,9 @@ async def get(caller: Caller, name: str, variant_id: int) -> Variant:
         return found(await variants.find(db, arena.id, variant_id), "such variant")
 
 
-async def ids(caller: Caller, name: str) -> dict[str, int]:
-    async with reading(caller, name, "viewer") as (db, arena):
-        return {variant.name: variant.id for variant in await variants.namings(db, arena.id)}
-
-
 async def names(caller: Caller, name: str) -> list[str]:
-    return sorted(await ids(caller, name))
+    async with reading(caller, name, "viewer") as (db, arena):
+        return sorted(variant.name for variant in await variants.namings(db, arena.id))
 
 
 async def change(caller: Caller, name: str, variant_id: int, changes: VariantChanges) -> Variant:

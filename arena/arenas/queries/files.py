@@ -73,6 +73,10 @@ async def drop_unused(db: Connection, arena_id: int) -> None:
         DELETE FROM files WHERE arena_id = $1
         AND NOT EXISTS (SELECT FROM outputs WHERE file_id = files.id)
         AND NOT EXISTS (SELECT FROM prompts WHERE image_id = files.id)
+        AND id NOT IN (
+            SELECT file::int FROM snapshot_rows, unnest(ARRAY[body ->> 'file_id', body ->> 'image_id']) AS file
+            WHERE arena_id = $1 AND table_name IN ('outputs', 'prompts') AND file IS NOT NULL
+        )
         """,
         arena_id,
     )

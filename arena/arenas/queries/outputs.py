@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from arena.arenas.queries import snapshots
 from arena.arenas.queries.prompts import conversation_of
 from arena.db.connection import Connection
 from arena.media import MEDIA
@@ -81,8 +82,11 @@ async def add_one(db: Connection, output: NewOutput) -> int | None:
     return output_id
 
 
-async def fill_in_contexts(db: Connection, contexts: dict[Key, tuple[str, ...]]) -> bool:
+async def fill_in_contexts(db: Connection, arena_id: int, contexts: dict[Key, tuple[str, ...]]) -> bool:
     """Whether any of these stored outputs had none."""
+    if contexts:
+        among = "(variant_id, prompt_id, sample) IN (SELECT * FROM unnest($2::int[], $3::int[], $4::int[]))"
+        await snapshots.keep(db, "outputs", f"contexts IS NULL AND {among}", arena_id, *zip(*contexts, strict=True))
     filled = await db.fetchmany(
         """
         UPDATE outputs SET contexts = $4 WHERE (variant_id, prompt_id, sample) = ($1, $2, $3) AND contexts IS NULL

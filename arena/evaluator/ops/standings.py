@@ -77,7 +77,7 @@ async def standings(
 
 
 async def all_series(caller: Caller, name: str, filters: Filters) -> list[Series]:
-    async with reading(caller, name, "viewer") as (db, arena):
+    async with reading(caller, name, "viewer", filters.snapshot) as (db, arena):
         stored = await series.of_arena(db, arena.id)
     board = await standings(caller, name, filters, every_checkpoint=True)
     rows = {row.variant: row for row in board.standings}

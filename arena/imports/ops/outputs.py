@@ -94,7 +94,7 @@ class OutputImport:
             held = await outputs.ids(context.db, list(known))
             await holdings.add(context.db, context.import_id, "output", held.values())
             contexts = {key: record.contexts for key, record in keyed if record.contexts and key in known}
-            context.amended |= await outputs.fill_in_contexts(context.db, contexts)
+            context.amended |= await outputs.fill_in_contexts(context.db, context.arena_id, contexts)
         maskers = {name: Masker(naming.every_name, naming.aliases) for name, naming in namings.items()}
         new = []
         # Files go one at a time, so that memory does not grow with their number.

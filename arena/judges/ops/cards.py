@@ -18,6 +18,8 @@ from arena.runtime import Caller
 
 async def card(caller: Caller, name: str, judge_id: int, filters: Filters, baseline: str | None = None) -> JudgeCard:
     """Filters on the voter and the dates choose the votes that the judge is held against."""
+    if filters.snapshot:
+        raise InvalidInput("A snapshot holds no judgments. Leave out the snapshot or the judge.")
 
     async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], JudgeCard]:
         if baseline:

@@ -1,7 +1,7 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.queries import arenas, log, prompts, variants
+from arena.arenas.queries import arenas, log, prompts, snapshots, variants
 from arena.arenas.structs import Arena, Purge, Target
 from arena.base.wording import quoted
 from arena.db import locks
@@ -44,6 +44,11 @@ async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) 
     await locks.audit(db, arena.id)
     name = await _name_of(db, arena, target, target_id)
     before = await purging.inventory(db, arena.id)
+    affected = []
+    if target == "import":
+        affected = await snapshots.holding_import(db, arena.id, target_id)
+    elif target in ("variant", "prompt"):
+        affected = await snapshots.purge(db, arena.id, target, target_id)
     await purging.purge(db, arena.id, target, arena.id if target == "arena" else target_id)
     after = await purging.inventory(db, arena.id)
     rolled_back = await imports.find(db, arena.id, target_id) if target == "import" else None
@@ -57,6 +62,7 @@ async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) 
         files=rolled_back.files if rolled_back else [],
         restored_votes=await purging.count_standing(db, before.corrected_votes),
         kept_outputs=await purging.outputs_kept_for_votes(db, arena.id, target_id) if rolled_back else 0,
+        snapshots=affected,
     )
 
 
@@ -70,6 +76,9 @@ async def _name_of(db: Connection, arena: Arena, target: Target, target_id: int)
             return found(await prompts.find(db, arena.id, target_id), "such prompt").prompt_id
         case "judge":
             return found(await judges.find(db, arena.id, target_id), "such judge").name
+        case "snapshot":
+            names = {each.id: each.name for each in await snapshots.of_arena(db, arena.id)}
+            return found(names.get(target_id), "such snapshot")
         case "import":
             if found(await imports.find(db, arena.id, target_id), "such import").rolled_back_at:
                 raise Conflict("This import has already been rolled back.")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.arenas.queries import files
+from arena.arenas.queries import files, snapshots
 from arena.arenas.queries.holdings import Detail, Record
 from arena.arenas.structs import Target
 from arena.db.connection import Connection
@@ -81,6 +81,7 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
         if target == "arena":  # Before their files.
             await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS}", arena_id)
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
+    await snapshots.drop_unused_rows(db, arena_id)
     await files.drop_unused(db, arena_id)
 
 
@@ -133,25 +134,31 @@ async def _delete_unheld_records(db: Connection, arena_id: int) -> None:
             WHERE {_OF_CRITERIA} AND NOT automatic
         )
     )"""
-    for statement in (
-        f"DELETE FROM votes WHERE {_OF_CRITERIA} AND {_unheld('vote')}",
-        # A vote counts again once its corrections are gone.
+    unvoted_pairs = f"output_a IN {unvoted_outputs} OR output_b IN {unvoted_outputs}"
+    await _withdraw(db, arena_id, "votes", f"{_OF_CRITERIA} AND {_unheld('vote')}")
+    # A vote counts again once its corrections are gone.
+    await db.execute(
         f"""
         DELETE FROM undos USING votes WHERE id = vote_id AND {_OF_CRITERIA} AND import_id IS NOT NULL AND NOT EXISTS (
             SELECT FROM votes AS later WHERE (criterion_id, key) = (votes.criterion_id, votes.key) AND id > votes.id
         )
         """,
-        # Automatic ties, and votes that were undone.
-        f"""
-        DELETE FROM votes WHERE pair_id IN (
-            SELECT id FROM pairs WHERE output_a IN {unvoted_outputs} OR output_b IN {unvoted_outputs}
-        )
-        """,
-        f"DELETE FROM outputs WHERE id IN {unvoted_outputs}",
-        f"DELETE FROM judgments WHERE {_OF_JUDGES} AND {_unheld('verdict')}",
-        f"DELETE FROM results WHERE {_OF_JUDGES} AND {_unheld('result', 'output_id', 'judge_id')}",
-    ):
-        await db.execute(statement, arena_id)
+        arena_id,
+    )
+    # Automatic ties, and votes that were undone.
+    await _withdraw(db, arena_id, "votes", f"pair_id IN (SELECT id FROM pairs WHERE {unvoted_pairs})")
+    await _withdraw(db, arena_id, "pairs", unvoted_pairs)
+    await _withdraw(db, arena_id, "outputs", f"id IN {unvoted_outputs}")
+    await db.execute(f"DELETE FROM judgments WHERE {_OF_JUDGES} AND {_unheld('verdict')}", arena_id)
+    await db.execute(
+        f"DELETE FROM results WHERE {_OF_JUDGES} AND {_unheld('result', 'output_id', 'judge_id')}", arena_id
+    )
+
+
+async def _withdraw(db: Connection, arena_id: int, table: str, condition: str) -> None:
+    """Deletes the rows from the present. Snapshots keep them."""
+    await snapshots.keep(db, table, condition, arena_id)
+    await db.execute(f"DELETE FROM {table} WHERE {condition}", arena_id)
 
 
 async def _occupied_variants(db: Connection, arena_id: int) -> list[int]:
@@ -177,15 +184,13 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         """,
         arena_id,
     )
-    await db.execute(
-        f"""
-        DELETE FROM voters WHERE arena_id = $1 AND name IS NOT NULL
+    idle_voters = f"""
+        arena_id = $1 AND name IS NOT NULL
         AND NOT EXISTS (SELECT FROM votes WHERE {_OF_CRITERIA} AND voter_id = voters.id)
         AND NOT EXISTS (SELECT FROM exclusions WHERE voter_id = voters.id)
         AND NOT EXISTS (SELECT FROM pairs WHERE voter_id = voters.id)
-        """,
-        arena_id,
-    )
+    """
+    await _withdraw(db, arena_id, "voters", idle_voters)
     await db.execute(
         f"""
         WITH blanked AS (

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
-from arena.arenas.ops.access import admit, reading, require_live_standings
+from arena.arenas.ops.access import admit, as_of, reading, require_live_standings
 from arena.arenas.queries import arenas, criteria, prompts, voters
 from arena.arenas.snapshot import Filters, Snapshot, default_criterion, named_criterion
 from arena.arenas.structs import Arena
@@ -66,7 +66,7 @@ async def planned(
 
     async def compute() -> tuple[tuple[_Value, int], int]:
         async with caller.runtime.lock(f"analysis {(arena.id, filters, key)}"):  # One reader's fit at a time.
-            async with caller.database.snapshot() as db:
+            async with as_of(caller, name, filters.snapshot) as db:
                 now = await admit(db, caller.runtime.operator, name, "viewer")
                 withheld = await (
                     own_votes.of_everyone(db, now.id) if shared else own_votes.of_user(db, now.id, reader)
@@ -76,7 +76,7 @@ async def planned(
             return (await asyncio.to_thread(computation), len(snapshot.votes) + len(snapshot.left_out or ())), read_at
 
     def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
-        return may_be_stale and value_and_votes[1] >= caller.settings.background_fit_votes
+        return may_be_stale and not filters.snapshot and value_and_votes[1] >= caller.settings.background_fit_votes
 
     cached = await caller.runtime.cache.get((arena.id, filters, key, reader, shared), revision, compute, is_slow)
     return Analysed(cached.value[0], cached.at if cached.revision < revision else None)
@@ -90,11 +90,6 @@ async def snapshot_of(db: Connection, arena_id: int, filters: Filters, withheld:
     if filters.since and filters.until and filters.since > filters.until:
         raise InvalidInput(f"The dates are the wrong way round: {filters.since} is after {filters.until}.")
     return await snapshots.read(db, arena_id, await criterion_of(db, arena_id, filters.criterion), filters, withheld)
-
-
-async def chosen_criterion(caller: Caller, name: str, asked: str | None) -> str:
-    async with reading(caller, name, "viewer") as (db, arena):
-        return await criterion_of(db, arena.id, asked)
 
 
 async def criterion_of(db: Connection, arena_id: int, asked: str | None) -> str:

@@ -36,7 +36,7 @@ async def human_standings(
 
 
 async def factors(caller: Caller, name: str, filters: Filters, *, may_be_stale: bool = False) -> Factors:
-    async with reading(caller, name, "viewer") as (db, arena):
+    async with reading(caller, name, "viewer", filters.snapshot) as (db, arena):
         if not await stored_factors.of_arena(db, arena.id):  # Most arenas have none, and are spared a second fit.
             return Factors({}, [], [])
 

@@ -3,14 +3,15 @@
 from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, reading
-from arena.arenas.queries import criteria, log, outputs, prompts, variants, voters
+from arena.arenas.queries import criteria, log, outputs, prompts, snapshots, variants, voters
 from arena.arenas.snapshot import Filters, Snapshot
-from arena.ratings.ops.analyses import analysed
+from arena.errors import InvalidInput
+from arena.ratings.ops.analyses import analysed, criterion_of
 from arena.ratings.ops.leaderboard import human_standings
 from arena.ratings.queries import comments
-from arena.ratings.structs import Expenses, History, Matrix, Profile, PromptResult, Standings
+from arena.ratings.structs import Expenses, FilterChoices, History, Matrix, Profile, PromptResult, Standings
 from arena.ratings.views import expenses_of, history_of, matrix_of, surprises
-from arena.records import transcript
+from arena.records import DEFAULT_CRITERION, transcript
 from arena.runtime import Caller
 
 _PROMPTS_SHOWN = 5
@@ -19,7 +20,7 @@ _EXCERPT = 140
 
 async def by_criterion(caller: Caller, name: str, filters: Filters) -> list[Standings]:
     """A board for each criterion that has votes."""
-    async with reading(caller, name, "viewer") as (db, arena):
+    async with reading(caller, name, "viewer", filters.snapshot) as (db, arena):
         voted_on = [stored.criterion.name for stored in await criteria.of_arena(db, arena.id) if stored.has_votes]
     boards = [await human_standings(caller, name, replace(filters, criterion=each)) for each in voted_on]
     return [board for board in boards if board.standings]
@@ -39,15 +40,25 @@ async def history(caller: Caller, name: str, filters: Filters, *, weekly: bool =
 
 
 async def expenses(caller: Caller, name: str, filters: Filters) -> Expenses:
-    async with reading(caller, name, "viewer") as (db, arena):
+    async with reading(caller, name, "viewer", filters.snapshot) as (db, arena):
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
     board = await human_standings(caller, name, filters)
     return Expenses(**{kind: expenses_of(board, means) for kind, means in amounts.items()}, warnings=board.warnings)
 
 
-async def has_expenses(caller: Caller, name: str) -> bool:
-    async with reading(caller, name, "viewer") as (db, arena):
-        return await outputs.have_amounts(db, arena.id)
+async def filter_choices(caller: Caller, name: str, filters: Filters) -> FilterChoices:
+    async with reading(caller, name, "viewer", filters.snapshot) as (db, arena):
+        names = [each.criterion.name for each in await criteria.of_arena(db, arena.id)] or [DEFAULT_CRITERION]
+        return FilterChoices(
+            criterion=await criterion_of(db, arena.id, filters.criterion),
+            criteria=names,
+            has_trade_offs=len(names) > 1 or await outputs.have_amounts(db, arena.id),
+            variant_ids={variant.name: variant.id for variant in await variants.namings(db, arena.id)},
+            categories=await prompts.categories(db, arena.id),
+            has_exposed_prompts=bool(await prompts.exposed_ids(db, arena.id)),
+            voters=await voters.names(db, arena.id) if arena.role == "owner" else [],
+            snapshots=[each.name for each in await snapshots.of_arena(db, arena.id)],
+        )
 
 
 async def voter_names(caller: Caller, name: str) -> list[str]:
@@ -55,12 +66,9 @@ async def voter_names(caller: Caller, name: str) -> list[str]:
         return await voters.names(db, arena.id)
 
 
-async def has_exposed_prompts(caller: Caller, name: str) -> bool:
-    async with reading(caller, name, "viewer") as (db, arena):
-        return bool(await prompts.exposed_ids(db, arena.id))
-
-
 async def profile(caller: Caller, name: str, variant_id: int, filters: Filters) -> Profile:
+    if filters.snapshot:
+        raise InvalidInput("A snapshot has no profiles. Ask it for standings, or compare two variants.")
     async with reading(caller, name, "owner") as (db, arena):
         variant = found(await variants.find(db, arena.id, variant_id), "such variant").name
         remarks = await comments.on_variant(db, arena.id, variant_id, caller.user.id)

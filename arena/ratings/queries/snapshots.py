@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.queries import factors, outputs
+from arena.arenas.queries import factors, outputs, snapshots
 from arena.arenas.snapshot import NONE, Filters, Outputs, Snapshot, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
@@ -54,6 +54,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         voter_cap=None if filters.voter else await db.fetchval("SELECT voter_cap FROM arenas WHERE id = $1", arena_id),
         open_prompts=await _prompt_ids(db, "prompts WHERE visibility = 'open' AND arena_id = $1", arena_id),
         leaked_prompts=await _prompt_ids(db, "leaked_prompts WHERE arena_id = $1", arena_id),
+        taken=await snapshots.find(db, arena_id, filters.snapshot) if filters.snapshot else None,
     )
     return snapshot if filters.all_prompts else await asyncio.to_thread(held_out, snapshot)
 

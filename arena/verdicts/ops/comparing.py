@@ -45,7 +45,7 @@ async def compare(
 
     key = ("verdict", candidate, baseline, margin, source, checks)
     verdict = (await planned(caller, name, filters, key, plan, may_be_stale=False, shared=shared)).value
-    if verdict.verdict != "undecided" or verdict.changed_prompts == 0 or shared:
+    if verdict.verdict != "undecided" or verdict.changed_prompts == 0 or shared or filters.snapshot:
         return verdict
     async with reading(caller, name, "viewer") as (db, arena):
         link = await links.link_for(db, caller, arena, candidate, baseline) if arena.role == "owner" else None

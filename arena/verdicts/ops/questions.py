@@ -1,7 +1,5 @@
 """Point the team's votes at one question, and tell how far along it is."""
 
-import math
-
 from arena.arenas.ops.access import managing, reading
 from arena.arenas.queries import criteria, prompts, variants
 from arena.arenas.snapshot import Filters
@@ -10,6 +8,7 @@ from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.ratings.queries import own_votes
 from arena.runtime import Caller
+from arena.verdicts.decision import check_margin
 from arena.verdicts.ops import rule
 from arena.voting.queries import questions
 from arena.voting.structs import Question, QuestionProgress
@@ -62,8 +61,9 @@ async def _check(db: Connection, arena_id: int, question: Question) -> None:
     pair = [name for name in (question.candidate, question.baseline) if name is not None]
     if len(set(pair)) == 1 or not (pair or question.category):
         raise InvalidInput("A question needs a candidate and a different baseline, or a category, or all three.")
-    if not 0 <= question.margin < math.inf or question.votes_wanted < 1:
-        raise InvalidInput("The margin must be zero or more, and the votes wanted one or more.")
+    check_margin(question.margin)
+    if question.votes_wanted < 1:
+        raise InvalidInput("The votes wanted must be one or more.")
     if question.category is not None:
         check_known("category", question.category, await prompts.categories(db, arena_id))
     for name in pair:

@@ -13,8 +13,8 @@ from arena.verdicts.ops import comparing
 from arena.verdicts.structs import Evidence, Rule, Verdict
 
 
-async def get(caller: Caller, name: str) -> Rule:
-    async with reading(caller, name, "viewer") as (db, arena):
+async def get(caller: Caller, name: str, snapshot: str | None = None) -> Rule:
+    async with reading(caller, name, "viewer", snapshot) as (db, arena):
         return Rule(await queries.rule_margins(db, arena.id))
 
 
@@ -44,14 +44,14 @@ async def decide(
     """By the arena's rule, unless it has none or `filters` name a criterion. `wait` waits for pending predictions."""
 
     async def on(criterion: str | None, margin: float) -> Verdict:
-        if wait:
+        if wait and not filters.snapshot:
             await evaluators.wait(caller, name, criterion)
         own = replace(filters, criterion=criterion)
         return await comparing.compare(
             caller, name, candidate, baseline, own, margin, source, shared=shared, checks=checks
         )
 
-    if filters.criterion or not (margins := (await get(caller, name)).margins):
+    if filters.criterion or not (margins := (await get(caller, name, filters.snapshot)).margins):
         return await on(filters.criterion, margin)
     verdict = by_rule([await on(*each) for each in margins.items()])
     unused = [f"The arena's rule sets the margins, so the margin of {margin:g} is not used."] if margin else []
