@@ -183,6 +183,9 @@ def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
         tables = tables_of_files([File.local(data)], reading)
     else:
         tables = tables_of_data(kind, data, reading)
+    if any(table.setup for table in tables):
+        advice = "Import it into a new arena, or export the votes and the outputs."
+        raise InvalidInput(f"{tables[0].label}: this is a whole export, whose settings only an arena applies. {advice}")
     wanted = [table for table in tables if table.kind == kind]
     if tables and not wanted:
         raise InvalidInput(f"{tables[0].label}: these are {tables[0].kind}, where {kind} were expected.")

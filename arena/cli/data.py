@@ -53,7 +53,13 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
 @click.argument("subject", type=click.Choice(get_args(exports.Subject)))
 @click.option("--format", type=click.Choice(get_args(Format)), default="jsonl", show_default=True)
 def export(arena: str, subject: exports.Subject, format: Format) -> None:
-    """Write an arena's records to standard output. `dpo` is chosen and rejected outputs, of open prompts only."""
+    """Write an arena's records to standard output.
+
+    `all` is one file from which `arena import` rebuilds the arena. `dpo` is chosen and rejected outputs, of open
+    prompts only.
+    """
     held_back = on_backend(lambda backend: backend.export(arena, subject, format, sys.stdout.buffer.write))
-    if held_back is not None:
+    if held_back and subject == "votes":
+        warn([f"Held back {counted(held_back, 'excluded vote')}. `arena export {arena} all` has every vote."])
+    elif held_back is not None:
         click.echo(f"Held back {counted(held_back, 'pair')} on prompts that are not open.", err=True)

@@ -29,7 +29,7 @@ from arena.web.requests import TAKES_FILES, Calling, Cursor, Purging, Request, d
 
 Options = NamedDependency[ImportOptions]
 
-_RECORDS = {200: answer(str, "JSON Lines or CSV. For `dpo`, `Arena-Held-Back` counts the pairs left out.", "*/*")}
+_RECORDS = {200: answer(str, "JSON Lines or CSV. `Arena-Held-Back` counts the votes or pairs left out.", "*/*")}
 
 
 async def _options(
@@ -140,7 +140,10 @@ async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], pu
 async def export(
     caller: Calling, arena: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
 ) -> Stream:
-    """Streamed. `dpo` gives `prompt`, `chosen` and `rejected` from people's decided votes on open prompts."""
+    """`all` is one file from which an import rebuilds the arena. `votes` leaves out those that are excluded.
+
+    `dpo` gives `prompt`, `chosen` and `rejected` from people's decided votes on open prompts.
+    """
     return await download(caller, arena, subject, format)
 
 

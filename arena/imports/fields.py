@@ -13,7 +13,7 @@ from arena.errors import InvalidInput
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.media import MEDIA
 
-Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks"]
+Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks", "settings"]
 
 _OTHER_SPELLINGS = {
     "variant": ("model",),

@@ -69,6 +69,11 @@ class ImportSummary(msgspec.Struct, kw_only=True):
     warnings: list[str] = []
     previews: list[Preview] = []
 
+    @property
+    def records(self) -> int:
+        """Those that were added or corrected."""
+        return self.outputs + self.votes + self.corrected_votes + self.verdicts + self.prompts + self.scores
+
     def in_words(self) -> str:
         sentences = []
         if self.arena_created:

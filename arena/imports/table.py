@@ -12,6 +12,7 @@ from arena.config import MB, Limits
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Layout, Naming, UnknownLayout, check_width, headers_of
 from arena.imports.remarks import Remarks
+from arena.imports.whole import Setup
 
 _BATCH_ROWS = 5000  # More would outgrow the processor's cache, and be read at half the speed.
 _BATCH_BYTES = 8 * MB
@@ -76,6 +77,7 @@ class Table:
     separator: str | None = None  # Semicolons come from places where 1.234 is over a thousand.
     numbering: object = None  # Shared by the outputs and votes of a file whose reader made up the sample numbers.
     locate: Locate | None = None  # For the images that its rows name.
+    setup: Setup | None = None  # What the table of a whole export's settings has in place of rows.
 
     @property
     def kind(self) -> Kind:

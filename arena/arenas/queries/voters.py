@@ -2,6 +2,12 @@
 
 from arena.db.connection import Connection
 
+# The voters of the arena $1. An anonymous one has a pseudonym, which is the same in every export.
+EXPORTED_NAMES = """(
+    SELECT names.id, coalesce(names.name, 'anonymous-' || left(md5(link_key || ' voter ' || names.id), 12)) AS name
+    FROM voter_names AS names JOIN arenas ON arenas.id = arena_id WHERE arena_id = $1
+)"""
+
 
 async def find(db: Connection, arena_id: int, user_id: int) -> int | None:
     voter_id: int | None = await db.fetchval(
@@ -42,9 +48,12 @@ async def forget_anonymous(db: Connection, arena_id: int) -> None:
 
 async def ensure_named(db: Connection, arena_id: int, names: list[str]) -> dict[str, int]:
     rows = await db.fetch(
-        """
-        WITH known AS (SELECT name, id FROM voters WHERE arena_id = $1 AND name = ANY($2)),
-        added AS (
+        f"""
+        WITH known AS (
+            SELECT name, id FROM voters WHERE arena_id = $1 AND name = ANY($2)
+            UNION SELECT names.name, id FROM {EXPORTED_NAMES} AS names JOIN voters USING (id)
+            WHERE names.name = ANY($2) AND user_id IS NULL
+        ), added AS (
             INSERT INTO voters (arena_id, name)
             SELECT $1, name FROM (SELECT unnest($2::text[]) EXCEPT SELECT name FROM known) AS new (name)
             RETURNING name, id

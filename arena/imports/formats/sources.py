@@ -22,6 +22,7 @@ from arena.imports.formats.encodings import encoding_of
 from arena.imports.formats.json_records import DECODER, TYPED_DECODER, json_records
 from arena.imports.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
 from arena.imports.formats.parquet import read_parquet
+from arena.imports.formats.whole_export import begins_whole_export, read_whole_export
 from arena.imports.formats.workbook import read_workbook
 from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Table, table_of_records
 from arena.imports.tools import promptfoo
@@ -168,6 +169,8 @@ def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSON
     records = json_records(file.name, file.path, encoding, reading.limits, decoder)
     recognise = recogniser(reading.naming)
     values = [value for _, value, _ in islice(records(), 2)]
+    if values and begins_whole_export(values[0]):
+        return read_whole_export(file.name, records, file.path.stat().st_size)
     if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], reading)):
         return tables
     table = table_of_records(file.name, records, file.path.stat().st_size, recognise)

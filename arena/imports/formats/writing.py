@@ -21,9 +21,12 @@ def header(format: Format, fields: Sequence[str]) -> bytes:
 def rows(format: Format, fields: Sequence[str], records: Iterable[Mapping[str, Any]]) -> bytes:
     if format == "csv":
         return _csv(_csv_row(fields, record) for record in records)
-    present = [{field: record[field] for field in fields if record[field] is not None} for record in records]
+    return json_lines([{field: record[field] for field in fields if record[field] is not None} for record in records])
+
+
+def json_lines(records: Iterable[Mapping[str, Any]]) -> bytes:
     # Line readers that also split at these three would break a record in two.
-    lines = msgspec.json.Encoder().encode_lines(present)
+    lines = msgspec.json.Encoder().encode_lines(records)
     for separator in "\x85\u2028\u2029":
         lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return lines

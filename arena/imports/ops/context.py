@@ -26,6 +26,9 @@ class ImportContext:
 
     async def open(self, files: list[str], actor: str) -> None:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)
+        await self.read_names()
+
+    async def read_names(self) -> None:
         known = await prompts.fingerprints(self.db, self.arena_id)
         self.prompt_ids = [prompt_id for prompt_id, *_ in known]
         self.prompt_index = PromptIndex(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)

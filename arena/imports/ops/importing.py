@@ -23,6 +23,7 @@ from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_files
+from arena.imports.ops import restoring
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import OutputImport, Renumbering
 from arena.imports.ops.prompts import PromptImport, seal_copies
@@ -39,7 +40,7 @@ from arena.imports.validation.votes import read_votes
 from arena.runtime import Caller
 
 _LARGE_IMPORT_ROWS = 5000
-_ORDER: tuple[Kind, ...] = ("prompts", "outputs", "votes", "results", "benchmarks")
+_ORDER: tuple[Kind, ...] = ("settings", "prompts", "outputs", "votes", "results", "benchmarks")
 _Batch = TypeVar("_Batch")
 _PREVIEW_ROWS = 5
 _MAX_PREVIEW_CELL = 80
@@ -74,17 +75,19 @@ async def import_files(
             tables = await asyncio.to_thread(_tables, files, reading, only)
             context = ImportContext(db, arena.id, options, reading, summary)
             await context.open([file.name for file in files], caller.user.email)
-            await _load(context, tables, reading, on_progress)
+            async with restoring.setup_of(context, tables):
+                await _load(context, tables, reading, on_progress)
 
-            retired = await retire_older(db, caller, arena.id) if summary.variants else {}
+            retired = await retire_older(db, caller, arena.id) if summary.variants and not tables[0].setup else {}
             if retired:
                 summary.warnings.append(f"Retired by the rule of its series: {listed([*retired.values()])}.")
             summary.warnings[:0] = reading.remarks.warnings
             if options.dry_run:
-                summary.previews = await asyncio.to_thread(lambda: [preview_of(table) for table in tables])
+                summary.previews = await asyncio.to_thread(
+                    lambda: [preview_of(each) for each in tables if not each.setup]
+                )
                 raise _KeepNothing
-            added = summary.outputs + summary.votes + summary.verdicts + summary.prompts + summary.scores
-            if not (added or summary.corrected_votes or summary.arena_created or context.amended):
+            if not (summary.records or summary.arena_created or context.amended):
                 raise _KeepNothing
             summary.id = context.import_id
             await imports.set_outcome(db, summary, list(retired))
@@ -190,7 +193,8 @@ async def _load(
     await outputs.finish()
     reading.remarks.raise_errors()
     await context.check_names()
-    await seal_copies(context)
+    if not any(table.setup for table in tables):
+        await seal_copies(context)
     if judge_id:
         await runs.note_new_judgments(context.db, judge_id)
 

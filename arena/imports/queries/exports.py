@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.arenas.queries import factors
 from arena.arenas.queries.prompts import COPIES_OF_SEALED, conversation_of
+from arena.arenas.queries.voters import EXPORTED_NAMES
 from arena.db.connection import Connection
 from arena.records import A_WINS, B_WINS, WINNERS, is_plain
 
@@ -23,19 +24,18 @@ _PREFERENCES = f"""
 _IS_OPEN = f"(visibility = 'open' AND prompts.id NOT IN {COPIES_OF_SEALED})"
 
 
-async def votes(db: Connection, arena_id: int) -> Records:
+async def votes(db: Connection, arena_id: int, *, with_excluded: bool = False) -> Records:
     cursor = await db.cursor(
-        """
+        f"""
         SELECT votes.key::text AS vote_id, prompts.key AS prompt_id, a.name AS variant_a, b.name AS variant_b,
-               ($2::text[])[winner + 1] AS winner, sample_a, sample_b, coalesce(voters.name, email) AS voter,
+               ($2::text[])[winner + 1] AS winner, sample_a, sample_b, voters.name AS voter,
                criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie
-        FROM included_votes AS votes
+        FROM {"counted_votes" if with_excluded else "included_votes"} AS votes
         JOIN criteria ON criteria.id = criterion_id
         JOIN variants AS a ON a.id = variant_a
         JOIN variants AS b ON b.id = variant_b
         LEFT JOIN prompts ON prompts.id = prompt_id
-        LEFT JOIN voters ON voters.id = voter_id
-        LEFT JOIN users ON users.id = user_id
+        LEFT JOIN {EXPORTED_NAMES} AS voters ON voters.id = voter_id
         WHERE criteria.arena_id = $1 ORDER BY votes.id
         """,
         arena_id,
@@ -43,6 +43,24 @@ async def votes(db: Connection, arena_id: int) -> Records:
     )
     while rows := await cursor.fetch(5000):
         yield [dict(row) for row in rows]
+
+
+async def count_excluded_votes(db: Connection, arena_id: int) -> int:
+    of_arena = "WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1)"
+    count: int = await db.fetchval(
+        f"SELECT (SELECT count(*) FROM counted_votes {of_arena}) - (SELECT count(*) FROM included_votes {of_arena})",
+        arena_id,
+    )
+    return count
+
+
+async def prompt_texts(db: Connection, arena_id: int) -> Records:
+    """Images are given by their ids."""
+    cursor = await db.cursor(
+        "SELECT key AS prompt_id, messages, image_id FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id
+    )
+    while rows := await cursor.fetch(100):
+        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
 
 
 async def outputs(db: Connection, arena_id: int) -> Records:
