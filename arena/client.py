@@ -110,8 +110,11 @@ class Remote:
                 raise self._not_arena(response)
             return (await response.aread()).decode(errors="replace")
 
-    async def export(self, arena: str, subject: str, format: str, write: Callable[[bytes], object]) -> int | None:
-        async with self._response("GET", f"{_path_of(arena)}/exports/{subject}", {"format": format}) as response:
+    async def export(
+        self, arena: str, subject: str, format: str, snapshot: str | None, write: Callable[[bytes], object]
+    ) -> int | None:
+        query = {"format": format, "snapshot": snapshot}
+        async with self._response("GET", f"{_path_of(arena)}/exports/{subject}", query) as response:
             if "Content-Disposition" not in response.headers:
                 raise self._not_arena(response)
             async for chunk in response.aiter_bytes():

@@ -90,10 +90,15 @@ class Local:
         return await making.preview(self.caller, arena, format)
 
     async def export(
-        self, arena: str, subject: exports.Subject, format: Format, write: Callable[[bytes], object]
+        self,
+        arena: str,
+        subject: exports.Subject,
+        format: Format,
+        snapshot: str | None,
+        write: Callable[[bytes], object],
     ) -> int | None:
         """Returns how many records were held back, for a subject that holds any back."""
-        export = await exports.export(self.caller, arena, subject, format)
+        export = await exports.export(self.caller, arena, subject, format, snapshot)
         async for chunk in export.chunks:
             write(chunk)
         return export.held_back

@@ -7,7 +7,14 @@ import click
 
 from arena.base.wording import counted
 from arena.cli.backends import Backend, Local, on_backend
-from arena.cli.common import answer_options, encoding_option, showing_progress, unwinding_on_signals, warn
+from arena.cli.common import (
+    answer_options,
+    encoding_option,
+    showing_progress,
+    snapshot_option,
+    unwinding_on_signals,
+    warn,
+)
 from arena.config import Settings
 from arena.imports.formats.packing import packed
 from arena.imports.formats.writing import Format
@@ -52,13 +59,14 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
 @click.argument("arena")
 @click.argument("subject", type=click.Choice(get_args(exports.Subject)))
 @click.option("--format", type=click.Choice(get_args(Format)), default="jsonl", show_default=True)
-def export(arena: str, subject: exports.Subject, format: Format) -> None:
+@snapshot_option
+def export(arena: str, subject: exports.Subject, format: Format, snapshot: str | None) -> None:
     """Write an arena's records to standard output.
 
     `all` is one file from which `arena import` rebuilds the arena. `dpo` is chosen and rejected outputs, of open
     prompts only.
     """
-    held_back = on_backend(lambda backend: backend.export(arena, subject, format, sys.stdout.buffer.write))
+    held_back = on_backend(lambda backend: backend.export(arena, subject, format, snapshot, sys.stdout.buffer.write))
     if held_back and subject == "votes":
         warn([f"Held back {counted(held_back, 'excluded vote')}. `arena export {arena} all` has every vote."])
     elif held_back is not None:

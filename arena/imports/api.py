@@ -138,13 +138,17 @@ async def roll_back(caller: Calling, arena: FromPath[str], id: FromPath[int], pu
 
 @get("/arenas/{arena:str}/exports/{subject:str}", summary="Export records", responses=_RECORDS)
 async def export(
-    caller: Calling, arena: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
+    caller: Calling,
+    arena: FromPath[str],
+    subject: FromPath[exports.Subject],
+    format: FromQuery[Format] = "jsonl",
+    snapshot: FromQuery[str | None] = None,
 ) -> Stream:
     """`all` is one file from which an import rebuilds the arena. `votes` leaves out those that are excluded.
 
     `dpo` gives `prompt`, `chosen` and `rejected` from people's decided votes on open prompts.
     """
-    return await download(caller, arena, subject, format)
+    return await download(caller, arena, subject, format, snapshot)
 
 
 async def _import_body(

@@ -67,9 +67,13 @@ async def progress(caller: Calling, request: Request, name: FromPath[str]) -> Ht
 
 @get("/arenas/{name:str}/exports/{subject:str}")
 async def export(
-    caller: Calling, name: FromPath[str], subject: FromPath[exports.Subject], format: FromQuery[Format] = "jsonl"
+    caller: Calling,
+    name: FromPath[str],
+    subject: FromPath[exports.Subject],
+    format: FromQuery[Format] = "jsonl",
+    snapshot: FromQuery[str | None] = None,
 ) -> Stream:
-    return await download(caller, name, subject, format)
+    return await download(caller, name, subject, format, snapshot)
 
 
 def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOptions) -> Html:

@@ -150,8 +150,10 @@ async def posted_file(request: Request) -> AsyncIterator[File]:
         yield File("request", Path(copy.name), "max_upload_bytes", names_variant=False)
 
 
-async def download(caller: Caller, arena: str, subject: exports.Subject, format: Format) -> Stream:
-    export = await exports.export(caller, arena, subject, format)
+async def download(
+    caller: Caller, arena: str, subject: exports.Subject, format: Format, snapshot: str | None
+) -> Stream:
+    export = await exports.export(caller, arena, subject, format, snapshot)
     headers = {"Content-Disposition": f'attachment; filename="{arena}-{subject}.{format}"'}
     if export.held_back is not None:
         headers["Arena-Held-Back"] = str(export.held_back)

@@ -80,7 +80,7 @@ def fill(site, models):
         "authorization": team.owner.api.headers["Authorization"],
         "imports": IMPORTS,
         "shown": {
-            path: team.get(path)
+            path: ok(team.owner.api.get(team.path + path))
             for path in (*paths, *more, "/standings", "/standings?snapshot=review", f"/reports/{report}")
         },
         "exports": {

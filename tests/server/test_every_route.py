@@ -196,6 +196,8 @@ class Walk:
             ok(team.post("/reports", None, send=True))
             listed = team.get(f"/{after}")
             return (listed if after == "webhooks" else listed["items"])[0]["id"]
+        if after == "snapshots":
+            return ok(team.post("/snapshots", {"name": str(next(self.endpoints))}))["id"]
         if after == "unsubscribe":
             return team.site.sql("SELECT unsubscribe_key FROM members")[0][0]
         if after == "endpoints":

@@ -59,6 +59,7 @@ def real_ids(team, models):
         "pairs": team.deal(team.owner)["id"],
         "tokens": ok(team.owner.api.post("/tokens", json={"name": "spare"}))["id"],
         "webhooks": hook["id"],
+        "snapshots": ok(team.post("/snapshots", {"name": "review"}))["id"],
         "endpoints": endpoint,
         "findings": team.get("/audit")["findings"][0]["id"],
         "exclusions": ok(team.post("/exclusions", {"prompt_id": "p3", "reason": "Broken"}))["id"],

@@ -19,8 +19,8 @@ Omit = Callable[[Connection], Awaitable[tuple[Sequence[int], Sequence[int]]]]
 
 
 async def take(caller: Caller, name: str, snapshot: str, omit: Omit | None = None) -> NamedSnapshot:
-    snapshot = checked_name(snapshot, "The snapshot's name")
     async with caller.runtime.lock(name), writing(caller, name, "owner") as (db, arena):
+        snapshot = checked_name(snapshot, "The snapshot's name")
         await locks.contents(db, arena.id)
         await locks.stop_voting(db, arena.id)  # Ids commit out of order, so none may be under way.
         if await snapshots.find(db, arena.id, snapshot):

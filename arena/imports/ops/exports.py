@@ -8,7 +8,7 @@ from typing import IO, Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
-from arena.arenas.ops.access import arena_for
+from arena.arenas.ops.access import arena_for, as_of
 from arena.arenas.queries import arenas, criteria, files, log, outputs
 from arena.arenas.snapshot import Filters
 from arena.config import MB
@@ -37,20 +37,24 @@ class Export(NamedTuple):
     held_back: int | None = None  # For `dpo`, the pairs on prompts that are not open. For `votes`, the excluded ones.
 
 
-async def export(caller: Caller, name: str, subject: Subject, format: writing.Format) -> Export:
+async def export(
+    caller: Caller, name: str, subject: Subject, format: writing.Format, snapshot: str | None = None
+) -> Export:
     """By way of a temporary file, so that a slow reader holds no connection to the database."""
     if subject == "standings":
-        rows = (await standings(caller, name, Filters(), source="human", may_be_stale=False)).standings
+        rows = (await standings(caller, name, Filters(snapshot=snapshot), source="human", may_be_stale=False)).standings
         return Export(_written(format, Standing.__struct_fields__, _once([asdict(row) for row in rows])))
 
     arena = await arena_for(caller, name, "owner")
     if subject == "all" and format != "jsonl":
         raise InvalidInput("A whole export is JSON Lines. For CSV, export the votes and the outputs.")
     async with caller.database.transaction() as db:
-        await log.add(db, arena.id, caller.user, "exported", subject)
+        await log.add(
+            db, arena.id, caller.user, "exported", f"{subject} of the snapshot {snapshot}" if snapshot else subject
+        )
     with ExitStack() as on_failure:
         spool = on_failure.enter_context(tempfile.SpooledTemporaryFile(MB))
-        async with caller.database.snapshot() as db:
+        async with as_of(caller, name, snapshot) as db:
             chunks, held_back = await _read(db, arena.id, subject, format)
             async for chunk in chunks:
                 spool.write(chunk)
