@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 from arena import errors
 from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import NamedSnapshot, Variant
-from arena.audit.findings import Audit
+from arena.audit.findings import Audit, Drop, Exclusion
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.addresses import direct_to_loopback, web_address
 from arena.base.paging import Page
@@ -165,6 +165,9 @@ class Remote:
 
     async def failures(self, arena: str, run_id: int) -> Page[Failure]:
         return await self._get(Page[Failure], f"{_path_of(arena)}/runs/{run_id}/failures", {})
+
+    async def drop(self, arena: str, wanted: Drop) -> list[Exclusion]:
+        return await self._post(list[Exclusion], f"{_path_of(arena)}/dropped-prompts", wanted)
 
     async def audit(self, arena: str, criterion: str | None) -> Audit:
         return await self._get(Audit, f"{_path_of(arena)}/audit", {"criterion": criterion})

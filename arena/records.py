@@ -19,6 +19,11 @@ class Message(msgspec.Struct, frozen=True):
 Conversation = tuple[Message, ...]
 
 
+def key_of_text(key: str, fingerprint: bytes) -> str:
+    """The id of one text of a revised prompt. It is the same in every arena, and short enough to be a name."""
+    return f"{key[:290]}@{fingerprint.hex()[:8]}"
+
+
 def is_plain(conversation: Conversation) -> bool:
     return len(conversation) == 1 and conversation[0].role == "user"
 

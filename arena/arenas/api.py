@@ -12,6 +12,7 @@ from arena.arenas.structs import (
     LogEntry,
     NamedOutput,
     NamedSnapshot,
+    NewText,
     Prompt,
     PromptChanges,
     Purge,
@@ -125,6 +126,12 @@ async def change_prompt(
     """Giving `sealed` promotes a live prompt."""
     [changed] = await prompts.change(caller, arena, [id], data)
     return changed
+
+
+@post(f"{_PROMPT}/revisions", summary="Revise a prompt")
+async def revise_prompt(caller: Calling, arena: FromPath[str], id: FromPath[int], data: JSONBody[NewText]) -> Prompt:
+    """The answer has a new `id` and the same `prompt_id`. Outputs and votes stay with the old text."""
+    return await prompts.revise(caller, arena, id, data)
 
 
 @delete(_PROMPT, status_code=200)

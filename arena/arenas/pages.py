@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from arena.arenas.ops import arenas, outputs, prompts, variants
 from arena.arenas.ops.access import arena_for, found
 from arena.arenas.snapshot import Filters
-from arena.arenas.structs import STATUSES, ArenaChanges, Criterion, PromptChanges, VariantChanges
+from arena.arenas.structs import STATUSES, ArenaChanges, Criterion, NewText, PromptChanges, VariantChanges
+from arena.audit.findings import Drop
+from arena.audit.ops import remedies
 from arena.base.wording import counted
 from arena.endpoints.ops import endpoints, recipes, runs
 from arena.endpoints.pages import run_context
@@ -174,23 +176,40 @@ async def list_prompts(
 @post("/arenas/{name:str}/prompts")
 async def change_prompts(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
+    query = f"?{request.url.query}" if request.url.query else ""  # The list's filter.
+    ids: list[int] = converted(form.all("id"), list[int])
+    if "drop" in form:
+        keys = [(await prompts.get(caller, name, id)).prompt_id for id in ids]
+        await remedies.drop(caller, name, Drop(keys, form["reason"]))
+        notice = f"{counted(len(keys), 'prompt')} retired, with their votes excluded."
+        return redirect(request, f"/arenas/{name}/prompts{query}", notice)
     fields = form.changed("category", "reference", *form.filled("sealed", "retired"))
-    changed = await prompts.change(caller, name, converted(form.all("id"), list[int]), converted(fields, PromptChanges))
+    changed = await prompts.change(caller, name, ids, converted(fields, PromptChanges))
     if not changed:
         raise InvalidInput("Tick the prompts to change.")
-    query = f"?{request.url.query}" if request.url.query else ""  # The list's filter.
     return redirect(request, f"/arenas/{name}/prompts{query}", f"{counted(len(changed), 'prompt')} saved.")
 
 
 @get("/arenas/{name:str}/prompts/{id:int}")
 async def show_prompt(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    prompt = await prompts.get(caller, name, id)
     return page(
         request,
         "arenas/prompt.html",
         arena=await arena_for(caller, name, "owner"),
-        prompt=await prompts.get(caller, name, id),
+        prompt=prompt,
+        other_texts=[await prompts.get(caller, name, each) for each in prompt.other_texts],
         outputs=await prompts.anonymous_outputs(caller, name, id),
     )
+
+
+@post("/arenas/{name:str}/prompts/{id:int}/revisions")
+async def revise_prompt(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    form = await Form.of(request)
+    messages = [{"role": role, "content": text} for role, text in zip(form.all("role"), form.all("text"), strict=False)]
+    new = await prompts.revise(caller, name, id, converted({"messages": messages}, NewText))
+    notice = "The text is the same." if new.id == id else "Revised. Outputs and votes stay with the earlier text."
+    return redirect(request, f"/arenas/{name}/prompts/{new.id}", notice)
 
 
 @post("/arenas/{name:str}/prompts/{id:int}/names")

@@ -89,6 +89,16 @@ class Prompt(msgspec.Struct, frozen=True):
     live: bool  # Typed by a voter, and not yet promoted by sealing or opening it.
     retired: bool  # No longer dealt. Its votes still count.
     image: str | None  # Its address in the API.
+    revision_of: str | None  # For an earlier text, which is no longer dealt, the `prompt_id` of the present one.
+    revised_at: datetime | None  # When another text took its place.
+    other_texts: list[int]  # The ids of the prompt's other texts, the latest first.
+
+
+class NewText(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One of the two."""
+
+    prompt: str | None = None
+    messages: Conversation | None = None
 
 
 class PromptChanges(Changes, frozen=True):

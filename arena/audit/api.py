@@ -3,7 +3,7 @@
 from litestar import delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from arena.audit.findings import Audit, Exclusion, NewExclusion, Reason
+from arena.audit.findings import Audit, Drop, Exclusion, NewExclusion, Reason
 from arena.audit.ops import reading, remedies
 from arena.audit.scan.structs import Scan, Secrets
 from arena.audit.structs import Agreement, Change, CrossView, Thresholds
@@ -83,6 +83,12 @@ async def list_exclusions(caller: Calling, arena: FromPath[str]) -> list[Exclusi
 @post(f"{_ARENA}/exclusions", summary="Exclude a voter's or a prompt's votes")
 async def exclude(caller: Calling, arena: FromPath[str], data: JSONBody[NewExclusion]) -> Exclusion:
     return await remedies.exclude(caller, arena, data)
+
+
+@post(f"{_ARENA}/dropped-prompts", summary="Drop prompts with their votes")
+async def drop_prompts(caller: Calling, arena: FromPath[str], data: JSONBody[Drop]) -> list[Exclusion]:
+    """Retires them and excludes their votes, all or none. Nothing is deleted. The answer is the new exclusions."""
+    return await remedies.drop(caller, arena, data)
 
 
 @delete(f"{_ARENA}/exclusions/{{id:int}}", status_code=200)

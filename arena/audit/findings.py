@@ -131,6 +131,11 @@ class NewExclusion(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     reason: str
 
 
+class Drop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    prompt_ids: list[str]
+    reason: str
+
+
 class Exclusion(msgspec.Struct, frozen=True):
     id: int
     voter: str | None

@@ -16,7 +16,7 @@ BAD_INPUT = 2
 FAILURE = 4  # Never 1, which is the verdict "worse".
 
 _COMMANDS = [
-    *(serving.serve, serving.demo, serving.worker, data.import_, data.export, runs.generate, runs.judge),
+    *(serving.serve, serving.demo, serving.worker, data.import_, data.export, data.drop, runs.generate, runs.judge),
     *(standings.standings, verdicts.compare, standings.rank, standings.predict, standings.report),
     standings.snapshot,
     *(audits.audit, audits.scan, admin.user, admin.token, admin.backup, admin.restore, admin.doctor),

@@ -8,8 +8,8 @@ from typing import TypeAlias, TypeVar
 from arena.arenas.ops import snapshots, variants
 from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import NamedSnapshot, Variant
-from arena.audit.findings import Audit
-from arena.audit.ops import reading
+from arena.audit.findings import Audit, Drop, Exclusion
+from arena.audit.ops import reading, remedies
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.paging import Page
 from arena.client import Remote, ShowProgress
@@ -142,6 +142,9 @@ class Local:
 
     async def failures(self, arena: str, run_id: int) -> Page[Failure]:
         return await runs.failures(self.caller, arena, run_id)
+
+    async def drop(self, arena: str, wanted: Drop) -> list[Exclusion]:
+        return await remedies.drop(self.caller, arena, wanted)
 
     async def audit(self, arena: str, criterion: str | None) -> Audit:
         return await reading.audit(self.caller, arena, criterion)

@@ -1,10 +1,11 @@
-"""`arena import` and `arena export`."""
+"""`arena import`, `arena export` and `arena drop`."""
 
 import sys
 from typing import Any, get_args
 
 import click
 
+from arena.audit.findings import Drop
 from arena.base.wording import counted
 from arena.cli.backends import Backend, Local, on_backend
 from arena.cli.common import (
@@ -19,7 +20,7 @@ from arena.config import Settings
 from arena.imports.formats.packing import packed
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
-from arena.imports.structs import ImportOptions, ImportSummary, column_mapping
+from arena.imports.structs import ImportOptions, ImportSummary, Judged, column_mapping
 from arena.imports.table import File
 
 
@@ -36,6 +37,13 @@ from arena.imports.table import File
 @click.option("--judge", metavar="NAME", help="The files hold this judge's verdicts or results, not people's votes.")
 @click.option("--prompts", is_flag=True, help="The files hold prompts and no outputs.")
 @click.option("--benchmarks", is_flag=True, help="The files hold scores on outside benchmarks.")
+@click.option("--revise", is_flag=True, help="A new text under a known prompt_id revises that prompt.")
+@click.option("--sync", is_flag=True, help="The files hold the whole set of prompts: revise, and retire all others.")
+@click.option(
+    "--judged",
+    type=click.Choice(get_args(Judged)),
+    help="Where votes may be on several texts of a revised prompt, which they judged.",
+)
 @click.option("--dry-run", is_flag=True, help="Check and count, and store nothing.")
 @encoding_option
 @answer_options
@@ -53,6 +61,21 @@ def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flag
         summary = on_backend(work)
     warn(summary.warnings)
     click.echo(summary.in_words())
+    if changes := summary.prompt_changes:
+        for heading, keys in changes.lists().items():
+            click.echo(f"{heading}: {', '.join(keys)}")
+        for each in changes.revised if summary.dry_run else ():
+            click.echo(f"{each.prompt_id}\n  - {each.before!r}\n  + {each.after!r}")
+
+
+@click.command()
+@click.argument("arena")
+@click.argument("prompt_ids", metavar="PROMPT_ID...", nargs=-1, required=True)
+@click.option("--reason", required=True, help="For the log.")
+def drop(arena: str, prompt_ids: tuple[str, ...], reason: str) -> None:
+    """Retire prompts and exclude their votes. Nothing is deleted."""
+    on_backend(lambda backend: backend.drop(arena, Drop(list(prompt_ids), reason)))
+    click.echo(f"Retired {counted(len(set(prompt_ids)), 'prompt')}, whose votes no longer count.")
 
 
 @click.command()

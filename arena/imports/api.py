@@ -17,6 +17,7 @@ from arena.imports.structs import (
     Import,
     ImportOptions,
     ImportSummary,
+    Judged,
     Progress,
     Repeats,
     Winners,
@@ -47,6 +48,9 @@ async def _options(
     judge: FromQuery[str | None] = None,
     prompts: FromQuery[bool] = False,
     benchmarks: FromQuery[bool] = False,
+    revise: FromQuery[bool] = False,
+    sync: FromQuery[bool] = False,
+    judged: FromQuery[Judged | None] = None,
     dry_run: FromQuery[bool] = False,
 ) -> ImportOptions:
     return ImportOptions(
@@ -64,6 +68,9 @@ async def _options(
         judge=judge,
         prompts=prompts,
         benchmarks=benchmarks,
+        revise=revise,
+        sync=sync,
+        judged=judged,
         dry_run=dry_run,
     )
 

@@ -8,7 +8,7 @@ from arena.arenas.ops.access import arena_for
 from arena.imports.fields import ColumnsWanted, UnknownLayout, mappable
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
-from arena.imports.structs import Ambiguous, ImportOptions, Repeats, Winners, renaming
+from arena.imports.structs import Ambiguous, ImportOptions, Judged, Repeats, Winners, renaming
 from arena.imports.validation.cells import storable
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page
@@ -44,6 +44,9 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         judge=form["judge"],
         prompts="prompts" in form,
         benchmarks="benchmarks" in form,
+        revise="revise" in form,
+        sync="sync" in form,
+        judged=converted(form["answer-judged"] or None, Judged | None),
         dry_run="store" not in form,
     )
     try:

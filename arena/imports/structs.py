@@ -12,6 +12,7 @@ from arena.errors import InvalidInput
 
 Winners = Literal["names", "sides"]
 Repeats = Literal["same", "new"]
+Judged = Literal["latest", "previous"]
 
 
 class Ambiguous(InvalidInput):
@@ -38,6 +39,9 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     judge: str | None = None  # Whose judgments or results the files hold, in place of people's votes.
     prompts: bool = False  # The files hold prompts and no outputs.
     benchmarks: bool = False  # The files hold scores on outside benchmarks.
+    revise: bool = False  # A new text under a known id revises that prompt.
+    sync: bool = False  # The files hold the whole set of prompts. Those that changed are revised, all others retired.
+    judged: Judged | None = None  # Which text votes are on that may be on several of a revised prompt.
     dry_run: bool = False
 
 
@@ -49,6 +53,30 @@ class Preview(msgspec.Struct, frozen=True):
     columns: dict[str, str]
     rows: list[list[str]]
     tool: str | None = None  # Whose layout the file has, if it is not Arena's.
+
+
+class Revision(msgspec.Struct, frozen=True):
+    """In a dry run, with both texts around their first difference."""
+
+    prompt_id: str
+    before: str | None = None
+    after: str | None = None
+
+
+class PromptSetChanges(msgspec.Struct):
+    added: list[str] = []
+    revised: list[Revision] = []
+    dropped: list[str] = []  # Retired. Their votes still count.
+    brought_back: list[str] = []  # Which an earlier file had dropped.
+
+    def lists(self) -> dict[str, list[str]]:
+        every = {
+            "Added": self.added,
+            "Revised": [each.prompt_id for each in self.revised],
+            "Dropped (their votes still count)": self.dropped,
+            "Brought back": self.brought_back,
+        }
+        return {heading: keys for heading, keys in every.items() if keys}
 
 
 class ImportSummary(msgspec.Struct, kw_only=True):
@@ -66,6 +94,7 @@ class ImportSummary(msgspec.Struct, kw_only=True):
     verdicts: int = 0  # A judge's, results included.
     known_verdicts: int = 0
     scores: int = 0  # On outside benchmarks.
+    prompt_changes: PromptSetChanges | None = None  # With `revise` or `sync`.
     warnings: list[str] = []
     previews: list[Preview] = []
 
@@ -81,9 +110,19 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         records = {"output": self.outputs, "vote": self.votes, "judgment": self.verdicts, "score": self.scores}
         if added := _amounts(**records, prompt=self.prompts, variant=len(self.variants)):
             sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
-        if self.corrected_votes:
-            corrected = counted(self.corrected_votes, "vote")
-            sentences.append(f"{'Would correct' if self.dry_run else 'Corrected'} {corrected}.")
+        prompts = self.prompt_changes or PromptSetChanges()
+        changes = [
+            f"{would if self.dry_run else did} {counted(count, noun)}."
+            for would, did, count, noun in (
+                ("Would correct", "Corrected", self.corrected_votes, "vote"),
+                ("Would revise", "Revised", len(prompts.revised), "prompt"),
+                ("Would drop", "Dropped", len(prompts.dropped), "prompt"),
+                ("Would bring back", "Brought back", len(prompts.brought_back), "prompt"),
+            )
+            if count
+        ]
+        if changes:
+            sentences += changes
         elif not added and self.id and not self.arena_created:
             sentences.append("Filled in details of what was stored.")
         elif not added:

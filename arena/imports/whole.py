@@ -61,6 +61,12 @@ class PromptLine(Line, frozen=True, tag="prompt"):
     reference: str | None = None
     retired: bool = False
     leak: Literal["certain", "paraphrase"] | None = None
+    revision_of: Name | None = None
+    revised_at: Time | None = None
+
+    def __post_init__(self) -> None:
+        if (self.revision_of is None) != (self.revised_at is None):
+            raise ValueError("revision_of and revised_at go together")
 
 
 class ExclusionLine(Line, frozen=True, tag="exclusion"):

@@ -175,6 +175,10 @@ def test_an_export_brings_the_images_into_a_new_arena(team, site, tmp_path, form
         ok(copy.owner.api.post(f"{copy.path}/{subject}", content=exported.content))
         assert ok(team.owner.api.post(f"{team.path}/{subject}", content=exported.content))["id"] is None
     assert (copy.standings(), images_in(copy)) == (team.standings(), 7)
+    whole, file = site.team(), tmp_path / "all.jsonl"
+    file.write_bytes(team.owner.api.get(f"{team.path}/exports/all").content)
+    ok(whole.upload(file))
+    assert whole.owner.api.get(f"{whole.path}/exports/all").content == file.read_bytes()
     preference = json.loads(team.owner.api.get(f"{team.path}/exports/dpo").text.splitlines()[0])
     assert preference["chosen"] == data_url(layout()["heron/p0.png"])
 

@@ -42,6 +42,8 @@ def eventful(site, team):
     site.sql("UPDATE variants SET accepted_breakages = '{blank}' WHERE id = $1", team.variant("heron")["id"])
     team.change_variant("stilt", name="stilt-2", status="retired")
     ok(team.post("/outputs", outputs(["avocet"], 2), waiting=True))
+    ok(team.post("/outputs", outputs(["heron", "plover"], 1, prompt="Question zero?"), revise=True))
+    ok(team.post("/votes", votes(3, prompts=1, voter="eve", criterion="accuracy"), judged="latest"))
     team.configure(baseline="plover", voter_cap=0.3)
     return team
 

@@ -57,6 +57,8 @@ _ROUTES = {
         DELETE /api/v1/arenas/*/findings/*/dismissal; GET /api/v1/arenas/*/thresholds; PUT /api/v1/arenas/*/thresholds
         GET /api/v1/arenas/*/cross-view; GET /api/v1/arenas/*/secrets; POST /api/v1/arenas/*/scans
         GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
+        POST /api/v1/arenas/*/dropped-prompts; POST /api/v1/arenas/*/prompts/*/revisions
+        POST /arenas/*/prompts/*/revisions
         DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
         POST /arenas/*/join-link; POST /arenas/*/join-link/revoke; POST /arenas/*/join-requests/*
         GET /api/v1/arenas/*/join-link; POST /api/v1/arenas/*/join-link; DELETE /api/v1/arenas/*/join-link
@@ -135,6 +137,8 @@ JSON_BODIES = {
     "/judges": {"name": "json", "rule": {"kind": "json"}},
     "/dismissal": {"reason": "Known"},
     "/exclusions": {"prompt_id": "p9", "reason": "Broken"},
+    "/dropped-prompts": {"prompt_ids": ["p7"], "reason": "Broken"},
+    "/revisions": {"prompt": "Question 0?"},
     "/scans": CANARY_FOUND,
     "/battles": {"prompt": "Hello"},
     "/turns": {"prompt": "Go on"},

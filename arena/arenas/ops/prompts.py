@@ -1,4 +1,4 @@
-"""Browsing prompts and their outputs, and sealing or opening them."""
+"""Browsing prompts and their outputs, and sealing, opening or revising them."""
 
 import asyncio
 
@@ -6,15 +6,17 @@ from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.ops.outputs import masker_of, shown_output
-from arena.arenas.queries import log, outputs, prompts, voters
-from arena.arenas.structs import NamedOutput, Prompt, PromptChanges, ShownOutput
-from arena.base.names import optional_name
+from arena.arenas.queries import log, outputs, prompts, revisions, voters
+from arena.arenas.structs import NamedOutput, NewText, Prompt, PromptChanges, ShownOutput
+from arena.base.names import checked_name, optional_name
 from arena.base.paging import Page
 from arena.db import locks
 from arena.db.connection import Connection
+from arena.errors import Conflict, InvalidInput
 from arena.media import MEDIA
-from arena.media.text.answers import fingerprint
+from arena.media.text.answers import conversation_fingerprint, fingerprint
 from arena.media.text.masking import Masker
+from arena.records import Conversation, Message
 from arena.runtime import Caller
 
 
@@ -65,6 +67,40 @@ async def change(caller: Caller, name: str, prompt_ids: list[int], changes: Prom
         if any(prompt.sealed for prompt in changed):  # The answer holds their texts.
             await log.add_look(db, arena.id, caller.user, "browsed", "the sealed prompts")
         return changed
+
+
+async def revise(caller: Caller, name: str, prompt_id: int, new: NewText) -> Prompt:
+    """The new text takes over the `prompt_id`. Outputs and votes stay with the old one, which is no longer dealt."""
+    async with managing(caller, name) as (db, arena):
+        old, messages = found(await prompts.find(db, arena.id, prompt_id), "such prompt"), _checked_text(caller, new)
+        if old.revision_of:
+            raise Conflict(f"This is an earlier text. Revise the present text of {old.revision_of}.")
+        if old.live or not old.messages:
+            raise InvalidInput("A live prompt, or one with no text, cannot be revised.")
+        text = conversation_fingerprint(messages)
+        new_id = await revisions.with_text(db, arena.id, old.prompt_id, text)
+        if new_id is None:
+            await revisions.set_aside(db, old.id)
+            [new_id] = await prompts.add_keys(db, arena.id, None, [old.prompt_id])
+            await prompts.set_texts(db, None, [(new_id, messages, text)])
+            await revisions.inherit_state(db, old.id, new_id)
+            await revisions.inherit_details(db, old.id, new_id)
+            await prompts.seal_copies(db, arena.id)
+        elif new_id != old.id:
+            await revisions.go_back(db, old.id, new_id)
+        if new_id != old.id:
+            await log.add(db, arena.id, caller.user, "revised", old.prompt_id)
+        return await _looked_at(db, caller, arena.id, new_id)
+
+
+def _checked_text(caller: Caller, new: NewText) -> Conversation:
+    if (new.prompt is None) == (new.messages is None):
+        raise InvalidInput("Give either prompt or messages.")
+    messages = new.messages or (Message("user", new.prompt or ""),)
+    if not any(each.content.strip() for each in messages):
+        raise InvalidInput("The new text is empty.")
+    caller.settings.check("max_text_bytes", sum(len(each.content.encode()) for each in messages), "The prompt")
+    return tuple(Message(checked_name(each.role, "The role").lower(), each.content) for each in messages)
 
 
 async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[ShownOutput]:

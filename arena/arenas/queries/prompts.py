@@ -14,7 +14,11 @@ _PROMPTS = """
     SELECT id, key, messages, category, reference, visibility <> 'open',
            (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live', retired,
            (SELECT format('/api/v1/arenas/%s/prompts/%s/images/prompt', name, prompts.id)
-            FROM arenas WHERE id = arena_id AND image_id IS NOT NULL)
+            FROM arenas WHERE id = arena_id AND image_id IS NOT NULL),
+           revision_of, revised_at, ARRAY(
+               SELECT id FROM prompts AS other WHERE arena_id = $1 AND id <> prompts.id
+               AND coalesce(prompts.revision_of, prompts.key) IN (key, revision_of) ORDER BY revised_at DESC NULLS FIRST
+           )
     FROM prompts WHERE arena_id = $1
 """
 # The open prompts of the arena $1 in which the user says all that they say in a sealed one, whatever the case, the
@@ -51,7 +55,7 @@ async def page(
     rows = await db.fetch(
         f"""
         {_PROMPTS} AND id > $2 AND (category = $3 OR $3 IS NULL) AND (visibility = 'live' OR NOT $6) AND (
-            $4 = '' OR key = $4 OR EXISTS (
+            $4 = '' OR $4 IN (key, revision_of) OR EXISTS (
                 SELECT FROM jsonb_array_elements(messages) AS message
                 WHERE strpos(lower(message ->> 'content'), lower($4)) > 0
             )
@@ -78,7 +82,8 @@ async def set_retired(db: Connection, prompt_id: int, retired: bool) -> None:
     """Retiring it withdraws the pairs that are open on it."""
     await db.execute(
         """
-        WITH changed AS (UPDATE prompts SET retired = $2 WHERE id = $1)
+        WITH changed AS (UPDATE prompts SET retired = $2 WHERE id = $1),
+        edited AS (DELETE FROM holdings WHERE kind = 'retired' AND record_id = $1)
         UPDATE pairs SET state = 'skipped', acted_at = now()
         WHERE $2 AND state = 'open' AND output_a IN (SELECT id FROM outputs WHERE prompt_id = $1)
         """,
@@ -86,14 +91,43 @@ async def set_retired(db: Connection, prompt_id: int, retired: bool) -> None:
     )
 
 
+async def retire_all_but(db: Connection, arena_id: int, prompt_ids: list[int]) -> dict[int, str]:
+    """The keys of those that were dealt until now, by id."""
+    rows = await db.fetch(
+        """
+        UPDATE prompts SET retired = true WHERE arena_id = $1 AND id NOT IN (SELECT unnest($2::int[]))
+        AND id NOT IN (SELECT id FROM resting_prompts) RETURNING id, key
+        """,
+        *(arena_id, prompt_ids),
+    )
+    return dict(sorted((row["id"], row["key"]) for row in rows))
+
+
+async def bring_back_dropped(db: Connection, prompt_ids: list[int]) -> tuple[list[int], list[int]]:
+    """Of these, the ones that a file had retired and that are dealt again, and the ones that an owner retired."""
+    rows = await db.fetch(
+        """
+        WITH dropped AS (
+            DELETE FROM holdings WHERE kind = 'retired' AND record_id = ANY($1::int[]) RETURNING record_id
+        ), changed AS (
+            UPDATE prompts SET retired = false WHERE id IN (SELECT record_id FROM dropped)
+        )
+        SELECT id, id IN (SELECT record_id FROM dropped) FROM prompts WHERE id = ANY($1) AND retired ORDER BY id
+        """,
+        prompt_ids,
+    )
+    return [row[0] for row in rows if row[1]], [row[0] for row in rows if not row[1]]
+
+
 async def is_resting(db: Connection, prompt_id: int) -> bool:
     return bool(await db.fetchval("SELECT true FROM resting_prompts WHERE id = $1", prompt_id))
 
 
 async def task(db: Connection, prompt_id: int) -> tuple[Conversation, int | None] | None:
-    """Its messages and the id of its image, unless it has been retired, or a rollback has taken both."""
+    """Its messages and the id of its image, unless it has been retired or revised, or a rollback has taken both."""
     row = await db.fetchrow(
-        "SELECT messages, image_id FROM prompts WHERE id = $1 AND num_nonnulls(messages, image_id) > 0 AND NOT retired",
+        "SELECT messages, image_id FROM prompts WHERE id = $1 AND num_nonnulls(messages, image_id) > 0"
+        " AND NOT retired AND revision_of IS NULL",
         prompt_id,
     )
     return (conversation_of(row[0]) or (), row[1]) if row else None
@@ -106,15 +140,19 @@ async def categories(db: Connection, arena_id: int) -> list[str]:
     return [row[0] for row in rows]
 
 
-async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, bytes | None, bool]]:
-    """Each prompt's id, key and fingerprint, and whether it is live."""
+async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, bytes | None, bool, str | None]]:
+    """Each prompt's id, key and fingerprint, whether it is live, and its `revision_of`. Earlier texts come last."""
     rows = await db.fetch(
-        "SELECT id, key, fingerprint, visibility = 'live' FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id
+        """
+        SELECT id, key, fingerprint, visibility = 'live', revision_of FROM prompts
+        WHERE arena_id = $1 ORDER BY revised_at NULLS FIRST, id
+        """,
+        arena_id,
     )
-    return [(row[0], row[1], row[2], row[3]) for row in rows]
+    return [(row[0], row[1], row[2], row[3], row[4]) for row in rows]
 
 
-async def add_keys(db: Connection, arena_id: int, import_id: int, keys: list[str]) -> list[int]:
+async def add_keys(db: Connection, arena_id: int, import_id: int | None, keys: list[str]) -> list[int]:
     rows = await db.fetch(
         "INSERT INTO prompts (arena_id, import_id, key) SELECT $1, $2, unnest($3::text[]) RETURNING key, id",
         *(arena_id, import_id, keys),
@@ -127,7 +165,9 @@ async def set_keys(db: Connection, keys: Iterable[tuple[int, str]]) -> None:
     await db.executemany("UPDATE prompts SET key = $2 WHERE id = $1", keys)
 
 
-async def set_texts(db: Connection, import_id: int, texts: Iterable[tuple[int, Conversation, bytes | None]]) -> None:
+async def set_texts(
+    db: Connection, import_id: int | None, texts: Iterable[tuple[int, Conversation, bytes | None]]
+) -> None:
     await db.executemany(
         "UPDATE prompts SET messages = $2, fingerprint = $3, import_id = $4 WHERE id = $1",
         [(id, msgspec.json.encode(text).decode(), fingerprint, import_id) for id, text, fingerprint in texts],

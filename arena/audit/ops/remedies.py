@@ -7,12 +7,13 @@ from arena.arenas.ops.arenas import check_voter_cap
 from arena.arenas.queries import log, prompts, voters
 from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
-from arena.audit.findings import Exclusion, NewExclusion
+from arena.audit.findings import Drop, Exclusion, NewExclusion
 from arena.audit.queries import audits, exclusions, scans
 from arena.audit.remedies import what_would_change
 from arena.audit.structs import Change
 from arena.base.names import check_known, checked_name
 from arena.base.wording import listed, quoted
+from arena.db import locks
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
 from arena.evaluator.queries import evaluators
@@ -58,6 +59,25 @@ async def exclude(caller: Caller, name: str, new: NewExclusion) -> Exclusion:
         await audits.outdate(db, arena.id)
         await evaluators.ask_all_for_training(db, arena.id)
         return await _exclusion(db, arena, exclusion_id)
+
+
+async def drop(caller: Caller, name: str, wanted: Drop) -> list[Exclusion]:
+    """Retires prompts and excludes their votes, those on earlier texts too. Returns the exclusions that are new."""
+    async with managing(caller, name) as (db, arena):
+        if not wanted.prompt_ids:
+            raise InvalidInput("Choose the prompts to drop.")
+        reason, keys, added = checked_name(wanted.reason, "The reason"), list(dict.fromkeys(wanted.prompt_ids)), set()
+        await locks.stop_voting(db, arena.id)  # Or a pair that is being dealt would not be withdrawn.
+        for key in keys:
+            _, prompt_id = await _ids(db, arena.id, None, key)
+            prompt = found(await prompts.find(db, arena.id, prompt_id or 0), "such prompt")
+            await prompts.set_retired(db, prompt.id, True)
+            for text_id in (prompt.id, *(() if prompt.revision_of else prompt.other_texts)):
+                added.add(await exclusions.add(db, arena.id, None, text_id, reason, caller.user.email))
+        await log.add(db, arena.id, caller.user, "retired and excluded the votes of", f"{listed(keys, 50)}: {reason}")
+        await audits.outdate(db, arena.id)
+        await evaluators.ask_all_for_training(db, arena.id)
+        return [each for each in await exclusions.of_arena(db, arena.id) if each.id in added]
 
 
 async def lift(caller: Caller, name: str, exclusion_id: int) -> Exclusion:

@@ -84,6 +84,7 @@ def _checked(label: str, setup: whole.Setup) -> whole.Setup:
         if twice := [name for name, count in Counter(listed).items() if count > 1]:
             raise InvalidInput(f"{label}: the {line} {quoted(twice[0])} has two lines.")
     mentioned = [("voter", each.voter) if each.voter else ("prompt", each.prompt_id) for each in setup.exclusions]
+    mentioned += [("prompt", each.revision_of) for each in setup.prompts if each.revision_of]
     for line, name in mentioned + ([("variant", setup.arena.baseline)] if setup.arena.baseline else []):
         if name not in names[line]:
             raise InvalidInput(f"{label}: the {line} {quoted(name)} is mentioned, and has no line.")

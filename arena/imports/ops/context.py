@@ -1,6 +1,6 @@
 """From the names in a file to the ids in an arena, adding what is new."""
 
-from arena.arenas.queries import criteria, holdings, prompts, variants
+from arena.arenas.queries import criteria, holdings, prompts, revisions, variants
 from arena.arenas.structs import OVERALL, Criterion, Status
 from arena.base.wording import quoted
 from arena.db.connection import Connection
@@ -23,6 +23,9 @@ class ImportContext:
         self._former_names_used: set[str] = set()
         self.amended = False  # Whether anything that was already stored has been filled in.
         self.defaulted_prompts: set[int] = set()  # The ids of those of which no row has said whether they are sealed.
+        self.listed_prompts: set[int] = set()  # In rows of prompts or outputs, by their numbers in the index.
+        self.added_prompts: list[str] = []
+        self.revised: list[tuple[int, int]] = []  # The ids of an old text and of its new one.
 
     async def open(self, files: list[str], actor: str) -> None:
         self.import_id = await imports.add(self.db, self.arena_id, files, actor)
@@ -31,7 +34,8 @@ class ImportContext:
     async def read_names(self) -> None:
         known = await prompts.fingerprints(self.db, self.arena_id)
         self.prompt_ids = [prompt_id for prompt_id, *_ in known]
-        self.prompt_index = PromptIndex(Entry(key, fingerprint, live) for _, key, fingerprint, live in known)
+        may_revise = self.options.revise or self.options.sync
+        self.prompt_index = PromptIndex((Entry(*each[1:]) for each in known), may_revise=may_revise)
         self.amended |= await variants.release_names(self.db, self.arena_id, list(self._separate))
         namings = await variants.namings(self.db, self.arena_id)
         self._variants = {name: each for each in namings for name in (each.name, *each.former_names)}
@@ -102,10 +106,19 @@ class ImportContext:
         entries, news, stored = self.prompt_index.entries, self.prompt_index.news, len(self.prompt_ids)
         amended = [number for number in news if number < stored]
         await prompts.set_keys(self.db, [(self.prompt_ids[number], entries[number].key) for number in amended])
+        revised = self.prompt_index.revised
+        for old, _ in revised:
+            await revisions.set_aside(self.db, self.prompt_ids[old])
         new_keys = [entry.key for entry in entries[stored:]]
         self.prompt_ids += await prompts.add_keys(self.db, self.arena_id, self.import_id, new_keys)
         texts = [(self.prompt_ids[n], text, entries[n].fingerprint) for n, text in news.items() if text]
         await prompts.set_texts(self.db, self.import_id, texts)
-        self.summary.prompts += len(new_keys)
+        for old, new in revised:
+            self.revised.append((self.prompt_ids[old], self.prompt_ids[new]))
+            await revisions.inherit_state(self.db, *self.revised[-1])
+        taken_over = {entries[new].key for _, new in revised}
+        self.added_prompts += [key for key in new_keys if key not in taken_over]
+        self.summary.prompts = len(self.added_prompts)
+        revised.clear()
         self.amended |= bool(amended)
         news.clear()

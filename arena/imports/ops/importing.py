@@ -23,7 +23,7 @@ from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_files
-from arena.imports.ops import restoring
+from arena.imports.ops import prompt_set, restoring
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import OutputImport, Renumbering
 from arena.imports.ops.prompts import PromptImport, seal_copies
@@ -90,6 +90,7 @@ async def import_files(
             if not (summary.records or summary.arena_created or context.amended):
                 raise _KeepNothing
             summary.id = context.import_id
+            await prompt_set.add_to_log(context, caller.user)
             await imports.set_outcome(db, summary, list(retired))
             await arenas.note_edit(db, arena.id)
 
@@ -193,6 +194,7 @@ async def _load(
     await outputs.finish()
     reading.remarks.raise_errors()
     await context.check_names()
+    await prompt_set.finish(context)
     if not any(table.setup for table in tables):
         await seal_copies(context)
     if judge_id:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, count
 
 from arena.arenas.ops.outputs import new_output
@@ -74,6 +75,7 @@ class OutputImport:
         self._medium = self._medium or await outputs.medium_of(context.db, context.arena_id)
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await context.store_prompts()
+        context.listed_prompts.update(number for number, _ in placed)
         pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
         await add_prompt_images(context, label, pictured)
         named = dict.fromkeys((record.variant, record.series or context.options.series) for record in records)
@@ -83,6 +85,7 @@ class OutputImport:
             ((namings[record.variant].id, context.prompt_ids[prompt], record.sample), record)
             for prompt, record in placed
         ]
+        keyed = await self._on_earlier_texts(label, keyed)
         if renumbering:
             keyed = await renumbering.place(context.db, keyed)
         await self._details.add(label, [(prompt_id, record) for (_, prompt_id, _), record in keyed])
@@ -90,6 +93,15 @@ class OutputImport:
             context.amended |= await prompts.mark_leaked(context.db, list(leaked))
 
         known = await outputs.fingerprints(context.db, [key for key, _ in keyed])
+        earlier = {
+            context.prompt_ids[number] for number, _ in placed if context.prompt_index.entries[number].revision_of
+        }
+        if not context.options.sync and (
+            late := [each.row for key, each in keyed if key[1] in earlier and key not in known]
+        ):
+            self._remarks.warn(
+                label, late, "the prompt has been revised since, so this output is stored and not dealt."
+            )
         if known:
             held = await outputs.ids(context.db, list(known))
             await holdings.add(context.db, context.import_id, "output", held.values())
@@ -119,6 +131,28 @@ class OutputImport:
             else:
                 cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
                 self._remarks.refuse(label, [row], self._advice.get(label, cause))
+
+    async def _on_earlier_texts(self, label: str, keyed: Keyed) -> Keyed:
+        """An id alone means the present text, unless this very output is stored for an earlier one."""
+        context, index = self._context, self._context.prompt_index
+        others = {
+            place: [
+                (variant, context.prompt_ids[text], sample) for text in index.possible_texts(record.prompt_id, None)
+            ]
+            for place, ((variant, _, sample), record) in enumerate(keyed)
+            if record.prompt_id and not record.conversation and not index.is_given(record.prompt_id)
+        }
+        wanted = list(chain(*others.values()))
+        stored = await outputs.fingerprints(context.db, wanted) if wanted else {}
+        for place, keys in others.items():
+            present, record = keyed[place]
+            with suppress(InvalidInput):  # A file that cannot be read is reported when it is stored.
+                same = (key for key in keys if key in stored and stored[key] == fingerprint(record.content()))
+                keyed[place] = (next(same, present), record)
+            if keyed[place][0] != present:
+                cause = "this output is stored for an earlier text. If it answers the present one too, give that text."
+                self._remarks.warn(label, [record.row], cause)
+        return keyed
 
     async def _add_factors(self, label: str, records: list[OutputRecord], namings: dict[str, variants.Naming]) -> None:
         context = self._context

@@ -30,6 +30,7 @@ class PromptImport:
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
         await context.store_prompts()
+        context.listed_prompts.update(number for number, _ in placed)
         pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
         await add_prompt_images(context, label, pictured)
         rows = [(context.prompt_ids[number], record) for number, record in placed]

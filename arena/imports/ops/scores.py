@@ -8,6 +8,7 @@ from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.queries import imports
 from arena.imports.table import Reading, Table
+from arena.imports.validation.identity import which_text
 from arena.imports.validation.scores import ResultRecord, read_scores
 from arena.judges.queries import judges, results
 from arena.judges.structs import ImportedJudgments, ImportedResults, Rule
@@ -46,16 +47,28 @@ async def judge_for(context: ImportContext, name: str, tables: list[Table]) -> i
     return judge.id
 
 
-async def add_results(context: ImportContext, judge_id: int, label: str, records: list[ResultRecord]) -> None:
-    keys: dict[int, outputs.Key] = {}
+async def _output_ids(context: ImportContext, label: str, records: list[ResultRecord]) -> dict[int, int]:
+    """By row, where the output is stored."""
+    index, keys = context.prompt_index, {}
     for record in records:
-        prompt = context.prompt_index.known(record.prompt_id, record.conversation)
+        prompt = index.known(record.prompt_id, record.conversation)
         if prompt is not None and (variant_id := context.known_variant(record.variant)):
-            keys[record.row] = (variant_id, context.prompt_ids[prompt], record.sample)
-    ids = await outputs.ids(context.db, list(keys.values()))
+            texts = index.possible_texts(record.prompt_id, record.conversation) or [prompt]
+            keys[record.row] = [(variant_id, context.prompt_ids[text], record.sample) for text in texts]
+    stored, ids = await outputs.ids(context.db, [key for each in keys.values() for key in each]), {}
+    for row, possible in keys.items():
+        if found := [stored[key] for key in possible if key in stored]:
+            if len(found) > 1 and not context.options.judged:
+                raise which_text(label, row)
+            ids[row] = found[len(found) > 1 and context.options.judged == "previous"]
+    return ids
+
+
+async def add_results(context: ImportContext, judge_id: int, label: str, records: list[ResultRecord]) -> None:
+    ids = await _output_ids(context, label, records)
     known, new = await results.known(context.db, judge_id, list(ids.values())), {}
     for record in records:
-        if record.row not in keys or (output_id := ids.get(keys[record.row])) is None:
+        if (output_id := ids.get(record.row)) is None:
             context.remarks.refuse(
                 label, [record.row], "there is no such output. Import the outputs first, or with this file."
             )

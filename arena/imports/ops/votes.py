@@ -11,10 +11,10 @@ from arena.base.arrays import Ints
 from arena.base.wording import counted, quoted
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import Renumbering
-from arena.imports.queries import staging
+from arena.imports.queries import judged_texts, staging
 from arena.imports.table import Table
 from arena.imports.validation.columns import Coded
-from arena.imports.validation.identity import VOTE_ID_REUSED, plain_id, same_ids, vote_key
+from arena.imports.validation.identity import VOTE_ID_REUSED, plain_id, same_ids, vote_key, which_text
 from arena.imports.validation.repeats import Origin, VoteFile, equal_rows, repeated_votes
 from arena.imports.validation.votes import VoteBatch
 
@@ -31,7 +31,7 @@ class VoteImport:
         self._judge_id = judge_id  # With one, these are its judgments, and nobody's votes.
         self._context, self._remarks, self._table = context, context.remarks, table
         self._staged = 0
-        self._has_ids = False
+        self._has_ids = self._has_open_texts = False
         self._known_voters: list[str] = []
 
     async def add(self, votes: VoteBatch, renumbering: Renumbering | None = None) -> None:
@@ -40,6 +40,7 @@ class VoteImport:
             await staging.start(context.db)
             self._known_voters = await voters.names(context.db, context.arena_id)
         prompts = context.prompt_index.of_votes(label, votes, self._remarks)
+        prompts, any_text = context.prompt_index.judged_texts(votes, prompts)
         await context.store_prompts()
         variant_ids = [(await context.variant(name)).id for name in votes.variant_a.values]
         criterion_ids = [await context.criterion(name) for name in votes.criterion.values]
@@ -73,6 +74,7 @@ class VoteImport:
             ),
             "winner": votes.winner.tolist(),
             "automatic": votes.automatic.tolist(),
+            "any_text": any_text.tolist(),
             "comment": votes.comment,
         }
         if renumbering:
@@ -81,18 +83,32 @@ class VoteImport:
         await staging.add(context.db, columns)
         self._staged += len(a)
         self._has_ids |= any(ids.values)
+        self._has_open_texts |= bool(any_text.any())
 
     async def finish(self, number: int, every_label: Sequence[str]) -> None:
         """`number` is the table's position in the import, and `every_label` names all its tables."""
         if not self._staged:
             return
         context, label = self._context, self._table.label
+        if self._has_open_texts:
+            await self._settle_texts()
         may_correct = context.options.repeats == "same"
         if self._has_ids and (reused := await staging.match_ids(context.db, self._judge_id, may_correct=may_correct)):
             self._remarks.refuse(label, reused, VOTE_ID_REUSED)
         if not self._remarks.has_errors:
             await (self._store_judgments(self._judge_id) if self._judge_id else self._store_votes(number, every_label))
         await staging.clear(context.db)
+
+    async def _settle_texts(self) -> None:
+        context, label, options = self._context, self._table.label, self._context.options
+        on_two_texts, on_either = await judged_texts.settle(
+            context.db, context.arena_id, self._judge_id, options.judged, are_new=options.repeats == "new"
+        )
+        if on_two_texts:
+            cause = "the two outputs answer different texts of a revised prompt, so they cannot be compared."
+            self._remarks.refuse(label, on_two_texts, cause)
+        if on_either and not self._remarks.has_errors:
+            raise which_text(label, on_either[0])
 
     async def _store_votes(self, number: int, every_label: Sequence[str]) -> None:
         context, label = self._context, self._table.label

@@ -36,7 +36,7 @@ async def read(db: Connection, arena_id: int) -> whole.Setup:
     )
     prompts = await db.fetch(
         """
-        SELECT key AS prompt_id, visibility, category, reference, retired,
+        SELECT key AS prompt_id, visibility, category, reference, retired, revision_of, revised_at,
                CASE WHEN certain THEN 'certain' WHEN NOT certain THEN 'paraphrase' END AS leak
         FROM prompts LEFT JOIN leaks ON prompt_id = id WHERE arena_id = $1 ORDER BY id
         """,
@@ -122,7 +122,8 @@ async def add_settings(db: Connection, arena_id: int, setup: whole.Setup) -> Non
     await db.executemany(
         """
         WITH changed AS (
-            UPDATE prompts SET visibility = $3, category = $4, reference = $5, retired = $6
+            UPDATE prompts SET visibility = $3, category = $4, reference = $5, retired = $6,
+                revision_of = $8, revised_at = $9
             WHERE arena_id = $1 AND key = $2 RETURNING id
         )
         INSERT INTO leaks SELECT id, $7::text = 'certain' FROM changed WHERE $7 IS NOT NULL ON CONFLICT DO NOTHING

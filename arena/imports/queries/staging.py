@@ -22,6 +22,7 @@ _COLUMNS = {
     **dict.fromkeys(("criterion_id", "prompt_id", "variant_a", "variant_b", "sample_a", "sample_b", "voter_id"), "int"),
     "winner": "smallint",
     "automatic": "boolean",
+    "any_text": "boolean",  # Its prompt was revised, and the row does not say which text it judged.
     **dict.fromkeys(("key", "key_as_written"), "uuid"),
     "at": "timestamptz",
     "comment": "text",

@@ -64,6 +64,15 @@ def same_variant_or_not(name: str, known: str, relation: str = "is nearly the na
     )
 
 
+def which_text(label: str, row: int) -> Ambiguous:
+    return Ambiguous(
+        f"{label}, row {row}: the prompt has been revised, and the row does not say which text was judged. "
+        "A column `prompt` would say it for each row.",
+        "judged",
+        {"latest": "Such rows judged the latest text", "previous": "They judged the text before it"},
+    )
+
+
 def changed_output(variant: str) -> str:
     return (
         f"{quoted(variant)} already has a different output for this prompt, and outputs never change. "

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.arenas.queries import files, snapshots
+from arena.arenas.queries import files, revisions, snapshots
 from arena.arenas.queries.holdings import Detail, Record
 from arena.arenas.structs import Target
 from arena.db.connection import Connection
@@ -20,6 +20,7 @@ _WITHOUT_DETAIL: dict[Detail, str] = {
     "open": "prompts SET visibility = 'sealed', said_sealed = false",
     "prompt_image": "prompts SET image_id = NULL",
     "series": "variants SET series = NULL",
+    "retired": "prompts SET retired = false",
 }
 
 
@@ -82,6 +83,7 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
             await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS}", arena_id)
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
     await snapshots.drop_unused_rows(db, arena_id)
+    await revisions.restore_last_texts(db, arena_id, retire=target == "prompt")
     await files.drop_unused(db, arena_id)
 
 
