@@ -62,7 +62,7 @@ def read(
             tables = tables_of_files(files, reading)
         else:
             tables = tables_of_data("data", source, reading)
-        records, images = {kind: [] for kind in get_args(Kind)}, []
+        records, images = {kind: [] for kind in get_args(Kind) if kind != "settings"}, []
         for table in tables:
             records[table.kind] += (found := _records(table, reading))
             images += _images(table, found, reading) if table.kind == "outputs" else []

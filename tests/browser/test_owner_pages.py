@@ -106,3 +106,30 @@ def test_a_progress_bar_outlives_a_poll_that_fails(stocked, open_page):
     page.goto(f"{stocked.path}/evaluator")
     for _ in range(2):
         page.wait_for_event("requestfailed", timeout=15_000)
+
+
+def test_an_owner_revises_a_prompt_previews_the_whole_set_and_drops_prompts(stocked, open_page, tmp_path):
+    stocked.add_votes(8)
+    page = open_page(stocked.owner, f"{stocked.path}/prompts/{stocked.get('/prompts')['items'][0]['id']}")
+    page.get_by_text("Revise the text").click()
+    page.get_by_label("New text").fill("Question zero?")
+    page.get_by_role("button", name="Revise").click()
+    expect(page.get_by_role("heading", name="Earlier texts")).to_be_visible()
+
+    file = tmp_path / "set.csv"
+    file.write_text("prompt_id,prompt\np0,Question zero?\np1,Question one?\np2,Question 2?\n")
+    page.goto(f"{stocked.path}/imports")
+    page.get_by_label("Files").set_input_files(file)
+    page.get_by_label("This is the whole set").check()
+    page.get_by_label("These are prompts alone").check()
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#outcome")).to_contain_text("Would revise 1 prompt. Would drop 1 prompt.")
+
+    page.goto(f"{stocked.path}/prompts")
+    for key in ("p0", "p3"):
+        page.get_by_label(f"Tick {key}", exact=True).check()
+    page.get_by_text("Drop the ticked prompts").click()
+    page.get_by_label("Reason").fill("Ambiguous")
+    page.get_by_role("button", name="Drop ticked").click()
+    expect(page.get_by_text("2 prompts retired, with their votes excluded.")).to_be_visible()
+    assert stocked.standings()["votes"] == 4

@@ -162,3 +162,16 @@ def test_a_token_with_no_address_does_not_import_into_the_local_database(site, a
     ran = arena_command("import", "meant-for-a-server", CASES / "one_vote.csv")
     assert (ran.code, "ARENA_URL is not" in ran.err) == (2, True)
     assert site.sql("SELECT FROM arenas WHERE name = 'meant-for-a-server'") == []
+
+
+def test_prompts_are_brought_up_to_date_and_dropped(arena_command, stocked, tmp_path):
+    stocked.add_votes(8)
+    file = tmp_path / "set.csv"
+    file.write_text("prompt_id,prompt\np0,Question zero?\np1,Question 1?\np2,Question 2?\np9,More?\n")
+    assert arena_command("import", stocked.name, file, "--prompts", "--sync", "--dry-run").out.splitlines() == [
+        "Would add 1 prompt. Would revise 1 prompt. Would drop 1 prompt.",
+        *("Added: p9", "Revised: p0", "Dropped (their votes still count): p3"),
+        *("p0", "  - 'Question 0?'", "  + 'Question zero?'"),
+    ]
+    assert arena_command("drop", stocked.name, "p1", "p2", "--reason", "Ambiguous").out.startswith("Retired 2 prompts")
+    assert "Held back 4 excluded votes" in arena_command("export", stocked.name, "votes").err

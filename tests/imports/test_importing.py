@@ -117,7 +117,7 @@ def test_a_different_text_for_an_output_is_refused_with_advice(stocked):
 
 
 def test_a_different_text_for_a_prompt_is_refused(stocked):
-    assert "needs a new id" in refused(stocked.post("/outputs", outputs(["avocet"], 1, prompt="Other?")), 400)
+    assert "give it a new id" in refused(stocked.post("/outputs", outputs(["avocet"], 1, prompt="Other?")), 400)
 
 
 def test_prompts_match_by_text_across_imports_and_can_gain_an_id(team):

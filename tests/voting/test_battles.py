@@ -82,6 +82,10 @@ def test_each_side_goes_on_from_its_own_answers(battling, models, site):
     for request in models.requests[2:]:
         assert [each["content"] for each in request["messages"]] == ["First?", f"First? {request['model']}", "Second?"]
 
+    whole, content = site.team(), battling.owner.api.get(f"{battling.path}/exports/all").content
+    ok(whole.owner.api.post(f"{whole.path}/imports", files={"files": ("all.jsonl", content)}))
+    assert whole.owner.api.get(f"{whole.path}/exports/all").content == content
+
     copy = site.team()
     for subject in ("outputs", "votes"):
         exported = battling.owner.api.get(f"{battling.path}/exports/{subject}", params={"format": "csv"})

@@ -148,7 +148,7 @@ class PromptIndex:
                 )
         if not self._may_revise:
             raise InvalidInput(
-                f"{changed}. If it is a correction, give --revise (on the page, tick “revise”): outputs and votes "
+                f"{changed}. If it is a correction, give --revise (on the page, tick “Revise a prompt”): outputs and votes "
                 "stay with the old text. If it is another prompt, give it a new id."
             )
         if key in self._assumed:
