@@ -25,6 +25,7 @@ from arena.imports.structs import ImportOptions, ImportSummary, Progress
 from arena.judges.structs import Judge, JudgeCard
 from arena.maintenance.structs import Diagnosis
 from arena.ratings.structs import Source, Standings
+from arena.reports.structs import ReportEntry
 from arena.verdicts.structs import Acceptance, Evidence, Verdict
 from arena.voting.structs import Question, QuestionProgress
 
@@ -104,8 +105,15 @@ class Remote:
         kind = cast(type[QuestionProgress], QuestionProgress | None)
         return await self._get(kind, f"{_path_of(arena)}/question", {})
 
-    async def report(self, arena: str, format: str) -> str:
-        async with self._response("GET", f"{_path_of(arena)}/report", {"format": format}) as response:
+    async def store_report(self, arena: str) -> ReportEntry:
+        return await self._post(ReportEntry, f"{_path_of(arena)}/reports", None)
+
+    async def send_report(self, arena: str, report_id: int) -> ReportEntry:
+        return await self._post(ReportEntry, f"{_path_of(arena)}/reports/{report_id}/send", None)
+
+    async def report(self, arena: str, format: str, report_id: int | None) -> str:
+        path = f"{_path_of(arena)}/reports/{report_id}" if report_id else f"{_path_of(arena)}/report"
+        async with self._response("GET", path, {"format": format}) as response:
             if format not in response.headers.get("Content-Type", ""):
                 raise self._not_arena(response)
             return (await response.aread()).decode(errors="replace")

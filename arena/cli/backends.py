@@ -27,7 +27,8 @@ from arena.judges.ops import cards, judges, judging
 from arena.judges.structs import Judge, JudgeCard
 from arena.ratings.structs import Source, Standings
 from arena.reports.ops import making, vote_requests
-from arena.reports.structs import ReportFormat
+from arena.reports.rendering import written
+from arena.reports.structs import ReportEntry, ReportFormat
 from arena.runtime import Caller, started, with_public_url
 from arena.verdicts.ops import comparing, questions, rule
 from arena.verdicts.structs import Acceptance, Evidence, Verdict
@@ -86,8 +87,16 @@ class Local:
     async def question(self, arena: str) -> QuestionProgress | None:
         return await questions.progress(self.caller, arena)
 
-    async def report(self, arena: str, format: ReportFormat) -> str:
+    async def report(self, arena: str, format: ReportFormat, report_id: int | None) -> str:
+        if report_id:
+            return written(await making.get(self.caller, arena, report_id), format)
         return await making.preview(self.caller, arena, format)
+
+    async def store_report(self, arena: str) -> ReportEntry:
+        return await making.make_now(self.caller, arena)
+
+    async def send_report(self, arena: str, report_id: int) -> ReportEntry:
+        return await making.send(self.caller, arena, report_id)
 
     async def export(
         self,

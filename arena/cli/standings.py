@@ -159,7 +159,19 @@ def _table(board: Standings) -> Table:
 @click.command()
 @click.argument("arena")
 @click.option("--format", type=click.Choice(get_args(ReportFormat)), default="markdown", show_default=True)
-def report(arena: str, format: ReportFormat) -> None:
-    """Print a fresh report. It is neither stored nor sent."""
-    text = on_backend(lambda backend: backend.report(arena, format))
+@click.option("--store", is_flag=True, help="Store it with a snapshot, so that it can be sent later.")
+@click.option("--id", "report_id", type=click.IntRange(1), help="Print this stored report instead.")
+@click.option("--send", "send_id", type=click.IntRange(1), metavar="ID", help="Send this stored report as it is.")
+def report(arena: str, format: ReportFormat, store: bool, report_id: int | None, send_id: int | None) -> None:
+    """Print a fresh report. Nothing is stored or sent unless you say so."""
+    if sum(map(bool, (store, report_id, send_id))) > 1:
+        raise click.UsageError("Give only one of --store, --id and --send.")
+    if send_id:
+        is_sent = on_backend(lambda backend: backend.send_report(arena, send_id)).sent
+        click.echo("The server will send it." if is_sent else "No member gets mail, and there is no webhook.", err=True)
+        return
+    if store:
+        report_id = on_backend(lambda backend: backend.store_report(arena)).id
+        click.echo(f"Stored. To send it: arena report {arena} --send {report_id}", err=True)
+    text = on_backend(lambda backend: backend.report(arena, format, report_id))
     click.echo(text.rstrip("\n").encode())  # As bytes, since the page declares UTF-8 whatever the locale.

@@ -11,24 +11,24 @@ from arena.overview.structs import Overview, Week
 from arena.overview.week import week_of
 from arena.ratings import plain_words
 from arena.ratings.ops.analyses import analysed
+from arena.reports.ops.contenders import MAX_VERDICTS
+from arena.reports.queries.contents import lineup as lineup_of
 from arena.runtime import Caller
 from arena.verdicts.ops import questions, rule
 from arena.voting.queries import questions as stored_questions
 from arena.voting.structs import Question
 
-MAX_VERDICTS = 8  # Each reads all the outputs of its two variants.
-
 
 async def overview(caller: Caller, name: str, criterion: str | None = None) -> Overview:
     async with reading(caller, name, "viewer") as (db, arena):
         require_live_standings(arena)
-        waiting, contents = await queries.with_status(db, arena.id, "waiting"), await queries.contents(db, arena.id)
+        lineup, contents = await lineup_of(db, arena), await queries.contents(db, arena.id)
     filters, home, is_owner = Filters(criterion=criterion), f"/arenas/{arena.name}", arena.role == "owner"
     board = await standings(caller, name, filters)
     verdicts = [
         await rule.decide(caller, name, candidate, baseline, filters)
-        for candidate in waiting[:MAX_VERDICTS]
-        if (baseline := await baseline_for(caller, name, candidate, filters))
+        for candidate in lineup.waiting[:MAX_VERDICTS]
+        if (baseline := lineup.baseline_for(candidate, board))
     ]
     progress = await questions.progress(caller, name) if arena.role != "viewer" else None
     first_steps = steps.first_steps(home, contents, board) if is_owner else []
@@ -37,7 +37,7 @@ async def overview(caller: Caller, name: str, criterion: str | None = None) -> O
         headline=plain_words.headline(board),
         standings=board,
         week=await _week(caller, name, filters),
-        waiting=waiting,
+        waiting=lineup.waiting,
         verdicts=verdicts,
         findings=await _findings(caller, name, board.criterion) if is_owner else None,
         first_steps=first_steps,
@@ -46,27 +46,22 @@ async def overview(caller: Caller, name: str, criterion: str | None = None) -> O
 
 
 async def baseline_for(caller: Caller, name: str, candidate: str, filters: Filters) -> str | None:
-    """The arena's baseline, or else the best other variant by votes, or else the oldest active one."""
     async with reading(caller, name, "viewer") as (db, arena):
-        active = await queries.with_status(db, arena.id, "active")
-    choices = [arena.baseline, *await _best_first(caller, name, filters), *reversed(active)]
-    return next((each for each in choices if each and each != candidate), None)
+        lineup = await lineup_of(db, arena)
+    return lineup.baseline_for(candidate, await standings(caller, name, filters))
 
 
 async def most_useful_pair(caller: Caller, name: str, filters: Filters, baseline: str = "") -> Question:
     """The team's question, which only owners may know, or else the newest waiting variant, or else the leader."""
     async with reading(caller, name, "viewer") as (db, arena):
         asked = await stored_questions.find(db, arena.id) if arena.role == "owner" else None
-        waiting, active = [await queries.with_status(db, arena.id, status) for status in ("waiting", "active")]
+        lineup = await lineup_of(db, arena)
     if asked and asked.question.candidate and not baseline:
         return asked.question
-    choices = [*waiting, *await _best_first(caller, name, filters), *active]
+    board = await standings(caller, name, filters)
+    choices = [*lineup.waiting, *lineup.best_first(board), *lineup.active]
     candidate = next((each for each in choices if each != (baseline or arena.baseline)), None)
-    return Question(candidate, baseline or (candidate and await baseline_for(caller, name, candidate, filters)))
-
-
-async def _best_first(caller: Caller, name: str, filters: Filters) -> list[str]:
-    return [row.variant for row in plain_words.voted(await standings(caller, name, filters))]
+    return Question(candidate, baseline or (candidate and lineup.baseline_for(candidate, board)))
 
 
 async def _week(caller: Caller, name: str, filters: Filters) -> Week:

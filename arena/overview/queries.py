@@ -13,11 +13,3 @@ async def contents(db: Connection, arena_id: int) -> Contents:
         arena_id,
     )
     return Contents(*row)
-
-
-async def with_status(db: Connection, arena_id: int, status: str) -> list[str]:
-    """Newest first."""
-    rows = await db.fetch(
-        "SELECT name FROM variants WHERE arena_id = $1 AND status = $2 ORDER BY id DESC", arena_id, status
-    )
-    return [row[0] for row in rows]

@@ -61,6 +61,12 @@ async def get_report(
     return Response(written(await making.get(caller, arena, id), format).encode(), media_type=MEDIA_TYPES[format])
 
 
+@post("/arenas/{arena:str}/reports/{id:int}/send", status_code=200)
+async def send_report(caller: Calling, arena: FromPath[str], id: FromPath[int]) -> ReportEntry:
+    """Sends a stored report, as it is and only once, to the members and the webhooks."""
+    return await making.send(caller, arena, id)
+
+
 @get("/arenas/{arena:str}/schedule")
 async def get_schedule(caller: Calling, arena: FromPath[str]) -> Schedule:
     return await making.schedule_of(caller, arena)

@@ -16,7 +16,7 @@ from arena.web.requests import Calling, Cursor, Request
 # A report is the same document as its mail, and so has its styles inline. It may run no script at all.
 _REPORT_POLICY = (
     "default-src 'self'; script-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
 
@@ -44,15 +44,24 @@ async def archive(caller: Calling, request: Request, name: FromPath[str], cursor
 async def show_report(
     caller: Calling, name: FromPath[str], id: FromPath[int], format: FromQuery[ReportFormat] = "html"
 ) -> Html:
-    document = written(await making.get(caller, name, id), format, Links(archive=f"/arenas/{name}/reports"))
+    home, is_owner = f"/arenas/{name}", (await arena_for(caller, name, "viewer")).role == "owner"
+    has_readers = is_owner and (caller.settings.smtp_url or await deliveries.list_webhooks(caller, name))
+    send = f"{home}/reports/{id}/send" if has_readers and not (await making.entry(caller, name, id)).sent else None
+    document = written(await making.get(caller, name, id), format, Links(home, on_site=True, send=send))
     media_type = "text/plain" if format == "markdown" else MEDIA_TYPES[format]  # So that browsers show it.
     return Response(document.encode(), media_type=media_type, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @post("/arenas/{name:str}/reports")
 async def make_report(caller: Calling, request: Request, name: FromPath[str]) -> Html:
-    made = await making.make_now(caller, name, send="send" in await Form.of(request))
+    made = await making.make_now(caller, name)
     return redirect(request, f"/arenas/{name}/reports/{made.id}")
+
+
+@post("/arenas/{name:str}/reports/{id:int}/send")
+async def send_report(caller: Calling, request: Request, name: FromPath[str], id: FromPath[int]) -> Html:
+    await making.send(caller, name, id)
+    return _back(request, name, "The report is on its way.")
 
 
 @post("/arenas/{name:str}/schedule")

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from arena.base.arrays import Bools, Floats, Ints
+from arena.base.arrays import Bools, Ints
+from arena.ratings.plain_words import voted
 from arena.ratings.structs import Result, Standings
+from arena.verdicts.structs import Call, Evidence
 
 ReportFormat = Literal["html", "markdown", "json"]
 Day = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -21,6 +23,63 @@ class Movement(msgspec.Struct, frozen=True):
     change: float
     raw_change: float
     beyond_noise: bool  # The rating has left the interval that it had then.
+    # In a report, the parts of `change`.
+    by_votes: float | None = None  # New votes on the prompts that were there before.
+    by_prompts: float | None = None  # Votes on new and revised prompts.
+    by_exclusions: float | None = None  # All that changed how the earlier votes count.
+
+
+class Lineup(NamedTuple):
+    """The variants by status, newest first."""
+
+    baseline: str | None
+    waiting: list[str]
+    active: list[str]
+    retired: list[str]
+
+    def best_first(self, board: Standings) -> list[str]:
+        return [row.variant for row in voted(board) if row.variant not in self.retired]
+
+    def baseline_for(self, candidate: str, board: Standings) -> str | None:
+        """The arena's baseline, or else the best other variant by votes, or else the oldest active one."""
+        choices = [self.baseline, *self.best_first(board), *reversed(self.active)]
+        return next((each for each in choices if each and each != candidate), None)
+
+
+class Decision(msgspec.Struct, frozen=True):
+    action: Literal["ship", "vote", "hold"]
+    candidate: str | None = None
+    baseline: str | None = None
+
+
+class WinRate(msgspec.Struct, frozen=True):
+    """A verdict's difference and interval, as shares of the wins."""
+
+    criterion: str
+    verdict: Call
+    source: Evidence
+    rate: float
+    low: float
+    high: float
+
+
+class Contender(msgspec.Struct, frozen=True):
+    variant: str
+    baseline: str
+    verdict: Call  # By the arena's rule,
+    source: Evidence
+    criterion: str  # of which this came out worst.
+    win_rates: list[WinRate]
+
+
+class PromptSet(msgspec.Struct, frozen=True):
+    """Those in use are not retired, excluded or from a battle. The changes are since the report before."""
+
+    in_use: int
+    last_id: int  # Any higher is new to the next report.
+    added: int
+    revised: int
+    dropped: int  # Less those that came back.
 
 
 class Turnout(msgspec.Struct, frozen=True):
@@ -46,7 +105,6 @@ class StoredVotes(NamedTuple):
     id: Ints
     voter: Ints
     prompt: Ints
-    time: Floats
     automatic: Bools
     undone: Bools
     excluded: Bools
@@ -74,7 +132,16 @@ class Report(Result, frozen=True, kw_only=True):
     since: datetime
     until: datetime
     zone: str
+    snapshot: str | None = None  # None for one that is not stored.
     summary: list[str]
+    decision: Decision | None = None
+    baseline: str | None = None
+    rule: dict[str, float] = msgspec.field(default_factory=dict)
+    contenders: list[Contender] = msgspec.field(default_factory=list)
+    not_compared: int = 0
+    leaders: dict[str, str | None] = msgspec.field(default_factory=dict)  # By criterion.
+    retired: list[str] = msgspec.field(default_factory=list)
+    prompts: PromptSet | None = None
     standings: Standings
     movements: list[Movement]
     evaluator_trusted: bool
@@ -90,6 +157,8 @@ class ReportEntry(msgspec.Struct, frozen=True):
     week: str | None
     until: datetime
     summary: str
+    snapshot: str | None
+    sent: bool
 
 
 class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

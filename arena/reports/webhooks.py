@@ -7,6 +7,7 @@ import html
 import re
 import secrets
 import time
+from itertools import accumulate
 from typing import Any
 
 import httpx2
@@ -30,6 +31,7 @@ _CHAT_HOSTS: dict[WebhookKind, str] = {
     "google_chat": r"chat\.googleapis\.com",
     "discord": r"(.*\.)?discord(app)?\.com",
 }
+_MAX_CHAT_CHARACTERS = 3500  # Slack splits a message at 4,000.
 _MAX_DISCORD_CHARACTERS = 2000
 _DISCORD_NO_PREVIEWS = 1 << 2
 _TIMEOUT_SECONDS = 15
@@ -54,7 +56,10 @@ def check_kind(kind: WebhookKind, url: str) -> None:
 
 
 def chat_message(kind: WebhookKind, lines: list[str], link: str) -> dict[str, Any]:
-    """No name can format, link or mention anyone."""
+    """No name can format, link or mention anyone. Lines that do not fit are left to the link."""
+    room = _MAX_DISCORD_CHARACTERS - len(link) - 100 if kind == "discord" else _MAX_CHAT_CHARACTERS
+    fitting = max(2, sum(length <= room for length in accumulate(len(line) + 1 for line in lines)))
+    lines = lines[:fitting] + ["The rest is in Arena."] * (fitting < len(lines))
     if kind == "teams":
         card = {
             "type": "AdaptiveCard",

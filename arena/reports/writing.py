@@ -1,8 +1,8 @@
 """Put a report together: the answer first, and then the sections that back it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,14 +15,14 @@ from arena.base.wording import counted, listed
 from arena.evaluator.forecasts import track_record, with_predictions
 from arena.evaluator.structs import OnRecord
 from arena.ratings import plain_words
-from arena.ratings.held_out import counts
+from arena.ratings.factors import factors_of
 from arena.ratings.leaderboard import board_of
 from arena.ratings.own_votes import BATCH_SIZE
-from arena.ratings.structs import Standing, Standings
-from arena.reports.changes import causes, difference, is_comparable, movements, voted_rows
-from arena.reports.structs import Movement, Report, ReportedVotes, Section, StoredVotes, Turnout
-from arena.verdicts import plain_words as plain_word_verdicts
-from arena.verdicts.decision import verdict_of
+from arena.ratings.structs import Standings
+from arena.reports import changes
+from arena.reports.deciding import Comparisons, contender_of, decision_of, worth_votes
+from arena.reports.structs import Lineup, PromptSet, Report, ReportedVotes, Section, StoredVotes, Turnout
+from arena.verdicts.plain_words import outlook, win_rate
 
 _NOTICEABLE_POINTS = 15
 _FEW_PROMPTS = 20
@@ -33,135 +33,128 @@ _WITHHELD = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Facts:
-    """All that a report is made from. No text of a prompt or an output is among it."""
-
-    arena: Arena
+class Occasion(NamedTuple):
     week: str | None
-    since: datetime
     until: datetime
     zone: str
-    snapshot: Snapshot  # Of the votes up to `until`.
-    votes: StoredVotes
-    reported: ReportedVotes  # As of the last report that was sent or scheduled.
-    unseen: Sequence[int]  # The ids of votes that this report must not tell of.
-    withheld: Sequence[int]  # Those that the snapshot lacks, as their batch is not complete.
-    before: Standings | None  # Of that same report, under today's names.
-    cap_before: float | None
-    categories: dict[str, list[int]]
-    voters: dict[int, str]
-    record: OnRecord
+    snapshot: str | None
+    waiting: int  # Votes that are in no complete batch yet.
+    before: Report | None  # The last that was sent or scheduled, under today's names,
+    today: dict[str, str]  # which are these, by the names that it used.
+    reported: ReportedVotes  # By that report.
     findings: list[KnownFinding]
 
 
-def report_of(facts: Facts) -> tuple[Report, ReportedVotes]:
-    """The report, and its votes for the next one to be set against."""
-    human = board_of(facts.snapshot, baseline=facts.arena.baseline).standings
-    board = with_predictions(human, facts.record)
-    moved = movements(facts.before, human) if facts.before else []
-    votes, unseen = facts.votes, np.isin(facts.votes.id, facts.unseen)
-    on_counted_prompt = counts(facts.snapshot, votes.prompt) | (not facts.snapshot.votes)
-    since_last = difference(facts.reported, votes, on_counted_prompt, unseen)
-    waiting = int(
-        (np.isin(votes.id, facts.withheld) & ~(unseen | votes.automatic | votes.undone | votes.excluded)).sum()
-    )
-    turnout = _turnout(facts, votes.voter[since_last.new])
-    new_votes = sum(each.votes for each in turnout)
-    sections = {
-        "The audit": about_findings(facts.findings, facts.since),
-        "Style or substance": _style_or_substance(facts.before, human, moved),
-        "Newcomers": _newcomers(facts, board),
-        "Category leaders": _category_leaders(facts),
-        "The evaluator's record": _evaluator_record(facts, human),
-        "Who voted": _who_voted(turnout, waiting),
-        "Where votes would help most": _advice(facts, board),
-    }
-    cap, why = facts.arena.voter_cap or 1.0, causes(new_votes, since_last.changes)
-    if facts.cap_before not in (None, cap):
-        why.append(f"capping one voter's weight at {cap:.0%}" if cap < 1 else "lifting the cap on one voter's weight")
+class Boards(NamedTuple):
+    """By people's votes alone."""
+
+    by_criterion: dict[str, Standings]  # The default criterion first.
+    between: list[Standings]  # The two that `changes.parted` needs, where there was a report before.
+
+    @property
+    def main(self) -> Standings:
+        return next(iter(self.by_criterion.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """The arena at the report's moment. No text of a prompt or an output is among it."""
+
+    arena: Arena
+    lineup: Lineup
+    variant_ids: dict[str, int]
+    rule: dict[str, float]
+    snapshots: list[Snapshot]  # For each criterion, the default first.
+    boards: Boards
+    votes: StoredVotes  # On the default criterion.
+    prompts: PromptSet
+    categories: dict[str, list[int]]
+    voters: dict[int, str]
+    record: OnRecord
+
+
+def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report:
+    before, boards, votes, human = occasion.before, facts.boards, facts.votes, facts.boards.main
+    since = min(before.until, occasion.until) if before else occasion.until - timedelta(weeks=1)
+    turnout = _turnout(facts, votes.voter[changes.are_new(votes, occasion.reported) & ~votes.automatic])
+    decision, summary = decision_of(compared, facts.lineup.retired)
     report = Report(
         arena=facts.arena.name,
         simulated=facts.arena.simulated,
-        week=facts.week,
-        since=facts.since,
-        until=facts.until,
-        zone=facts.zone,
-        summary=[*_lead(human, waiting), _change(facts.before, human, moved, new_votes, why)],
-        standings=board,
-        movements=moved,
+        week=occasion.week,
+        since=since,
+        until=occasion.until,
+        zone=occasion.zone,
+        snapshot=occasion.snapshot,
+        summary=summary,
+        decision=decision,
+        baseline=facts.arena.baseline,
+        rule=facts.rule,
+        contenders=[contender_of(each) for each in compared.contenders],
+        not_compared=compared.others,
+        leaders={name: next(iter(changes.voted_rows(board)), None) for name, board in boards.by_criterion.items()},
+        retired=facts.lineup.retired,
+        prompts=facts.prompts,
+        standings=with_predictions(human, facts.record),
+        movements=changes.parted(before.standings, boards.between[0], boards.between[1], human) if before else [],
         evaluator_trusted=bool(facts.record.card and facts.record.card.trusted),
-        new_votes=new_votes,
-        vote_changes=since_last.changes,
-        voter_cap=cap,
+        new_votes=sum(each.votes for each in turnout),
+        vote_changes=changes.vote_changes(occasion.reported, changes.reported(votes, facts.snapshots[0]), votes),
+        voter_cap=facts.arena.voter_cap or 1.0,
         turnout=turnout,
-        sections=[Section(title, sentences) for title, sentences in sections.items() if sentences],
+        sections=[],
     )
-    return report, since_last.reported
+    clear_leads = {name for name, board in boards.by_criterion.items() if len(plain_words.contenders(board)) == 1}
+    sections = {
+        "What changed": changes.news(before, report, occasion.today, clear_leads),
+        "Which factor matters": [line for each in facts.snapshots for line in _factors(each, facts.rule, human)],
+        "The audit": about_findings(occasion.findings, since),
+        "Style or substance": _style_or_substance(before, report),
+        "Category leaders": _category_leaders(facts),
+        "The evaluator's record": _evaluator_record(facts, human),
+        "Where votes would help": _advice(facts, report, compared),
+        "Who voted": _who_voted(turnout, occasion.waiting),
+        "The record": [f"The snapshot {occasion.snapshot} keeps these figures."] if occasion.snapshot else [],
+    }
+    return replace(report, sections=[Section(title, sentences) for title, sentences in sections.items() if sentences])
 
 
-def _lead(board: Standings, waiting: int) -> list[str]:
-    if not board.standings:
-        return ["Nothing is rated yet." if waiting else "Nothing is rated, because there are no votes yet."]
-    leader, rivals = board.standings[0], [row.variant for row in board.standings[1:] if row.rank_best == 1]
-    settled = f"That is not settled: {listed(rivals, 3, 'or')} could be first." if rivals else "That is settled."
-    return [f"{leader.variant} leads, at {_rated(leader)}.", settled]
-
-
-def _change(before: Standings | None, now: Standings, moved: list[Movement], new_votes: int, why: list[str]) -> str:
-    quiet = "It was a quiet week, with no new votes."
-    if before is None:
-        return f"This is the first report, with {counted(new_votes, 'vote')}." if new_votes else quiet
-    after = f"After {listed(why)}" if why else "With no new votes"
-    if before.votes and not is_comparable(before, now):
-        return f"{after}, the board is of another kind than last time, so movement cannot be told."
-    news = [f"{each.variant} {_verb(each.change)} {abs(each.change):.0f} points" for each in moved if each.beyond_noise]
-    if joined := [name for name in voted_rows(now) if name not in voted_rows(before)]:
-        news.append(f"{listed(joined, 3)} joined the board")
-    return f"{after}, {listed(news, 4) or 'nothing moved beyond noise'}." if why or news else quiet
-
-
-def _style_or_substance(before: Standings | None, now: Standings, moved: list[Movement]) -> list[str]:
-    if not now.style:
+def _factors(snapshot: Snapshot, rule: dict[str, float], main: Standings) -> list[str]:
+    """On the criteria that decide."""
+    if snapshot.criterion not in (rule or [main.criterion]):
         return []
     sentences = []
-    if before and moved:
-        substance = [each.variant for each in moved if each.beyond_noise]
-        restyled = [each.variant for each in moved if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS]
-        taste = [
-            term
-            for term, effect in now.style.items()
-            if term in before.style and not before.style[term].low <= effect.effect <= before.style[term].high
-        ]
-        if substance:
-            sentences.append(f"Substance moved for {listed(substance)}: the change remains under style control.")
-        if restyled:
-            sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(restyled)}.")
-        if taste:
-            sentences.append(f"The team now weighs {listed(taste)} differently.")
-        sentences = sentences or ["Neither style nor substance moved beyond noise."]
+    for factor, levels in factors_of(snapshot).standings.items():
+        if len(rows := levels.standings) > 1:
+            best = plain_words.contenders(levels)
+            found = f"{best[0]} is clearly best" if len(best) == 1 else f"{listed(best, 3, 'or')} could be best"
+            rate = f"{win_rate(rows[0].rating - rows[-1].rating):.0%}"
+            gap = f"{rows[0].variant} wins {rate} against the last, {rows[-1].variant}"
+            sentences.append(f"By {factor}, on {snapshot.criterion}: {found}; {gap}.")
+    return sentences
+
+
+def _style_or_substance(before: Report | None, report: Report) -> list[str]:
+    if not (now := report.standings).style:
+        return []
+    sentences, earlier = [], before.standings.style if before and report.movements else {}
+    if restyled := [
+        each.variant for each in report.movements if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS
+    ]:
+        sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(restyled, 4)}.")
+    if taste := [
+        term for term, was in earlier.items() if term in now.style and not was.low <= now.style[term].effect <= was.high
+    ]:
+        sentences.append(f"The team now weighs {listed(taste)} differently.")
     return sentences + plain_words.style_worth(now)[:1] + plain_words.style_flatters(now)
 
 
-def _newcomers(facts: Facts, board: Standings) -> list[str]:
-    known = voted_rows(facts.before) if facts.before else voted_rows(board)
-    is_trusted = facts.record.card and facts.record.card.trusted
-    trust = "" if is_trusted else ", by an evaluator that is not trusted"
-    unvoted = "It has no votes that count." if board.left_out.votes else "Nobody has voted on it."
-    sentences = [
-        f"{row.variant} is predicted at {_rated(row)}{trust}. {unvoted}"
-        if row.source == "predicted"
-        else f"{row.variant} enters at {_rated(row)}, from {counted(row.votes, 'vote')}."
-        for row in board.standings
-        if row.source == "predicted" or row.variant not in known
-    ]
-    return sentences + ([f"Neither voted on nor predicted: {listed(board.unrated)}."] if board.unrated else [])
-
-
 def _category_leaders(facts: Facts) -> list[str]:
-    votes, sentences = facts.snapshot.votes, []
+    snapshot, sentences = facts.snapshots[0], []
     for category, prompts in facts.categories.items():
-        board = board_of(replace(facts.snapshot, votes=votes.where(np.isin(votes.prompt, prompts)))).standings
+        board = board_of(
+            replace(snapshot, votes=snapshot.votes.where(np.isin(snapshot.votes.prompt, prompts)))
+        ).standings
         if board.standings:
             is_clear = sum(row.rank_best == 1 for row in board.standings) == 1
             how = "leads clearly" if is_clear else "is ahead, but it is too close to call"
@@ -171,7 +164,7 @@ def _category_leaders(facts: Facts) -> list[str]:
 
 def _evaluator_record(facts: Facts, human: Standings) -> list[str]:
     if facts.record.card is None:
-        return ["There is no evaluator yet."]
+        return []
     sentences = [f"It is {'trusted' if facts.record.card.trusted else 'not trusted'}. {facts.record.card.reason}"]
     if outcomes := [each for each in track_record(human, facts.record.predictions) if not each.is_too_early]:
         held, error = (
@@ -185,17 +178,11 @@ def _evaluator_record(facts: Facts, human: Standings) -> list[str]:
     return sentences
 
 
-def _advice(facts: Facts, board: Standings) -> list[str]:
-    voted, sentences = list(voted_rows(board).values()), []
-    if len(voted) > 1:
-        first, second = voted[0].variant, voted[1].variant
-        verdict = verdict_of(facts.snapshot, first, second)
-        if verdict.verdict == "undecided":
-            sentences.append(f"On {first} against {second}. {plain_word_verdicts.outlook(verdict)}")
-        least_known = max(voted, key=lambda row: row.margin)
-        if len(voted) > 2:
-            sentences.append(f"On {least_known.variant}, whose rating is the least certain: {_rated(least_known)}.")
-    if unvoted := [row.variant for row in board.standings if row.source == "predicted"] + board.unrated:
+def _advice(facts: Facts, report: Report, compared: Comparisons) -> list[str]:
+    hopeful, voted = worth_votes(compared.contenders, report.retired), changes.voted_rows(report.standings)
+    sentences = [f"On {each.candidate} against {each.baseline}. {outlook(each)}" for each in hopeful[:3] if each.votes]
+    broken = [each.variant for each in report.contenders if each.source == "checks"]
+    if unvoted := [each for each in (*facts.lineup.waiting, *facts.lineup.active) if each not in (*voted, *broken)]:
         sentences.append(f"On what has no votes yet: {listed(unvoted, 4)}.")
     if thin := [name for name, prompts in facts.categories.items() if len(prompts) < _FEW_PROMPTS]:
         sentences.append(f"With under {_FEW_PROMPTS} prompts each, these need prompts more than votes: {listed(thin)}.")
@@ -203,7 +190,9 @@ def _advice(facts: Facts, board: Standings) -> list[str]:
 
 
 def _who_voted(turnout: list[Turnout], waiting: int) -> list[str]:
-    sentences = [f"{listed([f'{each.voter} ({each.votes:,})' for each in turnout], 12)}." if turnout else "Nobody."]
+    sentences = [
+        f"{listed([f'{each.voter} ({each.votes:,})' for each in turnout], 12)}." if turnout else "No new votes count."
+    ]
     if waiting:
         sentences.append(
             f"Not in these standings yet: {counted(waiting, 'vote')}. Each member's enter {BATCH_SIZE} at a time, "
@@ -220,14 +209,6 @@ def _turnout(facts: Facts, of_new_votes: Ints) -> list[Turnout]:
         for voter, count in zip(voters.tolist(), cast.tolist(), strict=True)
     ]
     return sorted(turnout, key=lambda each: (-each.votes, each.voter))
-
-
-def _rated(row: Standing) -> str:
-    return f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f})"
-
-
-def _verb(change: float) -> str:
-    return "rose" if change > 0 else "fell"
 
 
 def about_findings(findings: list[KnownFinding], since: datetime) -> list[str]:

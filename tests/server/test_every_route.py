@@ -76,6 +76,7 @@ _ROUTES = {
         POST /arenas/*/judges; POST /arenas/*/judges/*; GET /arenas/*/judges/*/plan; POST /arenas/*/judges/*/runs
         POST /api/v1/arenas/*/judges; PATCH /api/v1/arenas/*/judges/*; DELETE /api/v1/arenas/*/judges/*
         POST /api/v1/arenas/*/judges/*/plan; POST /api/v1/arenas/*/judges/*/runs
+        POST /arenas/*/reports/*/send; POST /api/v1/arenas/*/reports/*/send
         POST /arenas/*/reports; POST /arenas/*/schedule; POST /arenas/*/deliveries/*/retry
         POST /arenas/*/webhooks/*/remove; POST /api/v1/arenas/*/reports; PUT /api/v1/arenas/*/schedule
         GET /api/v1/arenas/*/deliveries; POST /api/v1/arenas/*/deliveries/*/retry; GET /api/v1/arenas/*/webhooks

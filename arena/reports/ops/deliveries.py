@@ -107,7 +107,7 @@ async def remove_webhook(caller: Caller, name: str, webhook_id: int) -> None:
 async def _send(runtime: Runtime, pending: deliveries.PendingDelivery, report: Report | None) -> None:
     link = pending.vote_link or runtime.settings.link(f"/arenas/{pending.arena}/reports/{pending.report_id}")
     leave = runtime.settings.link(f"/unsubscribe/{pending.unsubscribe_key}{'' if report else '?only=reminders'}")
-    links = Links(permanent=link, unsubscribe=leave)
+    links = Links(runtime.settings.link(f"/arenas/{pending.arena}"), permanent=link, unsubscribe=leave)
     message = report_message(report, links) if report else vote_request(pending.arena, links)
     if pending.url:
         kind = pending.kind or "json"

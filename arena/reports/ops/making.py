@@ -1,57 +1,59 @@
-"""Making reports, on demand and every week, and reading the archive."""
+"""Making reports, on demand and every week, sending them, and reading the archive."""
 
 import asyncio
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import timedelta
 from zoneinfo import available_timezones
 
-import numpy as np
-from msgspec.structs import replace
-
 from arena.arenas.ops.access import admit, arena_for, found, reading, require_live_standings, require_writing, writing
-from arena.arenas.queries import criteria, prompts, variants, voters
-from arena.arenas.snapshot import Filters
-from arena.arenas.structs import Arena
-from arena.audit.queries import audits
 from arena.base.paging import Page
 from arena.base.wording import quoted
 from arena.db import locks
 from arena.db.connection import Connection
-from arena.errors import InvalidInput
-from arena.evaluator.queries import forecasts
-from arena.ratings.ops.analyses import criterion_of, snapshot_of
-from arena.ratings.queries import own_votes
-from arena.ratings.structs import Standings
+from arena.errors import Conflict, InvalidInput
 from arena.reports.calendar import next_after, week_of
+from arena.reports.ops import gathering
 from arena.reports.queries import archive, deliveries
 from arena.reports.rendering import written
-from arena.reports.structs import Report, ReportedVotes, ReportEntry, ReportFormat, Schedule
-from arena.reports.writing import Facts, report_of
+from arena.reports.structs import Report, ReportEntry, ReportFormat, Schedule
 from arena.runtime import Caller, Runtime
 
 _WEEK = timedelta(weeks=1)
 _MAX_WEEKS_CAUGHT_UP = 8
 
 
-class _Made(NamedTuple):
-    report: Report
-    votes: ReportedVotes
-    variant_ids: dict[str, int]
-
-
 async def preview(caller: Caller, name: str, format: ReportFormat) -> str:
     """A fresh report, which is neither stored nor sent."""
     require_live_standings(await arena_for(caller, name, "viewer"))
-    return written((await _fresh(caller, name, caller.runtime.clock(), stored=False)).report, format)
+    return written((await gathering.fresh(caller, name, caller.runtime.clock(), stored=False)).report, format)
 
 
 async def make_now(caller: Caller, name: str, *, send: bool = False) -> ReportEntry:
     require_writing(caller)
     await arena_for(caller, name, "owner")  # Before the work, during which no connection is held.
-    made = await _fresh(caller, name, caller.runtime.clock())
+    made = await gathering.fresh(caller, name, caller.runtime.clock())
     async with writing(caller, name, "owner") as (db, arena):
-        report_id = await _store(db, caller.runtime, arena, made, send=send)
-    return ReportEntry(found(report_id, "such report"), None, made.report.until, " ".join(made.report.summary))
+        report_id = await _store(db, caller.runtime, arena.id, made, send=send)
+    return await entry(caller, name, found(report_id, "such report"))
+
+
+async def send(caller: Caller, name: str, report_id: int) -> ReportEntry:
+    """The stored report as it is. The next one is then set against it."""
+    require_writing(caller)
+    await arena_for(caller, name, "owner")
+    votes = await gathering.votes_of(caller, name, await get(caller, name, report_id))
+    async with writing(caller, name, "owner") as (db, arena):
+        await locks.schedule(db, arena.id)
+        if found(await archive.entry(db, arena.id, report_id), "such report").sent:
+            raise Conflict("This report has been sent already.")
+        if votes:
+            await archive.publish(db, arena.id, report_id, votes)
+        await _address(db, caller.runtime, arena.id, report_id)
+    return await entry(caller, name, report_id)
+
+
+async def entry(caller: Caller, name: str, report_id: int) -> ReportEntry:
+    async with reading(caller, name, "viewer") as (db, arena):
+        return found(await archive.entry(db, arena.id, report_id), "such report")
 
 
 async def page(caller: Caller, name: str, cursor: int = 0) -> Page[ReportEntry]:
@@ -97,66 +99,21 @@ async def make_weekly(runtime: Runtime, arena_id: int) -> None:
         if slot < (long_ago := now - _MAX_WEEKS_CAUGHT_UP * _WEEK):
             slot = next_after(schedule, long_ago)
         if schedule.enabled and slot <= now:
-            made = await _fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
+            made = await gathering.fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
             arena = await admit(db, runtime.operator, planned.arena, "owner")
-            await _store(db, runtime, arena, made, send=not arena.simulated)
+            await _store(db, runtime, arena.id, made, send=not arena.simulated)
             slot = next_after(schedule, slot)
         await archive.plan(db, arena_id, schedule, slot)
 
 
-async def _store(db: Connection, runtime: Runtime, arena: Arena, made: _Made, *, send: bool) -> int | None:
-    report_id = await archive.add(db, arena.id, made.report, made.variant_ids)
+async def _store(db: Connection, runtime: Runtime, arena_id: int, made: gathering.Made, *, send: bool) -> int | None:
+    report_id = await archive.add(db, arena_id, made.report, made.variant_ids)
     if report_id and (send or made.report.week):
-        await archive.publish(db, arena.id, report_id, made.votes)
+        await archive.publish(db, arena_id, report_id, made.votes)
     if report_id and send:
-        await deliveries.address(db, arena.id, report_id, runtime.clock(), by_mail=bool(runtime.settings.smtp_url))
+        await _address(db, runtime, arena_id, report_id)
     return report_id
 
 
-async def _fresh(caller: Caller, name: str, until: datetime, week: str | None = None, *, stored: bool = True) -> _Made:
-    """It is set against the last report that was sent or scheduled.
-
-    All members can read a stored report, so its standings have everybody's votes in complete batches only.
-    """
-    async with caller.database.snapshot() as db:
-        arena = await admit(db, caller, name, "viewer")
-        criterion = await criterion_of(db, arena.id, None)
-        criterion_id = await criteria.id_of(db, arena.id, criterion)
-        votes, reported = (
-            await archive.stored_votes(db, criterion_id),
-            await archive.reported_votes(db, arena.id, criterion),
-        )
-        later = votes.id[votes.time > until.timestamp()] if week else votes.id[:0]
-        for_next_week = np.setdiff1d(later, np.concatenate(reported)).tolist() if len(later) else []
-        own = await own_votes.of_user(db, arena.id, caller.account_id)
-        withheld = await own_votes.of_everyone(db, arena.id) if stored else own
-        snapshot = await snapshot_of(
-            db, arena.id, Filters(criterion=criterion), withheld._replace(cast=[*withheld.cast, *for_next_week])
-        )
-        names = {variant.id: variant.name for variant in await variants.namings(db, arena.id)}
-        last = await archive.last(db, arena.id, published=True)
-        facts = Facts(
-            arena=arena,
-            week=week,
-            since=min(last[0].until, until) if last else until - _WEEK,
-            until=until,
-            zone=found(await archive.planned(db, arena.id), "such arena").schedule.zone,
-            snapshot=snapshot,
-            votes=votes._replace(undone=votes.undone & ~np.isin(votes.id, own.undone)),
-            reported=reported,
-            unseen=[*own.cast, *for_next_week],
-            withheld=withheld.cast,
-            before=_renamed(last[0].standings, last[1], names) if last else None,
-            cap_before=last[0].voter_cap if last else None,
-            categories=await prompts.by_category(db, arena.id),
-            voters=await voters.by_id(db, arena.id),
-            record=await forecasts.on_record(db, criterion_id),
-            findings=await audits.findings(db, arena.id, until, criterion=snapshot.criterion),
-        )
-    return _Made(*await asyncio.to_thread(report_of, facts), {name: id for id, name in names.items()})
-
-
-def _renamed(board: Standings, ids_then: dict[str, int], names_now: dict[int, str]) -> Standings:
-    today = {name: names_now[id] for name, id in ids_then.items() if id in names_now}
-    rows = [replace(row, variant=today[row.variant]) for row in board.standings if row.variant in today]
-    return replace(board, standings=rows, baseline=today.get(board.baseline or ""))
+async def _address(db: Connection, runtime: Runtime, arena_id: int, report_id: int) -> None:
+    await deliveries.address(db, arena_id, report_id, runtime.clock(), by_mail=bool(runtime.settings.smtp_url))

@@ -10,8 +10,14 @@ from msgspec.structs import astuple
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.arrays import columns, literal
 from arena.db.connection import Connection
-from arena.ratings.queries.snapshots import VOTE_COLUMNS
-from arena.reports.structs import Report, ReportedVotes, ReportEntry, Schedule, StoredVotes
+from arena.reports.structs import Report, ReportedVotes, ReportEntry, Schedule
+
+_ENTRIES = """
+    SELECT id, week, until,
+           (SELECT string_agg(sentence, ' ') FROM json_array_elements_text(body -> 'summary') sentence),
+           body ->> 'snapshot', EXISTS (SELECT FROM deliveries WHERE report_id = reports.id)
+    FROM reports WHERE arena_id = $1
+"""
 
 
 class Planned(NamedTuple):
@@ -37,26 +43,23 @@ async def find(db: Connection, arena_id: int, report_id: int) -> Report | None:
     return msgspec.json.decode(body, type=Report) if body else None
 
 
-async def last(db: Connection, arena_id: int, *, published: bool = False) -> tuple[Report, dict[str, int]] | None:
-    """A report is `published` by being sent or scheduled."""
+async def last_published(db: Connection, arena_id: int) -> tuple[Report, dict[str, int]] | None:
+    """A report is published by being sent or scheduled. With the ids of its variants."""
     row = await db.fetchrow(
-        """
-        SELECT body, variant_ids FROM reports
-        WHERE arena_id = $1 AND (NOT $2 OR id = (SELECT report_id FROM reported_votes WHERE arena_id = $1))
-        ORDER BY until DESC, id DESC LIMIT 1
-        """,
-        *(arena_id, published),
+        "SELECT body, variant_ids FROM reports WHERE id = (SELECT report_id FROM reported_votes WHERE arena_id = $1)",
+        arena_id,
     )
     return (msgspec.json.decode(row[0], type=Report), msgspec.json.decode(row[1])) if row else None
 
 
 async def publish(db: Connection, arena_id: int, report_id: int, votes: ReportedVotes) -> None:
-    """Later reports are set against this one."""
+    """Later reports are set against this one, unless a newer one is published already."""
     await db.execute(
         """
         INSERT INTO reported_votes VALUES ($1, $2, $3::text::bigint[], $4::text::bigint[], $5::text::bigint[])
         ON CONFLICT (arena_id) DO UPDATE SET (report_id, counted, excluded, left_out)
             = (excluded.report_id, excluded.counted, excluded.excluded, excluded.left_out)
+        WHERE reported_votes.report_id < excluded.report_id
         """,
         *(arena_id, report_id, *(literal(ids.tolist()) for ids in votes)),
     )
@@ -77,34 +80,17 @@ async def reported_votes(db: Connection, arena_id: int, criterion: str) -> Repor
     return ReportedVotes(*(each["id"].astype(np.int64) for each in found))
 
 
-async def stored_votes(db: Connection, criterion_id: int) -> StoredVotes:
-    in_force = "SELECT {0} FROM exclusions WHERE lifted_at IS NULL AND {0} IS NOT NULL"
-    excluded = " OR ".join(f"{column} IN ({in_force.format(column)})" for column in ("voter_id", "prompt_id"))
-    found = await columns(
-        db,
-        {name: VOTE_COLUMNS[name] for name in ("voter", "prompt", "time", "automatic")}
-        | {
-            "id": "id::float8",
-            "undone": "(id IN (SELECT vote_id FROM undos))::bool",
-            "excluded": f"coalesce({excluded}, false)::bool",
-        },
-        "FROM votes WHERE criterion_id = $1",
-        criterion_id,
-    )
-    return StoredVotes(**found | {"id": found["id"].astype(np.int64)})
-
-
 async def page(db: Connection, arena_id: int, cursor: int) -> Page[ReportEntry]:
     """Newest first."""
     rows = await db.fetch(
-        """
-        SELECT id, week, until,
-               (SELECT string_agg(sentence, ' ') FROM json_array_elements_text(body -> 'summary') sentence)
-        FROM reports WHERE arena_id = $1 AND (id < $2 OR $2 = 0) ORDER BY id DESC LIMIT $3
-        """,
-        *(arena_id, cursor, PAGE_SIZE + 1),
+        f"{_ENTRIES} AND (id < $2 OR $2 = 0) ORDER BY id DESC LIMIT $3", arena_id, cursor, PAGE_SIZE + 1
     )
     return page_of([ReportEntry(*row) for row in rows])
+
+
+async def entry(db: Connection, arena_id: int, report_id: int) -> ReportEntry | None:
+    row = await db.fetchrow(f"{_ENTRIES} AND id = $2", arena_id, report_id)
+    return ReportEntry(*row) if row else None
 
 
 async def planned(db: Connection, arena_id: int) -> Planned | None:

@@ -1,0 +1,130 @@
+"""Read all that a report is made from. One that is stored reads a snapshot, which it takes first."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.arenas.ops.access import admit, found
+from arena.arenas.queries import criteria, prompts, variants, voters
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.structs import Arena
+from arena.audit.queries import audits
+from arena.db.connection import Connection
+from arena.evaluator.queries import forecasts
+from arena.ratings.leaderboard import board_of
+from arena.ratings.ops.analyses import criterion_of, snapshot_of
+from arena.ratings.queries import own_votes
+from arena.ratings.queries.own_votes import Withheld
+from arena.ratings.structs import Standings
+from arena.reports import changes
+from arena.reports.ops import contenders
+from arena.reports.queries import archive, contents
+from arena.reports.structs import Report, ReportedVotes
+from arena.reports.writing import Boards, Facts, Occasion, report_of
+from arena.runtime import Caller
+from arena.verdicts.queries import rule_margins
+
+
+class Made(NamedTuple):
+    report: Report
+    votes: ReportedVotes  # For the next report to be set against.
+    variant_ids: dict[str, int]
+
+
+async def fresh(caller: Caller, name: str, until: datetime, week: str | None = None, *, stored: bool = True) -> Made:
+    """All members can read a report, so it has everybody's votes in complete batches only."""
+    occasion, withheld = await _occasion(caller, name, until, week)
+    facts = await _facts(caller, name, occasion, withheld)
+    decided = occasion.before.decision if occasion.before else None
+    shipped = decided.candidate if decided and decided.action == "ship" else None
+    compared = await contenders.compare(caller, name, Filters(), facts, shipped)
+    report = await asyncio.to_thread(report_of, occasion, facts, compared)
+    return Made(report, changes.reported(facts.votes, facts.snapshots[0]), facts.variant_ids)
+
+
+async def votes_of(caller: Caller, name: str, report: Report) -> ReportedVotes | None:
+    """None for a report that has no snapshot."""
+    async with _moment(caller, name, report.snapshot) as (db, arena):
+        criterion = report.standings.criterion
+        votes = await contents.stored_votes(db, await criteria.id_of(db, arena.id, criterion), Withheld())
+        return changes.reported(votes, await snapshot_of(db, arena.id, Filters(criterion=criterion), Withheld()))
+
+
+@asynccontextmanager
+async def _moment(caller: Caller, name: str, snapshot: str | None) -> AsyncIterator[tuple[Connection, Arena]]:
+    async with caller.database.snapshot() as db:
+        yield db, await admit(db, caller, name, "viewer")
+
+
+async def _occasion(caller: Caller, name: str, until: datetime, week: str | None) -> tuple[Occasion, Withheld]:
+    """With the votes that the report must do without."""
+    async with _moment(caller, name, None) as (db, arena):
+        criterion = await criterion_of(db, arena.id, None)
+        reported, withheld = (
+            await archive.reported_votes(db, arena.id, criterion),
+            await own_votes.of_everyone(db, arena.id),
+        )
+        of_others = set(withheld.cast) - set((await own_votes.of_user(db, arena.id, caller.account_id)).cast)
+        later = await contents.votes_after(db, arena.id, until) if week else []
+        for_next_week = np.setdiff1d(np.array(later, np.int64), np.concatenate(reported)).tolist()
+        names = {each.id: each.name for each in await variants.namings(db, arena.id)}
+        last, ids_then = await archive.last_published(db, arena.id) or (None, {})
+        today = {old: names[id] for old, id in ids_then.items() if id in names}
+        occasion = Occasion(
+            week=week,
+            until=until,
+            zone=found(await archive.planned(db, arena.id), "such arena").schedule.zone,
+            snapshot=None,
+            waiting=await contents.people_cast(db, await criteria.id_of(db, arena.id, criterion), list(of_others)),
+            before=changes.renamed(last, today) if last else None,
+            today=today,
+            # An older release reported votes before their batch was complete.
+            reported=ReportedVotes(*(ids[~np.isin(ids, withheld.cast)] for ids in reported)),
+            findings=await audits.findings(db, arena.id, until, criterion=criterion),
+        )
+    return occasion, withheld._replace(cast=[*withheld.cast, *for_next_week])
+
+
+async def _facts(caller: Caller, name: str, occasion: Occasion, withheld: Withheld) -> Facts:
+    async with _moment(caller, name, occasion.snapshot) as (db, arena):
+
+        async def read(criterion: str, without: Sequence[int] = ()) -> Snapshot:
+            hidden = withheld._replace(cast=[*withheld.cast, *without])
+            return await snapshot_of(db, arena.id, Filters(criterion=criterion), hidden)
+
+        async def fit(snapshot: Snapshot) -> Standings:
+            return (await asyncio.to_thread(board_of, snapshot, baseline=arena.baseline)).standings
+
+        main, rule = await criterion_of(db, arena.id, None), await rule_margins(db, arena.id)
+        voted_on = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.has_votes]
+        read_all = [await read(each) for each in dict.fromkeys([main, *rule, *voted_on])]
+        snapshots = [each for each in read_all if each.votes or each.criterion in (main, *rule)]
+        boards = Boards({each.criterion: await fit(each) for each in snapshots}, [])
+        criterion_id, before = await criteria.id_of(db, arena.id, main), occasion.before
+        votes, earlier_prompts = (
+            await contents.stored_votes(db, criterion_id, withheld),
+            before.prompts if before else None,
+        )
+        is_new = changes.are_new(votes, occasion.reported)
+        on_new_prompt = votes.prompt > (earlier_prompts.last_id if earlier_prompts else np.inf)
+        for without in (is_new, is_new & on_new_prompt) if before else ():
+            boards.between.append(
+                await fit(await read(main, votes.id[without].tolist())) if without.any() else boards.main
+            )
+        return Facts(
+            arena=arena,
+            lineup=await contents.lineup(db, arena),
+            variant_ids={each.name: each.id for each in await variants.namings(db, arena.id)},
+            rule=rule,
+            snapshots=snapshots,
+            boards=boards,
+            votes=votes,
+            prompts=await contents.prompt_set(db, arena.id, earlier_prompts),
+            categories=await prompts.by_category(db, arena.id),
+            voters=await voters.by_id(db, arena.id),
+            record=await forecasts.on_record(db, criterion_id),
+        )

@@ -1,0 +1,69 @@
+"""An arena's votes, prompts and variants, as a report counts them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from arena.arenas.structs import Arena
+from arena.db.arrays import columns
+from arena.db.connection import Connection
+from arena.ratings.queries.own_votes import Withheld
+from arena.ratings.queries.snapshots import VOTE_COLUMNS
+from arena.reports.structs import Lineup, PromptSet, StoredVotes
+
+
+async def stored_votes(db: Connection, criterion_id: int, withheld: Withheld) -> StoredVotes:
+    in_force = "SELECT {0} FROM exclusions WHERE lifted_at IS NULL AND {0} IS NOT NULL"
+    excluded = " OR ".join(f"{column} IN ({in_force.format(column)})" for column in ("voter_id", "prompt_id"))
+    found = await columns(
+        db,
+        {name: VOTE_COLUMNS[name] for name in ("voter", "prompt", "automatic")}
+        | {
+            "id": "id::float8",
+            "undone": "(id IN (SELECT vote_id FROM undos) AND id <> ALL($3::bigint[]))::bool",
+            "excluded": f"coalesce({excluded}, false)::bool",
+        },
+        "FROM votes WHERE criterion_id = $1 AND id NOT IN (SELECT unnest($2::bigint[]))",
+        *(criterion_id, *withheld),
+    )
+    return StoredVotes(**found | {"id": found["id"].astype(np.int64)})
+
+
+async def votes_after(db: Connection, arena_id: int, moment: datetime) -> list[int]:
+    rows = await db.fetch(
+        "SELECT id FROM votes WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1) AND at > $2",
+        *(arena_id, moment),
+    )
+    return [row[0] for row in rows]
+
+
+async def people_cast(db: Connection, criterion_id: int, vote_ids: Sequence[int]) -> int:
+    """How many of these would count."""
+    number: int = await db.fetchval(
+        "SELECT count(*) FROM included_votes WHERE criterion_id = $1 AND id = ANY($2::bigint[]) AND NOT automatic",
+        *(criterion_id, vote_ids),
+    )
+    return number
+
+
+async def lineup(db: Connection, arena: Arena) -> Lineup:
+    rows = await db.fetch("SELECT name, status FROM variants WHERE arena_id = $1 ORDER BY id DESC", arena.id)
+    by_status = ([row["name"] for row in rows if row["status"] == status] for status in Lineup._fields[1:])
+    return Lineup(arena.baseline, *by_status)
+
+
+async def prompt_set(db: Connection, arena_id: int, before: PromptSet | None) -> PromptSet:
+    [(in_use, last_id, new, revised)] = await db.fetch(
+        """
+        SELECT count(*) FILTER (WHERE in_use), coalesce(max(id), 0), count(*) FILTER (WHERE in_use AND id > $2), 0
+        FROM prompts, LATERAL (
+            SELECT visibility <> 'live' AND NOT retired
+                AND NOT EXISTS (SELECT FROM exclusions WHERE prompt_id = prompts.id AND lifted_at IS NULL)
+        ) AS state (in_use)
+        WHERE arena_id = $1
+        """,
+        *(arena_id, before.last_id if before else 0),
+    )
+    added = new - revised
+    return PromptSet(in_use, last_id, added, revised, (before.in_use if before else 0) + added - in_use)
