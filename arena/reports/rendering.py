@@ -110,8 +110,9 @@ def _chat_lines(report: Report) -> Iterator[str]:
 
 
 def _title(report: Report) -> str:
-    until, simulated = report.until.astimezone(ZoneInfo(report.zone)), " (a demo, with simulated votes)"
-    return f"{report.arena}, {'week to' if report.week else 'as of'} {until.day} {until:%B %Y}{simulated * report.simulated}"
+    until = report.until.astimezone(ZoneInfo(report.zone))
+    title = f"{report.arena}, {'week to' if report.week else 'as of'} {until.day} {until:%B %Y}"
+    return f"{title} (a demo, with simulated votes)" if report.simulated else title
 
 
 def _blocks(report: Report) -> list[Block]:

@@ -114,7 +114,7 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
         "The evaluator's record": _evaluator_record(facts, human),
         "Where votes would help": _advice(facts, report, compared),
         "Who voted": _who_voted(turnout, occasion.waiting),
-        "The record": [f"The snapshot {occasion.snapshot} keeps these figures."] if occasion.snapshot else [],
+        "The record": [plain_words.origin(human.provenance)],
     }
     return replace(report, sections=[Section(title, sentences) for title, sentences in sections.items() if sentences])
 

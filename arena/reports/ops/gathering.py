@@ -1,19 +1,22 @@
 """Read all that a report is made from. One that is stored reads a snapshot, which it takes first."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.ops.access import admit, found
+from arena.arenas.ops import snapshots
+from arena.arenas.ops.access import admit, arena_for, as_of, found, reading
 from arena.arenas.queries import criteria, prompts, variants, voters
+from arena.arenas.queries import snapshots as stored_snapshots
 from arena.arenas.snapshot import Filters, Snapshot
-from arena.arenas.structs import Arena
 from arena.audit.queries import audits
 from arena.db.connection import Connection
+from arena.errors import Conflict
 from arena.evaluator.queries import forecasts
 from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import criterion_of, snapshot_of
@@ -37,48 +40,57 @@ class Made(NamedTuple):
 
 async def fresh(caller: Caller, name: str, until: datetime, week: str | None = None, *, stored: bool = True) -> Made:
     """All members can read a report, so it has everybody's votes in complete batches only."""
-    occasion, withheld = await _occasion(caller, name, until, week)
-    facts = await _facts(caller, name, occasion, withheld)
+    snapshot = await _take_snapshot(caller, name, until, week) if stored else None
+    occasion = await _occasion(caller, name, until, week, snapshot)
+    facts = await _facts(caller, name, occasion)
     decided = occasion.before.decision if occasion.before else None
     shipped = decided.candidate if decided and decided.action == "ship" else None
-    compared = await contenders.compare(caller, name, Filters(), facts, shipped)
+    compared = await contenders.compare(caller, name, Filters(snapshot=snapshot), facts, shipped)
     report = await asyncio.to_thread(report_of, occasion, facts, compared)
     return Made(report, changes.reported(facts.votes, facts.snapshots[0]), facts.variant_ids)
 
 
 async def votes_of(caller: Caller, name: str, report: Report) -> ReportedVotes | None:
-    """None for a report that has no snapshot."""
-    async with _moment(caller, name, report.snapshot) as (db, arena):
-        criterion = report.standings.criterion
-        votes = await contents.stored_votes(db, await criteria.id_of(db, arena.id, criterion), Withheld())
-        return changes.reported(votes, await snapshot_of(db, arena.id, Filters(criterion=criterion), Withheld()))
+    """None where the report's snapshot has been purged, or it never had one."""
+    async with reading(caller, name, "viewer") as (db, arena):
+        if not (report.snapshot and await stored_snapshots.find(db, arena.id, report.snapshot)):
+            return None
+    async with as_of(caller, name, report.snapshot) as db:
+        criterion, withheld = report.standings.criterion, await own_votes.of_everyone(db, arena.id)
+        votes = await contents.stored_votes(db, await criteria.id_of(db, arena.id, criterion), withheld)
+        return changes.reported(votes, await snapshot_of(db, arena.id, Filters(criterion=criterion), withheld))
 
 
-@asynccontextmanager
-async def _moment(caller: Caller, name: str, snapshot: str | None) -> AsyncIterator[tuple[Connection, Arena]]:
-    async with caller.database.snapshot() as db:
-        yield db, await admit(db, caller, name, "viewer")
+async def _take_snapshot(caller: Caller, name: str, until: datetime, week: str | None) -> str:
+    """A weekly one leaves votes after its time to the next, unless a report has told of them already."""
+    arena = await arena_for(caller, name, "owner")
+
+    async def omit(db: Connection) -> Withheld:
+        withheld = await own_votes.of_everyone(db, arena.id)
+        later = await contents.unreported_after(db, arena.id, until) if week else []
+        return withheld._replace(cast=[*withheld.cast, *later])
+
+    stem = f"report-{week or until.date()}"
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    while True:
+        with suppress(Conflict):  # Taken by an earlier report of that day, by an owner, or before a crash.
+            return (await snapshots.take(caller, name, next(names), omit)).name
 
 
-async def _occasion(caller: Caller, name: str, until: datetime, week: str | None) -> tuple[Occasion, Withheld]:
-    """With the votes that the report must do without."""
-    async with _moment(caller, name, None) as (db, arena):
-        criterion = await criterion_of(db, arena.id, None)
-        reported, withheld = (
-            await archive.reported_votes(db, arena.id, criterion),
-            await own_votes.of_everyone(db, arena.id),
-        )
+async def _occasion(caller: Caller, name: str, until: datetime, week: str | None, snapshot: str | None) -> Occasion:
+    async with as_of(caller, name, None) as db:
+        arena = await admit(db, caller, name, "viewer")
+        criterion, withheld = await criterion_of(db, arena.id, None), await own_votes.of_everyone(db, arena.id)
+        reported = await archive.reported_votes(db, arena.id, criterion)
         of_others = set(withheld.cast) - set((await own_votes.of_user(db, arena.id, caller.account_id)).cast)
-        later = await contents.votes_after(db, arena.id, until) if week else []
-        for_next_week = np.setdiff1d(np.array(later, np.int64), np.concatenate(reported)).tolist()
         names = {each.id: each.name for each in await variants.namings(db, arena.id)}
         last, ids_then = await archive.last_published(db, arena.id) or (None, {})
         today = {old: names[id] for old, id in ids_then.items() if id in names}
-        occasion = Occasion(
+        return Occasion(
             week=week,
             until=until,
             zone=found(await archive.planned(db, arena.id), "such arena").schedule.zone,
-            snapshot=None,
+            snapshot=snapshot,
             waiting=await contents.people_cast(db, await criteria.id_of(db, arena.id, criterion), list(of_others)),
             before=changes.renamed(last, today) if last else None,
             today=today,
@@ -86,15 +98,16 @@ async def _occasion(caller: Caller, name: str, until: datetime, week: str | None
             reported=ReportedVotes(*(ids[~np.isin(ids, withheld.cast)] for ids in reported)),
             findings=await audits.findings(db, arena.id, until, criterion=criterion),
         )
-    return occasion, withheld._replace(cast=[*withheld.cast, *for_next_week])
 
 
-async def _facts(caller: Caller, name: str, occasion: Occasion, withheld: Withheld) -> Facts:
-    async with _moment(caller, name, occasion.snapshot) as (db, arena):
+async def _facts(caller: Caller, name: str, occasion: Occasion) -> Facts:
+    async with as_of(caller, name, occasion.snapshot) as db:
+        arena = await admit(db, caller, name, "viewer")
+        withheld = await own_votes.of_everyone(db, arena.id)
 
         async def read(criterion: str, without: Sequence[int] = ()) -> Snapshot:
             hidden = withheld._replace(cast=[*withheld.cast, *without])
-            return await snapshot_of(db, arena.id, Filters(criterion=criterion), hidden)
+            return await snapshot_of(db, arena.id, Filters(criterion=criterion, snapshot=occasion.snapshot), hidden)
 
         async def fit(snapshot: Snapshot) -> Standings:
             return (await asyncio.to_thread(board_of, snapshot, baseline=arena.baseline)).standings
@@ -102,8 +115,8 @@ async def _facts(caller: Caller, name: str, occasion: Occasion, withheld: Withhe
         main, rule = await criterion_of(db, arena.id, None), await rule_margins(db, arena.id)
         voted_on = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.has_votes]
         read_all = [await read(each) for each in dict.fromkeys([main, *rule, *voted_on])]
-        snapshots = [each for each in read_all if each.votes or each.criterion in (main, *rule)]
-        boards = Boards({each.criterion: await fit(each) for each in snapshots}, [])
+        in_report = [each for each in read_all if each.votes or each.criterion in (main, *rule)]
+        boards = Boards({each.criterion: await fit(each) for each in in_report}, [])
         criterion_id, before = await criteria.id_of(db, arena.id, main), occasion.before
         votes, earlier_prompts = (
             await contents.stored_votes(db, criterion_id, withheld),
@@ -120,7 +133,7 @@ async def _facts(caller: Caller, name: str, occasion: Occasion, withheld: Withhe
             lineup=await contents.lineup(db, arena),
             variant_ids={each.name: each.id for each in await variants.namings(db, arena.id)},
             rule=rule,
-            snapshots=snapshots,
+            snapshots=in_report,
             boards=boards,
             votes=votes,
             prompts=await contents.prompt_set(db, arena.id, earlier_prompts),

@@ -30,9 +30,12 @@ async def stored_votes(db: Connection, criterion_id: int, withheld: Withheld) ->
     return StoredVotes(**found | {"id": found["id"].astype(np.int64)})
 
 
-async def votes_after(db: Connection, arena_id: int, moment: datetime) -> list[int]:
+async def unreported_after(db: Connection, arena_id: int, moment: datetime) -> list[int]:
     rows = await db.fetch(
-        "SELECT id FROM votes WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1) AND at > $2",
+        """
+        SELECT id FROM votes WHERE criterion_id IN (SELECT id FROM criteria WHERE arena_id = $1) AND at > $2
+        EXCEPT SELECT unnest(counted || excluded || left_out) FROM reported_votes WHERE arena_id = $1
+        """,
         *(arena_id, moment),
     )
     return [row[0] for row in rows]
