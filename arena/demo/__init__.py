@@ -1,14 +1,16 @@
 """The demo arenas. Their texts were written for them, their images are drawn by code, and voters are simulated."""
 
 import tempfile
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
 
 from arena.accounts.structs import NewLink
-from arena.arenas.ops import arenas
+from arena.arenas.ops import arenas, snapshots
 from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
-from arena.demo import account, pictures, stand_in
+from arena.demo import account, grid, pictures, stand_in
 from arena.demo.simulation import BASELINE, CANDIDATE, VARIANTS, VISITOR, Record, simulate
 from arena.endpoints.ops import endpoints, recipes
 from arena.endpoints.structs import JudgingOrder, NewEndpoint, NewRecipe
@@ -23,7 +25,7 @@ from arena.runtime import Caller, Runtime
 from arena.verdicts.ops import questions
 from arena.voting.structs import Question
 
-NAME, IMAGES = "demo", "demo-images"
+NAME, IMAGES, GRID = "demo", "demo-images", "demo-grid"
 
 _ENDPOINT = "demo-stand-in"
 _JUDGE_CALLS = 300
@@ -43,14 +45,14 @@ Pick the answer that you would rather have received.
 async def load_demo(runtime: Runtime) -> NewLink:
     """Loads the demo unless it is there, and returns a link that signs its owner in."""
     caller = runtime.operator
-    needs_texts, needs_images = await account.is_empty(caller, NAME), await account.is_empty(caller, IMAGES)
+    loaders = {NAME: _load_texts, IMAGES: _load_images, GRID: _load_grid}
+    empty = [name for name in loaders if await account.is_empty(caller, name)]
     known = {each.name: each.id for each in await endpoints.every(caller)}
     await endpoints.save(caller, NewEndpoint(_ENDPOINT, stand_in.url()), known.get(_ENDPOINT))  # Its port changes.
-    if needs_texts:
-        await _load_texts(caller)
-    if needs_images:
-        await _load_images(caller)
-    return await account.sign_in_link(caller, NAME, IMAGES)
+    for name in empty:
+        await loaders[name](caller)
+        await account.order_report(caller, name)
+    return await account.sign_in_link(caller, *loaders)
 
 
 async def _load_texts(caller: Caller) -> None:
@@ -64,7 +66,6 @@ async def _load_texts(caller: Caller) -> None:
     await questions.ask(caller, NAME, Question(CANDIDATE, BASELINE))
     for name in VARIANTS:
         await recipes.add(caller, NAME, NewRecipe(variant=name, endpoint=_ENDPOINT, model=name, same_model=True))
-    await making.make_now(caller, NAME)
     # It does not feed the evaluator, whose verdicts then rest on the votes alone.
     judge = NewJudge(name="stand-in", rule=ModelRule(model=stand_in.JUDGE), endpoint=_ENDPOINT, feeds=False)
     await judging.start(caller, NAME, (await judges.add(caller, NAME, judge)).id, JudgingOrder(max_calls=_JUDGE_CALLS))
@@ -76,7 +77,17 @@ async def _load_images(caller: Caller) -> None:
     await _import(caller, IMAGES, {"simulated-judgments.json": pictures.judgments()}, judge="simulated-judge")
     await arenas.change(caller, IMAGES, ArenaChanges(baseline=pictures.BASELINE))
     await account.adopt_votes(caller, IMAGES, "simulated-1")
-    await making.make_now(caller, IMAGES)
+
+
+async def _load_grid(caller: Caller) -> None:
+    now = caller.runtime.clock().replace(microsecond=0)
+    first, second = grid.rounds(now)
+    a_week_ago = replace(caller.runtime, clock=lambda: now - timedelta(weeks=1)).operator
+    await _import(caller, GRID, {"two-templates.json": first.outputs, "simulated-votes-1.json": first.votes})
+    await arenas.change(caller, GRID, ArenaChanges(baseline=grid.BASELINE))
+    await making.make_now(a_week_ago, GRID, send=True)  # The arena has no members yet, so it reaches nobody.
+    await snapshots.take(a_week_ago, GRID, "before-checklist")
+    await _import(caller, GRID, {"checklist.json": second.outputs, "simulated-votes-2.json": second.votes})
 
 
 async def _import(

@@ -8,6 +8,8 @@ from arena.arenas.ops.access import admit, managing, transaction, writing
 from arena.arenas.queries import arenas, members, voters
 from arena.errors import Conflict
 from arena.imports.queries import imports
+from arena.reports.queries import archive
+from arena.reports.structs import Schedule
 from arena.runtime import Caller
 
 _EMAIL = "demo@localhost"  # Not an admin, so `arena serve` still offers to make the first one.
@@ -28,9 +30,15 @@ async def adopt_votes(caller: Caller, name: str, voter: str) -> None:
         await voters.give_to_account(db, arena.id, voter, await users.ensure(db, _EMAIL))
 
 
-async def sign_in_link(caller: Caller, name: str, other: str) -> NewLink:
-    """The account owns both arenas, and the link leads into the first."""
+async def order_report(caller: Caller, name: str) -> None:
+    """The worker makes it, so that the start need not wait."""
     async with writing(caller, name, "owner") as (db, arena):
-        for each in (arena, await admit(db, caller, other, "owner")):
+        await archive.plan(db, arena.id, Schedule(), caller.runtime.clock())
+
+
+async def sign_in_link(caller: Caller, name: str, *others: str) -> NewLink:
+    """The account owns all these arenas, and the link leads into the first."""
+    async with writing(caller, name, "owner") as (db, arena):
+        for each in [arena, *[await admit(db, caller, other, "owner") for other in others]]:
             await members.set_role(db, each.id, await users.ensure(db, _EMAIL), "owner")
         return await links.make(db, caller, "sign_in", _EMAIL, arena.id)

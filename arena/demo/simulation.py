@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -81,17 +81,17 @@ class Simulation(NamedTuple):
 
 def simulate() -> Simulation:
     chance, now = random.Random(_SEED), datetime.now(UTC).replace(microsecond=0)
-    by_variant = {name: list(_outputs(chance, name, profile)) for name, profile in VARIANTS.items()}
+    by_variant = {name: list(outputs_of(chance, name, profile)) for name, profile in VARIANTS.items()}
     by_prompt = list(zip(*by_variant.values(), strict=True))
     pairs = [chance.sample(chance.choice(by_prompt), 2) for _ in range(_PAIRS)]
-    candidate = list(_outputs(chance, CANDIDATE, _OF_CANDIDATE))
-    newcomers = [output for name, profile in _NEWCOMERS.items() for output in _outputs(chance, name, profile)]
+    candidate = list(outputs_of(chance, CANDIDATE, _OF_CANDIDATE))
+    newcomers = [output for name, profile in _NEWCOMERS.items() for output in outputs_of(chance, name, profile)]
     meetings = [chance.sample(two, 2) for two in zip(candidate, by_variant[BASELINE], strict=True)]
     chance.shuffle(meetings)
     pairs += [[a, b] for a, b in meetings if a["output"] != b["output"]][:_PAIRS_OF_CANDIDATE]
     return Simulation(
         outputs=[output for outputs in (*by_variant.values(), candidate) for output in outputs],
-        votes=list(_votes(chance, pairs, now)),
+        votes=list(votes_on(chance, pairs, now, _WEEKS, _TASTES)),
         newcomers=newcomers,
     )
 
@@ -108,7 +108,7 @@ def written(chance: random.Random, profile: Profile, prompt: Prompt, *, is_right
     return _padded(chance, text) if chance.random() < profile.pads else chance.choice(_LEAD_INS) + text
 
 
-def _outputs(chance: random.Random, variant: str, profile: Profile) -> Iterator[Record]:
+def outputs_of(chance: random.Random, variant: str, profile: Profile) -> Iterator[Record]:
     right = chance.sample(sorted(PROMPTS), round(profile.right * len(PROMPTS)))
     for prompt_id, prompt in PROMPTS.items():
         text = written(chance, profile, prompt, is_right=prompt_id in right)
@@ -131,10 +131,12 @@ def _padded(chance: random.Random, text: str) -> str:
     return f"{chance.choice(_OPENINGS)}\n\n{first}{text}\n\n{second}\n\n{points}"
 
 
-def _votes(chance: random.Random, pairs: list[list[Record]], now: datetime) -> Iterator[Record]:
+def votes_on(
+    chance: random.Random, pairs: list[list[Record]], end: datetime, weeks: int, criteria: Collection[str]
+) -> Iterator[Record]:
     for number, (a, b) in enumerate(pairs):
         voter = chance.randint(1, _VOTERS)
-        for criterion in _TASTES:
+        for criterion in criteria:
             winner = _winner(chance, criterion, a, b, _SWAY[voter % 2])
             right_one_won = winner == ("a" if a["is_right"] else "b") and a["is_right"] != b["is_right"]
             yield {
@@ -144,7 +146,7 @@ def _votes(chance: random.Random, pairs: list[list[Record]], now: datetime) -> I
                 "winner": winner,
                 "voter": f"simulated-{voter}",
                 "criterion": criterion,
-                "time": now - timedelta(weeks=_WEEKS) * (1 - number / len(pairs)),
+                "time": end - timedelta(weeks=weeks) * (1 - number / len(pairs)),
                 "comment": chance.choice(_COMMENTS)
                 if right_one_won and criterion == "overall" and chance.random() < 0.05
                 else None,

@@ -14,7 +14,7 @@ from arena.ratings.structs import Standing, Standings
 from arena.reports.structs import Movement, PromptSet, Report, ReportedVotes, StoredVotes, VoteChanges
 
 _NOTICEABLE_POINTS = 15
-_MAX_MOVEMENTS_TOLD = 4
+_MAX_MOVEMENTS_TOLD = 3
 
 
 def reported(votes: StoredVotes, snapshot: Snapshot) -> ReportedVotes:
@@ -128,10 +128,10 @@ def news(before: Report | None, now: Report, today: dict[str, str], clear_leads:
         return [f"This is the first report, with {counted(now.new_votes, 'vote')} on {now.standings.criterion}."]
     return [
         *_of_leaders(before, now, clear_leads),
-        *_of_ratings(before, now),
         *(_of_prompts(now.prompts) if before.prompts and now.prompts else ()),
         *(f"{old} is now called {new}." for old, new in today.items() if old != new),
         *_of_variants(before, now),
+        *_of_ratings(before, now),
     ]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.base.wording import counted, listed
 from arena.reports.structs import Contender, Decision, WinRate
-from arena.verdicts.plain_words import answer, outlook, rule, win_rate
+from arena.verdicts.plain_words import answer, outlook, win_rate
 from arena.verdicts.structs import Verdict
 
 
@@ -43,8 +43,8 @@ def worth_votes(contenders: list[Compared], retired: Collection[str]) -> list[Ve
     return sorted(hopeful, key=lambda each: (not _is_estimated(each), each.more_votes))
 
 
-def decision_of(found: Comparisons, retired: Collection[str]) -> tuple[Decision, list[str]]:
-    """With its sentences, of which the first can stand alone."""
+def decision_of(found: Comparisons, retired: Collection[str], before: Decision | None) -> tuple[Decision, list[str]]:
+    """With its sentences, of which the first can stand alone. Votes stay on the last report's pair while they help."""
     if not found.contenders:
         return Decision("hold"), ["Hold: there is nothing to compare yet.", "It takes two variants in use."]
     best = found.contenders[0]
@@ -52,7 +52,8 @@ def decision_of(found: Comparisons, retired: Collection[str]) -> tuple[Decision,
     if best.verdict.verdict == "better":
         return Decision("ship", candidate, baseline), [f"Ship {candidate}.", *_case_for(best), *_also_passing(found)]
     if hopeful := worth_votes(found.contenders, retired):
-        nearest = next(each for each in found.contenders if each.verdict is hopeful[0])
+        chosen = next((each for each in hopeful if before and each.candidate == before.candidate), hopeful[0])
+        nearest = next(each for each in found.contenders if each.verdict is chosen)
         candidate, baseline = nearest.verdict.candidate, nearest.verdict.baseline
         sentences = [f"Vote on {candidate} against {baseline}.", *_case_for(nearest)]
         return Decision("vote", candidate, baseline), sentences
@@ -82,10 +83,8 @@ def in_percent(rate: WinRate) -> str:
 
 
 def _case_for(compared: Compared) -> list[str]:
-    verdict, ruled = compared.verdict, {each.criterion: each.margin for each in compared.verdict.conditions}
+    verdict = compared.verdict
     sentences = [answer(verdict), *_rates(compared)]
-    if len(ruled) > 1:
-        sentences.insert(1, f"The rule is: {rule(ruled)}.")
     if worse := [each.criterion for each in compared.by_criterion if each.verdict == "worse"]:
         sentences.append(f"But it is worse on {listed(worse)}, which the decision rule does not cover.")
     if any(not each.accepted for each in verdict.breakages):

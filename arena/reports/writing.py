@@ -77,7 +77,7 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
     before, boards, votes, human = occasion.before, facts.boards, facts.votes, facts.boards.main
     since = min(before.until, occasion.until) if before else occasion.until - timedelta(weeks=1)
     turnout = _turnout(facts, votes.voter[changes.are_new(votes, occasion.reported) & ~votes.automatic])
-    decision, summary = decision_of(compared, facts.lineup.retired)
+    decision, summary = decision_of(compared, facts.lineup.retired, before.decision if before else None)
     report = Report(
         arena=facts.arena.name,
         simulated=facts.arena.simulated,
@@ -90,7 +90,7 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
         decision=decision,
         baseline=facts.arena.baseline,
         rule=facts.rule,
-        contenders=[contender_of(each) for each in compared.contenders],
+        contenders=sorted(map(contender_of, compared.contenders), key=lambda each: each.variant != decision.candidate),
         not_compared=compared.others,
         leaders={name: next(iter(changes.voted_rows(board)), None) for name, board in boards.by_criterion.items()},
         retired=facts.lineup.retired,
@@ -126,11 +126,11 @@ def _factors(snapshot: Snapshot, rule: dict[str, float], main: Standings) -> lis
     sentences = []
     for factor, levels in factors_of(snapshot).standings.items():
         if len(rows := levels.standings) > 1:
-            best = plain_words.contenders(levels)
-            found = f"{best[0]} is clearly best" if len(best) == 1 else f"{listed(best, 3, 'or')} could be best"
-            rate = f"{win_rate(rows[0].rating - rows[-1].rating):.0%}"
-            gap = f"{rows[0].variant} wins {rate} against the last, {rows[-1].variant}"
-            sentences.append(f"By {factor}, on {snapshot.criterion}: {found}; {gap}.")
+            first, rate = rows[0].variant, f"{win_rate(rows[0].rating - rows[1].rating):.0%}"
+            found = f"{first} is ahead, but not clearly"
+            if len(plain_words.contenders(levels)) == 1:
+                found = f"{first} is clearly best, and wins {rate} against the next, {rows[1].variant}"
+            sentences.append(f"By {factor}, on {snapshot.criterion}: {found}.")
     return sentences
 
 
@@ -138,10 +138,13 @@ def _style_or_substance(before: Report | None, report: Report) -> list[str]:
     if not (now := report.standings).style:
         return []
     sentences, earlier = [], before.standings.style if before and report.movements else {}
+    noise = {row.variant: max(row.margin, _NOTICEABLE_POINTS) for row in now.standings}
+    if substance := [each.variant for each in report.movements if each.beyond_noise]:
+        sentences.append(f"Substance moved for {listed(substance, 4)}: the change remains under style control.")
     if restyled := [
-        each.variant for each in report.movements if abs(each.raw_change - each.change) >= _NOTICEABLE_POINTS
+        each.variant for each in report.movements if abs(each.raw_change - each.change) >= noise[each.variant]
     ]:
-        sentences.append(f"What style adds changed by {_NOTICEABLE_POINTS} points or more for {listed(restyled, 4)}.")
+        sentences.append(f"What style adds has changed for {listed(restyled, 4)}.")
     if taste := [
         term for term, was in earlier.items() if term in now.style and not was.low <= now.style[term].effect <= was.high
     ]:

@@ -143,7 +143,9 @@ def verdict_of(
 def by_rule(parts: list[Verdict]) -> Verdict:
     """It passes only if every part does, so a false pass is no likelier than on one criterion."""
     conditions = [Condition(*(getattr(each, field) for field in Condition.__struct_fields__)) for each in parts]
-    worst = min(parts, key=lambda each: ("worse", "undecided", "better").index(each.verdict))
+    # Of several that are undecided, the one that needs the most votes says how far the whole is from settled.
+    order = ("worse", "undecided", "better")
+    worst = min(parts, key=lambda each: (order.index(each.verdict), -(each.more_votes or math.inf)))
     return replace(worst, conditions=conditions)
 
 

@@ -54,6 +54,7 @@ def test_calls_to_this_machine_pass_by_the_proxy(site, stocked, endpoint, receiv
 def test_reports_and_the_log_forget_a_voter_who_is_made_anonymous(site, stocked, before_the_upgrade):
     leaver = stocked.voter
     stocked.add_votes(3, voter=f"not.{leaver.email}")
+    stocked.configure(reveal=True)  # So that one vote counts at once.
     ok(stocked.vote(stocked.deal()))
     path = f"/reports/{ok(stocked.post('/reports', None))['id']}"
     ok(stocked.post("/exclusions", {"voter": leaver.email, "reason": "Careless"}))

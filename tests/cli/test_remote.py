@@ -103,6 +103,17 @@ def test_a_report_is_printed_and_not_stored(arena_command, remotely, stocked, fl
     assert stocked.get("/reports")["items"] == []
 
 
+def test_a_report_is_stored_read_again_and_sent(arena_command, remotely, stocked):
+    for number, run in enumerate((arena_command, remotely)):
+        stocked.add_votes(8, voter=f"v{number}")
+        _, printed, hint = run("report", stocked.name, "--store")
+        report_id = hint.split()[-1]
+        assert run("report", stocked.name, "--id", report_id)[1] == printed
+        assert stocked.get("/report")["new_votes"] == 8
+        assert run("report", stocked.name, "--send", report_id)[0] == 0
+        assert stocked.get("/report")["new_votes"] == 0
+
+
 def test_columns_and_sides_can_be_named_remotely(remotely, team, file):
     file.write_text("who=won\nheron\n")
     flags = ["--column", "winner=who=won", "--variant-a", "plover", "--variant-b", "heron"]

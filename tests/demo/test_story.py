@@ -2,9 +2,10 @@
 
 import pytest
 
-from arena.demo import IMAGES, NAME, load_demo
+from arena.demo import GRID, IMAGES, NAME, load_demo
 from arena.demo.prompts import PROMPTS
 from arena.demo.simulation import BASELINE, CANDIDATE
+from arena.reports.ops import making
 from arena.server.worker import carry_out_run
 from arena.voting.ops import battle_answers
 from testbed.harness import Site, Team, fresh_database, ok
@@ -84,3 +85,22 @@ def test_ten_votes_for_the_right_answers_move_the_question(demo):
     after = verdict(demo, CANDIDATE)
     assert after["votes"] == before["votes"] + 10
     assert after["difference"] != before["difference"]
+
+
+def test_in_the_grid_one_template_matters_and_last_weeks_snapshots_do_not_have_it(site, visitor):
+    grid = Team(site, GRID)
+
+    def could_be_best(factor, **query):
+        return [row["variant"] for row in grid.standings(by=factor, **query)["standings"] if row["rank_best"] == 1]
+
+    assert (could_be_best("template"), len(could_be_best("model"))) == (["checklist"], 3)
+    assert [each["levels"] for each in grid.get("/views/factors")["untried"]] == [
+        {"model": "wren", "template": "checklist"}
+    ]
+    past = [each["name"] for each in grid.get("/snapshots")["items"]]
+    assert [sorted(could_be_best("template", snapshot=name)) for name in past] == [["persona", "plain"]] * 2
+
+    assert grid.get("")["id"] in site.run(making.due(site.runtime))
+    site.run(making.make_weekly(site.runtime, grid.get("")["id"]))
+    now, then = (each["summary"] for each in grid.get("/reports")["items"])
+    assert (now.startswith("Ship"), "checklist" in now, then.startswith("Ship")) == (True, True, False)

@@ -130,7 +130,7 @@ def test_untrusted_predictions_move_no_rank_on_the_board_in_a_report_or_in_a_tas
     taste = [row["team_rank"] for row in team.get("/taste")["ratings"] if row["source"] == "human"]
     assert taste == [row["rank"] for row in by_people]
     assert team.get("/compare", candidate="strong", baseline="v0")["trusted"] is False
-    assert "| – | strong, predicted and not trusted |" in team.get("/report", format="markdown")
+    assert "| strong, predicted and not trusted | – |" in team.get("/report", format="markdown")
 
     ok(team.post("/votes", list(simulated_votes(60, seed=1, newcomer="strong"))))
     assert rows(team.standings(source="combined"))["strong"] == rows(team.standings(source="human"))["strong"]

@@ -68,7 +68,7 @@ def test_every_view_leaves_them_out_and_says_so(overfit):
         page = ok(overfit.owner.web.get(overfit.path + path))
         assert said in page and 'name="all_prompts"' in page, path
     assert {each["votes"] for each in overfit.get("/views/matrix")["meetings"]} == {300}
-    assert overfit.get("/report")["summary"][0].startswith("plover leads")
+    assert overfit.get("/report")["leaders"] == {"overall": "plover"}
     assert overfit.get("/cross-view")["rows"][0]["variant"] == "plover"
     assert "overfit" in {each["kind"] for each in overfit.get("/audit")["findings"]}
 

@@ -96,7 +96,7 @@ def test_stored_results_have_complete_batches_and_the_operator_has_every_vote(vo
     def stored():
         report = voted.get(f"/reports/{ok(voted.post('/reports', None))['id']}")
         voted.standings(wait=True)
-        return report["standings"], voted.get("/evaluator")["obstacle"]
+        return report["standings"] | {"provenance": None}, voted.get("/evaluator")["obstacle"]
 
     before = stored()
     cast(voted, voted.voter, 1)

@@ -104,7 +104,7 @@ def test_a_mail_has_text_and_a_chart_keeps_names_as_text_and_its_link_unsubscrib
         [mail] = mailbox.mails
         assert mail["To"] == team.owner.email
         assert name in mail["Subject"].replace("\u200b", "")
-        assert f"{name} leads" in mail.get_body(["plain"]).get_content()
+        assert name in mail.get_body(["plain"]).get_content()
         assert 'bgcolor="#2f5bd3"' in mail.get_body(["html"]).get_content()
 
         link, stranger = mail["List-Unsubscribe"].strip("<>"), site.client()
@@ -196,6 +196,25 @@ def test_a_json_webhook_is_signed_and_keeps_its_id_through_a_retry(own_site, rec
     assert (headers["Webhook-Id"], json.loads(body)["report"]["arena"]) == (first["Webhook-Id"], team.name)
 
 
+def test_an_owner_reads_a_report_and_sends_that_same_one_once(own_site, receiver):
+    with own_site() as site:
+        team = site.team()
+        hook(site, team, "json", receiver.url)
+        team.add_votes(12)
+        path = f"/reports/{ok(team.post('/reports', None))['id']}"
+        read = team.get(path)
+        team.add_votes(5, winner="b")
+        assert ["Send this report" in ok(each.web.get(team.path + path)) for each in (team.owner, team.viewer)] == [
+            True,
+            False,
+        ]
+        assert team.owner.web.post(f"{team.path}{path}/send").status_code == 303
+        assert "sent already" in refused(team.post(f"{path}/send", None), 409)
+        do_what_is_due(site)
+        assert [json.loads(body)["report"] for _, body in receiver.posts] == [read]
+        assert team.get("/report")["new_votes"] == 5
+
+
 def test_a_name_cannot_mention_or_link_in_a_chat_message(own_site, receiver):
     with own_site() as site:
         team = site.team()
@@ -203,7 +222,7 @@ def test_a_name_cannot_mention_or_link_in_a_chat_message(own_site, receiver):
         team.add_votes(12, a="<!channel> @here & co")
         send_one(team)
     message = json.loads(receiver.posts[0][1])
-    assert "&lt;!channel&gt; @\u200bhere &amp; co leads" in message["text"]
+    assert "&lt;!channel&gt; @\u200bhere &amp; co" in message["text"]
     assert message["mrkdwn"] is False
 
 
@@ -222,7 +241,7 @@ def test_each_chat_program_gets_the_body_that_it_documents(own_site, receiver):
     [attachment] = teams["attachments"]
     assert (teams["type"], attachment["contentType"]) == ("message", "application/vnd.microsoft.card.adaptive")
     assert (attachment["content"]["type"], attachment["content"]["actions"][0]["url"]) == ("AdaptiveCard", link)
-    assert name in attachment["content"]["body"][2]["inlines"][0]["text"]
+    assert name in attachment["content"]["body"][1]["inlines"][0]["text"]
 
     assert (list(google), discord["allowed_mentions"]) == (["text"], {"parse": []})
     assert len(discord["content"]) <= 2000 < len(google["text"])

@@ -1,9 +1,15 @@
+import html
+import re
 from datetime import UTC, datetime
+from itertools import pairwise
 
+import msgspec
 import pytest
 
 from arena.reports.calendar import next_after
-from arena.reports.structs import Schedule
+from arena.reports.rendering import Links, report_message, written
+from arena.reports.structs import Report, Schedule
+from arena.verdicts.plain_words import win_rate
 from testbed.harness import ok, outputs, refused, votes
 
 
@@ -19,47 +25,120 @@ def sections(report):
     return {section["title"]: " ".join(section["sentences"]) for section in report["sections"]}
 
 
-def test_a_report_opens_with_who_leads_and_whether_that_is_settled(team):
+def changed(report):
+    return sections(report)["What changed"]
+
+
+def set_rule(team, **margins):
+    ok(team.owner.api.put(f"{team.path}/rule", json={"margins": margins}))
+
+
+def test_a_report_says_ship_with_the_figures_of_compare_and_its_snapshot_keeps_them(team):
     team.stock(prompts=50, category="maths")
     record(team, 150, 50, voter="v1")
+    record(team, 30, 170, voter="v1", criterion="tone")
+    team.configure(baseline="plover")
     report = make(team)
-    assert report["summary"][0].startswith("heron leads, at 10")
-    assert report["summary"][1:] == ["That is settled.", "This is the first report, with 200 votes."]
-    assert report["standings"] == team.standings()
+    assert report["summary"][:2] == ["Ship heron.", "heron is better than plover."]
+    assert report["summary"][3] == "But it is worse on tone, which the decision rule does not cover."
+    assert changed(report) == "This is the first report, with 200 votes on overall."
     assert sections(report)["Who voted"] == "v1 (200)."
     assert sections(report)["Category leaders"] == "maths: heron leads clearly (200 votes)."
-    assert "no votes yet: stilt" in sections(report)["Where votes would help most"]
+    assert "no votes yet: stilt" in sections(report)["Where votes would help"]
+
+    record(team, 0, 300, voter="v2")
+    then = {"snapshot": report["snapshot"]}
+    assert report["standings"] == team.standings(**then)
+    rates = report["contenders"][0]["win_rates"]
+    assert [each["criterion"] for each in rates] == ["overall", "tone"]
+    for rate in rates:
+        verdict = team.get("/compare", candidate="heron", baseline="plover", criterion=rate["criterion"], **then)
+        assert (rate["verdict"], rate["low"]) == (verdict["verdict"], round(win_rate(verdict["low"]), 3))
+    assert "The last report said to ship heron, and this one does not." in changed(make(team))
+
+
+def test_under_a_rule_it_holds_on_the_criterion_that_fails_and_asks_no_votes_that_cannot_help(team):
+    record(team, 58, 42)
+    record(team, 50, 50, criterion="tone")
+    team.configure(baseline="plover")
+    assert make(team)["summary"][0] == "Vote on heron against plover."
+    set_rule(team, overall=0, tone=0)
+    assert make(team)["summary"][:2] == [
+        "Hold: the case for heron is not made.",
+        "Too close to call whether heron meets the team's rule on tone.",
+    ]
+    record(team, 0, 200, criterion="tone")
+    assert make(team)["summary"][:2] == ["Hold: keep plover.", "heron fails the team's rule on tone, against plover."]
+
+
+@pytest.mark.parametrize("retired", ["heron", "plover"])
+def test_no_votes_are_asked_on_a_retired_variant(team, retired):
+    record(team, 58, 42)
+    team.configure(baseline="plover")
+    ok(team.change_variant(retired, status="retired"))
+    report = team.get("/report")
+    assert (report["decision"]["action"], "Where votes would help" in sections(report)) == ("hold", False)
+
+
+def test_the_choice_to_ship_stays_until_another_is_better(team):
+    record(team, 160, 40)
+    team.configure(baseline="plover")
+    make(team)
+    record(team, 165, 35, a="stilt")
+    report = make(team)
+    assert (report["summary"][0], report["summary"][-2]) == ("Ship heron.", "stilt also passes.")
+    assert "stilt has passed heron for first place on overall, but its lead is not settled." in changed(report)
+    record(team, 180, 20, a="stilt", b="heron")
+    assert make(team)["summary"][0] == "Ship stilt."
 
 
 def test_a_quiet_week_says_so_and_still_gives_the_standings(team):
     record(team, 6, 5)
     make(team)
     report = make(team)
-    assert report["summary"][1:] == [
-        "That is not settled: plover could be first.",
-        "It was a quiet week, with no new votes.",
-    ]
-    assert len(report["standings"]["standings"]) == 2
+    assert changed(report) == "It was a quiet week, with no new votes."
     assert [each["change"] for each in report["movements"]] == [0, 0]
 
 
-def test_only_a_change_beyond_noise_is_news_and_a_rename_or_a_newcomer_moves_nobody(team):
+def test_a_rename_a_retirement_and_a_newcomer_are_told_and_move_nobody(team):
     for a, b in (("heron", "plover"), ("plover", "stilt"), ("stilt", "heron")):
         record(team, 100, 100, a=a, b=b)
     make(team)
     ok(team.change_variant("heron", name="egret"))
+    ok(team.change_variant("stilt", status="retired"))
     record(team, 190, 10, a="avocet")
     report = make(team)
-    assert report["summary"][2] == "After 200 new votes, avocet joined the board."
-    assert {each["variant"]: round(each["change"]) for each in report["movements"]} == {
-        "egret": 0,
-        "plover": 0,
-        "stilt": 0,
-    }
+    assert changed(report).endswith(
+        "heron is now called egret. New on the board: avocet. Retired: stilt. "
+        "After 200 new votes, no rating on overall moved beyond noise."
+    )
+    assert [round(each["change"]) for each in report["movements"]] == [0, 0, 0]
 
-    for rival in ("egret", "plover"):
-        record(team, 400, 0, a="stilt", b=rival, voter="v2")
-    assert make(team)["summary"][2].startswith("After 800 new votes, stilt rose 2")
+
+def test_movement_is_parted_into_exclusions_new_votes_and_new_prompts(team):
+    record(team, 100, 100, voter="v1")
+    record(team, 0, 200, voter="v2")
+    team.configure(baseline="plover")
+    ratings = []
+
+    def note_rating():
+        ratings.extend(row["rating"] for row in team.standings()["standings"] if row["variant"] == "heron")
+
+    make(team)
+    note_rating()
+    ok(team.post("/exclusions", {"voter": "v2", "reason": "Contrary"}))
+    ok(team.post("/exclusions", {"prompt_id": "p0", "reason": "Broken"}))
+    note_rating()
+    record(team, 100, 0, voter="v3")
+    note_rating()
+    ok(team.post("/votes", [each | {"prompt_id": f"new{n % 10}"} for n, each in enumerate(votes(50, winner="b"))]))
+    note_rating()
+    report = make(team)
+    [moved] = [each for each in report["movements"] if each["variant"] == "heron"]
+    parts = [moved[f"by_{cause}"] for cause in ("exclusions", "votes", "prompts")]
+    assert parts == pytest.approx([after - before for before, after in pairwise(ratings)], abs=0.11)
+    assert "Prompts: 10 new and 1 dropped, which makes 59 in use." in changed(report)
+    assert f"{round(parts[2]):+d} from votes on new or revised prompts" in changed(report)
 
 
 def test_a_report_that_was_not_sent_takes_no_votes_from_the_next_and_dates_do_not_matter(team):
@@ -67,11 +146,7 @@ def test_a_report_that_was_not_sent_takes_no_votes_from_the_next_and_dates_do_no
     assert make(team)["new_votes"] == 11
     record(team, 4, 3, time="2019-01-01", voter="v1")
     assert make(team, send=False)["new_votes"] == 7
-    sent = make(team)
-    assert (sent["summary"][2], sent["turnout"]) == (
-        "After 7 new votes, nothing moved beyond noise.",
-        [{"voter": "v1", "votes": 7}],
-    )
+    assert make(team)["turnout"] == [{"voter": "v1", "votes": 7}]
 
 
 def test_a_report_names_exclusions_rollbacks_and_opened_prompts_as_causes(team):
@@ -81,25 +156,47 @@ def test_a_report_names_exclusions_rollbacks_and_opened_prompts_as_causes(team):
     make(team)
     exclusion = ok(team.post("/exclusions", {"voter": "v2", "reason": "Contrary"}))
     batch = team.add_votes(4, voter="v3")["id"]
-    assert make(team)["summary"][2].startswith("After 4 new votes and the exclusion of 200 votes, heron rose")
+    assert "After 4 new votes and the exclusion of 200 votes" in changed(make(team))
 
     ok(team.owner.api.delete(f"{team.path}/exclusions/{exclusion['id']}"))
     ok(team.owner.api.delete(f"{team.path}/imports/{batch}", params={"confirm": batch}))
     report = make(team)
-    assert report["summary"][2].startswith(
-        "After lifting the exclusion of 200 votes and the rollback or purge of 4 votes"
-    )
+    assert "After lifting the exclusion of 200 votes and the rollback or purge of 4 votes" in changed(report)
     assert {cause: n for cause, n in report["vote_changes"].items() if n} == {"no_longer_excluded": 200, "deleted": 4}
 
     ok(team.owner.api.patch(f"{team.path}/prompts/{team.get('/prompts')['items'][0]['id']}", json={"sealed": False}))
-    assert make(team)["summary"][2].startswith("After leaving out 8 votes on open or leaked prompts")
+    assert "After leaving out 8 votes on open or leaked prompts" in changed(make(team))
 
 
-def test_a_vote_that_was_reported_and_then_undone_is_named(stocked):
+def test_a_vote_is_new_once_it_counts_and_its_undoing_is_named(stocked):
+    ok(stocked.vote(stocked.deal()))
+    report = make(stocked)
+    assert (report["new_votes"], "Not in these standings yet: 1 vote." in sections(report)["Who voted"]) == (0, True)
+    stocked.configure(reveal=True)
     ok(stocked.vote(pair := stocked.deal()))
-    assert "Not in these standings yet: 1 vote." in sections(make(stocked))["Who voted"]
-    ok(stocked.voter.api.delete(f"/pairs/{pair['id']}/vote"))
-    assert make(stocked)["summary"][-1].startswith("After the undoing or correction of 1 vote")
+    assert make(stocked)["new_votes"] == 1
+    stocked.site.sql("INSERT INTO undos (vote_id) SELECT id FROM votes WHERE pair_id::text = $1", pair["id"])
+    assert "After the undoing or correction of 1 vote" in changed(make(stocked))
+
+
+def test_markdown_and_the_text_of_a_mail_say_all_that_the_page_says(team):
+    ok(team.post("/outputs", [each | {"factors": {"model": each["variant"]}} for each in outputs(prompts=50)]))
+    record(team, 150, 50, voter="v1")
+    make(team)
+    record(team, 20, 150, voter="v2")
+    record(team, 50, 50, voter="v2", criterion="tone")
+    report = msgspec.convert(make(team), Report)
+    message = report_message(report, links := Links("https://example.org/arenas/a"))
+    page = re.findall(r">([^<>]+)<", message.html.partition("<main")[2])
+    said = [words for each in page if (words := html.unescape(each).strip(" \n\xa0·"))]
+    assert {"Which factor matters", "tone", "Change", "Open its snapshot"} <= set(said)
+    for text in (message.text, written(report, "markdown", links).replace("\\", "")):
+        assert [words for words in said if words not in text] == []
+    in_chat = " ".join(message.chat_lines)
+    assert {words for words in said if words not in in_chat} <= {
+        *("Contender", "Variant", "95% interval"),
+        *("Ask for these votes", "See the evidence", "Open its snapshot"),
+    }
 
 
 def test_a_report_is_frozen_and_holds_no_prompt_or_output(stocked):
@@ -113,12 +210,12 @@ def test_a_report_is_frozen_and_holds_no_prompt_or_output(stocked):
     stocked.add_votes(40, a="stilt")
     ok(stocked.change_variant("heron", name="egret"))
     assert documents() == before
-    assert all("heron leads" in document for document in before)
+    assert all("heron" in document for document in before)
     assert not any(words in document for document in before for words in ("Question", "Answer", "private"))
 
 
 def test_a_fresh_report_is_not_stored_and_an_empty_arena_has_one_too(team):
-    assert "there are no votes yet" in team.get("/report", format="markdown")
+    assert "Hold: there is nothing to compare yet." in team.get("/report", format="markdown")
     assert team.get("/reports")["items"] == []
 
 
@@ -171,4 +268,4 @@ def test_a_report_names_a_new_voter_cap_as_a_cause(team):
     record(team, 100, 100, voter="v1")
     make(team)
     team.configure(voter_cap=0.1)
-    assert make(team)["summary"][2].startswith("After capping one voter's weight at 10%")
+    assert "After capping one voter's weight at 10%" in changed(make(team))

@@ -33,7 +33,7 @@ async def make_now(caller: Caller, name: str, *, send: bool = False) -> ReportEn
     made = await gathering.fresh(caller, name, caller.runtime.clock())
     async with writing(caller, name, "owner") as (db, arena):
         report_id = await _store(db, caller.runtime, arena.id, made, send=send)
-    return await entry(caller, name, found(report_id, "such report"))
+    return await entry(caller, name, report_id)
 
 
 async def send(caller: Caller, name: str, report_id: int) -> ReportEntry:
@@ -99,18 +99,19 @@ async def make_weekly(runtime: Runtime, arena_id: int) -> None:
         if slot < (long_ago := now - _MAX_WEEKS_CAUGHT_UP * _WEEK):
             slot = next_after(schedule, long_ago)
         if schedule.enabled and slot <= now:
-            made = await gathering.fresh(runtime.operator, planned.arena, slot, week_of(schedule, slot))
-            arena = await admit(db, runtime.operator, planned.arena, "owner")
-            await _store(db, runtime, arena.id, made, send=not arena.simulated)
+            if not await archive.has_week(db, arena_id, week := week_of(schedule, slot)):
+                made = await gathering.fresh(runtime.operator, planned.arena, slot, week)
+                arena = await admit(db, runtime.operator, planned.arena, "owner")
+                await _store(db, runtime, arena.id, made, send=not arena.simulated)
             slot = next_after(schedule, slot)
         await archive.plan(db, arena_id, schedule, slot)
 
 
-async def _store(db: Connection, runtime: Runtime, arena_id: int, made: gathering.Made, *, send: bool) -> int | None:
+async def _store(db: Connection, runtime: Runtime, arena_id: int, made: gathering.Made, *, send: bool) -> int:
     report_id = await archive.add(db, arena_id, made.report, made.variant_ids)
-    if report_id and (send or made.report.week):
+    if send or made.report.week:
         await archive.publish(db, arena_id, report_id, made.votes)
-    if report_id and send:
+    if send:
         await _address(db, runtime, arena_id, report_id)
     return report_id
 

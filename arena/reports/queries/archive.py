@@ -26,13 +26,13 @@ class Planned(NamedTuple):
     next_at: datetime
 
 
-async def add(db: Connection, arena_id: int, report: Report, variant_ids: dict[str, int]) -> int | None:
-    """None if its week already has a report."""
-    report_id: int | None = await db.fetchval(
-        """
-        INSERT INTO reports (arena_id, week, until, body, variant_ids) VALUES ($1, $2, $3, $4, $5)
-        ON CONFLICT DO NOTHING RETURNING id
-        """,
+async def has_week(db: Connection, arena_id: int, week: str) -> bool:
+    return bool(await db.fetchval("SELECT true FROM reports WHERE (arena_id, week) = ($1, $2)", arena_id, week))
+
+
+async def add(db: Connection, arena_id: int, report: Report, variant_ids: dict[str, int]) -> int:
+    report_id: int = await db.fetchval(
+        "INSERT INTO reports (arena_id, week, until, body, variant_ids) VALUES ($1, $2, $3, $4, $5) RETURNING id",
         *(arena_id, report.week, report.until, *(msgspec.json.encode(each).decode() for each in (report, variant_ids))),
     )
     return report_id
