@@ -148,8 +148,8 @@ class PromptIndex:
                 )
         if not self._may_revise:
             raise InvalidInput(
-                f"{changed}. If it is a correction, give --revise (on the page, tick “Revise a prompt”): outputs and votes "
-                "stay with the old text. If it is another prompt, give it a new id."
+                f"{changed}. If it is a correction, give --revise (on the page, tick “Revise a prompt”): "
+                "outputs and votes stay with the old text. If it is another prompt, give it a new id."
             )
         if key in self._assumed:
             raise InvalidInput(f"{changed}, and an earlier row has only its id. Give the text in its first row.")
