@@ -139,7 +139,7 @@ def _of_leaders(before: Report, now: Report, clear_leads: set[str]) -> Iterator[
     for criterion, leader in now.leaders.items():
         if leader and (earlier := before.leaders.get(criterion)) not in (None, leader):
             how = "and its lead is clear" if criterion in clear_leads else "but its lead is not settled"
-            yield f"{leader} has passed {earlier} for first place on {criterion}, {how}."
+            yield f"{leader} has overtaken {earlier} for first place on {criterion}, {how}."
 
 
 def _of_ratings(before: Report, now: Report) -> Iterator[str]:
@@ -150,7 +150,8 @@ def _of_ratings(before: Report, now: Report) -> Iterator[str]:
     if before.standings.votes and not is_comparable(before.standings, now.standings):
         yield f"{after}, the board is of another kind than last time, so movement cannot be told."
         return
-    largest = sorted(now.movements, key=lambda each: (not each.beyond_noise, -abs(each.change)))
+    chosen = now.decision.candidate if now.decision else None
+    largest = sorted(now.movements, key=lambda each: (each.variant != chosen, not each.beyond_noise, -abs(each.change)))
     beyond = [each for each in largest if each.beyond_noise]
     moved = counted(len(beyond), "rating") if beyond else "no rating"
     if why or beyond:

@@ -142,7 +142,8 @@ def _contenders(report: Report) -> Block:
         rates = {rate.criterion: _win_rate(rate, report.rule.get(rate.criterion, 0)) for rate in each.win_rates}
         name = each.variant if is_one else f"{each.variant} against {each.baseline}"
         rows.append(Row([name, _call(report, each), *(rates.get(criterion, "–") for criterion in criteria)]))
-    notes = ["Win rates, a tie counting half, with 95% intervals. ▲ is clearly better and ▼ clearly worse."]
+    notes = ["Win rates, a tie counting half, with 95% intervals that hold however often you look."]
+    notes.append("▲ is clearly better and ▼ clearly worse.")
     if criteria:
         notes.append(f"To pass, a contender must be {rule(report.rule or {report.standings.criterion: 0})}.")
     if not report.baseline:
@@ -171,19 +172,12 @@ def _win_rate(rate: WinRate, margin: float) -> str:
 def _leaderboard(report: Report) -> Block:
     board, notes = report.standings, [plain_words.basis(report.standings)]
     header = ["Variant", "Rank", "Rating"] + ["Change"] * bool(report.movements)
-    rows = [
-        Row(
-            [
-                row.variant + _remark(report, row),
-                "–" if row.trusted is False else plain_words.rank_range(row),
-                f"{row.rating:.0f} ({row.low:.0f} to {row.high:.0f})",
-                _change(report, row),
-            ][: len(header)],
-            _bar(report, row),
-            row.source == "predicted",
-        )
-        for row in board.standings
-    ]
+    rows = []
+    for row in board.standings:
+        rank = "–" if row.trusted is False else plain_words.rank_range(row)
+        interval = "baseline" if row.variant == board.baseline else f"{row.low:.0f} to {row.high:.0f}"
+        cells = [row.variant + _remark(report, row), rank, f"{row.rating:.0f} ({interval})", _change(report, row)]
+        rows.append(Row(cells[: len(header)], _bar(report, row), row.source == "predicted"))
     if report.movements:
         notes.append("Change is in points since the last report, less any shift of the whole scale.")
         notes.append("▲ and ▼ mark what is beyond noise.")

@@ -76,7 +76,8 @@ class PromptSet(msgspec.Struct, frozen=True):
     """Those in use are not retired, excluded or from a battle. The changes are since the report before."""
 
     in_use: int
-    last_id: int  # Any higher is new to the next report.
+    last_id: int  # Any higher is new to the next report,
+    last_revised_at: datetime | None  # and so is any later revision.
     added: int
     revised: int
     dropped: int  # Less those that came back.

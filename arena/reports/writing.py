@@ -153,16 +153,15 @@ def _style_or_substance(before: Report | None, report: Report) -> list[str]:
 
 
 def _category_leaders(facts: Facts) -> list[str]:
-    snapshot, sentences = facts.snapshots[0], []
+    snapshot, sentences, unclear = facts.snapshots[0], [], []
     for category, prompts in facts.categories.items():
-        board = board_of(
-            replace(snapshot, votes=snapshot.votes.where(np.isin(snapshot.votes.prompt, prompts)))
-        ).standings
-        if board.standings:
-            is_clear = sum(row.rank_best == 1 for row in board.standings) == 1
-            how = "leads clearly" if is_clear else "is ahead, but it is too close to call"
-            sentences.append(f"{category}: {board.standings[0].variant} {how} ({counted(board.votes, 'vote')}).")
-    return sentences
+        votes = snapshot.votes.where(np.isin(snapshot.votes.prompt, prompts))
+        first = plain_words.contenders(board := board_of(replace(snapshot, votes=votes)).standings)
+        if len(first) == 1:
+            sentences.append(f"{category}: {first[0]} leads clearly ({counted(board.votes, 'vote')}).")
+        elif first:
+            unclear.append(category)
+    return sentences + ([f"Too close to call: {listed(unclear)}."] if unclear else [])
 
 
 def _evaluator_record(facts: Facts, human: Standings) -> list[str]:

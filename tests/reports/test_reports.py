@@ -87,7 +87,7 @@ def test_the_choice_to_ship_stays_until_another_is_better(team):
     record(team, 165, 35, a="stilt")
     report = make(team)
     assert (report["summary"][0], report["summary"][-2]) == ("Ship heron.", "stilt also passes.")
-    assert "stilt has passed heron for first place on overall, but its lead is not settled." in changed(report)
+    assert "stilt has overtaken heron for first place on overall, but its lead is not settled." in changed(report)
     record(team, 180, 20, a="stilt", b="heron")
     assert make(team)["summary"][0] == "Ship stilt."
 
@@ -139,6 +139,19 @@ def test_movement_is_parted_into_exclusions_new_votes_and_new_prompts(team):
     assert parts == pytest.approx([after - before for before, after in pairwise(ratings)], abs=0.11)
     assert "Prompts: 10 new and 1 dropped, which makes 59 in use." in changed(report)
     assert f"{round(parts[2]):+d} from votes on new or revised prompts" in changed(report)
+
+
+def test_a_revised_prompt_is_neither_new_nor_dropped_and_is_told_once(team):
+    def revise(text):
+        [prompt] = [each for each in team.get("/prompts")["items"] if each["prompt_id"] == "p0"]
+        ok(team.post(f"/prompts/{prompt['id']}/revisions", {"prompt": text}))
+
+    team.stock()
+    make(team)
+    for text in ("Question zero?", "Question 0?"):
+        revise(text)
+        assert "Prompts: 1 revised, which makes 4 in use." in changed(make(team))
+    assert "Prompts" not in changed(make(team))
 
 
 def test_a_report_that_was_not_sent_takes_no_votes_from_the_next_and_dates_do_not_matter(team):

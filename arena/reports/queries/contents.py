@@ -57,16 +57,21 @@ async def lineup(db: Connection, arena: Arena) -> Lineup:
 
 
 async def prompt_set(db: Connection, arena_id: int, before: PromptSet | None) -> PromptSet:
-    [(in_use, last_id, new, revised)] = await db.fetch(
+    before = before or PromptSet(0, 0, None, 0, 0, 0)
+    [(in_use, last_id, last_revised_at, added, revised)] = await db.fetch(
         """
-        SELECT count(*) FILTER (WHERE in_use), coalesce(max(id), 0), count(*) FILTER (WHERE in_use AND id > $2), 0
+        SELECT count(*) FILTER (WHERE in_use), coalesce(max(id), 0), max(revised_at),
+               count(*) FILTER (WHERE in_use AND id > $2 AND NOT revised), count(*) FILTER (WHERE in_use AND revised)
         FROM prompts, LATERAL (
-            SELECT visibility <> 'live' AND NOT retired
-                AND NOT EXISTS (SELECT FROM exclusions WHERE prompt_id = prompts.id AND lifted_at IS NULL)
-        ) AS state (in_use)
+            SELECT visibility <> 'live' AND NOT retired AND revision_of IS NULL
+                AND id NOT IN (SELECT prompt_id FROM exclusions WHERE lifted_at IS NULL AND prompt_id IS NOT NULL),
+            key IN (
+                SELECT revision_of FROM prompts
+                WHERE arena_id = $1 AND id <= $2 AND revised_at > coalesce($3::timestamptz, '-infinity')
+            )
+        ) AS state (in_use, revised)
         WHERE arena_id = $1
         """,
-        *(arena_id, before.last_id if before else 0),
+        *(arena_id, before.last_id, before.last_revised_at),
     )
-    added = new - revised
-    return PromptSet(in_use, last_id, added, revised, (before.in_use if before else 0) + added - in_use)
+    return PromptSet(in_use, last_id, last_revised_at, added, revised, before.in_use + added - in_use)
