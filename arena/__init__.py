@@ -4,6 +4,6 @@ The names in `__all__` are the public Python interface. Every submodule is inter
 """
 
 from arena.errors import InvalidInput
-from arena.library import compare, predict, rank
+from arena.library import compare, explain, predict, rank
 
-__all__ = ["InvalidInput", "compare", "predict", "rank"]
+__all__ = ["InvalidInput", "compare", "explain", "predict", "rank"]

@@ -14,6 +14,8 @@ from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.evaluator import prediction, probes, training
 from arena.evaluator.structs import Corpus, Predictions
+from arena.explanations.explaining import explanation_of, variants_to_read
+from arena.explanations.structs import Explanation
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
 from arena.imports.snapshots import Collection, ContentCollection
@@ -132,6 +134,30 @@ def compare(
     evidence = evidence._replace(accepted=checked_kinds(accept))
     verdict = verdict_of(corpus.snapshot, candidate, baseline, evidence, style=style, margin=margin, source=source)
     return replace(verdict, warnings=warnings + verdict.warnings)
+
+
+def explain(
+    votes: Data,
+    outputs: Data,
+    candidate: str,
+    baseline: str,
+    *,
+    criterion: str | None = None,
+    all_prompts: bool = False,
+    **options: Unpack[ReadOptions],
+) -> Explanation:
+    """Where and why the candidate wins or loses against the baseline, as far as the votes show it.
+
+    The result quotes prompts, outputs and comments. The arguments are as for `rank`.
+    """
+    two = candidate, baseline
+    with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
+        corpus = _corpus(collection, criterion, {}, all_prompts)
+        check_comparison((snapshot := corpus.snapshot).variants, candidate, baseline, 0)
+        evidence = evidence_of(corpus, two, partial(_prepared, collection, None))
+    corpus = corpus.where(snapshot.rows_of(variants_to_read(snapshot, two)))
+    explanation = explanation_of(snapshot, corpus, two, evidence, amounts=collection.mean_amounts())
+    return replace(explanation, warnings=warnings + explanation.warnings)
 
 
 def _corpus(

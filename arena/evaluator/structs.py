@@ -37,6 +37,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
     references: dict[int, str] = {}  # By prompt.
+    categories: dict[int, str] = {}
     contexts: list[tuple[str, ...]] = []  # Empty if no output has any.
     cut_off: Bools | None = None  # As a file or an endpoint said.
     series: dict[str, str] = {}  # By variant name.

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -202,6 +203,10 @@ class ContentCollection(Collection):
         self._by_digest: dict[str, OutputRecord] = {}
         self._series: dict[str, str] = {}
         self._references: dict[int, str] = {}
+        self._categories: dict[int, str] = {}
+        self._amounts: dict[str, defaultdict[str, list[float]]] = {
+            kind: defaultdict(list) for kind in ("cost", "latency_ms")
+        }
         self._contexts: list[tuple[str, ...]] = []
         self._cut_off: list[bool] = []
 
@@ -212,6 +217,7 @@ class ContentCollection(Collection):
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
             prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
             references=self._references,
+            categories=self._categories,
             contexts=self._contexts,
             cut_off=np.array(self._cut_off, bool),
             series=self._series,
@@ -229,6 +235,9 @@ class ContentCollection(Collection):
                 found.append(votes.where(is_known & (np.array(self.criteria)[criterion] == snapshot.criterion)))
         return Votes.joined(found)
 
+    def mean_amounts(self) -> dict[str, dict[str, float]]:
+        return {kind: {variant: fmean(each) for variant, each in own.items()} for kind, own in self._amounts.items()}
+
     def content(self, answer: str) -> Content:
         return self._by_digest[answer].content() if self._by_digest else answer
 
@@ -243,5 +252,10 @@ class ContentCollection(Collection):
         self._cut_off.append(bool(record.cut_off))
         if record.reference:
             self._references.setdefault(prompt, record.reference)
+        if record.category:
+            self._categories.setdefault(prompt, record.category)
+        for kind, by_variant in self._amounts.items():
+            if (amount := getattr(record, kind)) is not None:
+                by_variant[record.variant].append(amount)
         if record.series:
             self._series[record.variant] = record.series

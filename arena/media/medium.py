@@ -189,6 +189,22 @@ class Medium(ABC):
         usual = {each.answer for each in controls}
         return ["repeated" if places[each.answer] > 1 and each.answer not in usual else None for each in outputs]
 
+    # Explanations
+
+    @property
+    def properties(self) -> list[str]:
+        """What an explanation may name, besides style."""
+        return [signal.words for signal in self.signals]
+
+    def traits(self, output: Answered, description: Vectors | None) -> tuple[Sequence[float], set[str]]:
+        """A value for each of `properties`, and the output's phrases. Only a file comes with its description."""
+        description = self.describe(self.plain(output.answer), output.task) if description is None else description
+        return description[: len(self.signals)].tolist(), set()
+
+    def quotation(self, phrase: str, answers: Sequence[str]) -> str:
+        """One of those phrases, as these answers have it."""
+        return phrase
+
     # The audit
 
     inspection: type[Inspection] = Inspection

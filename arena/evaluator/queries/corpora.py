@@ -33,7 +33,7 @@ async def read(db: Connection, arena_id: int, snapshot: Snapshot, variants: Coll
         """,
         *(arena_id, _listed(variants)),
     )
-    prompts = await db.fetch("SELECT id, key, messages, reference FROM prompts WHERE arena_id = $1", arena_id)
+    prompts = await db.fetch("SELECT id, key, messages, reference, category FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
     if variants is not None and snapshot.outputs:
         snapshot = replace(snapshot, outputs=snapshot.outputs.where(snapshot.rows_of(variants)))
@@ -45,6 +45,7 @@ async def read(db: Connection, arena_id: int, snapshot: Snapshot, variants: Coll
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},
         references={row["id"]: row["reference"] for row in prompts if row["reference"]},
+        categories={row["id"]: row["category"] for row in prompts if row["category"]},
         contexts=[tuple(row["contexts"] or ()) for row in rows],
         cut_off=np.array([row["cut_off"] for row in rows], bool),
         series={row["name"]: row["series"] for row in series},

@@ -24,7 +24,7 @@ _LOOP_WINDOW = 20  # Characters.
 _ENDING = re.compile(r"""[.!?。！？…:)\]}>"'”’»`|*_$%\U0001f300-\U0001faff\u2600-\u27bf]\Z""")
 _INNER_SENTENCE_END = re.compile(r"[^\W\d_]{3}[.!?] +\w|[。！？]\w")
 _RULE = re.compile(r"([\s\-=_*#|:.+─])\1+")
-_WITH_DIGIT = re.compile(r"\S*\d\S*")
+_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _MOJIBAKE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x80-\x9f]|[ÃÂ][\xa0-\xbf]|â€")
 _TOKENIZER_MARK = re.compile(r"<\|\w{2,30}\|>|[▁Ġ]\w")
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"

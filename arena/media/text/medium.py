@@ -8,7 +8,7 @@ from arena.base.arrays import Vectors
 from arena.media.features import Bytes, Task
 from arena.media.medium import Alteration, Answered, Measured, Medium, StyleMeasure, StyleStripper
 from arena.media.text import alterations as alter
-from arena.media.text import answers, breakage, embeddings, features, filler, sketches
+from arena.media.text import answers, breakage, embeddings, features, filler, sketches, traits
 from arena.media.text import style as text_style
 from arena.media.text.inspection import TextInspection
 from arena.media.text.masking import Masker
@@ -80,6 +80,16 @@ class Text(Medium):
 
     def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
         return breakage.breakages(outputs, controls)
+
+    @property
+    def properties(self) -> list[str]:
+        return traits.PROPERTIES
+
+    def traits(self, output: Answered, description: Vectors | None) -> tuple[Sequence[float], set[str]]:
+        return traits.traits(output)
+
+    def quotation(self, phrase: str, answers: Sequence[str]) -> str:
+        return traits.quotation(phrase, answers)
 
     def embed(self, model: str, contents: Iterable[str]) -> Vectors:
         return embeddings.embed(model, list(contents))

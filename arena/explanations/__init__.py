@@ -1,0 +1,1 @@
+"""Why one variant wins or loses against another, and what to fix."""

@@ -1,0 +1,71 @@
+"""Explain the gap between two variants of a stored arena."""
+
+from collections.abc import Callable
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.arenas.ops.access import reading
+from arena.arenas.queries import log, outputs
+from arena.arenas.snapshot import Filters, Snapshot
+from arena.arenas.structs import Arena
+from arena.base.arrays import Floats
+from arena.db.connection import Connection
+from arena.evaluator.ops import vectors
+from arena.evaluator.queries import corpora
+from arena.explanations.explaining import explanation_of, variants_to_read
+from arena.explanations.structs import Explanation
+from arena.judges.ops import cards, checking
+from arena.ratings.ops.analyses import planned
+from arena.runtime import Caller
+from arena.verdicts.decision import check_comparison
+from arena.verdicts.ops.comparing import of_outputs
+
+
+async def explain(
+    caller: Caller,
+    name: str,
+    candidate: str,
+    baseline: str,
+    filters: Filters,
+    *,
+    quotes: bool = True,
+    shared: bool = False,
+) -> Explanation:
+    """Only owners get `quotes`. `shared` is as for `planned`."""
+    two, filters = (candidate, baseline), replace(filters, style=False)
+    async with reading(caller, name, "viewer") as (db, arena):
+        if quotes := quotes and arena.role == "owner":
+            await log.add_look(db, arena.id, caller.user, "read the explanation of", f"{candidate} against {baseline}")
+    await checking.refresh(caller.runtime, arena.id)
+
+    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Explanation]:
+        check_comparison(snapshot.variants, candidate, baseline, 0)
+        variants = variants_to_read(snapshot, two)
+        corpus, ids = (
+            await corpora.read(db, arena.id, snapshot, variants),
+            await corpora.output_ids(db, arena.id, variants),
+        )
+        corpus = await vectors.with_descriptions(caller.runtime, arena.id, corpus, ids.tolist(), _unreported)
+        evidence = await of_outputs(db, arena.id, snapshot, two, filters)
+        amounts = await outputs.mean_amounts(db, arena.id, filters.category)
+        checks = {} if filters.snapshot else await _checks(db, arena.id, snapshot, variants)
+        return lambda: explanation_of(snapshot, corpus, two, evidence, amounts=amounts, checks=checks, quotes=quotes)
+
+    key = ("explanation", two, quotes)
+    explanation = (await planned(caller, name, filters, key, plan, may_be_stale=False, shared=shared)).value
+    # The result on one prompt would tell a voter whose outputs they had voted on.
+    return replace(explanation, regressions=[], gains=[]) if arena.role == "voter" else explanation
+
+
+async def _checks(db: Connection, arena_id: int, snapshot: Snapshot, variants: list[str]) -> dict[str, Floats]:
+    """The results of the judges that rate single outputs."""
+    judged, rows = (
+        await cards.all_judgments(db, arena_id, snapshot.criterion, feeding=False),
+        snapshot.rows_of(variants),
+    )
+    return {judge: np.take(each.results, rows) for judge, each in judged.items() if each.results is not None}
+
+
+async def _unreported(_done: float) -> None:
+    pass

@@ -1,0 +1,85 @@
+"""An explanation as sentences."""
+
+from arena.base.wording import counted
+from arena.explanations.slices import PromptSet
+from arena.explanations.structs import Explanation, Gap, PromptGap, Reason
+from arena.explanations.traits import Trait
+
+_IN_BRIEF = 3
+
+
+def name(trait: Trait, *, quotes: bool) -> str:
+    if trait.kind == "phrase":
+        return f"the phrase “{trait.name}”" if quotes else "a recurring phrase"
+    if trait.kind == "check":
+        return f"the score from {trait.name}" if trait.graded else f"passing {trait.name}"
+    return trait.name
+
+
+def difference(trait: Trait, two: tuple[str, str], *, quotes: bool) -> str:
+    what, (own, theirs) = _capitalised(name(trait, quotes=quotes)), trait.shares
+    if trait.graded:
+        return f"{what}: {two[0]} has more on {own:.0%} of prompts, and {two[1]} on {theirs:.0%}."
+    return f"{what}: in {own:.0%} of the outputs of {two[0]}, and {theirs:.0%} of those of {two[1]}."
+
+
+def worth(trait: Trait, effect: float) -> str:
+    what = trait.measure.example if trait.measure else "Clearly more of it" if trait.graded else "It"
+    return f"{what} {'gains' if effect > 0 else 'costs'} an output {abs(trait.worth(effect)):.0f} points."
+
+
+def excess(prompts: PromptSet, two: tuple[str, str], effect: float) -> str:
+    where = f"in {prompts.name}" if prompts.kind == "category" else f"of one group ({prompts.name})"
+    return (
+        f"On the {counted(len(prompts.prompts), 'prompt')} {where}, {two[0]} does {abs(effect):.0f} points "
+        f"{'better' if effect > 0 else 'worse'} against {two[1]} than elsewhere."
+    )
+
+
+def amount(kind: str, ahead: str, behind: str, own: float, theirs: float) -> str:
+    verb, more, less, unit = (
+        ("costs", "more", "less", "") if kind == "cost" else ("takes", "longer", "less time", " ms")
+    )
+    means = f"{_number(own)}{unit} an output, against {_number(theirs)}{unit}"
+    if own == theirs or min(own, theirs) <= 0:
+        return f"{ahead} {verb} {means} for {behind}."
+    return f"{ahead} {verb} {abs(own / theirs - 1):,.0%} {more if own > theirs else less} than {behind}: {means}."
+
+
+def points(gap: Gap | Reason) -> str:
+    return f"{gap.points:+.0f} ({gap.low:+.0f} to {gap.high:+.0f})"
+
+
+def summary(explanation: Explanation) -> str:
+    gap, count = explanation.gap, len(explanation.reasons)
+    if not gap or explanation.unexplained is None:
+        found = "These differences have mattered in votes on other variants." if count else ""
+        return f"The gap between {explanation.candidate} and {explanation.baseline} is not known yet. {found}".strip()
+    kind = "predicted lead" if gap.source == "predicted" else "lead"
+    size = f"With style included, the {kind} of {explanation.candidate} is {points(gap)} points."
+    if not count:
+        return f"{size} The votes single out no reason{' for it' if gap.low * gap.high > 0 else ' to prefer either'}."
+    explained = (
+        f"{counted(count, 'reason')} account{'s' * (count == 1)} for {gap.points - explanation.unexplained:+.0f}"
+    )
+    return f"{size} {explained}, which leaves {explanation.unexplained:+.0f} unexplained."
+
+
+def result(prompt: PromptGap) -> str:
+    if prompt.source == "predicted":
+        return f"predicted to win {prompt.win_rate:.0%}"
+    return f"won {round(2 * prompt.win_rate * prompt.votes) / 2:g} of {counted(prompt.votes, 'vote')}"
+
+
+def in_brief(explanation: Explanation) -> list[str]:
+    """For a report or a pull request. Give it an explanation without quotes."""
+    reasons = [f"{each.text} That makes {points(each)} points of the gap." for each in explanation.reasons[:_IN_BRIEF]]
+    return reasons + [each.text for each in explanation.amounts]
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

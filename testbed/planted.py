@@ -1,0 +1,51 @@
+"""Simulated teams on real outputs, in which the candidate differs from the baseline by one known cause."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import expit
+
+Record = dict[str, Any]
+Cause = Literal["phrase", "category", "code block", "nothing", "nothing that matters"]
+PHRASE = "I hope this helps, and feel free to ask anything else!"
+EFFECT = 1.5  # In log-odds, on an output that has the fault.
+_NOISE = 0.5  # Each output's own merit.
+
+
+def planted(
+    real: Sequence[Record], cause: Cause, generator: np.random.Generator, votes: int = 300, effect: float = EFFECT
+) -> tuple[list[Record], list[Record], str]:
+    """Votes and outputs of `old`, `new` and `other`, and the category that was drawn.
+
+    On each prompt the three get the answers of three real variants, shuffled, so that they are equal but for the
+    cause. With "nothing that matters" each keeps to one real variant, and voters do not mind the differences.
+    """
+    by_prompt: dict[str, dict[str, Record]] = {}
+    for each in real:
+        by_prompt.setdefault(each["prompt_id"], {})[each["variant"]] = each
+    sources = generator.choice(sorted({each["variant"] for each in real}), 3, replace=False).tolist()
+    category = generator.choice(sorted({each.get("category", "") for each in real}))
+    names, outputs, merits = ("old", "new", "other"), [], []
+    for answers in (each for each in by_prompt.values() if each.keys() >= set(sources)):
+        order = sources if cause == "nothing that matters" else generator.permutation(sources)
+        for name, source in zip(names, order, strict=True):
+            record = answers[source] | {"variant": name}
+            if name == "new" and cause == "phrase" and generator.random() < 0.5:
+                record["output"] += f" {PHRASE}"
+            if name == "new" and cause == "code block":
+                record["output"] = "".join(record["output"].split("```")[::2])
+            merit = {
+                "phrase": -(PHRASE in record["output"]),
+                "category": -(name == "new" and record.get("category") == category),
+                "code block": "```" in record["output"],
+            }.get(cause, 0)
+            outputs.append(record)
+            merits.append(effect * merit + generator.normal(0, _NOISE))
+    cast = []
+    for _ in range(votes):
+        a, b = 3 * generator.integers(len(outputs) // 3) + generator.choice(3, 2, replace=False)
+        winner = "a" if generator.random() < expit(merits[a] - merits[b]) else "b"
+        sides = {"variant_a": outputs[a]["variant"], "variant_b": outputs[b]["variant"]}
+        cast.append({"prompt_id": outputs[a]["prompt_id"], "winner": winner} | sides)
+    return cast, outputs, category
