@@ -1,15 +1,25 @@
 """Simulated teams on real outputs, in which the candidate differs from the baseline by one known cause."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit
 
+from arena.evaluator.structs import Corpus, outputs_of
+from arena.explanations.explaining import Analysis
+from arena.imports.snapshots import ContentCollection
+from arena.library import Data, collected
+from arena.verdicts.pairs import Pair
+
 Record = dict[str, Any]
 Cause = Literal["phrase", "category", "code block", "nothing", "nothing that matters"]
 PHRASE = "I hope this helps, and feel free to ask anything else!"
-EFFECT = 1.5  # In log-odds, on an output that has the fault.
+EFFECT = float(__import__("os").environ.get("EFFECT", 2))  # In log-odds, on an output that has the fault.
+_MIN_SHARE = 0.1  # Of the prompts, in a category that may be drawn.
 _NOISE = 0.5  # Each output's own merit.
 
 
@@ -25,7 +35,8 @@ def planted(
     for each in real:
         by_prompt.setdefault(each["prompt_id"], {})[each["variant"]] = each
     sources = generator.choice(sorted({each["variant"] for each in real}), 3, replace=False).tolist()
-    category = generator.choice(sorted({each.get("category", "") for each in real}))
+    sizes = Counter(each.get("category", "") for each in real)
+    category = generator.choice(sorted(each for each, size in sizes.items() if size >= _MIN_SHARE * len(real)))
     names, outputs, merits = ("old", "new", "other"), [], []
     for answers in (each for each in by_prompt.values() if each.keys() >= set(sources)):
         order = sources if cause == "nothing that matters" else generator.permutation(sources)
@@ -49,3 +60,19 @@ def planted(
         sides = {"variant_a": outputs[a]["variant"], "variant_b": outputs[b]["variant"]}
         cast.append({"prompt_id": outputs[a]["prompt_id"], "winner": winner} | sides)
     return cast, outputs, category
+
+
+def records(path: Path) -> list[Record]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def analysis_of(votes: Data, outputs: Data, two: tuple[str, str], criterion: str | None = None) -> Analysis:
+    """Without the prediction, which reasons do not rest on."""
+    with collected(ContentCollection, votes, outputs, {}) as (collection, _):
+        return analysis_in(collection.corpus(criterion or collection.criteria[0]), two)
+
+
+def analysis_in(corpus: Corpus, two: tuple[str, str]) -> Analysis:
+    first, second = map(corpus.snapshot.variants.index, two)
+    return Analysis(corpus, Pair.of(corpus, first, second, outputs_of(corpus), ()), two)

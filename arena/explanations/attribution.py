@@ -5,7 +5,6 @@ beat others of the *same* variant. Terms join it one at a time, while the best o
 all that could have been chosen.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -19,13 +18,13 @@ from arena.explanations.slices import PromptSet, z_among
 from arena.explanations.traits import Trait
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, Design, fit_with_style
 from arena.ratings.comparisons import Comparisons
-from arena.ratings.intervals import Spread, estimate
 
-_ERROR_RATE = 0.05  # For the traits, and as much again for the slices. Bonferroni's bound makes it less in practice.
-_DEVIATION = 1.5  # Of the prior on an effect, in log-odds.
-_MAX_TERMS, _TRIED_AT_EACH_STEP = 8, 3
-# A trait that fills one category explains the votes about as well as the category does, and says what to fix.
-_PREFERENCE_FOR_TRAITS = 1.3
+_ERROR_RATE = 0.04  # For the traits, and as much again for the slices.
+_DEVIATION = 2.5  # Of the prior on an effect, in log-odds.
+_VOTES_OF_DOUBT = 20
+_MAX_TERMS = 8
+# Of terms that explain the votes about equally well, the most particular one says best what to fix.
+_PREFERENCE = {"phrase": 1.2, "check": 1.2, "property": 1.1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,48 +54,81 @@ class Share(NamedTuple):
 @dataclass(frozen=True)
 class Model:
     comparisons: Comparisons
+    rows: tuple[Ints, Ints]  # The outputs of each vote.
     terms: list[Term]
 
     def adding(self, term: Term) -> Self:
         return replace(self, terms=[*self.terms, term])
 
+    def without(self, term: Term) -> Self:
+        return replace(self, terms=[each for each in self.terms if each is not term])
+
+    def effect(self, term: Term) -> tuple[float, float]:
+        """In log-odds, and its standard error."""
+        place = self._design.variants + sum(len(each.columns) for each in self.terms[: self.terms.index(term)])
+        influence = self._covariance[place]
+        variance = (
+            self._variance(self._design.log_odds(influence)) + influence @ self._design.prior_precision @ influence
+        )
+        return float(self._parameters[place]), float(np.sqrt(variance))
+
+    def z_of_adding(self, term: Term) -> float:
+        """Rao's score test, which needs no new fit, and holds where one side wins every vote."""
+        column, *others = (self._beyond_model(each) for each in term.columns)
+        for other in others:
+            weighted = self._information * other
+            column = column - other * (weighted @ column) / (weighted @ other + term.deviation**-2)
+        return abs(float(self._residual @ column)) / float(np.sqrt(self._variance(column) + term.deviation**-2))
+
     @cached_property
-    def design(self) -> Design:
+    def _design(self) -> Design:
         plain = self.comparisons.design
         deviations = np.array([term.deviation for term in self.terms for _ in term.columns])
         rows = np.vstack([plain.style, *(term.columns for term in self.terms)])
         return replace(plain, style=rows, effect_deviations=deviations)
 
     @cached_property
-    def parameters(self) -> Floats:
-        return fit_with_style(self.design, self.comparisons.score, np.zeros(self.design.variants))
+    def _parameters(self) -> Floats:
+        return fit_with_style(self._design, self.comparisons.score, np.zeros(self._design.variants))
 
     @cached_property
-    def _spread(self) -> Spread:
-        return estimate(self.design, self.comparisons.score, self.comparisons.cluster, self.parameters).of_effects()
+    def _residual(self) -> Floats:
+        return self._design.weighed(self.comparisons.score - self._design.win_chance(self._parameters))
 
-    def effect(self, term: Term) -> tuple[float, float]:
-        """In log-odds, and its margin."""
-        place = sum(len(each.columns) for each in self.terms[: self.terms.index(term)])
-        return float(self.parameters[self.design.variants + place]), float(self._spread.margin(term.z)[place])
+    @cached_property
+    def _information(self) -> Floats:
+        chance = self._design.win_chance(self._parameters)
+        return self._design.weighed(chance * (1 - chance))
 
-    def supports(self, term: Term) -> bool:
-        effect, margin = self.effect(term)
-        return abs(effect) > margin
+    @cached_property
+    def _covariance(self) -> Floats:
+        return np.linalg.inv(self._design.gram(self._information) + self._design.prior_precision).astype(np.float64)
 
-    def promise(self, terms: Sequence[Term]) -> list[float]:
-        """Rao's score statistic for adding each term, which needs no new fit."""
-        design, chance = self.design, self.design.win_chance(self.parameters)
-        residual, information = design.weighed(self.comparisons.score - chance), design.weighed(chance * (1 - chance))
-        covariance = np.linalg.inv(design.gram(information) + design.prior_precision)
+    def _beyond_model(self, column: Floats) -> Floats:
+        return column - self._design.log_odds(self._covariance @ self._design.project(self._information * column))
 
-        def statistic(term: Term) -> float:
-            column = term.columns[0]
-            overlap = design.project(information * column)
-            variance = information @ column**2 - overlap @ covariance @ overlap + term.deviation**-2
-            return float((residual @ column) ** 2 / variance)
+    def _by_output(self, values: Floats, sign_of_b: int = -1) -> Floats:
+        return np.bincount(np.append(*self.rows), np.append(values, sign_of_b * values)).astype(np.float64)
 
-        return [statistic(term) * (_PREFERENCE_FOR_TRAITS if isinstance(term.cause, Trait) else 1) for term in terms]
+    def _variance(self, column: Floats) -> float:
+        """Of `residual @ column`: from each vote's own luck, and from the merit that votes on one output share."""
+        of_votes, of_outputs = self._noise
+        shared = self._by_output(self._information * column)
+        return float(of_votes * self._information @ column**2 + of_outputs * shared @ shared)
+
+    @cached_property
+    def _noise(self) -> tuple[float, float]:
+        """By moments, from all the votes. The spread within a slice of ten prompts would be too rough a guide."""
+        residual, information = self._residual, self._information
+        together = np.square(self._by_output(residual)).sum() - 2 * residual @ residual
+        could_be = np.square(self._by_output(information, 1)).sum() - 2 * information @ information
+        of_outputs = max(float(together), 0) / max(float(could_be), 1)
+        alone = (residual @ residual - 2 * of_outputs * information @ information) / information.sum()
+        # A few votes that the model fits well, such as a few ties, are no sign that voters never disagree.
+        few = self._design.parameters + _VOTES_OF_DOUBT
+        return float(len(residual) * max(alone, 0) + few) / (
+            max(len(residual) - self._design.parameters, 0) + few
+        ), of_outputs
 
 
 def terms_of(
@@ -115,48 +147,49 @@ def terms_of(
     for each in slices if own.any() and theirs.any() else ():
         # The second row takes what the two have in common there, such as a subject on which a third variant is weak.
         columns = np.isin(votes.prompt, each.prompts) * np.array([own - theirs, own + theirs]) / 2
-        terms.append(Term(each, columns, 1.0 * np.isin(prompts, each.prompts), z_among(len(slices), _ERROR_RATE)))
+        terms.append(
+            Term(each, columns, np.isin(prompts, each.prompts).astype(np.float64), z_among(len(slices), _ERROR_RATE))
+        )
     return [term for term in terms if term.columns[0].any()]
 
 
-def selected(comparisons: Comparisons, terms: list[Term], slice_gaps: dict[str, float]) -> Model:
+def selected(empty: Model, terms: list[Term], slice_gaps: dict[str, float]) -> Model:
     """Style is always allowed for. A slice counts only on the side of zero where its own gap lies."""
-    model = Model(comparisons, [term for term in terms if isinstance(term.cause, Trait) and term.cause.measure])
-    # Of two categories, "worse on one" and "better on the other" are the same term. The wider gap names it.
-    left = sorted(
-        (term for term in terms if term not in model.terms), key=lambda term: -abs(slice_gaps.get(term.cause.name, 0))
-    )
+    model = replace(empty, terms=[term for term in terms if term.cause.kind == "style"])
+    left = [term for term in terms if term not in model.terms]
 
-    def stands(term: Term, wider: Model) -> bool:
-        is_slice = isinstance(term.cause, PromptSet)
-        return wider.supports(term) and not (
-            is_slice and wider.effect(term)[0] * slice_gaps.get(term.cause.name, 0) <= 0
-        )
+    def gap(term: Term) -> float:
+        return slice_gaps.get(term.cause.name, 0) if isinstance(term.cause, PromptSet) else 0
 
     for _ in range(_MAX_TERMS):
-        order = np.argsort(-np.round(model.promise(left), 1), kind="stable")[:_TRIED_AT_EACH_STEP]
-        trials = ((left[each], model.adding(left[each])) for each in order)
-        if not (found := next((trial for trial in trials if stands(*trial)), None)):
+        passed = {term: z for term in left if (z := model.z_of_adding(term)) > term.z}
+        # Of two categories, "worse on one" is the same term as "better on the other". The wider gap names it.
+        merits = {term: z * _PREFERENCE.get(term.cause.kind, 1) + abs(gap(term)) / 1000 for term, z in passed.items()}
+        for term in sorted(merits, key=merits.__getitem__, reverse=True):
+            wider = model.adding(term)
+            if isinstance(term.cause, Trait) or wider.effect(term)[0] * gap(term) > 0:
+                break
+        else:
             break
-        left.remove(found[0])
-        model = found[1]
+        left.remove(term)
+        model = wider
     return model
 
 
-def shares_of(model: Model, gap: float, terms: Sequence[Term] | None = None) -> list[Share]:
-    """Of those terms that differ and are supported, unless `terms` are given. The weightiest first."""
-    if terms is None:
-        terms = [term for term in model.terms if getattr(term.cause, "differs", True) and model.supports(term)]
-    if not terms:
-        return []
+def shares_of(model: Model, gap: float) -> list[Share]:
+    """Of the terms that differ between the two and stand beside all the others. The weightiest first."""
     # Effects that vary from prompt to prompt move the mean win rate by less than their mean would.
     varying = sum(model.effect(term)[0] * (term.lead - term.lead.mean()) for term in model.terms)
-    chance = expit(gap / POINTS_PER_LOG_ODDS + varying)
+    chance = expit(gap / POINTS_PER_LOG_ODDS + np.asarray(varying))
     scale = POINTS_PER_LOG_ODDS * np.mean(chance * (1 - chance)) / (chance.mean() * (1 - chance.mean()))
-
-    def share(term: Term) -> Share:
-        effect, margin = model.effect(term)
-        low, points, high = sorted(float(scale * term.lead.mean() * (effect + each)) for each in (-margin, 0, margin))
-        return Share(term.cause, POINTS_PER_LOG_ODDS * effect, points, low, high)
-
-    return sorted(map(share, terms), key=lambda each: -abs(each.points))
+    shares = []
+    for term in model.terms:
+        if (isinstance(term.cause, PromptSet) or term.cause.differs) and (
+            z := model.without(term).z_of_adding(term)
+        ) > term.z:
+            effect, error = model.effect(term)
+            # In a rout the test is surer of the sign than the standard error is.
+            sizes = abs(effect) + term.z * np.array([-min(error, abs(effect) / z), 0, error])
+            low, points, high = sorted((scale * term.lead.mean() * np.sign(effect) * sizes).tolist())
+            shares.append(Share(term.cause, POINTS_PER_LOG_ODDS * effect, points, low, high))
+    return sorted(shares, key=lambda each: -abs(each.points))

@@ -16,7 +16,7 @@ from arena.explanations.prompts import worst_and_best
 from arena.explanations.slices import PromptSet, predicted_gap, prompt_sets, voted_gap, z_among
 from arena.explanations.structs import Amount, Difference, Explanation, Gap, Reason, Slice
 from arena.explanations.traits import Sides, Trait, traits_of
-from arena.ratings.comparisons import Comparisons, comparisons_of, output_rows
+from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.provenance import provenance_of
 from arena.verdicts.decision import OfOutputs, verdict_of
 from arena.verdicts.pairs import Pair
@@ -80,17 +80,20 @@ class Analysis:
         return traits_of(self.corpus, self.sides, needed, self.checks)
 
     @cached_property
-    def comparisons(self) -> Comparisons:
-        return comparisons_of(self._seen, style=False)
+    def empty_model(self) -> Model:
+        return Model(comparisons_of(self._seen, style=False), self._rows, [])
+
+    def terms_of(self, traits: list[Trait], slices: list[PromptSet]) -> list[Term]:
+        return attribution.terms_of(self._seen, self._rows, self.two, traits, slices, self.prompts)
 
     @cached_property
     def terms(self) -> list[Term]:
-        return attribution.terms_of(self._seen, self._rows, self.two, self.traits, self.prompt_sets, self.prompts)
+        return self.terms_of(self.traits, self.prompt_sets)
 
     @cached_property
     def model(self) -> Model:
         gaps = {each.name: gap.points for each, gap in zip(self.prompt_sets, self.voted_gaps, strict=True) if gap}
-        return attribution.selected(self.comparisons, self.terms, gaps)
+        return attribution.selected(self.empty_model, self.terms, gaps)
 
     def shares(self, gap: float) -> list[Share]:
         return attribution.shares_of(self.model, gap) if self._seen.votes else []

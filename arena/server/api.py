@@ -25,6 +25,7 @@ _TOPICS = {
     "Overview": "overview",
     "Standings": "ratings",
     "Verdicts": "verdicts",
+    "Explanations": "explanations",
     "Taste": "taste",
     "Reports": "reports",
     "Evaluator": "evaluator",

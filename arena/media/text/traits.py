@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from arena.media.medium import Answered
 from arena.media.text.code import prose_and_code
@@ -11,13 +12,15 @@ from arena.media.text.overlap import WORD
 from arena.media.text.plain import MAX_CHARACTERS, plain
 
 _TABLE = re.compile(r"^[ \t|:]*+-{3,}+[ \t:]*+\|[ \t|:-]*+$", re.MULTILINE)
+_FENCE = re.compile(r"```|^[ \t]*+~~~", re.MULTILINE)
 _CITATION = re.compile(r"\[\^?\d{1,3}\]|https?://")
 _MIN_LETTERS_ALONE = 5  # A shorter word is a phrase only beside others.
 _MAX_QUOTED_WORDS, _TEXTS_QUOTED_FROM = 14, 40
 _AGREEMENT = 0.8  # A quotation goes on while so many of the texts go on alike.
 
 _OF_MARKUP: dict[str, Callable[[Answered], bool]] = {
-    "a code block": lambda output: any(is_code for _, is_code in prose_and_code(output.answer[:MAX_CHARACTERS])),
+    "a code block": lambda output: bool(_FENCE.search(output.answer)),
+    "code": lambda output: any(is_code for _, is_code in prose_and_code(output.answer[:MAX_CHARACTERS])),
     "a table": lambda output: bool(_TABLE.search(output.answer)),
     "a link or citation": lambda output: bool(_CITATION.search(output.answer)),
     "being cut off": lambda output: output.cut_off,
@@ -40,7 +43,7 @@ def traits(output: Answered) -> tuple[list[float], set[str]]:
     values = [*(has(output) for has in _OF_MARKUP.values()), *(each.compute(text) for each in _SIGNALS)]
     words = text.words
     phrases = {word for word in text.vocabulary - text.prompt_words if len(word) >= _MIN_LETTERS_ALONE}
-    phrases.update(map(" ".join, zip(words, words[1:], strict=False)), map(" ".join, text.triples))
+    phrases.update(map(" ".join, pairwise(words)), map(" ".join, text.triples))
     return values, phrases
 
 
