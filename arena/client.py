@@ -21,6 +21,7 @@ from arena.base.paging import Page
 from arena.base.wording import quoted
 from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, NewRecipe, Run
 from arena.evaluator.structs import TrainingStatus
+from arena.explanations.structs import Explanation
 from arena.imports.structs import ImportOptions, ImportSummary, Progress
 from arena.judges.structs import Judge, JudgeCard
 from arena.maintenance.structs import Diagnosis
@@ -87,6 +88,10 @@ class Remote:
     ) -> Verdict:
         query = asdict(filters) | {"candidate": candidate, "baseline": baseline, "margin": margin, "source": source}
         return await self._get(Verdict, f"{_path_of(arena)}/compare", query, wait)
+
+    async def explain(self, arena: str, candidate: str, baseline: str, filters: Filters, quotes: bool) -> Explanation:
+        query = asdict(filters) | {"candidate": candidate, "baseline": baseline, "quotes": quotes}
+        return await self._get(Explanation, f"{_path_of(arena)}/explain", query)
 
     async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
         return await self._post(NamedSnapshot, f"{_path_of(arena)}/snapshots", {"name": name})

@@ -144,11 +144,12 @@ def explain(
     *,
     criterion: str | None = None,
     all_prompts: bool = False,
+    quotes: bool = True,
     **options: Unpack[ReadOptions],
 ) -> Explanation:
     """Where and why the candidate wins or loses against the baseline, as far as the votes show it.
 
-    The result quotes prompts, outputs and comments. The arguments are as for `rank`.
+    Without `quotes`, it has no word of a prompt, an output or a comment. The rest is as for `rank`.
     """
     two = candidate, baseline
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
@@ -156,7 +157,7 @@ def explain(
         check_comparison((snapshot := corpus.snapshot).variants, candidate, baseline, 0)
         evidence = evidence_of(corpus, two, partial(_prepared, collection, None))
     corpus = corpus.where(snapshot.rows_of(variants_to_read(snapshot, two)))
-    explanation = explanation_of(snapshot, corpus, two, evidence, amounts=collection.mean_amounts())
+    explanation = explanation_of(snapshot, corpus, two, evidence, amounts=collection.mean_amounts(), quotes=quotes)
     return replace(explanation, warnings=warnings + explanation.warnings)
 
 

@@ -18,26 +18,26 @@ from arena.verdicts.pairs import Pair
 Record = dict[str, Any]
 Cause = Literal["phrase", "category", "code block", "nothing", "nothing that matters"]
 PHRASE = "I hope this helps, and feel free to ask anything else!"
-EFFECT = float(__import__("os").environ.get("EFFECT", 2))  # In log-odds, on an output that has the fault.
+EFFECT = 2.0  # In log-odds: an output with the fault loses to one without it 88% of the time.
 _MIN_SHARE = 0.1  # Of the prompts, in a category that may be drawn.
 _NOISE = 0.5  # Each output's own merit.
 
 
 def planted(
-    real: Sequence[Record], cause: Cause, generator: np.random.Generator, votes: int = 300, effect: float = EFFECT
+    real: Sequence[Record], cause: Cause, generator: np.random.Generator, votes: int = 300, variants: int = 3
 ) -> tuple[list[Record], list[Record], str]:
-    """Votes and outputs of `old`, `new` and `other`, and the category that was drawn.
+    """Votes and outputs of `old`, `new` and perhaps `other`, and the category that was drawn.
 
-    On each prompt the three get the answers of three real variants, shuffled, so that they are equal but for the
+    On each prompt they get the answers of as many real variants, shuffled, so that they are equal but for the
     cause. With "nothing that matters" each keeps to one real variant, and voters do not mind the differences.
     """
     by_prompt: dict[str, dict[str, Record]] = {}
     for each in real:
         by_prompt.setdefault(each["prompt_id"], {})[each["variant"]] = each
-    sources = generator.choice(sorted({each["variant"] for each in real}), 3, replace=False).tolist()
+    sources = generator.choice(sorted({each["variant"] for each in real}), variants, replace=False).tolist()
     sizes = Counter(each.get("category", "") for each in real)
     category = generator.choice(sorted(each for each, size in sizes.items() if size >= _MIN_SHARE * len(real)))
-    names, outputs, merits = ("old", "new", "other"), [], []
+    names, outputs, merits = ("old", "new", "other")[:variants], [], []
     for answers in (each for each in by_prompt.values() if each.keys() >= set(sources)):
         order = sources if cause == "nothing that matters" else generator.permutation(sources)
         for name, source in zip(names, order, strict=True):
@@ -52,10 +52,10 @@ def planted(
                 "code block": "```" in record["output"],
             }.get(cause, 0)
             outputs.append(record)
-            merits.append(effect * merit + generator.normal(0, _NOISE))
+            merits.append(EFFECT * merit + generator.normal(0, _NOISE))
     cast = []
     for _ in range(votes):
-        a, b = 3 * generator.integers(len(outputs) // 3) + generator.choice(3, 2, replace=False)
+        a, b = variants * generator.integers(len(outputs) // variants) + generator.choice(variants, 2, replace=False)
         winner = "a" if generator.random() < expit(merits[a] - merits[b]) else "b"
         sides = {"variant_a": outputs[a]["variant"], "variant_b": outputs[b]["variant"]}
         cast.append({"prompt_id": outputs[a]["prompt_id"], "winner": winner} | sides)

@@ -9,7 +9,7 @@ from contextlib import suppress
 import click
 from threadpoolctl import threadpool_limits
 
-from arena.cli import admin, audits, data, runs, serving, standings, verdicts
+from arena.cli import admin, audits, data, explanations, runs, serving, standings, verdicts
 from arena.errors import ArenaError, Conflict, InvalidInput, NotFound
 
 BAD_INPUT = 2
@@ -19,6 +19,7 @@ _COMMANDS = [
     *(serving.serve, serving.demo, serving.worker, data.import_, data.export, data.drop, runs.generate, runs.judge),
     *(standings.standings, verdicts.compare, standings.rank, standings.predict, standings.report),
     standings.snapshot,
+    explanations.explain,
     *(audits.audit, audits.scan, admin.user, admin.token, admin.backup, admin.restore, admin.doctor),
 ]
 

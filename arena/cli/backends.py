@@ -19,6 +19,8 @@ from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, Judg
 from arena.errors import InvalidInput
 from arena.evaluator.ops import evaluators, standings
 from arena.evaluator.structs import TrainingStatus
+from arena.explanations import ops as explanations
+from arena.explanations.structs import Explanation
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
 from arena.imports.structs import ImportOptions, ImportSummary, Progress
@@ -71,6 +73,9 @@ class Local:
         wait: bool,
     ) -> Verdict:
         return await rule.decide(self.caller, arena, candidate, baseline, filters, margin, source, wait=wait)
+
+    async def explain(self, arena: str, candidate: str, baseline: str, filters: Filters, quotes: bool) -> Explanation:
+        return await explanations.explain(self.caller, arena, candidate, baseline, filters, quotes=quotes)
 
     async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
         return await snapshots.take(self.caller, arena, name)

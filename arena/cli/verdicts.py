@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, get_args
 
 import click
+from msgspec.structs import replace
 
 from arena import library
 from arena.arenas.ops.access import found
@@ -15,6 +16,7 @@ from arena.cli import common
 from arena.cli.backends import Backend, on_backend
 from arena.client import ShowProgress
 from arena.errors import ArenaError, InvalidInput
+from arena.explanations.plain_words import in_brief
 from arena.ratings.plain_words import origin
 from arena.verdicts import plain_words
 from arena.verdicts.pairs import BREAKAGES
@@ -106,7 +108,25 @@ def compare(
             accept=accept,
             **of_files,
         )
-    _print(verdict, as_json, markdown)
+    why: list[str] = []
+    if markdown and not as_json and verdict.source != "checks":
+        if outputs is None:
+            asked = replace(filters, criterion=verdict.criterion)
+            explanation = on_backend(lambda backend: backend.explain(arena, candidate, baseline, asked, False))
+        else:
+            of_files.pop("judges", None)
+            explanation = library.explain(
+                arena,
+                outputs,
+                candidate,
+                baseline,
+                criterion=criterion,
+                all_prompts=all_prompts,
+                quotes=False,
+                **of_files,
+            )
+        why = in_brief(explanation)
+    _print(verdict, why, as_json, markdown)
     return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
 
 
@@ -137,12 +157,12 @@ async def _settled(
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
 
-def _print(verdict: Verdict, as_json: bool, markdown: bool) -> None:
+def _print(verdict: Verdict, why: list[str], as_json: bool, markdown: bool) -> None:
     common.warn(verdict.warnings)
     if as_json:
         common.print_json(verdict)
     elif markdown:
-        click.echo(plain_words.as_markdown(verdict))
+        click.echo(plain_words.as_markdown(verdict, why))
     else:
         link = verdict.more_votes and verdict.vote_link and f"Vote on these two: {verdict.vote_link}"
         lines = plain_words.answer(verdict), *plain_words.reasons(verdict), plain_words.outlook(verdict), link or ""

@@ -15,7 +15,7 @@ from scipy.special import expit
 from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Floats, Ints
 from arena.explanations.slices import PromptSet, z_among
-from arena.explanations.traits import Trait
+from arena.explanations.traits import MIN_Z, Trait
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, Design, fit_with_style
 from arena.ratings.comparisons import Comparisons
 
@@ -140,8 +140,12 @@ def terms_of(
     prompts: Ints,
 ) -> list[Term]:
     """`rows` are the outputs of each vote, and `prompts` those that the traits' leads are on."""
-    z = z_among(max(sum(each.differs for each in traits), 1), _ERROR_RATE)
-    terms = [Term(each, each.between(*rows)[None], each.lead, z) for each in traits]
+    # The more the two differ in a trait, the larger its part of the error rate.
+    weights = np.array([each.z**2 - MIN_Z**2 + 1 if each.differs else 0 for each in traits])
+    terms = [
+        Term(each, each.between(*rows)[None], each.lead, z_among(weights.sum() / weight if weight else 1, _ERROR_RATE))
+        for each, weight in zip(traits, weights, strict=True)
+    ]
     votes = snapshot.votes
     own, theirs = (1.0 * (votes.a == each) - (votes.b == each) for each in map(snapshot.variants.index, two))
     for each in slices if own.any() and theirs.any() else ():

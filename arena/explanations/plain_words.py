@@ -2,8 +2,9 @@
 
 from arena.base.wording import counted
 from arena.explanations.slices import PromptSet
-from arena.explanations.structs import Explanation, Gap, PromptGap, Reason
+from arena.explanations.structs import Difference, Explanation, Gap, PromptGap, Reason
 from arena.explanations.traits import Trait
+from arena.ratings.plain_words import origin
 
 _IN_BRIEF = 3
 
@@ -75,6 +76,31 @@ def in_brief(explanation: Explanation) -> list[str]:
     """For a report or a pull request. Give it an explanation without quotes."""
     reasons = [f"{each.text} That makes {points(each)} points of the gap." for each in explanation.reasons[:_IN_BRIEF]]
     return reasons + [each.text for each in explanation.amounts]
+
+
+def in_full(explanation: Explanation) -> str:
+    """For a terminal."""
+
+    def prompts(found: list[PromptGap]) -> list[str]:
+        return [f"{each.prompt_id}: {result(each)}. {each.excerpt or ''}".strip() for each in found]
+
+    sections = {
+        "Reasons": [f"{points(each)}  {each.text}" for each in explanation.reasons],
+        "Differences that the votes do not show to matter": [each.text for each in unproven(explanation)],
+        "Where": [
+            f"{each.name} ({counted(each.prompts, 'prompt')}): {points(each.gap) if each.gap else 'no votes'}"
+            for each in explanation.slices
+        ],
+        "Worst prompts": prompts(explanation.regressions),
+        "Best prompts": prompts(explanation.gains),
+        "Cost": [each.text for each in explanation.amounts],
+    }
+    blocks = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
+    return "\n\n".join([summary(explanation), *blocks, origin(explanation.provenance)])
+
+
+def unproven(explanation: Explanation) -> list[Difference]:
+    return [each for each in explanation.differences if each.worth is None]
 
 
 def _capitalised(text: str) -> str:

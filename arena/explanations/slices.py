@@ -41,7 +41,7 @@ def prompt_sets(corpus: Corpus, prompts: Ints, *, quotes: bool) -> list[PromptSe
     return [each for each in found if _MIN_PROMPTS <= len(each.prompts) < len(prompts)]
 
 
-def z_among(looks: int, error_rate: float = ERROR_RATE) -> float:
+def z_among(looks: float, error_rate: float = ERROR_RATE) -> float:
     """For intervals that all hold together (Bonferroni)."""
     return -float(ndtri(error_rate / 2 / looks))
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from arena.arenas.ops import variants
 from arena.arenas.ops.access import arena_for, found
+from arena.explanations import ops as explanations
 from arena.overview import ops as overview
 from arena.reports.ops import vote_requests
 from arena.verdicts.ops import comparing, questions, rule
@@ -37,11 +38,14 @@ async def compare(
         filters = context["filters"] = replace(filters, category=filters.category or pair.category)
     elif not baseline:
         baseline = await overview.baseline_for(caller, name, candidate, filters) or ""
-    verdict = ruling = None
+    verdict = ruling = explanation = None
     if candidate and baseline and candidate != baseline:
         chosen: Evidence | None = converted(source or None, Evidence | None)
         verdict = await rule.decide(caller, name, candidate, baseline, filters, points, chosen)
         context["criterion"] = verdict.criterion
+        explanation = await explanations.explain(
+            caller, name, candidate, baseline, replace(filters, criterion=verdict.criterion)
+        )
         if (await rule.get(caller, name, filters.snapshot)).margins:
             ruling = await rule.decide(caller, name, candidate, baseline, replace(filters, criterion=None), 0, chosen)
     return page(
@@ -49,6 +53,7 @@ async def compare(
         "verdicts/compare.html",
         verdict=verdict,
         ruling=ruling,
+        explanation=explanation,
         chosen_source=source,
         asked=Question(candidate, baseline, points, filters.category),
         variants=sorted(context["variant_ids"]),

@@ -1,6 +1,7 @@
 """A verdict as sentences. None holds any text of a prompt or an output."""
 
 import re
+from collections.abc import Sequence
 
 from scipy.special import expit
 
@@ -108,10 +109,10 @@ def win_rate(points: float) -> float:
     return float(expit(points / POINTS_PER_LOG_ODDS))
 
 
-def as_markdown(verdict: Verdict) -> str:
+def as_markdown(verdict: Verdict, why: Sequence[str] = ()) -> str:
     """For a pull request."""
     call = "no worse" if verdict.verdict == "better" and verdict.margin else verdict.verdict
-    items = [f"- {_escaped(each)}" for each in (*reasons(verdict), *verdict.warnings)]
+    items = [f"- {_escaped(each)}" for each in (*reasons(verdict), *why, *verdict.warnings)]
     link = f" [Vote on these two]({verdict.vote_link})" if verdict.vote_link else ""
     parts = f"### Arena: {call}", f"**{_escaped(answer(verdict))}**", "\n".join(items), outlook(verdict) + link
     return "\n\n".join(filter(None, (*parts, _escaped(origin(verdict.provenance)))))

@@ -17,6 +17,7 @@ from arena.base.logs import log_event
 from arena.base.roles import ROLES
 from arena.base.wording import counted, listed
 from arena.config import VERSION
+from arena.explanations import plain_words as why_words
 from arena.media import MEDIA
 from arena.media.text.rendering import render
 from arena.ratings import plain_words
@@ -105,5 +106,5 @@ _TEMPLATES.filters.update(
     percent="{:.0%}".format,
 )
 _TEMPLATES.globals.update(roles=ROLES, shortest_password=SHORTEST_PASSWORD, version=VERSION)
-_TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, geometry=charts)
+_TEMPLATES.globals.update(words=plain_words, verdict_words=verdict_words, why_words=why_words, geometry=charts)
 _TEMPLATES.globals.update(media=MEDIA, sees_live_standings=sees_live_standings, navigation=navigation)

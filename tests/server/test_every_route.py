@@ -32,7 +32,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/subscription; PUT /api/v1/arenas/*/subscription; GET /api/v1/arenas/*/sending
         GET /arenas/*/evaluator; GET /arenas/*/evaluator/progress; GET /api/v1/arenas/*/evaluator
         GET /arenas/*/compare; GET /arenas/*/views/*; GET /api/v1/arenas/*/compare; GET /api/v1/arenas/*/views/series
-        GET /api/v1/arenas/*/views/factors; GET /api/v1/arenas/*/rule
+        GET /api/v1/arenas/*/explain; GET /api/v1/arenas/*/views/factors; GET /api/v1/arenas/*/rule
         GET /arenas/*/snapshots; GET /api/v1/arenas/*/snapshots
         GET /api/v1/arenas/*/views/criteria; GET /api/v1/arenas/*/views/matrix; GET /api/v1/arenas/*/views/history
         GET /api/v1/arenas/*/views/expenses; GET /arenas/*/leaderboard; GET /api/v1/arenas/*/overview
@@ -179,7 +179,7 @@ class Walk:
     def call(self, route):
         method, pattern = route.split()
         url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
-        url += "?candidate=heron&baseline=plover" if pattern.endswith("/compare") else ""
+        url += "?candidate=heron&baseline=plover" if pattern.endswith(("/compare", "/explain")) else ""
         if pattern.startswith(("/api/", "/metrics")):
             body = next((body for end, body in JSON_BODIES.items() if pattern.endswith(end)), {})
             return self.api.request(method, url, json=None if method == "GET" else body)

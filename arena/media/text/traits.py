@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from arena.media.features import Task
 from arena.media.medium import Answered
 from arena.media.text.code import prose_and_code
 from arena.media.text.features import SIGNALS, ParsedText
@@ -41,6 +42,8 @@ PROPERTIES = [*_OF_MARKUP, *(each.words for each in _SIGNALS)]
 def traits(output: Answered) -> tuple[list[float], set[str]]:
     text = ParsedText(plain(output.answer), output.task)
     values = [*(has(output) for has in _OF_MARKUP.values()), *(each.compute(text) for each in _SIGNALS)]
+    if _FENCE.search(output.answer):  # A phrase of code would only stand in for having code.
+        text = ParsedText(plain(" ".join(_FENCE.split(output.answer)[::2])), Task(output.task.prompt))
     words = text.words
     phrases = {word for word in text.vocabulary - text.prompt_words if len(word) >= _MIN_LETTERS_ALONE}
     phrases.update(map(" ".join, pairwise(words)), map(" ".join, text.triples))

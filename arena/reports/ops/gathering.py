@@ -8,6 +8,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.arenas.ops import snapshots
 from arena.arenas.ops.access import admit, arena_for, as_of, found, reading
@@ -18,6 +19,8 @@ from arena.audit.queries import audits
 from arena.db.connection import Connection
 from arena.errors import Conflict
 from arena.evaluator.queries import forecasts
+from arena.explanations import ops as explanations
+from arena.explanations.plain_words import in_brief
 from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import criterion_of, snapshot_of
 from arena.ratings.queries import own_votes
@@ -26,7 +29,7 @@ from arena.ratings.structs import Standings
 from arena.reports import changes
 from arena.reports.ops import contenders
 from arena.reports.queries import archive, contents
-from arena.reports.structs import Report, ReportedVotes
+from arena.reports.structs import Report, ReportedVotes, Section
 from arena.reports.writing import Boards, Facts, Occasion, report_of
 from arena.runtime import Caller
 from arena.verdicts.queries import rule_margins
@@ -47,7 +50,18 @@ async def fresh(caller: Caller, name: str, until: datetime, week: str | None = N
     shipped = decided.candidate if decided and decided.action == "ship" else None
     compared = await contenders.compare(caller, name, Filters(snapshot=snapshot), facts, shipped)
     report = await asyncio.to_thread(report_of, occasion, facts, compared)
+    report = replace(report, sections=[*await _why(caller, name, report), *report.sections])
     return Made(report, changes.reported(facts.votes, facts.snapshots[0]), facts.variant_ids)
+
+
+async def _why(caller: Caller, name: str, report: Report) -> list[Section]:
+    """For the contender that the report opens with, unless it is broken."""
+    if not report.contenders or (first := report.contenders[0]).source == "checks":
+        return []
+    filters = Filters(criterion=first.criterion, snapshot=report.snapshot)
+    found = await explanations.explain(caller, name, first.variant, first.baseline, filters, quotes=False, shared=True)
+    sentences = in_brief(found)
+    return [Section(f"Why: {first.variant} against {first.baseline}", sentences)] if sentences else []
 
 
 async def votes_of(caller: Caller, name: str, report: Report) -> ReportedVotes | None:
