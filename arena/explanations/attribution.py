@@ -23,8 +23,6 @@ _ERROR_RATE = 0.04  # For the traits, and as much again for the slices.
 _DEVIATION = 2.5  # Of the prior on an effect, in log-odds.
 _VOTES_OF_DOUBT = 20
 _MAX_TERMS = 8
-# Of terms that explain the votes about equally well, the most particular one says best what to fix.
-_PREFERENCE = {"phrase": 1.2, "check": 1.2, "property": 1.1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +31,13 @@ class Term:
     columns: Floats  # A row of the design for the effect, and then for any that only has to be allowed for.
     lead: Floats  # The candidate's in it, on each prompt.
     z: float  # What its effect must reach.
+
+    @property
+    def preference(self) -> float:
+        """Of terms that explain the votes about equally well, the most particular one says best what to fix."""
+        if isinstance(self.cause, PromptSet):
+            return 1
+        return 1.05 if self.cause.graded else 1.15 if self.cause.kind == "property" else 1.2
 
     @property
     def deviation(self) -> float:
@@ -168,7 +173,7 @@ def selected(empty: Model, terms: list[Term], slice_gaps: dict[str, float]) -> M
     for _ in range(_MAX_TERMS):
         passed = {term: z for term in left if (z := model.z_of_adding(term)) > term.z}
         # Of two categories, "worse on one" is the same term as "better on the other". The wider gap names it.
-        merits = {term: z * _PREFERENCE.get(term.cause.kind, 1) + abs(gap(term)) / 1000 for term, z in passed.items()}
+        merits = {term: z * term.preference + abs(gap(term)) / 1000 for term, z in passed.items()}
         for term in sorted(merits, key=merits.__getitem__, reverse=True):
             wider = model.adding(term)
             if isinstance(term.cause, Trait) or wider.effect(term)[0] * gap(term) > 0:

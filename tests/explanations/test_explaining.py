@@ -106,6 +106,8 @@ def wordy(team):
     votes, outputs, _ = simulated("phrase")
     ok(team.post("/outputs", [each | {"category": None} for each in outputs]))
     ok(team.post("/votes", votes))
+    team.configure(baseline="old")
+    ok(team.change_variant("other", status="retired"))
     return team
 
 
