@@ -12,8 +12,8 @@ import msgspec
 from msgspec.structs import asdict
 
 from arena import errors
-from arena.arenas.snapshot import Filters, Method
-from arena.arenas.structs import NamedSnapshot, Variant
+from arena.arenas.dataset import Filters, Method
+from arena.arenas.structs import Snapshot, Variant
 from arena.audit.findings import Audit, Drop, Exclusion
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.addresses import direct_to_loopback, web_address
@@ -93,8 +93,8 @@ class Remote:
         query = asdict(filters) | {"candidate": candidate, "baseline": baseline, "quotes": quotes}
         return await self._get(Explanation, f"{_path_of(arena)}/explain", query)
 
-    async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
-        return await self._post(NamedSnapshot, f"{_path_of(arena)}/snapshots", {"name": name})
+    async def take_snapshot(self, arena: str, name: str) -> Snapshot:
+        return await self._post(Snapshot, f"{_path_of(arena)}/snapshots", {"name": name})
 
     async def training(self, arena: str, criterion: str | None) -> TrainingStatus:
         return await self._get(TrainingStatus, f"{_path_of(arena)}/evaluator", {"criterion": criterion})

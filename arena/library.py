@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import default_criterion, named_criterion
+from arena.arenas.dataset import default_criterion, named_criterion
 from arena.base.wording import listed, quoted
 from arena.config import Settings
 from arena.errors import InvalidInput
@@ -16,9 +16,9 @@ from arena.evaluator import prediction, probes, training
 from arena.evaluator.structs import Corpus, Predictions
 from arena.explanations.explaining import explanation_of, variants_to_read
 from arena.explanations.structs import Explanation
+from arena.imports.collection import Collection, ContentCollection
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
-from arena.imports.snapshots import Collection, ContentCollection
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
 from arena.judges.judgments import opinions_of
@@ -69,9 +69,9 @@ def rank(
     factor, whose levels are then the rows. Bad input raises `InvalidInput`.
     """
     with collected(Collection, votes, outputs, options) as (collection, warnings):
-        snapshot = collection.snapshot(chosen_criterion(criterion, collection.criteria))
-    snapshot = snapshot if all_prompts else held_out(snapshot)
-    standings = of_factor(factors_of(snapshot, style=style), by) if by else board_of(snapshot, style=style).standings
+        dataset = collection.dataset(chosen_criterion(criterion, collection.criteria))
+    dataset = dataset if all_prompts else held_out(dataset)
+    standings = of_factor(factors_of(dataset, style=style), by) if by else board_of(dataset, style=style).standings
     return replace(standings, warnings=warnings + standings.warnings)
 
 
@@ -127,12 +127,12 @@ def compare(
     """
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
         corpus = _corpus(collection, criterion, judges or {}, all_prompts)
-        check_comparison(corpus.snapshot.variants, candidate, baseline, margin)
+        check_comparison(corpus.dataset.variants, candidate, baseline, margin)
         evidence = OfOutputs(corpus)
         if source in (None, "predicted", "combined"):
             evidence = evidence_of(corpus, (candidate, baseline), partial(_prepared, collection, embeddings))
     evidence = evidence._replace(accepted=checked_kinds(accept))
-    verdict = verdict_of(corpus.snapshot, candidate, baseline, evidence, style=style, margin=margin, source=source)
+    verdict = verdict_of(corpus.dataset, candidate, baseline, evidence, style=style, margin=margin, source=source)
     return replace(verdict, warnings=warnings + verdict.warnings)
 
 
@@ -154,10 +154,10 @@ def explain(
     two = candidate, baseline
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
         corpus = _corpus(collection, criterion, {}, all_prompts)
-        check_comparison((snapshot := corpus.snapshot).variants, candidate, baseline, 0)
+        check_comparison((dataset := corpus.dataset).variants, candidate, baseline, 0)
         evidence = evidence_of(corpus, two, partial(_prepared, collection, None))
-    corpus = corpus.where(snapshot.rows_of(variants_to_read(snapshot, two)))
-    explanation = explanation_of(snapshot, corpus, two, evidence, amounts=collection.mean_amounts(), quotes=quotes)
+    corpus = corpus.where(dataset.rows_of(variants_to_read(dataset, two)))
+    explanation = explanation_of(dataset, corpus, two, evidence, amounts=collection.mean_amounts(), quotes=quotes)
     return replace(explanation, warnings=warnings + explanation.warnings)
 
 
@@ -165,22 +165,22 @@ def _corpus(
     collection: ContentCollection, criterion: str | None, judges: Mapping[str, Data], all_prompts: bool
 ) -> Corpus:
     corpus = collection.corpus(chosen_criterion(criterion, collection.criteria))
-    snapshot = corpus.snapshot
+    dataset = corpus.dataset
     judged = {
-        name: Judgments(pairwise=collection.judgments(_tables("votes", data, collection.reading), snapshot))
+        name: Judgments(pairwise=collection.judgments(_tables("votes", data, collection.reading), dataset))
         for name, data in judges.items()
     }
-    opinions = opinions_of(judged, snapshot.outputs)
+    opinions = opinions_of(judged, dataset.outputs)
     if unused := [quoted(name) for name in judges if name not in opinions]:
-        raise InvalidInput(f"No judgment of {listed(unused)} is on {snapshot.criterion} and on outputs that are known.")
-    return replace(corpus, snapshot=snapshot if all_prompts else held_out(snapshot), opinions=opinions)
+        raise InvalidInput(f"No judgment of {listed(unused)} is on {dataset.criterion} and on outputs that are known.")
+    return replace(corpus, dataset=dataset if all_prompts else held_out(dataset), opinions=opinions)
 
 
 def _prepared(collection: ContentCollection, embeddings: str | os.PathLike[str] | None, corpus: Corpus) -> Corpus:
     """With what training needs from the outputs' contents, while their files are open."""
     if model := embeddings and os.fspath(embeddings):
         contents = map(collection.content, corpus.answers)
-        corpus = replace(corpus, embeddings=corpus.snapshot.medium.embed(model, contents))
+        corpus = replace(corpus, embeddings=corpus.dataset.medium.embed(model, contents))
     return probes.with_probes(corpus, collection.content, model or None)
 
 

@@ -26,5 +26,5 @@ def _is_better(generator: np.random.Generator, length_ratio: np.ndarray, win_rat
     team.length[0] = length_ratio * team.length[1]
     votes = team.uniform(_VOTES)
     has_won = generator.random(_VOTES) < win_rate
-    snapshot = team.snapshot(replace(votes, winner=np.where(has_won == (votes.a == 0), A_WINS, B_WINS)))
-    return verdict_of(snapshot, *snapshot.variants).verdict == "better"
+    dataset = team.dataset(replace(votes, winner=np.where(has_won == (votes.a == 0), A_WINS, B_WINS)))
+    return verdict_of(dataset, *dataset.variants).verdict == "better"

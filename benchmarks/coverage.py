@@ -20,7 +20,7 @@ def measure(options: Options) -> Iterator[Figure]:
             held = []
             for _ in range(_RUNS):
                 team = Team.of(strengths, prompts, generator, length_effect)
-                board = board_of(team.snapshot(team.votes(3000, pairing)), style=bool(length_effect))
+                board = board_of(team.dataset(team.votes(3000, pairing)), style=bool(length_effect))
                 rows = sorted(board.standings.standings, key=lambda row: row.variant)
                 held += [row.low <= true <= row.high for row, true in zip(rows, truth, strict=True)]
             yield figure(f"{kind}, {pairing}, {prompts} prompts", np.mean(held), "{:.1%}", least=0.93, most=0.98)

@@ -20,5 +20,5 @@ def measure(options: Options) -> Iterator[Figure]:
 
 
 def _claims_an_order(team: Team, pairing: Pairing) -> bool:
-    rows = board_of(team.snapshot(team.votes(3000, pairing))).standings.standings
+    rows = board_of(team.dataset(team.votes(3000, pairing))).standings.standings
     return any((row.rank_best, row.rank_worst) != (1, len(rows)) for row in rows)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.ratings.bradley_terry import CENTRE
 from arena.ratings.factors import factors_of
 from arena.ratings.structs import Standings
@@ -25,8 +25,8 @@ def measure(options: Options) -> Iterator[Figure]:
     for tried, interaction in product((20, 12), (0, 0.5)):
         case, held, led, departed = f"{tried} of 20 tried, interactions of {interaction}", [], [], []
         for _ in range(_RUNS):
-            snapshot, truth = _simulated(generator, tried, interaction)
-            found = factors_of(snapshot, style=False)
+            dataset, truth = _simulated(generator, tried, interaction)
+            found = factors_of(dataset, style=False)
             rows = found.standings["model"].standings
             centre = np.mean([truth[row.variant] for row in rows])
             held += [row.low <= CENTRE + points * (truth[row.variant] - centre) <= row.high for row in rows]
@@ -42,18 +42,18 @@ def measure(options: Options) -> Iterator[Figure]:
         yield figure(case, _clear_draws(Path(options.data or ""), style), "{:.0f}", least=18)
 
 
-def _simulated(generator: np.random.Generator, tried: int, interaction: float) -> tuple[Snapshot, dict[str, float]]:
+def _simulated(generator: np.random.Generator, tried: int, interaction: float) -> tuple[Dataset, dict[str, float]]:
     """Templates have no effect on the whole. The truth is each model's mean strength."""
     models, noise = np.linspace(-0.8, 0.8, _SHAPE[0]), generator.normal(0, interaction, _SHAPE)
     strengths = models[:, None] + noise - noise.mean(axis=0)
     cells = generator.permutation(strengths.size)[:tried]
     team = Team.of(strengths.ravel()[cells], 100, generator)
     truth = {f"m{row}": mean for row, mean in enumerate(strengths.mean(axis=1))}
-    return replace(team.snapshot(team.uniform(_VOTES)), factors=grid(_SHAPE, cells.tolist())), truth
+    return replace(team.dataset(team.uniform(_VOTES)), factors=grid(_SHAPE, cells.tolist())), truth
 
 
 def _clear_draws(data: Path, style: bool) -> int:
-    whole = read_corpus(data / "basse-es/votes.jsonl", data / "basse-es/outputs.jsonl", "5w1h")[0].snapshot
+    whole = read_corpus(data / "basse-es/votes.jsonl", data / "basse-es/outputs.jsonl", "5w1h")[0].dataset
     in_grid = np.array(["-" in name for name in whole.variants])
     factors = {
         name: dict(zip(("model", "template"), name.split("-"), strict=True)) for name in whole.variants if "-" in name

@@ -14,18 +14,18 @@ from testbed.team import Team, evenly_spaced, name
 def measure(options: Options) -> Iterator[Figure]:
     generator = np.random.default_rng(options.seed)
     team = Team.of(evenly_spaced(50), 2000, generator, length_effect=2)
-    snapshot = team.snapshot(votes := team.uniform(100_000))
-    assert snapshot.outputs
-    snapshot.outputs.style[:, 1:4] = generator.poisson(2, (len(snapshot.outputs), 3))
+    dataset = team.dataset(votes := team.uniform(100_000))
+    assert dataset.outputs
+    dataset.outputs.style[:, 1:4] = generator.poisson(2, (len(dataset.outputs), 3))
 
-    comparisons = comparisons_of(snapshot, style=True)
+    comparisons = comparisons_of(dataset, style=True)
     columns = {
         "model_a": [name(variant) for variant in votes.a],
         "model_b": [name(variant) for variant in votes.b],
         "winner": np.where(votes.score == 1, "model_a", "model_b").tolist(),
         **dict(zip(comparisons.terms, comparisons.design.style.tolist(), strict=True)),
     }
-    ours, theirs = race(lambda: board_of(snapshot), "run_arena_rank.py", columns, rounds=7, laps=5)
+    ours, theirs = race(lambda: board_of(dataset), "run_arena_rank.py", columns, rounds=7, laps=5)
     yield figure("Arena, the whole board", ours * 1000, "{:.1f} ms")
     yield figure("arena-rank, after its first run", theirs * 1000, "{:,.0f} ms")
     yield figure("times faster", theirs / ours, "{:.0f}", least=50)

@@ -25,5 +25,5 @@ def measure(options: Options) -> Iterator[Figure]:
 
 def _ever_calls(team: Team, question: tuple[int, int] | None) -> bool:
     votes = team.dealt(_LOOKS[-1], question=question)
-    looks = (team.snapshot(votes.where(np.arange(cast))) for cast in _LOOKS)
+    looks = (team.dataset(votes.where(np.arange(cast))) for cast in _LOOKS)
     return any(verdict_of(look, name(0), name(1)).verdict != "undecided" for look in looks)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import Filters
+from arena.arenas.dataset import Filters
 from arena.base.cache import Cache
 from arena.config import MB, Settings
 from arena.evaluator.ops.standings import standings

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.base.arrays import Floats
 from benchmarks.figures import Figure, Options, figure
 from testbed.team import Team, evenly_spaced, ratings, true_ratings
@@ -37,4 +37,4 @@ def _placings(team: Team) -> Floats:
     uniform = team.vote_on(a, b, team.least_seen(a, b, team.exposures(settled)))
     dealt = team.dealt(_DEALT_VOTES[-1], after=settled)
     arrivals = [uniform, *(dealt.where(np.arange(cast)) for cast in _DEALT_VOTES)]
-    return np.array([ratings(team.snapshot(Votes.joined([settled, new])), style=False)[-1] for new in arrivals])
+    return np.array([ratings(team.dataset(Votes.joined([settled, new])), style=False)[-1] for new in arrivals])

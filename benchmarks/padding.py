@@ -17,8 +17,8 @@ def measure(options: Options) -> Iterator[Figure]:
     generator = np.random.default_rng(options.seed)
     for (noise, shared), pairing in product((("its own", False), ("the original's", True)), PAIRINGS):
         teams = (_team_with_twin(generator, shared) for _ in range(_RUNS))
-        snapshots = [team.snapshot(team.votes(3000, pairing)) for team in teams]
-        raw, controlled = (np.mean([ratings(each, style=style) for each in snapshots], 0) for style in (False, True))
+        datasets = [team.dataset(team.votes(3000, pairing)) for team in teams]
+        raw, controlled = (np.mean([ratings(each, style=style) for each in datasets], 0) for style in (False, True))
         case = f"twin with {noise} noise, {pairing}: of {raw[_TWIN] - raw[_ORIGINAL]:.0f} raw points"
         yield figure(case, controlled[_TWIN] - controlled[_ORIGINAL], "{:.1f}", least=-5, most=5)
 

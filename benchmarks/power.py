@@ -19,7 +19,7 @@ def measure(options: Options) -> Iterator[Figure]:
     generator = np.random.default_rng(options.seed)
     strengths = np.array([brentq(lambda gap: _lead_on_the_board(gap) - 100, 0, 2), 0])
     teams = (Team.of(strengths, 200, generator) for _ in range(_RUNS))
-    verdicts = [verdict_of(team.snapshot(team.dealt(600, question=(0, 1))), name(0), name(1)) for team in teams]
+    verdicts = [verdict_of(team.dataset(team.dealt(600, question=(0, 1))), name(0), name(1)) for team in teams]
     called = np.mean([verdict.verdict == "better" for verdict in verdicts])
     yield figure("called at the 600th vote", called, "{:.1%}", least=0.9)
     yield figure("mean lead on the board, points", np.mean([each.difference or 0 for each in verdicts]), "{:.0f}")

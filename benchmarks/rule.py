@@ -27,7 +27,7 @@ def _ever_passes(generator: np.random.Generator, leads: np.ndarray) -> bool:
     teams = [Team.of(np.array([lead, 0]), 200, generator) for lead in leads]
     criteria = [(team, team.uniform(1000), margin) for team, margin in zip(teams, (0, _MARGIN), strict=True)]
     for cast in range(50, 1001, 50):
-        looks = [(team.snapshot(votes.where(np.arange(cast))), margin) for team, votes, margin in criteria]
+        looks = [(team.dataset(votes.where(np.arange(cast))), margin) for team, votes, margin in criteria]
         parts = [verdict_of(look, *look.variants, style=False, margin=margin) for look, margin in looks]
         if by_rule(parts).verdict == "better":
             return True

@@ -10,7 +10,7 @@ from arena.explanations.attribution import Term
 from arena.explanations.explaining import Analysis
 from arena.explanations.slices import PromptSet
 from arena.explanations.traits import Trait
-from arena.imports.snapshots import ContentCollection
+from arena.imports.collection import ContentCollection
 from arena.library import collected
 from arena.media.text.overlap import WORD
 from arena.media.text.plain import plain
@@ -39,8 +39,8 @@ def measure(options: Options) -> Iterator[Figure]:
 
 def _same_signs(corpus: Corpus, generator: np.random.Generator) -> list[bool]:
     """Both the worth of a trait and the variants' difference in it are measured again on the other half."""
-    names = generator.permutation(corpus.snapshot.variants)[:_MAX_VARIANTS].tolist()
-    corpus, two = corpus.where(corpus.snapshot.rows_of(names)), (names[0], names[1])
+    names = generator.permutation(corpus.dataset.variants)[:_MAX_VARIANTS].tolist()
+    corpus, two = corpus.where(corpus.dataset.rows_of(names)), (names[0], names[1])
     prompt = outputs_of(corpus).prompt
     halves = np.array_split(generator.permutation(np.unique(prompt)), 2)
     first, second = (analysis_in(corpus.where(np.flatnonzero(np.isin(prompt, half))), two) for half in halves)

@@ -9,7 +9,7 @@ import numpy as np
 from arena.analysis import evaluator
 from scipy.special import expit
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Floats
 from arena.evaluator import prediction, training
 from arena.evaluator.structs import Corpus
@@ -52,8 +52,8 @@ def _held_out_votes(generator: Generator) -> Iterator[Figure]:
     for name, votes_each in [*((name, 100) for name in DISAGREEMENTS), ("wide split", 20)]:
         accuracies = []
         for _ in range(20):
-            snapshot = SimulatedVoters.of(DISAGREEMENTS[name], generator).snapshot(votes_each)
-            accuracies.append([accuracy(snapshot.votes, each) for each in cross_validated(snapshot, generator)])
+            dataset = SimulatedVoters.of(DISAGREEMENTS[name], generator).dataset(votes_each)
+            accuracies.append([accuracy(dataset.votes, each) for each in cross_validated(dataset, generator)])
         has_target = (name, votes_each) == ("wide split", 100)
         yield from _gain(f"held out, {name}, {votes_each} each", np.array(accuracies), has_target=has_target)
 
@@ -78,17 +78,17 @@ def _on_newcomers(simulated: SimulatedVoters) -> list[float]:
     votes = simulated.votes(team, simulated.everyone(1000))
     among_voted = votes.where(np.minimum(votes.a, votes.b) >= _NEWCOMERS)
     early = np.arange(len(among_voted)) - np.searchsorted(among_voted.voter, among_voted.voter) < 100
-    corpus = _written_out(team, snapshot := team.snapshot(among_voted.where(early)))
+    corpus = _written_out(team, dataset := team.dataset(among_voted.where(early)))
     trained = training.train(corpus)
     board, scores = prediction.predict(trained, corpus, style=False), evaluator.score(trained, corpus)
 
     hidden = votes.where(np.maximum(votes.a, votes.b) < _NEWCOMERS)
-    first, second = output_rows(hidden, snapshot.outputs)
+    first, second = output_rows(hidden, dataset.outputs)
     by_outputs, by_ratings = np.tile(scores[first] - scores[second], (2, 1)), np.zeros((2, len(hidden)))
     for voter in range(len(simulated.leanings)):
-        own, personal = hidden.voter == voter, PersonalEvaluator.of(snapshot, snapshot.outputs, scores, voter)
+        own, personal = hidden.voter == voter, PersonalEvaluator.of(dataset, dataset.outputs, scores, voter)
         by_outputs[1, own] += personal.traits.between(first[own], second[own]) @ personal.deviation.mean
-        taste = taste_of(snapshot, voter, style=False, scores=scores, team=board)
+        taste = taste_of(dataset, voter, style=False, scores=scores, team=board)
         rows = sorted(taste.ratings, key=lambda row: row.variant)
         ratings = np.array([(row.team.rating, row.personal.rating) for row in rows])
         by_ratings[:, own] = (ratings[hidden.a[own]] - ratings[hidden.b[own]]).T
@@ -97,7 +97,7 @@ def _on_newcomers(simulated: SimulatedVoters) -> list[float]:
     return [accuracy(hidden, each) for each in (*by_outputs, *by_ratings, within_reach)]
 
 
-def _written_out(team: Team, snapshot: Snapshot) -> Corpus:
+def _written_out(team: Team, dataset: Dataset) -> Corpus:
     """Texts for the evaluator to read, shortened in proportion. The better an output, the more sound words it has."""
     sound, unsound = ["clear", "exact", "right", "proof", "cited"], ["vague", "maybe", "wrong", "stuff", "guess"]
     answers = []
@@ -105,7 +105,7 @@ def _written_out(team: Team, snapshot: Snapshot) -> Corpus:
         chances = np.repeat([expit(quality), expit(-quality)], 5) / 5
         answers.append(" ".join(team.generator.choice(sound + unsound, int(length) // 30 + 1, p=chances)))
     prompts = {prompt: f"Question {prompt}" for prompt in range(team.quality.shape[1])}
-    return Corpus(snapshot=snapshot, answers=answers, prompt_texts=prompts, prompt_ids=prompts)
+    return Corpus(dataset=dataset, answers=answers, prompt_texts=prompts, prompt_ids=prompts)
 
 
 def _coverage(generator: Generator) -> Iterator[Figure]:
@@ -114,8 +114,8 @@ def _coverage(generator: Generator) -> Iterator[Figure]:
         held, held_length, differs = [], [], []
         for _ in range(100):
             simulated = SimulatedVoters.of(DISAGREEMENTS[name], generator)
-            taste, endless = taste_of(simulated.snapshot(votes_each, prompts), 0), simulated.answering(10_000)
-            truth = board_of(endless.snapshot(simulated.votes(endless, np.zeros(50_000, np.int64)))).standings
+            taste, endless = taste_of(simulated.dataset(votes_each, prompts), 0), simulated.answering(10_000)
+            truth = board_of(endless.dataset(simulated.votes(endless, np.zeros(50_000, np.int64)))).standings
             true, length = {row.variant: row.rating for row in truth.standings}, taste.style[0].personal
             held += [row.personal.low <= true[row.variant] <= row.personal.high for row in taste.ratings]
             held_length.append(length.low <= truth.style["length"].effect <= length.high)
@@ -134,7 +134,7 @@ def _splits(generator: Generator) -> Iterator[Figure]:
         for _ in range(runs := 200 if agreed else 40):
             simulated = SimulatedVoters.of(DISAGREEMENTS[name], generator)
             names = {voter: str(leaning) for voter, leaning in enumerate(simulated.leanings)}
-            found = camps_of(simulated.snapshot(votes_each, prompts), names)
+            found = camps_of(simulated.dataset(votes_each, prompts), names)
             verdicts[found.verdict] += 1
             for camp in found.camps:
                 rightly_placed += [voter == max(camp.voters, key=camp.voters.count) for voter in camp.voters]
@@ -149,12 +149,12 @@ def _splits(generator: Generator) -> Iterator[Figure]:
 
 def _speed(generator: Generator) -> Iterator[Figure]:
     for variants, voters, votes_each in ((59, 124, 72), (50, 50, 2000), (1000, 50, 2000)):
-        snapshot = SimulatedVoters.of(
-            DISAGREEMENTS["wide split"], generator, variants=variants, voters=voters
-        ).snapshot(votes_each)
-        case = f"{variants:,} variants, {voters} voters, {len(snapshot.votes):,} votes"
-        yield figure(f"one voter's taste: {case}", _seconds(taste_of, snapshot, 0), "{:.2f} s")
-        yield figure(f"camps: {case}", _seconds(camps_of, snapshot, {}), "{:.2f} s")
+        dataset = SimulatedVoters.of(DISAGREEMENTS["wide split"], generator, variants=variants, voters=voters).dataset(
+            votes_each
+        )
+        case = f"{variants:,} variants, {voters} voters, {len(dataset.votes):,} votes"
+        yield figure(f"one voter's taste: {case}", _seconds(taste_of, dataset, 0), "{:.2f} s")
+        yield figure(f"camps: {case}", _seconds(camps_of, dataset, {}), "{:.2f} s")
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> float:
@@ -167,14 +167,14 @@ def _seconds(function: Callable[..., object], *arguments: object) -> float:
 def _real_votes(data: Path, generator: Generator) -> Iterator[Figure]:
     for name, criteria in _REAL_SETS.items():
         for criterion in criteria:
-            snapshot = read_corpus(data / name / "votes.jsonl", data / name / "outputs.jsonl", criterion)[0].snapshot
-            case, votes = f"{name}, {snapshot.criterion}", snapshot.votes
-            runs = [cross_validated(snapshot, generator) for _ in range(3)]
+            dataset = read_corpus(data / name / "votes.jsonl", data / name / "outputs.jsonl", criterion)[0].dataset
+            case, votes = f"{name}, {dataset.criterion}", dataset.votes
+            runs = [cross_validated(dataset, generator) for _ in range(3)]
             of_team, personal = np.mean([[log_loss(votes, each) for each in run] for run in runs], axis=0)
             yield figure(f"{case}: the team's log-loss", of_team, "{:.4f}")
             bound = of_team if name in ("mtbench", "llmfao") else np.inf
             yield figure(f"{case}: personal log-loss", personal, "{:.4f}", most=bound)
             of_team, personal = np.mean([[accuracy(votes, each) for each in run] for run in runs], axis=0)
             yield Figure(f"{case}: accuracy, team / personal", f"{of_team:.1f} / {personal:.1f}")
-            camps = camps_of(snapshot, {})
+            camps = camps_of(dataset, {})
             yield Figure(f"{case}: {camps.sentences[0]}", camps.verdict)

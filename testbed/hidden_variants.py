@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.base.arrays import Bools, Ints
 from arena.evaluator.card import simple_rule
 from arena.evaluator.measures import measures_of
@@ -33,20 +33,20 @@ class Split:
 
 def figures(corpus: Corpus, votes: int, draws: int) -> Row:
     """Trains without a card, which has no bearing on scores or ratings."""
-    outputs, snapshot = outputs_of(corpus), corpus.snapshot
-    measures, truth = measures_of(corpus), Scale.of(snapshot, style=False).strengths
+    outputs, dataset = outputs_of(corpus), corpus.dataset
+    measures, truth = measures_of(corpus), Scale.of(dataset, style=False).strengths
     right, ratings = [], defaultdict(list)
     for split in splits(corpus, votes, draws):
-        seen = with_votes(corpus, split.training).snapshot
+        seen = with_votes(corpus, split.training).dataset
         learnt, known = (
             learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs)),
-            replace(corpus, snapshot=seen),
+            replace(corpus, dataset=seen),
         )
         scale = Scale.of(seen, style=False)
         scored = score(known, measures, learnt.scorer, learnt.found, (scale, scale), None)
         scores = scored.raw
 
-        exam = TrainingVotes.of(snapshot.votes.where(split.exam & (snapshot.votes.score != 0.5)), outputs)
+        exam = TrainingVotes.of(dataset.votes.where(split.exam & (dataset.votes.score != 0.5)), outputs)
         judges = np.stack([simple_rule(outputs), np.nan_to_num(scale.strengths)[outputs.variant], scores])
         right.append(0.5 + np.sign(judges[:, exam.a] - judges[:, exam.b]) * (exam.share - 0.5))
 
@@ -70,7 +70,7 @@ def figures(corpus: Corpus, votes: int, draws: int) -> Row:
 
 def splits(corpus: Corpus, votes: int, draws: int) -> Iterator[Split]:
     """Sorted by name, every fifth variant is hidden, or one at a time if there are six or fewer."""
-    by_name, all_votes = np.argsort(corpus.snapshot.variants), corpus.snapshot.votes
+    by_name, all_votes = np.argsort(corpus.dataset.variants), corpus.dataset.votes
     folds = len(by_name) if len(by_name) <= 6 else 5
     for draw, fold in np.ndindex(draws, folds):
         hidden = np.isin(np.arange(len(by_name)), by_name[fold::folds])
@@ -82,11 +82,11 @@ def splits(corpus: Corpus, votes: int, draws: int) -> Iterator[Split]:
 
 
 def with_votes(corpus: Corpus, keep: Ints) -> Corpus:
-    return replace(corpus, snapshot=replace(corpus.snapshot, votes=corpus.snapshot.votes.where(keep)))
+    return replace(corpus, dataset=replace(corpus.dataset, votes=corpus.dataset.votes.where(keep)))
 
 
 def judge_votes(corpus: Corpus, path: Path) -> Votes:
     """From a file beside a public set's outputs."""
-    judged = read_corpus(path, path.with_name("outputs.jsonl"), corpus.snapshot.criterion)[0]
+    judged = read_corpus(path, path.with_name("outputs.jsonl"), corpus.dataset.criterion)[0]
     assert judged.answers == corpus.answers
-    return judged.snapshot.votes
+    return judged.dataset.votes

@@ -11,7 +11,7 @@ from PIL import Image, ImageChops, ImageEnhance
 from scipy.ndimage import map_coordinates, uniform_filter1d
 from scipy.special import expit
 
-from arena.arenas.snapshot import Outputs, Snapshot, Votes
+from arena.arenas.dataset import Dataset, Outputs, Votes
 from arena.base.arrays import Floats
 from arena.evaluator.structs import Corpus
 from arena.media.image import features, pixels
@@ -107,7 +107,7 @@ def corpus_of(made: Mapping[str, Entry], voted: Sequence[str], votes: int, model
     outputs = Outputs(variant=variant, prompt=prompt, sample=0 * prompt, style=style, medium=IMAGE)
     cast = _votes(merit, np.flatnonzero(np.isin(list(made), voted)), votes)
     corpus = Corpus(
-        snapshot=Snapshot(criterion="overall", variants=list(made), votes=cast, outputs=outputs),
+        dataset=Dataset(criterion="overall", variants=list(made), votes=cast, outputs=outputs),
         answers=[pixels.pixel_fingerprint(picture).hex() for picture in pictures],
         prompt_texts={},
         prompt_ids={number: f"crop-{number}" for number in range(merit.shape[1])},

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from arena.evaluator.structs import Corpus, outputs_of
 from arena.explanations.explaining import Analysis
-from arena.imports.snapshots import ContentCollection
+from arena.imports.collection import ContentCollection
 from arena.library import Data, collected
 from arena.verdicts.pairs import Pair
 
@@ -74,5 +74,5 @@ def analysis_of(votes: Data, outputs: Data, two: tuple[str, str], criterion: str
 
 
 def analysis_in(corpus: Corpus, two: tuple[str, str]) -> Analysis:
-    first, second = map(corpus.snapshot.variants.index, two)
+    first, second = map(corpus.dataset.variants.index, two)
     return Analysis(corpus, Pair.of(corpus, first, second, outputs_of(corpus), ()), two)

@@ -8,9 +8,9 @@ import pytest
 from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
+from arena.imports.collection import ContentCollection
 from arena.imports.fields import Kind, Naming
 from arena.imports.formats.sources import tables_of_data, tables_of_files
-from arena.imports.snapshots import ContentCollection
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File, Reading, Table
 from arena.imports.validation.outputs import OutputRecord, PromptRecord, read_outputs, read_prompts

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit, log_expit
 
-from arena.arenas.snapshot import Snapshot, Votes
+from arena.arenas.dataset import Dataset, Votes
 from arena.base.arrays import Floats, Ints
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.leaderboard import fit_of
@@ -79,19 +79,19 @@ class SimulatedVoters:
     def everyone(self, times: int) -> Ints:
         return np.repeat(np.arange(len(self.leanings)), times)
 
-    def snapshot(self, votes_each: int, prompts: int = 50) -> Snapshot:
+    def dataset(self, votes_each: int, prompts: int = 50) -> Dataset:
         team = self.answering(prompts)
-        return team.snapshot(self.votes(team, self.everyone(votes_each)))
+        return team.dataset(self.votes(team, self.everyone(votes_each)))
 
 
-def cross_validated(snapshot: Snapshot, generator: Generator) -> tuple[Floats, Floats]:
+def cross_validated(dataset: Dataset, generator: Generator) -> tuple[Floats, Floats]:
     """The team's and the voter's own log-odds for each vote. A voter's votes on one prompt are held out together."""
-    votes, everything = snapshot.votes, comparisons_of(snapshot, style=True)
+    votes, everything = dataset.votes, comparisons_of(dataset, style=True)
     sitting = np.unique(np.column_stack([votes.voter, everything.cluster]), axis=0, return_inverse=True)[1]
     fold = generator.permutation(sitting.max() + 1)[sitting] % _FOLDS
     of_team, personal = np.zeros((2, len(votes)))
     for held_out in (fold == each for each in range(_FOLDS)):
-        seen = replace(snapshot, votes=votes.where(~held_out))
+        seen = replace(dataset, votes=votes.where(~held_out))
         comparisons = comparisons_of(seen, style=True)
         hierarchy = hierarchy_of(seen.votes, comparisons, fit_of(comparisons).parameters)
         known = [everything.variants.index(variant) for variant in comparisons.variants]

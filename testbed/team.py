@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Floats, Ints
 from arena.imports.table import File
 from arena.media.text.style import TERMS
@@ -107,11 +107,11 @@ class Team:
             time=np.full(count, np.nan),
         )
 
-    def snapshot(self, votes: Votes) -> Snapshot:
+    def dataset(self, votes: Votes) -> Dataset:
         variant, prompt = np.indices(self.quality.shape).reshape(2, -1)
         style = np.zeros((len(variant), len(TERMS)))
         style[:, TERMS.index("length")] = self.length.ravel()
-        return Snapshot(
+        return Dataset(
             criterion="overall",
             variants=[name(variant) for variant in range(len(self.quality))],
             votes=votes,
@@ -119,15 +119,15 @@ class Team:
         )
 
 
-def ratings(snapshot: Snapshot, *, style: bool) -> Floats:
-    strengths = fit_of(comparisons_of(snapshot, style=style)).strengths
+def ratings(dataset: Dataset, *, style: bool) -> Floats:
+    strengths = fit_of(comparisons_of(dataset, style=style)).strengths
     return CENTRE + POINTS_PER_LOG_ODDS * (strengths - float(strengths.mean()))
 
 
 def true_ratings(strengths: Floats, generator: np.random.Generator, length_effect: float = 0) -> Floats:
     """What the board would say after a million votes on 200,000 prompts."""
     team = Team.of(strengths, 200_000, generator, length_effect)
-    return ratings(team.snapshot(team.uniform(1_000_000)), style=bool(length_effect))
+    return ratings(team.dataset(team.uniform(1_000_000)), style=bool(length_effect))
 
 
 def _tally(wins: Floats, votes: Votes) -> None:

@@ -11,12 +11,12 @@ from arena.arenas.structs import (
     Criterion,
     LogEntry,
     NamedOutput,
-    NamedSnapshot,
     NewText,
     Prompt,
     PromptChanges,
     Purge,
     ShownOutput,
+    Snapshot,
     Variant,
     VariantChanges,
 )
@@ -157,13 +157,13 @@ async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int],
 
 
 @get("/arenas/{arena:str}/snapshots")
-async def list_snapshots(caller: Calling, arena: FromPath[str], cursor: Cursor = 0) -> Page[NamedSnapshot]:
+async def list_snapshots(caller: Calling, arena: FromPath[str], cursor: Cursor = 0) -> Page[Snapshot]:
     """Newest first. Standings, views, verdicts and exports take a name as `snapshot`."""
     return await snapshots.page(caller, arena, cursor)
 
 
 @post("/arenas/{arena:str}/snapshots")
-async def take_snapshot(caller: Calling, arena: FromPath[str], data: JSONBody[NewSnapshot]) -> NamedSnapshot:
+async def take_snapshot(caller: Calling, arena: FromPath[str], data: JSONBody[NewSnapshot]) -> Snapshot:
     return await snapshots.take(caller, arena, data.name)
 
 

@@ -9,9 +9,9 @@ from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Filters
 from arena.arenas.ops import arenas, outputs, prompts, variants
 from arena.arenas.ops.access import arena_for, found
-from arena.arenas.snapshot import Filters
 from arena.arenas.structs import STATUSES, ArenaChanges, Criterion, NewText, PromptChanges, VariantChanges
 from arena.audit.findings import Drop
 from arena.audit.ops import remedies

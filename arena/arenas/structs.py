@@ -123,7 +123,7 @@ class NamedOutput(ShownOutput, frozen=True):
     sample: int
 
 
-class NamedSnapshot(msgspec.Struct, frozen=True):
+class Snapshot(msgspec.Struct, frozen=True):
     id: int
     name: str
     taken_at: datetime

@@ -1,4 +1,4 @@
-"""A snapshot under audit, with the fits and the one allowance for false alarms that its checks share."""
+"""A dataset under audit, with the fits and the one allowance for false alarms that its checks share."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.audit.findings import Evidence
 from arena.audit.ratings import MIN_VOTES, Ratings, mark, shortlist
 from arena.audit.regressions import Departure
@@ -86,16 +86,16 @@ class Case:
     thresholds: Thresholds
 
     @property
-    def snapshot(self) -> Snapshot:
-        return self.inputs.corpus.snapshot
+    def dataset(self) -> Dataset:
+        return self.inputs.corpus.dataset
 
     @cached_property
     def ranking(self) -> "Case":
         """With only the votes that the standings count, for the checks on who ranks where."""
-        if not (snapshot := held_out(self.snapshot)).left_out:
+        if not (dataset := held_out(self.dataset)).left_out:
             return self
-        judges = {name: with_votes(snapshot, votes).votes for name, votes in self.inputs.judges.items()}
-        corpus = replace(self.inputs.corpus, snapshot=snapshot)
+        judges = {name: with_votes(dataset, votes).votes for name, votes in self.inputs.judges.items()}
+        corpus = replace(self.inputs.corpus, dataset=dataset)
         return Case(replace(self.inputs, corpus=corpus, judges=judges, seconds=None), self.thresholds)
 
     def budget(self, family: Family, tests: int) -> Budget:
@@ -103,9 +103,9 @@ class Case:
 
     @cached_property
     def comparisons(self) -> Comparisons:
-        if (cast := int((~self.snapshot.votes.automatic).sum())) < MIN_VOTES:
+        if (cast := int((~self.dataset.votes.automatic).sum())) < MIN_VOTES:
             raise CannotRun(f"It needs {MIN_VOTES} votes, and the arena has {cast or 'none'}.")
-        return comparisons_of(self.snapshot, style=True)
+        return comparisons_of(self.dataset, style=True)
 
     @cached_property
     def fit(self) -> Fit:
@@ -117,11 +117,11 @@ class Case:
 
     @cached_property
     def raw_ratings(self) -> Ratings:
-        return Ratings.of_votes(self.snapshot, self.snapshot.votes) if self.comparisons.terms else self.ratings
+        return Ratings.of_votes(self.dataset, self.dataset.votes) if self.comparisons.terms else self.ratings
 
     @cached_property
     def residuals(self) -> VoterResiduals:
-        return VoterResiduals.of(self.snapshot.votes, self.comparisons, self.fit, self.inputs.voter_names)
+        return VoterResiduals.of(self.dataset.votes, self.comparisons, self.fit, self.inputs.voter_names)
 
     @cached_property
     def prompts_by_category(self) -> dict[str, list[int]]:
@@ -138,9 +138,9 @@ class Case:
 
     def ratings_on(self, prompts: Collection[int], *, invert: bool = False) -> Ratings:
         """From the votes on these prompts, or on all others. A vote with no prompt is on neither side."""
-        votes = self.snapshot.votes
+        votes = self.dataset.votes
         chosen = np.isin(votes.prompt, list(prompts), invert=invert) & (votes.prompt != NONE)
-        return Ratings.of_votes(self.snapshot, votes.where(chosen))
+        return Ratings.of_votes(self.dataset, votes.where(chosen))
 
     def prompt_id(self, prompt: int) -> str:
         return self.inputs.corpus.prompt_ids.get(prompt, str(prompt))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.audit.structs import Agreement, AgreementEstimate, Estimate
 from arena.base.arrays import Floats, Ints
 from arena.base.wording import counted
@@ -15,13 +15,13 @@ _MIN_PROMPTS = 2
 _ENOUGH_PAIRS = 100
 
 
-def agreement(snapshot: Snapshot, categories: Mapping[int, str]) -> Agreement:
-    """`categories` gives each prompt's, by its number in the snapshot."""
-    answers, prompt = _answers(snapshot)
+def agreement(dataset: Dataset, categories: Mapping[int, str]) -> Agreement:
+    """`categories` gives each prompt's, by its number in the dataset."""
+    answers, prompt = _answers(dataset)
     category = np.array([categories.get(each) for each in prompt.tolist()], dtype=object)
     overall = _agreement(None, answers, prompt)
     return Agreement(
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         overall=overall,
         categories=[
             _agreement(name, answers[category == name], prompt[category == name])
@@ -31,15 +31,15 @@ def agreement(snapshot: Snapshot, categories: Mapping[int, str]) -> Agreement:
     )
 
 
-def _answers(snapshot: Snapshot) -> tuple[Floats, Ints]:
+def _answers(dataset: Dataset) -> tuple[Floats, Ints]:
     """For each pair with several voters: how many said loss, tie and win for its first output; and its prompt.
 
     The first output is that of the variant whose name sorts first. A voter's last vote on a pair counts.
     """
-    votes = snapshot.votes
+    votes = dataset.votes
     votes = votes.where(votes.named & (votes.prompt != NONE))
     votes = votes.where(np.argsort(votes.time, kind="stable")[::-1])
-    by_name = np.argsort(np.argsort(snapshot.variants))
+    by_name = np.argsort(np.argsort(dataset.variants))
     side_a, side_b = np.array([by_name[votes.a], votes.sample_a]), np.array([by_name[votes.b], votes.sample_b])
     in_order = side_a[0] < side_b[0]
     keys = np.vstack([votes.prompt, np.where(in_order, side_a, side_b), np.where(in_order, side_b, side_a)])

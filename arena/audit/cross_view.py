@@ -15,7 +15,7 @@ from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
 def cross_view(inputs: AuditInputs, findings: Iterable[Finding] = ()) -> CrossView:
     """Ranks are among this arena's variants. The `benchmark_gap` findings say which places to stress."""
     case = Case(inputs, Thresholds()).ranking
-    variants = case.snapshot.variants
+    variants = case.dataset.variants
     measured: dict[RankingKind, dict[str, Ratings]] = {
         "here": _here(case),
         "category": case.category_ratings if len(case.prompts_by_category) > 1 else {},
@@ -34,7 +34,7 @@ def cross_view(inputs: AuditInputs, findings: Iterable[Finding] = ()) -> CrossVi
     rows = [CrossRow(name, [each.get(name) for each in placings]) for name in sorted(variants)]
     rows = [row for row in rows if any(row.placings)]
     rows.sort(key=lambda row: [placing.rank if placing else len(variants) + 1 for placing in row.placings])
-    return CrossView(criterion=case.snapshot.criterion, yardsticks=[ranking for ranking, _ in columns], rows=rows)
+    return CrossView(criterion=case.dataset.criterion, yardsticks=[ranking for ranking, _ in columns], rows=rows)
 
 
 def _here(case: Case) -> dict[str, Ratings]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot, Votes
+from arena.arenas.dataset import Dataset, Votes
 from arena.audit.findings import Mark
 from arena.audit.regressions import Measured
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS
@@ -42,11 +42,11 @@ class Ratings:
         return cls([fit.variants[each] for each in linked[seen]], Measured(value, variance, prompts - 1).where(seen))
 
     @classmethod
-    def of_votes(cls, snapshot: Snapshot, votes: Votes) -> Self:
+    def of_votes(cls, dataset: Dataset, votes: Votes) -> Self:
         """Raw, since a style effect that is learnt anew from a part of the votes would add noise of its own."""
         if len(votes) < MIN_VOTES:
             return cls.of_scores({})
-        return cls.of_fit(fit_of(comparisons_of(replace(snapshot, votes=votes), style=False)))
+        return cls.of_fit(fit_of(comparisons_of(replace(dataset, votes=votes), style=False)))
 
     @classmethod
     def of_standings(cls, standings: Standings) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.audit.structs import Change, Move
 from arena.base.wording import counted, listed
 from arena.ratings.held_out import every_vote, with_votes
@@ -13,7 +13,7 @@ from arena.ratings.leaderboard import board_of
 
 
 def what_would_change(
-    snapshot: Snapshot,
+    dataset: Dataset,
     *,
     voters: Collection[int] = (),
     prompts: Collection[int] = (),
@@ -22,10 +22,10 @@ def what_would_change(
     style: bool = True,
 ) -> Change:
     """Without the votes of these voters and on these prompts. The cap stays as it is unless given, and 1 lifts it."""
-    votes = every_vote(snapshot)
+    votes = every_vote(dataset)
     kept = ~np.isin(votes.voter, list(voters)) & ~np.isin(votes.prompt, list(prompts))
-    remedied = with_votes(replace(snapshot, voter_cap=cap or snapshot.voter_cap), votes.where(kept))
-    before, after = (board_of(each, style=style, baseline=baseline).standings for each in (snapshot, remedied))
+    remedied = with_votes(replace(dataset, voter_cap=cap or dataset.voter_cap), votes.where(kept))
+    before, after = (board_of(each, style=style, baseline=baseline).standings for each in (dataset, remedied))
     was, would_be = ({row.variant: row for row in board.standings} for board in (before, after))
     moves = [Move(name, was.get(name), would_be.get(name)) for name in would_be | was]
     return Change(

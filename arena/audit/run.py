@@ -48,7 +48,7 @@ def audit(inputs: AuditInputs, thresholds: Thresholds | None = None) -> Outcomes
     """Findings, worst first, and then the checks that could not run. A kind with several checks can be in both."""
     thresholds = thresholds or Thresholds()
     corpus = inputs.corpus
-    names = {variant: inputs.names.get(variant, [variant]) for variant in corpus.snapshot.variants}
+    names = {variant: inputs.names.get(variant, [variant]) for variant in corpus.dataset.variants}
     of_content = check_content(corpus, names, likeness=thresholds.likeness, retired=inputs.retired_prompts)
     return _in_order(check_votes(inputs, thresholds) + of_content + findings_of(inputs.scans))
 

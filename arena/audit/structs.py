@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.audit.scan.structs import Scan
 from arena.base.arrays import Floats
 from arena.evaluator.structs import Card, Corpus, Outcome
@@ -13,18 +13,18 @@ from arena.ratings.structs import Result, Standing, Standings
 
 
 class AuditInputs(msgspec.Struct, frozen=True, kw_only=True):
-    """Everything an audit reads. Voters and prompts go by their numbers in the snapshot, variants by name."""
+    """Everything an audit reads. Voters and prompts go by their numbers in the dataset, variants by name."""
 
     corpus: Corpus
     voter_names: dict[int, str] = {}  # Distinct, since findings are told apart by them.
-    seconds: Floats | None = None  # From deal to vote, for each of the snapshot's votes. NaN if unknown.
+    seconds: Floats | None = None  # From deal to vote, for each of the dataset's votes. NaN if unknown.
     open_prompts: frozenset[int] = frozenset()
     retired_prompts: frozenset[int] = frozenset()
     categories: dict[int, str] = {}
     dealt: dict[int, int] = {}  # How often each prompt was dealt.
     authors: dict[str, str] = {}
     names: dict[str, list[str]] = {}  # Each variant's name and aliases. One that is left out has only its name.
-    judges: dict[str, Votes] = {}  # Numbered as the snapshot's own votes are.
+    judges: dict[str, Votes] = {}  # Numbered as the dataset's own votes are.
     predictions: list[Outcome] = []  # The evaluator's, from before any vote on their variants.
     card: Card | None = None
     tries: int = 0  # Variants that the evaluator ever predicted.

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.audit.regressions import Measured, slopes
 from arena.base.arrays import Floats, Ints
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, PRIOR_PRECISION
@@ -45,7 +45,7 @@ class VoterResiduals:
     """Voters are numbered from zero, and variants as in the fit."""
 
     names: list[str]
-    numbers: list[int]  # Each voter's number in the snapshot.
+    numbers: list[int]  # Each voter's number in the dataset.
     voter: Ints
     a: Ints
     b: Ints

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
+from arena.arenas.dataset import Filters, Method
 from arena.arenas.ops import snapshots, variants
-from arena.arenas.snapshot import Filters, Method
-from arena.arenas.structs import NamedSnapshot, Variant
+from arena.arenas.structs import Snapshot, Variant
 from arena.audit.findings import Audit, Drop, Exclusion
 from arena.audit.ops import reading, remedies
 from arena.audit.scan.structs import Scan, Secrets
@@ -77,7 +77,7 @@ class Local:
     async def explain(self, arena: str, candidate: str, baseline: str, filters: Filters, quotes: bool) -> Explanation:
         return await explanations.explain(self.caller, arena, candidate, baseline, filters, quotes=quotes)
 
-    async def take_snapshot(self, arena: str, name: str) -> NamedSnapshot:
+    async def take_snapshot(self, arena: str, name: str) -> Snapshot:
         return await snapshots.take(self.caller, arena, name)
 
     async def training(self, arena: str, criterion: str | None) -> TrainingStatus:

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from arena.arenas.snapshot import Filters
+from arena.arenas.dataset import Filters
 from arena.cli import common
 from arena.cli.backends import on_backend
 from arena.explanations import plain_words

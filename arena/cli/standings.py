@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from arena import library
-from arena.arenas.snapshot import Filters, Method
+from arena.arenas.dataset import Filters, Method
 from arena.cli.backends import on_backend
 from arena.cli.common import (
     all_prompts_option,

@@ -9,8 +9,8 @@ import click
 from msgspec.structs import replace
 
 from arena import library
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import found
-from arena.arenas.snapshot import Filters
 from arena.base.wording import counted, quoted
 from arena.cli import common
 from arena.cli.backends import Backend, on_backend

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from arena.arenas.snapshot import Outputs
+from arena.arenas.dataset import Outputs
 from arena.base.arrays import Floats, Ints
 from arena.base.wording import listed
 from arena.evaluator import calibration
@@ -170,7 +170,7 @@ def _errors(
     """`kind` is 0 for raw ratings and 1 for style-controlled ones."""
     hidden = [variant for trial in trials for variant in trial.predicted]
     rated = [each for trial in trials for each in trial.predicted.values()]
-    names, series = corpus.snapshot.variants, corpus.families()
+    names, series = corpus.dataset.variants, corpus.families()
     if len(set(series[hidden])) < 2:
         return None
     predicted = POINTS_PER_LOG_ODDS * np.array([each.strength[kind] for each in rated])

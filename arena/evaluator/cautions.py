@@ -27,8 +27,8 @@ def of_variants(
     corpus: Corpus, card: Card, scorer: Scorer, found: Contrasts, human: Standings, predicted: set[str]
 ) -> dict[str, list[str]]:
     """For each variant that has outputs here and no votes."""
-    outputs, names = outputs_of(corpus), corpus.snapshot.variants
-    counted = counts(corpus.snapshot, outputs.prompt)
+    outputs, names = outputs_of(corpus), corpus.dataset.variants
+    counted = counts(corpus.dataset, outputs.prompt)
     by_variant: dict[str, list[str]] = {}
     rated = np.isin(names, [row.variant for row in human.standings])[outputs.variant] & counted
     prompts = np.unique(outputs.prompt[rated])

@@ -42,17 +42,17 @@ def trial(
     human: tuple[Scale, Scale],
 ) -> Trial | None:
     """None where too few votes are left. Strengths are shifted onto the scales in `human`."""
-    variant, votes = outputs_of(corpus).variant, corpus.snapshot.votes
+    variant, votes = outputs_of(corpus).variant, corpus.dataset.votes
     involved = hidden[variant[training_votes.a]] | hidden[variant[training_votes.b]]
     exam, training_votes = training_votes.where(involved), training_votes.where(~involved)
     if len(training_votes) < _MIN_VOTES:
         return None
 
-    snapshot = replace(corpus.snapshot, votes=votes.where(~hidden[votes.a] & ~hidden[votes.b]))
-    scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
+    dataset = replace(corpus.dataset, votes=votes.where(~hidden[votes.a] & ~hidden[votes.b]))
+    scales = Scale.of(dataset, style=False), Scale.of(dataset, style=True)
     kept = np.isfinite(scales[0].strengths)
     average = Strength(*(float(scale.strengths[kept].mean()) for scale in human))
-    seen, learnt = replace(corpus, snapshot=snapshot), learn(measures, variant, training_votes)
+    seen, learnt = replace(corpus, dataset=dataset), learn(measures, variant, training_votes)
     scored = score(seen, measures, learnt.scorer, learnt.found, scales, None)
     opponent = np.nan_to_num(scales[0].strengths)[variant]
     return Trial(

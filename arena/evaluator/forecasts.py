@@ -29,7 +29,7 @@ def forecast(
     """Predict with the evaluator that was `kept`. Without one, train one first."""
     if kept:
         return Forecast(None, newcomers_of(kept, corpus))
-    outcomes = track_record(board_of(corpus.snapshot, style=False).standings, earlier)
+    outcomes = track_record(board_of(corpus.dataset, style=False).standings, earlier)
     errors = [each.standard_error for each in outcomes if not each.is_too_early]
     evaluator = train(corpus, lambda done: on_progress(0.8 * done), errors)
     return Forecast((evaluator.to_bytes(), evaluator.card), newcomers_of(evaluator, corpus))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.base.arrays import Floats, Ints, Vectors, unit_rows
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus, outputs_of
@@ -117,7 +117,7 @@ def _measured(
 
 
 def _opinions(corpus: Corpus) -> Floats:
-    outputs, votes = outputs_of(corpus), corpus.snapshot.votes
+    outputs, votes = outputs_of(corpus), corpus.dataset.votes
     voted = np.isin(outputs.variant, votes.variants)
     columns = [centred(corpus.opinions[judge], outputs.prompt, voted) for judge in sorted(corpus.opinions)]
     return np.column_stack([np.empty((len(outputs), 0)), *columns])

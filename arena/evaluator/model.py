@@ -99,7 +99,7 @@ class Evaluator:
 
 def _with_new_prompts(scorer: Scorer, corpus: Corpus, measures: Measures) -> Scorer:
     """On a prompt that is new since training, the peers are the voted variants' outputs, or else all."""
-    votes, variant, peer_set = corpus.snapshot.votes, outputs_of(corpus).variant, scorer.peer_set
+    votes, variant, peer_set = corpus.dataset.votes, outputs_of(corpus).variant, scorer.peer_set
     new = ~np.isin(measures.prompt, peer_set.measures.prompt)
     if not new.any():
         return scorer

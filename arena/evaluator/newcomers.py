@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import Outputs
+from arena.arenas.dataset import Outputs
 from arena.base.arrays import Bools, Floats, Ints, rows_by_label
 from arena.evaluator import calibration
 from arena.evaluator.measures import Measures, rewritten
@@ -57,13 +57,13 @@ def score(
     Cross-validation gives no `known_phrases`: its variants are real ones, so it skips the search for filler and damage.
     """
     outputs = outputs_of(corpus)
-    is_new, counted = np.isnan(scales[0].strengths[outputs.variant]), counts(corpus.snapshot, outputs.prompt)
+    is_new, counted = np.isnan(scales[0].strengths[outputs.variant]), counts(corpus.dataset, outputs.prompt)
     # A score draws on its variant's other outputs, so a new variant's that do not count are kept apart.
     label = np.where(is_new & ~counted, -1 - outputs.variant, outputs.variant)
     columns = scorer.columns(found, label)
     raw = scorer.scores_from(measures, columns)
     controlled = _controlled(outputs, measures, scorer, found, label, scales[1], raw)
-    errors, names = columns @ scorer.weight_errors, corpus.snapshot.variants
+    errors, names = columns @ scorer.weight_errors, corpus.dataset.variants
     if known_phrases is not None and len(rows := np.flatnonzero(is_new)):
         if stripper := outputs.medium.style_stripper:
             arguments = measures, scorer, label, scales[1], known_phrases, stripper
@@ -83,9 +83,9 @@ def score(
 
 def rate(corpus: Corpus, scored: Scored, scales: tuple[Scale, Scale]) -> dict[int, Rated]:
     """Each variant that the scales lack, if it shares a prompt with one that they have."""
-    outputs, names, is_voted = outputs_of(corpus), corpus.snapshot.variants, np.isfinite(scales[0].strengths)
+    outputs, names, is_voted = outputs_of(corpus), corpus.dataset.variants, np.isfinite(scales[0].strengths)
     opponents = Opponents(outputs, scored.raw, scales[0]), Opponents(outputs, scored.controlled, scales[1])
-    rows = np.flatnonzero(~is_voted[outputs.variant] & counts(corpus.snapshot, outputs.prompt))
+    rows = np.flatnonzero(~is_voted[outputs.variant] & counts(corpus.dataset, outputs.prompt))
     voted_draws = [scored.draws[name] for name in compress(names, is_voted) if name in scored.draws]
     stretch = calibration.stretch(len(voted_draws))
     return {

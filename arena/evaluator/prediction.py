@@ -27,7 +27,7 @@ class Newcomers(NamedTuple):
 
 
 def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Predictions:
-    human, found = board_of(corpus.snapshot, style=style).standings, newcomers_of(evaluator, corpus)
+    human, found = board_of(corpus.dataset, style=style).standings, newcomers_of(evaluator, corpus)
     controlled = human.style_control
     rows = [
         predicted_row(each.variant, each.ratings.pick(controlled), each.ratings.raw, each.margins.pick(controlled))
@@ -39,13 +39,13 @@ def predict(evaluator: Evaluator, corpus: Corpus, *, style: bool = True) -> Pred
 
 
 def newcomers_of(evaluator: Evaluator, corpus: Corpus) -> Newcomers:
-    snapshot, card = corpus.snapshot, evaluator.card
-    human = board_of(snapshot).standings
+    dataset, card = corpus.dataset, evaluator.card
+    human = board_of(dataset).standings
     scorer, measures = evaluator.meet(corpus)
     found = contrasts(measures, scorer.peer_set)
-    scales = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
+    scales = Scale.of(dataset, style=False), Scale.of(dataset, style=True)
     scored = score(corpus, measures, scorer, found, scales, evaluator.known_phrases)
-    rated = {snapshot.variants[variant]: each for variant, each in rate(corpus, scored, scales).items()}
+    rated = {dataset.variants[variant]: each for variant, each in rate(corpus, scored, scales).items()}
     anchors = {row.variant: Ratings(row.rating, row.raw_rating) for row in human.standings}
     own_warnings = cautions.of_variants(corpus, card, scorer, found, human, set(rated))
 
@@ -56,7 +56,7 @@ def newcomers_of(evaluator: Evaluator, corpus: Corpus) -> Newcomers:
         return Prediction(variant=name, ratings=ratings, margins=margins, anchors=anchors, warnings=own_warnings[name])
 
     warnings = cautions.of_card(card)
-    if rated and not counts(snapshot, outputs_of(corpus).prompt).all():
+    if rated and not counts(dataset, outputs_of(corpus).prompt).all():
         warnings.append("Predictions leave out the outputs on open and leaked prompts.")
     warnings += [warning for name, own in own_warnings.items() if name not in rated for warning in own]
     return Newcomers([prediction(*each) for each in rated.items()], scored, anchors, warnings)
@@ -106,7 +106,7 @@ def with_rows(board: Standings, predicted: list[Standing], warnings: list[str], 
 
 
 def _scores(corpus: Corpus, scores: Floats) -> list[Score]:
-    outputs, names = outputs_of(corpus), corpus.snapshot.variants
+    outputs, names = outputs_of(corpus), corpus.dataset.variants
     columns = (outputs.prompt, outputs.variant, outputs.sample, scores)
     return [
         Score(corpus.prompt_ids.get(prompt, str(prompt)), names[variant], sample, score)

@@ -36,7 +36,7 @@ def with_probes(corpus: Corpus, read: Read = str, model: str | None = None) -> C
         return corpus
     model = None if corpus.embeddings is None else model
     return replace(
-        corpus, altered=[_altered(corpus, rows, each, read, model) for each in corpus.snapshot.medium.alterations]
+        corpus, altered=[_altered(corpus, rows, each, read, model) for each in corpus.dataset.medium.alterations]
     )
 
 
@@ -63,7 +63,7 @@ def _shifts(corpus: Corpus, measures: Measures, scorer: Scorer, copies: Altered)
     together = np.zeros(len(rows), np.int64)
     changed = replace(
         sample,
-        snapshot=replace(corpus.snapshot, outputs=replace(outputs_of(sample), variant=together, style=copies.style)),
+        dataset=replace(corpus.dataset, outputs=replace(outputs_of(sample), variant=together, style=copies.style)),
         answers=copies.answers,
         descriptions=copies.descriptions,
         embeddings=copies.embeddings,
@@ -74,7 +74,7 @@ def _shifts(corpus: Corpus, measures: Measures, scorer: Scorer, copies: Altered)
     if copies.harmful:  # It takes the original's place. As a rival, it would earn credit for being like it.
         after = dataclasses.replace(after, plain_digest=before.plain_digest)
     then, now = scorer.scores(before, together), scorer.scores(after, together)
-    controls = best_on_prompts(corpus, Scale.of(corpus.snapshot, style=False).strengths, rows)
+    controls = best_on_prompts(corpus, Scale.of(corpus.dataset, style=False).strengths, rows)
     is_broken = are_broken(changed.answered(np.arange(len(rows))), corpus.answered(controls), measures.medium)
     return np.where(is_broken, np.minimum(now, then) - DAMAGE, now) - then
 
@@ -85,7 +85,7 @@ def _sample(corpus: Corpus) -> Ints:
     They are drawn by their content, so that the order of the files does not matter.
     """
     outputs = outputs_of(corpus)
-    strength = Scale.of(corpus.snapshot, style=False).strengths[outputs.variant] if corpus.snapshot.votes else None
+    strength = Scale.of(corpus.dataset, style=False).strengths[outputs.variant] if corpus.dataset.votes else None
     if strength is None or np.isnan(strength).all():
         return np.arange(0)
     better = np.flatnonzero(strength >= np.nanmedian(strength)).tolist()
@@ -95,7 +95,7 @@ def _sample(corpus: Corpus) -> Ints:
 
 
 def _altered(corpus: Corpus, rows: Ints, alteration: Alteration, read: Read, model: str | None) -> Altered:
-    medium, answers, styles, descriptions, embeddings = corpus.snapshot.medium, [], [], [], []
+    medium, answers, styles, descriptions, embeddings = corpus.dataset.medium, [], [], [], []
     for row in rows:  # One at a time, as a file may be large.
         content = alteration.alter(read(corpus.answers[row]))
         answers.append(content if isinstance(content, str) else fingerprint(content).hex())

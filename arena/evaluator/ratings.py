@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from arena.arenas.snapshot import Outputs, Snapshot
+from arena.arenas.dataset import Dataset, Outputs
 from arena.base.arrays import Floats, Ints, rows_by_label
 from arena.ratings.bradley_terry import PRIOR_PRECISION
 from arena.ratings.comparisons import comparisons_of
@@ -22,26 +22,26 @@ _MAX_OPPONENTS = 100
 
 @dataclass(frozen=True)
 class Scale:
-    """People's fit. `strengths` has an entry for each of the snapshot's variants, NaN for one without votes."""
+    """People's fit. `strengths` has an entry for each of the dataset's variants, NaN for one without votes."""
 
     strengths: Floats
     noise: Floats  # The variance that each strength owes to which votes happened to be cast on these prompts.
     effects: Floats  # For each style term.
 
     @classmethod
-    def of(cls, snapshot: Snapshot, *, style: bool) -> Self:
-        comparisons = comparisons_of(snapshot, style=style)
+    def of(cls, dataset: Dataset, *, style: bool) -> Self:
+        comparisons = comparisons_of(dataset, style=style)
         fit = fit_of(comparisons)
         size, chance = len(fit.variants), comparisons.design.win_chance(np.append(fit.strengths, fit.effects))
         dispersion = ((comparisons.score - chance) ** 2).sum() / (chance * (1 - chance)).sum()  # Ties lower it.
         covariance = dispersion * fit.uncertainty.model[:size, :size]
-        position = {name: variant for variant, name in enumerate(snapshot.variants)}
+        position = {name: variant for variant, name in enumerate(dataset.variants)}
         strengths, noise = np.full((2, len(position)), np.nan)
         rated = [position[name] for name in fit.variants]
         strengths[rated] = fit.strengths - fit.strengths.mean()
         noise[rated] = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
         effect = dict(zip(comparisons.terms, fit.effects, strict=True))
-        effects = np.array([effect.get(term, 0.0) for term in snapshot.medium.style_terms])
+        effects = np.array([effect.get(term, 0.0) for term in dataset.medium.style_terms])
         return cls(strengths, noise, effects)
 
 

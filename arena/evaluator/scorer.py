@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Outputs, Votes
+from arena.arenas.dataset import NONE, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints, rows_by_label, squared_distances
 from arena.evaluator import preference_gp
 from arena.evaluator.kernels import Basis

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from arena.arenas.snapshot import Outputs, Snapshot
+from arena.arenas.dataset import Dataset, Outputs
 from arena.base.arrays import Bools, Floats, Ints
 from arena.errors import InvalidInput
 from arena.media.features import Task
@@ -30,9 +30,9 @@ class Altered(msgspec.Struct, frozen=True):
 
 
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
-    """A snapshot with its contents. `answers` and all arrays have an entry for each of its outputs."""
+    """A dataset with its contents. `answers` and all arrays have an entry for each of its outputs."""
 
-    snapshot: Snapshot
+    dataset: Dataset
     answers: list[str]  # Without reasoning. For a file, its hex digest.
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
@@ -63,7 +63,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
         arrays = {name: getattr(self, name) for name in ("cut_off", "embeddings", "descriptions")}
         return replace(
             self,
-            snapshot=replace(self.snapshot, outputs=outputs_of(self).where(rows)),
+            dataset=replace(self.dataset, outputs=outputs_of(self).where(rows)),
             answers=[self.answers[row] for row in rows],
             contexts=[self.contexts[row] for row in rows] if self.contexts else [],
             opinions={judge: opinion[rows] for judge, opinion in self.opinions.items()},
@@ -73,7 +73,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     def voted(self) -> Self:
         """With the outputs of the variants that have votes, and their altered copies."""
-        is_voted = np.isin(outputs_of(self).variant, self.snapshot.votes.variants)
+        is_voted = np.isin(outputs_of(self).variant, self.dataset.votes.variants)
         place = np.cumsum(is_voted) - 1
         altered = [replace(copies, rows=place[copies.rows]) for copies in self.altered]
         return replace(self.where(np.flatnonzero(is_voted)), altered=altered)
@@ -81,7 +81,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     def families(self) -> Ints:
         """A number for each variant, which only the checkpoints of one series share."""
         labels: dict[tuple[bool, str], int] = {}
-        keys = [(name in self.series, self.series.get(name, name)) for name in self.snapshot.variants]
+        keys = [(name in self.series, self.series.get(name, name)) for name in self.dataset.variants]
         return np.array([labels.setdefault(key, len(labels)) for key in keys], np.int64)
 
 
@@ -298,6 +298,6 @@ class OutputScore(msgspec.Struct, frozen=True):
 
 
 def outputs_of(corpus: Corpus) -> Outputs:
-    if corpus.snapshot.outputs is None:
+    if corpus.dataset.outputs is None:
         raise InvalidInput("The evaluator needs outputs.")
-    return corpus.snapshot.outputs
+    return corpus.dataset.outputs

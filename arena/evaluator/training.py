@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.wording import counted
 from arena.errors import InvalidInput
 from arena.evaluator.card import card_of
@@ -20,13 +20,13 @@ from arena.ratings.held_out import left_out_of
 MIN_VOTES = 100
 
 
-def usable_votes(snapshot: Snapshot) -> int:
-    return len(TrainingVotes.of(snapshot.votes, snapshot.outputs))
+def usable_votes(dataset: Dataset) -> int:
+    return len(TrainingVotes.of(dataset.votes, dataset.outputs))
 
 
 def votes_needed(corpus: Corpus) -> str | None:
     """None if an evaluator can be trained, else what is missing."""
-    votes, usable = corpus.snapshot.votes, usable_votes(corpus.snapshot)
+    votes, usable = corpus.dataset.votes, usable_votes(corpus.dataset)
     if usable >= MIN_VOTES:
         return None
     message = (
@@ -35,7 +35,7 @@ def votes_needed(corpus: Corpus) -> str | None:
     )
     if without_outputs := int((~votes.automatic).sum()) - usable:
         message += f" It cannot use {counted(without_outputs, 'vote')} whose outputs are not known."
-    if left_out := left_out_of(corpus.snapshot).votes:
+    if left_out := left_out_of(corpus.dataset).votes:
         message += f" It leaves out {counted(left_out, 'vote')} on open or leaked prompts."
     return message
 
@@ -48,13 +48,13 @@ def train(
         raise InvalidInput(shortfall)
     on_progress(0.0)
     corpus = corpus.voted()
-    snapshot, variant = corpus.snapshot, outputs_of(corpus).variant
-    votes, measures = TrainingVotes.of(snapshot.votes, snapshot.outputs), measures_of(corpus)
+    dataset, variant = corpus.dataset, outputs_of(corpus).variant
+    votes, measures = TrainingVotes.of(dataset.votes, dataset.outputs), measures_of(corpus)
     voted = np.union1d(variant[votes.a], variant[votes.b])
     on_progress(0.2)
     learnt = learn(measures, variant, votes)
 
-    human = Scale.of(snapshot, style=False), Scale.of(snapshot, style=True)
+    human = Scale.of(dataset, style=False), Scale.of(dataset, style=True)
     trials, hidden_sets = [], folds(corpus.families(), voted, human[0].strengths)
     for done, hidden in enumerate(hidden_sets):
         on_progress(0.35 + 0.6 * done / len(hidden_sets))

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Floats, Ints
 from arena.explanations.slices import PromptSet, z_among
 from arena.explanations.traits import MIN_Z, Trait
@@ -137,7 +137,7 @@ class Model:
 
 
 def terms_of(
-    snapshot: Snapshot,
+    dataset: Dataset,
     rows: tuple[Ints, Ints],
     two: tuple[str, str],
     traits: list[Trait],
@@ -151,8 +151,8 @@ def terms_of(
         Term(each, each.between(*rows)[None], each.lead, z_among(weights.sum() / weight if weight else 1, _ERROR_RATE))
         for each, weight in zip(traits, weights, strict=True)
     ]
-    votes = snapshot.votes
-    own, theirs = (1.0 * (votes.a == each) - (votes.b == each) for each in map(snapshot.variants.index, two))
+    votes = dataset.votes
+    own, theirs = (1.0 * (votes.a == each) - (votes.b == each) for each in map(dataset.variants.index, two))
     for each in slices if own.any() and theirs.any() else ():
         # The second row takes what the two have in common there, such as a subject on which a third variant is weak.
         columns = np.isin(votes.prompt, each.prompts) * np.array([own - theirs, own + theirs]) / 2

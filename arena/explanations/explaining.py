@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.structs import Corpus, outputs_of
 from arena.explanations import attribution, plain_words
@@ -25,14 +25,14 @@ _MAX_OUTPUTS = 6000  # Each is parsed. The votes on so many say enough of what a
 _MIN_VOTES_FOR_SLICES = 30  # On each of the two. With fewer, a prediction says more.
 
 
-def variants_to_read(snapshot: Snapshot, two: tuple[str, str]) -> list[str]:
+def variants_to_read(dataset: Dataset, two: tuple[str, str]) -> list[str]:
     """These two, and as many of the most voted others as there is room for."""
-    size = len(snapshot.variants)
-    votes = np.bincount(np.append(snapshot.votes.a, snapshot.votes.b), minlength=size)
-    outputs = np.bincount(snapshot.outputs.variant, minlength=size) if snapshot.outputs else np.zeros(size)
-    others = [each for each in range(size) if votes[each] and snapshot.variants[each] not in two]
-    others.sort(key=lambda each: (-votes[each], snapshot.variants[each]))
-    return [*two, *(snapshot.variants[each] for each in np.compress(outputs[others].cumsum() <= _MAX_OUTPUTS, others))]
+    size = len(dataset.variants)
+    votes = np.bincount(np.append(dataset.votes.a, dataset.votes.b), minlength=size)
+    outputs = np.bincount(dataset.outputs.variant, minlength=size) if dataset.outputs else np.zeros(size)
+    others = [each for each in range(size) if votes[each] and dataset.variants[each] not in two]
+    others.sort(key=lambda each: (-votes[each], dataset.variants[each]))
+    return [*two, *(dataset.variants[each] for each in np.compress(outputs[others].cumsum() <= _MAX_OUTPUTS, others))]
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,14 @@ class Analysis:
     @cached_property
     def voted_gaps(self) -> list[Gap | None]:
         sets = self.prompt_sets
-        return [voted_gap(self.corpus.snapshot, self.two, each.prompts, z_among(len(sets))) for each in sets]
+        return [voted_gap(self.corpus.dataset, self.two, each.prompts, z_among(len(sets))) for each in sets]
 
     @cached_property
-    def _seen(self) -> Snapshot:
+    def _seen(self) -> Dataset:
         """With the votes whose outputs are at hand."""
-        snapshot = self.corpus.snapshot
-        a, b = output_rows(snapshot.votes, outputs_of(self.corpus))
-        return replace(snapshot, votes=snapshot.votes.where((a != NONE) & (b != NONE)))
+        dataset = self.corpus.dataset
+        a, b = output_rows(dataset.votes, outputs_of(self.corpus))
+        return replace(dataset, votes=dataset.votes.where((a != NONE) & (b != NONE)))
 
     @cached_property
     def _rows(self) -> tuple[Ints, Ints]:
@@ -100,7 +100,7 @@ class Analysis:
 
 
 def explanation_of(
-    snapshot: Snapshot,
+    dataset: Dataset,
     corpus: Corpus,
     two: tuple[str, str],
     evidence: OfOutputs | None,
@@ -110,14 +110,14 @@ def explanation_of(
     quotes: bool = True,
 ) -> Explanation:
     """`evidence` is as for the verdict. Without `quotes`, no word of a prompt, an output or a comment is in it."""
-    verdict = verdict_of(snapshot, *two, evidence, style=False, checks=False)
+    verdict = verdict_of(dataset, *two, evidence, style=False, checks=False)
     gap = None
     if verdict.difference is not None and verdict.low is not None and verdict.high is not None:
         gap = Gap(verdict.difference, verdict.low, verdict.high, verdict.source)
     result = Explanation(
         candidate=two[0],
         baseline=two[1],
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         gap=gap,
         reasons=[],
         unexplained=gap.points if gap else None,
@@ -128,23 +128,23 @@ def explanation_of(
         amounts=_amounts(amounts, two, gap),
         quotes=quotes,
         warnings=verdict.warnings,
-        provenance=provenance_of(snapshot),
+        provenance=provenance_of(dataset),
     )
-    if not (evidence and snapshot.outputs and verdict.shared_prompts):
+    if not (evidence and dataset.outputs and verdict.shared_prompts):
         return replace(result, warnings=[*result.warnings, "There are no outputs of both on one prompt to look into."])
 
-    numbers = [snapshot.variants.index(each) for each in two]
+    numbers = [dataset.variants.index(each) for each in two]
     pair, scored_pair = (
-        Pair.of(each, numbers[0], numbers[1], snapshot.outputs, evidence.ignored_prompts)
+        Pair.of(each, numbers[0], numbers[1], dataset.outputs, evidence.ignored_prompts)
         for each in (corpus, evidence.corpus)
     )
     analysis = Analysis(corpus, pair, two, quotes, checks or {})
     shares = analysis.shares(gap.points if gap else 0)
     gaps, sets, forecast = analysis.voted_gaps, analysis.prompt_sets, evidence.forecast
-    fewest_votes = min(np.sum((snapshot.votes.a == each) | (snapshot.votes.b == each)) for each in numbers)
+    fewest_votes = min(np.sum((dataset.votes.a == each) | (dataset.votes.b == each)) for each in numbers)
     if forecast and fewest_votes < _MIN_VOTES_FOR_SLICES:
         gaps = [predicted_gap(scored_pair, forecast, two, each.prompts, z_among(len(sets))) for each in sets]
-    regressions, gains = worst_and_best(snapshot, two, scored_pair, forecast, quotes=quotes)
+    regressions, gains = worst_and_best(dataset, two, scored_pair, forecast, quotes=quotes)
     slices = [
         Slice(kind=each.kind, name=each.name, prompts=len(each.prompts), gap=own)
         for each, own in zip(sets, gaps, strict=True)

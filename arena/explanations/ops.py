@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import reading
 from arena.arenas.queries import log, outputs
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.arrays import Floats
 from arena.db.connection import Connection
@@ -39,18 +39,18 @@ async def explain(
             await log.add_look(db, arena.id, caller.user, "read the explanation of", f"{candidate} against {baseline}")
     await checking.refresh(caller.runtime, arena.id)
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Explanation]:
-        check_comparison(snapshot.variants, candidate, baseline, 0)
-        variants = variants_to_read(snapshot, two)
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Explanation]:
+        check_comparison(dataset.variants, candidate, baseline, 0)
+        variants = variants_to_read(dataset, two)
         corpus, ids = (
-            await corpora.read(db, arena.id, snapshot, variants),
+            await corpora.read(db, arena.id, dataset, variants),
             await corpora.output_ids(db, arena.id, variants),
         )
         corpus = await vectors.with_descriptions(caller.runtime, arena.id, corpus, ids.tolist(), _unreported)
-        evidence = await of_outputs(db, arena.id, snapshot, two, filters)
+        evidence = await of_outputs(db, arena.id, dataset, two, filters)
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
-        checks = {} if filters.snapshot else await _checks(db, arena.id, snapshot, variants)
-        return lambda: explanation_of(snapshot, corpus, two, evidence, amounts=amounts, checks=checks, quotes=quotes)
+        checks = {} if filters.snapshot else await _checks(db, arena.id, dataset, variants)
+        return lambda: explanation_of(dataset, corpus, two, evidence, amounts=amounts, checks=checks, quotes=quotes)
 
     key = ("explanation", two, quotes)
     explanation = (await planned(caller, name, filters, key, plan, may_be_stale=False, shared=shared)).value
@@ -58,11 +58,11 @@ async def explain(
     return replace(explanation, regressions=[], gains=[]) if arena.role == "voter" else explanation
 
 
-async def _checks(db: Connection, arena_id: int, snapshot: Snapshot, variants: list[str]) -> dict[str, Floats]:
+async def _checks(db: Connection, arena_id: int, dataset: Dataset, variants: list[str]) -> dict[str, Floats]:
     """The results of the judges that rate single outputs."""
     judged, rows = (
-        await cards.all_judgments(db, arena_id, snapshot.criterion, feeding=False),
-        snapshot.rows_of(variants),
+        await cards.all_judgments(db, arena_id, dataset.criterion, feeding=False),
+        dataset.rows_of(variants),
     )
     return {judge: np.take(each.results, rows) for judge, each in judged.items() if each.results is not None}
 

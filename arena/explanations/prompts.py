@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.base.arrays import rows_by_label
 from arena.evaluator.structs import PairForecast, outputs_of
 from arena.explanations.structs import PromptGap
@@ -15,10 +15,10 @@ _MIN_PREDICTED_LEAD = 0.05
 
 
 def worst_and_best(
-    snapshot: Snapshot, two: tuple[str, str], pair: Pair, forecast: PairForecast | None, *, quotes: bool
+    dataset: Dataset, two: tuple[str, str], pair: Pair, forecast: PairForecast | None, *, quotes: bool
 ) -> tuple[list[PromptGap], list[PromptGap]]:
     """By the votes between the two where a prompt has any, and else by the prediction."""
-    found = (_predicted(pair, forecast) if forecast else {}) | _voted(snapshot, two)
+    found = (_predicted(pair, forecast) if forecast else {}) | _voted(dataset, two)
     corpus = pair.corpus
 
     def evidence(prompt: int) -> float:
@@ -42,9 +42,9 @@ def worst_and_best(
     return listed(-1), listed(1)
 
 
-def _voted(snapshot: Snapshot, two: tuple[str, str]) -> dict[int, tuple[float, int]]:
+def _voted(dataset: Dataset, two: tuple[str, str]) -> dict[int, tuple[float, int]]:
     """For each prompt, the candidate's win rate and the number of votes."""
-    votes, numbers = snapshot.votes, [snapshot.variants.index(each) for each in two]
+    votes, numbers = dataset.votes, [dataset.variants.index(each) for each in two]
     votes = votes.where(np.isin(votes.a, numbers) & np.isin(votes.b, numbers) & (votes.prompt != NONE))
     won = np.where(votes.a == numbers[0], votes.score, 1 - votes.score)
     return {prompt: (float(won[rows].mean()), len(rows)) for prompt, rows in rows_by_label(votes.prompt).items()}

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy.special import ndtri
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Ints
 from arena.evaluator.structs import Corpus, PairForecast, outputs_of
 from arena.explanations.structs import Gap, Kind
@@ -46,11 +46,11 @@ def z_among(looks: float, error_rate: float = ERROR_RATE) -> float:
     return -float(ndtri(error_rate / 2 / looks))
 
 
-def voted_gap(snapshot: Snapshot, two: tuple[str, str], prompts: Ints, z: float) -> Gap | None:
+def voted_gap(dataset: Dataset, two: tuple[str, str], prompts: Ints, z: float) -> Gap | None:
     """From all votes on these prompts, those against other variants too."""
-    if not (votes := snapshot.votes.where(np.isin(snapshot.votes.prompt, prompts))):
+    if not (votes := dataset.votes.where(np.isin(dataset.votes.prompt, prompts))):
         return None
-    comparisons = comparisons_of(msgspec.structs.replace(snapshot, votes=votes), style=False)
+    comparisons = comparisons_of(msgspec.structs.replace(dataset, votes=votes), style=False)
     if not set(two) <= set(comparisons.variants):
         return None
     design, (first, second) = comparisons.design, map(comparisons.variants.index, two)

@@ -80,7 +80,7 @@ class Trait:
 
 def traits_of(corpus: Corpus, sides: Sides, needed: Ints, checks: Mapping[str, Floats]) -> list[Trait]:
     """Every measure of style, and each other trait that differs. Those are measured on the `needed` rows only."""
-    outputs, medium = outputs_of(corpus), corpus.snapshot.medium
+    outputs, medium = outputs_of(corpus), corpus.dataset.medium
     needed = needed[np.argsort(outputs.prompt[needed], kind="stable")]  # A prompt is then parsed once.
     values = np.full((len(outputs), len(medium.properties)), np.nan)
     phrases: dict[int, set[str]] = {}
@@ -116,7 +116,7 @@ def _habits(corpus: Corpus, sides: Sides, phrases: dict[int, set[str]]) -> Itera
         taken.append(has)
         values = np.full(len(corpus.answers), np.nan)
         values[rows] = has
-        quotation = corpus.snapshot.medium.quotation(phrase, [corpus.answers[row] for row in np.sort(rows[has])])
+        quotation = corpus.dataset.medium.quotation(phrase, [corpus.answers[row] for row in np.sort(rows[has])])
         yield Trait("phrase", quotation, values, sides)
         if len(taken) == _MAX_PHRASES:
             return

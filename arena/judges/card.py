@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints
 from arena.judges.judgments import judges_board, judgments_of, pairs_in, shares_on
 from arena.judges.structs import ABSTAINED, JudgeCard, Judgments, Share
@@ -21,13 +21,13 @@ _SIDE_PULL = 0.1
 _LOW_COVERAGE = 0.8
 
 
-def card_of(name: str, snapshot: Snapshot, judged: Judgments, *, style: bool, baseline: str | None) -> JudgeCard:
-    votes, outputs = every_vote(snapshot), snapshot.outputs  # Agreement on a pair ranks nobody.
+def card_of(name: str, dataset: Dataset, judged: Judgments, *, style: bool, baseline: str | None) -> JudgeCard:
+    votes, outputs = every_vote(dataset), dataset.outputs  # Agreement on a pair ranks nobody.
     decided = votes.where(votes.score != 0.5)
     theirs = shares_on(decided, judged, outputs)
     covered, theirs = decided.where(np.isfinite(theirs)), theirs[np.isfinite(theirs)]
-    board = judges_board(snapshot, judged, style=style, baseline=baseline)
-    correlation, variants = _rank_correlation(board, board_of(snapshot, style=False).standings)
+    board = judges_board(dataset, judged, style=style, baseline=baseline)
+    correlation, variants = _rank_correlation(board, board_of(dataset, style=False).standings)
     answered = _answered(judged, outputs)
 
     agreement, team_agreement = _share(1 - np.abs(theirs - covered.score), covered.prompt), _team_agreement(decided)
@@ -36,7 +36,7 @@ def card_of(name: str, snapshot: Snapshot, judged: Judgments, *, style: bool, ba
     first_side, team_first_side = _first_side(judged.pairwise or Votes.none(), decided)
     return JudgeCard(
         judge=name,
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         summary=_summary(name, agreement, team_agreement),
         agreement=agreement,
         team_agreement=team_agreement,

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints
 from arena.judges.pairings import cycle_pairs
 from arena.judges.structs import ABSTAINED, Judgments
@@ -44,8 +44,8 @@ def opinions_of(judged: Mapping[str, Judgments], outputs: Outputs | None) -> dic
     return {name: opinion for name, opinion in opinions.items() if np.isfinite(opinion).any()}
 
 
-def judges_board(snapshot: Snapshot, judged: Judgments, *, style: bool, baseline: str | None) -> Standings:
-    own = with_votes(replace(snapshot, voter_cap=None), votes_of(judged, snapshot.outputs))
+def judges_board(dataset: Dataset, judged: Judgments, *, style: bool, baseline: str | None) -> Standings:
+    own = with_votes(replace(dataset, voter_cap=None), votes_of(judged, dataset.outputs))
     board = board_of(own, style=style, baseline=baseline).standings
     return replace(board, standings=[replace(row, source="judge") for row in board.standings])
 

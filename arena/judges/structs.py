@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.arenas.structs import Changes
 from arena.base.arrays import Bools, Floats
 from arena.endpoints.structs import Sampling

@@ -2,8 +2,8 @@
 
 from datetime import UTC, timedelta
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import reading, require_live_standings
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.audit.queries import audits
 from arena.evaluator.ops.standings import standings
 from arena.overview import queries, steps
@@ -67,8 +67,8 @@ async def most_useful_pair(caller: Caller, name: str, filters: Filters, baseline
 async def _week(caller: Caller, name: str, filters: Filters) -> Week:
     since = caller.runtime.clock().astimezone(UTC).date() - timedelta(days=6)
 
-    def analyse(snapshot: Snapshot, baseline: str | None) -> Week:
-        return week_of(snapshot, since, baseline, style=filters.style)
+    def analyse(dataset: Dataset, baseline: str | None) -> Week:
+        return week_of(dataset, since, baseline, style=filters.style)
 
     return (await analysed(caller, name, filters, ("week", since), analyse, may_be_stale=True)).value
 

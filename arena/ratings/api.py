@@ -3,8 +3,8 @@
 from litestar import Response, get, put
 from litestar.params import FromPath, FromQuery, JSONBody
 
+from arena.arenas.dataset import Method
 from arena.arenas.ops import variants
-from arena.arenas.snapshot import Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.ratings.ops import leaderboard, views

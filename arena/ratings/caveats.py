@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import counted, listed
 from arena.media.medium import Medium
@@ -16,12 +16,12 @@ _FEW_PROMPTS = 10
 
 
 def caveats(
-    snapshot: Snapshot, comparisons: Comparisons, island: Ints, uncertainty: Uncertainty, *, style: bool
+    dataset: Dataset, comparisons: Comparisons, island: Ints, uncertainty: Uncertainty, *, style: bool
 ) -> list[str]:
     found = _of_islands(comparisons, island) + _of_prompts(comparisons, uncertainty) + _of_results(comparisons)
-    if style and snapshot.outputs:
-        found += style_caveats(comparisons, snapshot.outputs.medium)
-    return snapshot_caveats(snapshot) + prompt_caveats(snapshot) + found + cap_caveats(comparisons)
+    if style and dataset.outputs:
+        found += style_caveats(comparisons, dataset.outputs.medium)
+    return snapshot_caveats(dataset) + prompt_caveats(dataset) + found + cap_caveats(comparisons)
 
 
 def _of_islands(comparisons: Comparisons, island: Ints) -> list[str]:

@@ -1,10 +1,10 @@
-"""From a snapshot's votes and outputs to the arrays that the model is fitted on."""
+"""From a dataset's votes and outputs to the arrays that the model is fitted on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Floats, Ints
 from arena.ratings.bradley_terry import Design
 from arena.ratings.voter_cap import Capping, capping_of
@@ -24,29 +24,29 @@ class Comparisons:
     capping: Capping | None = None  # Set only where the cap holds someone back.
 
 
-def comparisons_of(snapshot: Snapshot, *, style: bool) -> Comparisons:
-    votes, size = snapshot.votes, len(snapshot.variants)
+def comparisons_of(dataset: Dataset, *, style: bool) -> Comparisons:
+    votes, size = dataset.votes, len(dataset.variants)
     rated = np.bincount(votes.a, minlength=size) + np.bincount(votes.b, minlength=size) > 0
     position = np.cumsum(rated) - 1
     cluster, prompts = _clusters(votes.prompt)
 
     differences, varying, without_outputs = np.empty((0, len(votes))), [], len(votes)
-    if style and snapshot.outputs:
-        differences, without_outputs = _style_differences(votes, snapshot.outputs)
+    if style and dataset.outputs:
+        differences, without_outputs = _style_differences(votes, dataset.outputs)
         varying = [term for term, row in enumerate(differences) if _varies(row, votes)]
         if len(varying) < len(differences):
             differences = differences[varying]
 
-    capping = None if snapshot.voter_cap is None else capping_of(votes.voter, votes.automatic, snapshot.voter_cap)
+    capping = None if dataset.voter_cap is None else capping_of(votes.voter, votes.automatic, dataset.voter_cap)
     weight = capping.weight if capping else None
-    deviations = np.array([snapshot.medium.style[term].effect_deviation for term in varying])
+    deviations = np.array([dataset.medium.style[term].effect_deviation for term in varying])
     return Comparisons(
-        variants=[name for name, has_votes in zip(snapshot.variants, rated, strict=True) if has_votes],
+        variants=[name for name, has_votes in zip(dataset.variants, rated, strict=True) if has_votes],
         design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight, deviations),
         score=votes.score,
         cluster=cluster,
         prompts=prompts,
-        terms=[snapshot.medium.style_terms[term] for term in varying],
+        terms=[dataset.medium.style_terms[term] for term in varying],
         without_outputs=without_outputs,
         capping=capping,
     )

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.names import check_known
 from arena.base.wording import listed
@@ -76,9 +76,9 @@ class _GridFit:
     uncertainty: Uncertainty
 
     @classmethod
-    def of(cls, snapshot: Snapshot, *, style: bool) -> Self:
-        comparisons = comparisons_of(snapshot, style=style)
-        grid, score = _Grid.of(comparisons.variants, snapshot.factors), comparisons.score
+    def of(cls, dataset: Dataset, *, style: bool) -> Self:
+        comparisons = comparisons_of(dataset, style=style)
+        grid, score = _Grid.of(comparisons.variants, dataset.factors), comparisons.score
         design = replace(comparisons.design, strength_precision=(precision := grid.precision()))
         plain = replace(design, style=design.style[:0], effect_deviations=1.0)
         raw = fit_with_style(plain, score, np.zeros(design.variants))
@@ -135,14 +135,14 @@ class _GridFit:
         return weights, own - weights @ cross.T
 
 
-def factors_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None) -> Factors:
-    voted = [snapshot.variants[each] for each in snapshot.votes.variants]
-    if not any(map(snapshot.factors.get, voted)):
+def factors_of(dataset: Dataset, *, style: bool = True, baseline: str | None = None) -> Factors:
+    voted = [dataset.variants[each] for each in dataset.votes.variants]
+    if not any(map(dataset.factors.get, voted)):
         return Factors({}, [], [])
-    board, fit = board_of(snapshot, style=style).standings, _GridFit.of(snapshot, style=style)
+    board, fit = board_of(dataset, style=style).standings, _GridFit.of(dataset, style=style)
     design, departures = fit.comparisons.design, fit.departures()
     warnings = list(board.warnings)
-    if outside := [name for name in voted if not snapshot.factors.get(name)]:
+    if outside := [name for name in voted if not dataset.factors.get(name)]:
         warnings.append(f"Without factors, so part of no level: {listed(outside)}.")
     if departures:
         named = listed([f"{each.variant} ({each.points:+.0f})" for each in departures])
@@ -150,7 +150,7 @@ def factors_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None =
 
     def standings(place: int, factor: str) -> Standings:
         levels = fit.of_levels(factor)
-        a, b = (fit.grid.cells[side[~snapshot.votes.automatic], place] for side in (design.a, design.b))
+        a, b = (fit.grid.cells[side[~dataset.votes.automatic], place] for side in (design.a, design.b))
         votes = np.bincount(np.concatenate([a, b[a != b]]) + 1, minlength=len(levels.variants) + 1)[1:]
         rows = rows_of(levels, votes.astype(np.float64), None)
         return structs.replace(board, by=factor, standings=rows, unrated=[], warnings=warnings)

@@ -1,4 +1,4 @@
-"""Fit a snapshot, and lay the result out as standings."""
+"""Fit a dataset, and lay the result out as standings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.base.arrays import Floats, Ints
 from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS, fit_raw, fit_with_style
 from arena.ratings.caveats import caveats
@@ -42,17 +42,17 @@ class Board:
     fit: Fit | None  # None without votes.
 
 
-def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None) -> Board:
-    if not snapshot.votes:
-        return Board(_no_standings(snapshot, style), None)
+def board_of(dataset: Dataset, *, style: bool = True, baseline: str | None = None) -> Board:
+    if not dataset.votes:
+        return Board(_no_standings(dataset, style), None)
 
-    comparisons = comparisons_of(snapshot, style=style)
+    comparisons = comparisons_of(dataset, style=style)
     fit = fit_of(comparisons)
-    votes, design = snapshot.votes, comparisons.design
+    votes, design = dataset.votes, comparisons.design
     by_people = ~votes.automatic
     vote_counts = design.table(by_people.astype(np.float64))
     pinned = baseline if baseline in fit.variants else None
-    warnings = caveats(snapshot, comparisons, fit.island, fit.uncertainty, style=style)
+    warnings = caveats(dataset, comparisons, fit.island, fit.uncertainty, style=style)
     if baseline and not pinned:
         warnings.append(f"The baseline {baseline} has no votes here, so the mean rating is 1000 instead.")
 
@@ -60,13 +60,13 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
         return lead_of(comparisons, fit, int(fit.strengths.argmax()), rival).is_surely_positive()
 
     standings = Standings(
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         style_control=style and comparisons.without_outputs < len(votes),
         votes=int(by_people.sum()),
         automatic_ties=int(votes.automatic.sum()),
         prompts=comparisons.prompts,
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
-        left_out=left_out_of(snapshot),
+        left_out=left_out_of(dataset),
         baseline=pinned,
         standings=rows_of(
             fit,
@@ -75,9 +75,9 @@ def board_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = N
             leader_beats if len(votes) <= _MAX_VOTES_FOR_EXACT_TEST else None,
         ),
         style=_style_effects(fit, comparisons.terms),
-        unrated=sorted(set(snapshot.variants) - set(fit.variants)),
+        unrated=sorted(set(dataset.variants) - set(fit.variants)),
         warnings=warnings,
-        provenance=provenance_of(snapshot),
+        provenance=provenance_of(dataset),
     )
     return Board(standings, fit)
 
@@ -159,17 +159,17 @@ def _style_effects(fit: Fit, terms: list[str]) -> dict[str, StyleEffect]:
     }
 
 
-def _no_standings(snapshot: Snapshot, style: bool) -> Standings:
+def _no_standings(dataset: Dataset, style: bool) -> Standings:
     return Standings(
-        criterion=snapshot.criterion,
-        style_control=style and bool(snapshot.outputs),
+        criterion=dataset.criterion,
+        style_control=style and bool(dataset.outputs),
         votes=0,
         automatic_ties=0,
         prompts=0,
         voters=0,
         standings=[],
         style={},
-        unrated=sorted(snapshot.variants),
-        warnings=["There are no votes yet, so nothing is rated.", *snapshot_caveats(snapshot)],
-        provenance=provenance_of(snapshot),
+        unrated=sorted(dataset.variants),
+        warnings=["There are no votes yet, so nothing is rated.", *snapshot_caveats(dataset)],
+        provenance=provenance_of(dataset),
     )

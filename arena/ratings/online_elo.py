@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Floats, Ints
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, Design
 from arena.ratings.comparisons import Comparisons, comparisons_of
@@ -41,11 +41,11 @@ _CAUTION = (
 )
 
 
-def elo_standings(snapshot: Snapshot, *, baseline: str | None = None) -> Standings:
-    board = board_of(snapshot, style=False, baseline=baseline)
+def elo_standings(dataset: Dataset, *, baseline: str | None = None) -> Standings:
+    board = board_of(dataset, style=False, baseline=baseline)
     if board.fit is None:
         return board.standings
-    in_order = replace(snapshot, votes=snapshot.votes.where(np.argsort(snapshot.votes.time, kind="stable")))
+    in_order = replace(dataset, votes=dataset.votes.where(np.argsort(dataset.votes.time, kind="stable")))
     comparisons = comparisons_of(in_order, style=False)
     strengths, covariance = online_elo(*_games(comparisons))
     # The fitted model's floor stays under the intervals, since resampling collapses on few votes too.

@@ -6,9 +6,9 @@ from typing import Literal
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
+from arena.arenas.dataset import Filters, Method
 from arena.arenas.ops import snapshots, variants
 from arena.arenas.ops.access import arena_for, sees_live_standings
-from arena.arenas.snapshot import Filters, Method
 from arena.arenas.structs import SeriesRule
 from arena.evaluator.ops import evaluators, standings
 from arena.judges.ops import judges

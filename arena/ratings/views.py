@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.base.arrays import Floats
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.held_out import prompt_caveats
@@ -28,11 +28,11 @@ class Surprise(NamedTuple):
     expected: float
 
 
-def matrix_of(snapshot: Snapshot) -> Matrix:
+def matrix_of(dataset: Dataset) -> Matrix:
     """Raw, since observed wins include style. Best first."""
-    if not snapshot.votes:
-        return Matrix(snapshot.criterion, [], [], [])
-    comparisons = comparisons_of(snapshot, style=False)
+    if not dataset.votes:
+        return Matrix(dataset.criterion, [], [], [])
+    comparisons = comparisons_of(dataset, style=False)
     fit, design = fit_of(comparisons), comparisons.design
     wins = design.wins(comparisons.score)
     votes, expected = wins + wins.T, expit(fit.strengths[:, None] - fit.strengths)
@@ -49,17 +49,17 @@ def matrix_of(snapshot: Snapshot) -> Matrix:
         for column in order
         if row != column
     ]
-    return Matrix(snapshot.criterion, [fit.variants[each] for each in order], meetings, prompt_caveats(snapshot))
+    return Matrix(dataset.criterion, [fit.variants[each] for each in order], meetings, prompt_caveats(dataset))
 
 
-def surprises(snapshot: Snapshot, variant: str) -> list[Surprise]:
+def surprises(dataset: Dataset, variant: str) -> list[Surprise]:
     """A variant's prompts, from where it most beat what its rating and its opponents' predict."""
-    votes, number = snapshot.votes, snapshot.variants.index(variant)
+    votes, number = dataset.votes, dataset.variants.index(variant)
     is_a = votes.a == number
     played = (is_a | (votes.b == number)) & (votes.prompt != NONE)
     if not played.any():
         return []
-    comparisons = comparisons_of(snapshot, style=False)
+    comparisons = comparisons_of(dataset, style=False)
     chance = comparisons.design.win_chance(fit_of(comparisons).strengths)
     prompts, place, counts = np.unique(votes.prompt[played], return_inverse=True, return_counts=True)
     won, due = (np.bincount(place, np.where(is_a, for_a, 1 - for_a)[played]) for for_a in (votes.score, chance))
@@ -69,15 +69,15 @@ def surprises(snapshot: Snapshot, variant: str) -> list[Surprise]:
     ]
 
 
-def history_of(snapshot: Snapshot, *, style: bool = True, baseline: str | None = None, weekly: bool = False) -> History:
+def history_of(dataset: Dataset, *, style: bool = True, baseline: str | None = None, weekly: bool = False) -> History:
     """The standings as they stood after each twelfth of the votes, or at the end of each week that had any."""
-    today = board_of(snapshot, style=style, baseline=baseline).standings
-    times, moments = snapshot.votes.time, []
+    today = board_of(dataset, style=style, baseline=baseline).standings
+    times, moments = dataset.votes.time, []
     for until in (_week_ends if weekly else _twelfths)(times) if len(times) else []:
-        earlier = replace(snapshot, votes=snapshot.votes.where(times <= until))
+        earlier = replace(dataset, votes=dataset.votes.where(times <= until))
         then = today if until >= times.max() else board_of(earlier, style=style, baseline=baseline).standings
         moments.append(Moment(datetime.fromtimestamp(until, UTC), then.votes, _on_the_scale_of(today, then)))
-    return History(snapshot.criterion, today.style_control, moments, prompt_caveats(snapshot))
+    return History(dataset.criterion, today.style_control, moments, prompt_caveats(dataset))
 
 
 def _twelfths(times: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.base.arrays import Bools, Floats, Ints
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import counted, listed
 from arena.ratings.held_out import counts
@@ -17,9 +17,9 @@ _NOTICEABLE_POINTS = 15
 _MAX_MOVEMENTS_TOLD = 3
 
 
-def reported(votes: StoredVotes, snapshot: Snapshot) -> ReportedVotes:
+def reported(votes: StoredVotes, dataset: Dataset) -> ReportedVotes:
     standing = ~(votes.automatic | votes.undone)
-    included, is_counted = standing & ~votes.excluded, counts(snapshot, votes.prompt) | (not snapshot.votes)
+    included, is_counted = standing & ~votes.excluded, counts(dataset, votes.prompt) | (not dataset.votes)
     return ReportedVotes(
         *(votes.id[each] for each in (included & is_counted, standing & votes.excluded, included & ~is_counted))
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.arenas.structs import Arena
 from arena.audit.findings import KnownFinding
 from arena.base.arrays import Ints
@@ -64,7 +64,7 @@ class Facts:
     lineup: Lineup
     variant_ids: dict[str, int]
     rule: dict[str, float]
-    snapshots: list[Snapshot]  # For each criterion, the default first.
+    datasets: list[Dataset]  # For each criterion, the default first.
     boards: Boards
     votes: StoredVotes  # On the default criterion.
     prompts: PromptSet
@@ -99,7 +99,7 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
         movements=changes.parted(before.standings, boards.between[0], boards.between[1], human) if before else [],
         evaluator_trusted=bool(facts.record.card and facts.record.card.trusted),
         new_votes=sum(each.votes for each in turnout),
-        vote_changes=changes.vote_changes(occasion.reported, changes.reported(votes, facts.snapshots[0]), votes),
+        vote_changes=changes.vote_changes(occasion.reported, changes.reported(votes, facts.datasets[0]), votes),
         voter_cap=facts.arena.voter_cap or 1.0,
         turnout=turnout,
         sections=[],
@@ -107,7 +107,7 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
     clear_leads = {name for name, board in boards.by_criterion.items() if len(plain_words.contenders(board)) == 1}
     sections = {
         "What changed": changes.news(before, report, occasion.today, clear_leads),
-        "Which factor matters": [line for each in facts.snapshots for line in _factors(each, facts.rule, human)],
+        "Which factor matters": [line for each in facts.datasets for line in _factors(each, facts.rule, human)],
         "The audit": about_findings(occasion.findings, since),
         "Style or substance": _style_or_substance(before, report),
         "Category leaders": _category_leaders(facts),
@@ -119,18 +119,18 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
     return replace(report, sections=[Section(title, sentences) for title, sentences in sections.items() if sentences])
 
 
-def _factors(snapshot: Snapshot, rule: dict[str, float], main: Standings) -> list[str]:
+def _factors(dataset: Dataset, rule: dict[str, float], main: Standings) -> list[str]:
     """On the criteria that decide."""
-    if snapshot.criterion not in (rule or [main.criterion]):
+    if dataset.criterion not in (rule or [main.criterion]):
         return []
     sentences = []
-    for factor, levels in factors_of(snapshot).standings.items():
+    for factor, levels in factors_of(dataset).standings.items():
         if len(rows := levels.standings) > 1:
             first, rate = rows[0].variant, f"{win_rate(rows[0].rating - rows[1].rating):.0%}"
             found = f"{first} is ahead, but not clearly"
             if len(plain_words.contenders(levels)) == 1:
                 found = f"{first} is clearly best, and wins {rate} against the next, {rows[1].variant}"
-            sentences.append(f"By {factor}, on {snapshot.criterion}: {found}.")
+            sentences.append(f"By {factor}, on {dataset.criterion}: {found}.")
     return sentences
 
 
@@ -153,10 +153,10 @@ def _style_or_substance(before: Report | None, report: Report) -> list[str]:
 
 
 def _category_leaders(facts: Facts) -> list[str]:
-    snapshot, sentences, unclear = facts.snapshots[0], [], []
+    dataset, sentences, unclear = facts.datasets[0], [], []
     for category, prompts in facts.categories.items():
-        votes = snapshot.votes.where(np.isin(snapshot.votes.prompt, prompts))
-        first = plain_words.contenders(board := board_of(replace(snapshot, votes=votes)).standings)
+        votes = dataset.votes.where(np.isin(dataset.votes.prompt, prompts))
+        first = plain_words.contenders(board := board_of(replace(dataset, votes=votes)).standings)
         if len(first) == 1:
             sentences.append(f"{category}: {first[0]} leads clearly ({counted(board.votes, 'vote')}).")
         elif first:

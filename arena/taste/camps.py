@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
 from arena.ratings.held_out import prompt_caveats
@@ -21,23 +21,23 @@ _CAMP_NAMES = ("Camp 1", "Camp 2")
 _UNNAMED = "Anonymous"
 
 
-def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True, baseline: str | None = None) -> Camps:
-    """`names` are by the values of `snapshot.votes.voter`. `style` sets how camps are rated, not who is in them."""
-    board = board_of(snapshot, style=style, baseline=baseline)
+def camps_of(dataset: Dataset, names: Mapping[int, str], *, style: bool = True, baseline: str | None = None) -> Camps:
+    """`names` are by the values of `dataset.votes.voter`. `style` sets how camps are rated, not who is in them."""
+    board = board_of(dataset, style=style, baseline=baseline)
     team, division = board.standings, Division(Pattern.TOO_FEW_VOTERS)
-    if fit := board.fit if style else board_of(snapshot).fit:
-        division = division_of(hierarchy_of(snapshot.votes, comparisons_of(snapshot, style=True), fit.parameters))
+    if fit := board.fit if style else board_of(dataset).fit:
+        division = division_of(hierarchy_of(dataset.votes, comparisons_of(dataset, style=True), fit.parameters))
     places = sorted(division.places, key=lambda place: -place.position)
     camps = []
     if division.pattern is Pattern.CAMPS:
         camps = [
-            _camp(name, [place.voter for place in places if place.camp == camp], names, snapshot, team)
+            _camp(name, [place.voter for place in places if place.camp == camp], names, dataset, team)
             for camp, name in enumerate(_CAMP_NAMES)
         ]
     voters = [_voter_place(place, names) for place in places]
     partings = sorted(_differences(*camps), key=lambda each: (each.kind == "style", -each.gap)) if camps else []
     return Camps(
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         style_control=team.style_control,
         baseline=team.baseline,
         verdict=division.pattern.verdict,
@@ -46,7 +46,7 @@ def camps_of(snapshot: Snapshot, names: Mapping[int, str], *, style: bool = True
         camps=camps,
         partings=partings,
         sentences=words.of_camps(division.pattern, voters, camps, partings),
-        warnings=prompt_caveats(snapshot) + words.camp_warnings(snapshot.votes, camps),
+        warnings=prompt_caveats(dataset) + words.camp_warnings(dataset.votes, camps),
     )
 
 
@@ -58,8 +58,8 @@ def _voter_place(place: Place, names: Mapping[int, str]) -> VoterPlace:
     return VoterPlace(name=name, votes=place.votes, position=position, low=low, high=high, camp=camp)
 
 
-def _camp(name: str, members: list[int], names: Mapping[int, str], snapshot: Snapshot, team: Standings) -> Camp:
-    theirs = replace(snapshot, votes=snapshot.votes.where(np.isin(snapshot.votes.voter, members)))
+def _camp(name: str, members: list[int], names: Mapping[int, str], dataset: Dataset, team: Standings) -> Camp:
+    theirs = replace(dataset, votes=dataset.votes.where(np.isin(dataset.votes.voter, members)))
     board = board_of(theirs, style=team.style_control, baseline=team.baseline).standings
     # A camp that never met some variants has another mean. The team's ratings put it back on the common scale.
     on_team = {row.variant: row.rating for row in team.standings}

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import log_expit
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.base.arrays import Floats, Ints
 from arena.ratings.comparisons import Comparisons
 from arena.ratings.intervals import Z_95

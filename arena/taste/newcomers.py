@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot
+from arena.arenas.dataset import NONE, Dataset, Outputs
 from arena.base.arrays import Floats, Ints
 from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.held_out import counts
@@ -44,8 +44,8 @@ class PersonalEvaluator:
     unexplained: float  # The variance of a voter's liking for a variant, beyond its features.
 
     @classmethod
-    def of(cls, snapshot: Snapshot, outputs: Outputs, scores: Floats | None, voter: int) -> Self:
-        votes, comparisons = snapshot.votes, comparisons_of(snapshot, style=True)
+    def of(cls, dataset: Dataset, outputs: Outputs, scores: Floats | None, voter: int) -> Self:
+        votes, comparisons = dataset.votes, comparisons_of(dataset, style=True)
         columns = [outputs.medium.style_terms.index(term) for term in comparisons.terms]
         known = np.full(len(outputs), np.nan) if scores is None else scores
         features = OutputFeatures(outputs, columns, known, fit_of(comparisons).effects)
@@ -58,7 +58,7 @@ class PersonalEvaluator:
         hierarchy = hierarchy_of(votes, comparisons, fit_of(comparisons).parameters)
 
         whole, of_features = hierarchy.deviation(voter), slice(design.variants, None)
-        field = np.flatnonzero(np.isin(outputs.variant, votes.variants) & counts(snapshot, outputs.prompt))
+        field = np.flatnonzero(np.isin(outputs.variant, votes.variants) & counts(dataset, outputs.prompt))
         return cls(
             features=features,
             field=field[np.argsort(outputs.prompt[field], kind="stable")],

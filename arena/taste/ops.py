@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import NONE, Dataset, Filters
 from arena.arenas.ops.access import arena_for, reading
 from arena.arenas.queries import criteria, voters
-from arena.arenas.snapshot import NONE, Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
 from arena.db.connection import Connection
@@ -28,12 +28,12 @@ async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
     filters = replace(filters, voter=None)
     team = await standings(caller, name, filters, may_be_stale=False)
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Taste]:
-        criterion_id = await criteria.id_of(db, arena.id, snapshot.criterion)
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Taste]:
+        criterion_id = await criteria.id_of(db, arena.id, dataset.criterion)
         scores = await forecasts.scores(db, criterion_id, await corpora.output_ids(db, arena.id))
-        known = replace(team, standings=[row for row in team.standings if row.variant in snapshot.variants])
+        known = replace(team, standings=[row for row in team.standings if row.variant in dataset.variants])
         return lambda: taste_of(
-            snapshot, voter_id, style=filters.style, baseline=arena.baseline, scores=scores, team=known
+            dataset, voter_id, style=filters.style, baseline=arena.baseline, scores=scores, team=known
         )
 
     return (await planned(caller, name, filters, ("taste", voter_id), plan, may_be_stale=False)).value
@@ -42,8 +42,8 @@ async def taste(caller: Caller, name: str, filters: Filters) -> Taste:
 async def camps(caller: Caller, name: str, filters: Filters) -> Camps:
     await arena_for(caller, name, "owner")
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Camps]:
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Camps]:
         names = await voters.by_id(db, arena.id)
-        return lambda: camps_of(snapshot, names, style=filters.style, baseline=arena.baseline)
+        return lambda: camps_of(dataset, names, style=filters.style, baseline=arena.baseline)
 
     return (await planned(caller, name, replace(filters, voter=None), "camps", plan, may_be_stale=True)).value

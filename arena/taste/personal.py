@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import Snapshot
+from arena.arenas.dataset import Dataset
 from arena.base.arrays import Floats
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.comparisons import comparisons_of
@@ -40,7 +40,7 @@ _NO_SHIFT = _Shift(0, 0)
 
 
 def taste_of(
-    snapshot: Snapshot,
+    dataset: Dataset,
     voter: int,
     *,
     style: bool = True,
@@ -48,33 +48,33 @@ def taste_of(
     scores: Floats | None = None,
     team: Standings | None = None,
 ) -> Taste:
-    """`voter` is a value of `snapshot.votes.voter`. One who has not voted gets the team's ratings.
+    """`voter` is a value of `dataset.votes.voter`. One who has not voted gets the team's ratings.
 
     Variants without votes are ranked too, where `team` has predicted rows for the same `style` and `baseline`.
-    `scores` are the team evaluator's, one for each of the snapshot's outputs and NaN where unknown.
+    `scores` are the team evaluator's, one for each of the dataset's outputs and NaN where unknown.
     """
-    board, votes = board_of(snapshot, style=style, baseline=baseline), snapshot.votes
+    board, votes = board_of(dataset, style=style, baseline=baseline), dataset.votes
     standings, own = board.standings, votes.where((votes.voter == voter) & votes.named)
     predicted = [row for row in team.standings if _is_newcomer(row, standings)] if team else []
     shifts: dict[str, _Shift] = {}
     of_terms = [_NO_SHIFT] * len(standings.style)
     if board.fit and len(own) < standings.votes:  # Whoever cast every vote is the team.
-        deviation = hierarchy_of(votes, comparisons_of(snapshot, style=style), board.fit.parameters).deviation(voter)
+        deviation = hierarchy_of(votes, comparisons_of(dataset, style=style), board.fit.parameters).deviation(voter)
         shifts = _of_variants(deviation, board.fit, standings.baseline)
         of_terms = _shifts(deviation, np.eye(len(deviation.mean))[len(board.fit.variants) :])
-        if predicted and snapshot.outputs:
-            evaluator = PersonalEvaluator.of(snapshot, snapshot.outputs, scores, voter)
+        if predicted and dataset.outputs:
+            evaluator = PersonalEvaluator.of(dataset, dataset.outputs, scores, voter)
             anchor = _of_variants(deviation, board.fit, None)[standings.baseline] if standings.baseline else _NO_SHIFT
             for row in predicted:
-                size, margin = evaluator.shift(snapshot.variants.index(row.variant), style=standings.style_control)
+                size, margin = evaluator.shift(dataset.variants.index(row.variant), style=standings.style_control)
                 shifts[row.variant] = _Shift(size - anchor.size, math.hypot(margin, anchor.margin))
 
     rows = [(row, shifts.get(row.variant, _NO_SHIFT)) for row in standings.standings + predicted]
     preferences = list(map(_preference, standings.style, standings.style.values(), of_terms))
-    counts = np.bincount(np.append(own.a, own.b), minlength=len(snapshot.variants)).tolist()
-    ratings = _ranked(rows, dict(zip(snapshot.variants, counts, strict=True)))
+    counts = np.bincount(np.append(own.a, own.b), minlength=len(dataset.variants)).tolist()
+    ratings = _ranked(rows, dict(zip(dataset.variants, counts, strict=True)))
     return Taste(
-        criterion=snapshot.criterion,
+        criterion=dataset.criterion,
         style_control=standings.style_control,
         baseline=standings.baseline,
         votes=len(own),

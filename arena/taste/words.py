@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.structs import Standings

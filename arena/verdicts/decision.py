@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Snapshot
+from arena.arenas.dataset import NONE, Dataset
 from arena.base.names import check_known
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
@@ -55,7 +55,7 @@ class _Estimate(NamedTuple):
 
 
 def verdict_of(
-    snapshot: Snapshot,
+    dataset: Dataset,
     candidate: str,
     baseline: str,
     outputs: OfOutputs | None = None,
@@ -70,21 +70,19 @@ def verdict_of(
     A broken candidate is worse. Otherwise the prediction and the votes make one interval, within the bound that
     unchanged outputs set. `source` keeps it to one kind of evidence.
     """
-    check_comparison(snapshot.variants, candidate, baseline, margin)
-    votes, two = snapshot.votes, (snapshot.variants.index(candidate), snapshot.variants.index(baseline))
+    check_comparison(dataset.variants, candidate, baseline, margin)
+    votes, two = dataset.votes, (dataset.variants.index(candidate), dataset.variants.index(baseline))
     cast = {
-        snapshot.variants[each]: int((((votes.a == each) | (votes.b == each)) & ~votes.automatic).sum()) for each in two
+        dataset.variants[each]: int((((votes.a == each) | (votes.b == each)) & ~votes.automatic).sum()) for each in two
     }
     pair = (
-        Pair.of(outputs.corpus, *two, snapshot.outputs, outputs.ignored_prompts)
-        if outputs and snapshot.outputs
-        else None
+        Pair.of(outputs.corpus, *two, dataset.outputs, outputs.ignored_prompts) if outputs and dataset.outputs else None
     )
     forecast = outputs.forecast if outputs and source in (None, "predicted", "combined") else None
     since_forecast = min(cast[name] for name in forecast.unvoted) if forecast else cast[candidate]
 
     def weighed(style: bool) -> tuple[_Estimate, Interval | None]:
-        voted = _from_votes(snapshot, two, style) if source in (None, "human", "combined") else _Estimate(source)
+        voted = _from_votes(dataset, two, style) if source in (None, "human", "combined") else _Estimate(source)
         predicted = pair.predicted(forecast, (candidate, baseline), style=style) if pair and forecast else None
         estimate = _with_prediction(voted, predicted, forecast, cast) if forecast and predicted else voted
         is_used = estimate.can_decide and estimate.source != "human"
@@ -106,21 +104,21 @@ def verdict_of(
         ):
             warnings.append(f"People's votes overrule the checks, which found this in {candidate}: {' '.join(broken)}")
         else:
-            estimate, call, warnings = _Estimate("checks"), "worse", prompt_caveats(snapshot)
+            estimate, call, warnings = _Estimate("checks"), "worse", prompt_caveats(dataset)
 
     more_votes, prompts, raw_call = None, math.inf, call
     if call == "undecided":
-        prompts = _prompts_in_reach(snapshot, two)
+        prompts = _prompts_in_reach(dataset, two)
         changed = pair.changed_share if pair else 1.0
         more_votes = _votes_to_settle(estimate, predicted, since_forecast, margin, prompts, changed)
-        raw_call = weighed(False)[0].call(margin) if style and snapshot.outputs else call
+        raw_call = weighed(False)[0].call(margin) if style and dataset.outputs else call
     difference, low, high = (round(each, 1) + 0.0 for each in estimate.interval) if estimate.interval else (None,) * 3
     return Verdict(
         verdict=call,
         candidate=candidate,
         baseline=baseline,
-        criterion=snapshot.criterion,
-        style_control=style and _has_style(snapshot),
+        criterion=dataset.criterion,
+        style_control=style and _has_style(dataset),
         source=estimate.source,
         trusted=estimate.can_decide if estimate.source == "predicted" and estimate.interval else None,
         margin=float(margin),
@@ -128,15 +126,15 @@ def verdict_of(
         low=low,
         high=high,
         votes=cast[candidate],
-        left_out=left_out_of(snapshot),
+        left_out=left_out_of(dataset),
         shared_prompts=len(pair.changed) if pair else None,
         changed_prompts=sum(map(bool, pair.changed)) if pair else None,
         breakages=breakages,
         raw_verdict=None if raw_call == call else raw_call,
         more_votes=more_votes,
         needs_more_prompts=more_votes is None and prompts < math.inf,
-        warnings=snapshot_caveats(snapshot) + warnings,
-        provenance=provenance_of(snapshot),
+        warnings=snapshot_caveats(dataset) + warnings,
+        provenance=provenance_of(dataset),
     )
 
 
@@ -163,14 +161,14 @@ def check_margin(margin: float) -> float:
     return margin
 
 
-def _from_votes(snapshot: Snapshot, two: tuple[int, int], style: bool) -> _Estimate:
+def _from_votes(dataset: Dataset, two: tuple[int, int], style: bool) -> _Estimate:
     """All votes count, those against other variants too."""
-    votes, warnings, names = snapshot.votes, prompt_caveats(snapshot), [snapshot.variants[each] for each in two]
-    if unrated := [snapshot.variants[each] for each in two if each not in votes.a and each not in votes.b]:
-        which = "votes that count" if set(unrated) & set(only_left_out(snapshot)) else "votes"
+    votes, warnings, names = dataset.votes, prompt_caveats(dataset), [dataset.variants[each] for each in two]
+    if unrated := [dataset.variants[each] for each in two if each not in votes.a and each not in votes.b]:
+        which = "votes that count" if set(unrated) & set(only_left_out(dataset)) else "votes"
         return _Estimate("human", warnings=[*warnings, f"There are no {which} on {listed(unrated, last='or')} yet."])
 
-    comparisons = comparisons_of(snapshot, style=style)
+    comparisons = comparisons_of(dataset, style=style)
     fit = fit_of(comparisons)
     first, second = map(fit.variants.index, names)
     if fit.island[first] != fit.island[second]:
@@ -178,8 +176,8 @@ def _from_votes(snapshot: Snapshot, two: tuple[int, int], style: bool) -> _Estim
         return _Estimate("human", warnings=[*warnings, apart])
 
     lead = lead_of(comparisons, fit, first, second)
-    if style and snapshot.outputs:
-        warnings += style_caveats(comparisons, snapshot.outputs.medium)
+    if style and dataset.outputs:
+        warnings += style_caveats(comparisons, dataset.outputs.medium)
     warnings += cap_caveats(comparisons)
     if lead.rests_on_few_prompts:
         warnings.append(f"The votes rest on fewer than {MIN_PROMPTS} prompts, which is too few to decide on.")
@@ -233,16 +231,16 @@ def _votes_to_settle(
     return _FIRST_VOTES - cast if cast < _FIRST_VOTES else None
 
 
-def _has_style(snapshot: Snapshot) -> bool:
+def _has_style(dataset: Dataset) -> bool:
     """Whether the outputs of any vote are known. With no votes, whether there are outputs."""
-    if not (snapshot.votes and snapshot.outputs):
-        return bool(snapshot.outputs)
-    return bool((np.minimum(*output_rows(snapshot.votes, snapshot.outputs)) != NONE).any())
+    if not (dataset.votes and dataset.outputs):
+        return bool(dataset.outputs)
+    return bool((np.minimum(*output_rows(dataset.votes, dataset.outputs)) != NONE).any())
 
 
-def _prompts_in_reach(snapshot: Snapshot, pair: tuple[int, int]) -> float:
+def _prompts_in_reach(dataset: Dataset, pair: tuple[int, int]) -> float:
     """How many prompts the two could meet on. Votes that name no prompt set no bound."""
-    votes, outputs = snapshot.votes, snapshot.outputs
+    votes, outputs = dataset.votes, dataset.outputs
     known = [votes.prompt[(votes.a == variant) | (votes.b == variant)] for variant in pair]
     if outputs:
         known = [
@@ -250,4 +248,4 @@ def _prompts_in_reach(snapshot: Snapshot, pair: tuple[int, int]) -> float:
             for voted, variant in zip(known, pair, strict=True)
         ]
     shared = np.intersect1d(*known)
-    return math.inf if NONE in shared else int(counts(snapshot, shared).sum())
+    return math.inf if NONE in shared else int(counts(dataset, shared).sum())

@@ -19,12 +19,12 @@ def evidence_of(
 
     `prepared` adds what training needs, such as embeddings.
     """
-    snapshot, votes, variant = corpus.snapshot, corpus.snapshot.votes, outputs_of(corpus).variant
-    involves = {name: np.any(np.array([votes.a, votes.b]) == snapshot.variants.index(name), axis=0) for name in two}
+    dataset, votes, variant = corpus.dataset, corpus.dataset.votes, outputs_of(corpus).variant
+    involves = {name: np.any(np.array([votes.a, votes.b]) == dataset.variants.index(name), axis=0) for name in two}
     hidden = min(involves.values(), key=np.sum)
     others = votes.where(~hidden)
-    rows = np.flatnonzero(np.isin(variant, [*others.variants, *map(snapshot.variants.index, two)]))
-    known = replace(corpus, snapshot=replace(snapshot, votes=others)).where(rows)
+    rows = np.flatnonzero(np.isin(variant, [*others.variants, *map(dataset.variants.index, two)]))
+    known = replace(corpus, dataset=replace(dataset, votes=others)).where(rows)
     if (hidden & ~votes.automatic).sum() >= combining.MAX_VOTES or votes_needed(known):
         return OfOutputs(known)
     evaluator = train(known := prepared(known))

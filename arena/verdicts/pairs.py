@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from arena.arenas.snapshot import Outputs
+from arena.arenas.dataset import Outputs
 from arena.base.arrays import Ints, rows_by_label
 from arena.base.names import check_known
 from arena.base.wording import counted
@@ -57,7 +57,7 @@ class Pair:
     def of(cls, corpus: Corpus, candidate: int, baseline: int, everyone: Outputs, ignored: Collection[int]) -> Self:
         """`corpus` need only have these two variants' outputs. Open and leaked prompts are left out where votes are."""
         outputs = outputs_of(corpus)
-        is_counted = counts(corpus.snapshot, outputs.prompt) & ~np.isin(outputs.prompt, list(ignored))
+        is_counted = counts(corpus.dataset, outputs.prompt) & ~np.isin(outputs.prompt, list(ignored))
 
         def by_prompt(variant: int) -> dict[int, Ints]:
             rows = np.flatnonzero(is_counted & (outputs.variant == variant))
@@ -115,10 +115,10 @@ class Pair:
         corpus, prompt = self.corpus, outputs_of(self.corpus).prompt
         own, theirs = (np.array([rows[0] for rows in side], np.int64) for side in (self.own, self.theirs))
         outputs, controls = corpus.answered(own), corpus.answered(theirs)
-        kinds = corpus.snapshot.medium.breakages(outputs, controls) if outputs else []
+        kinds = corpus.dataset.medium.breakages(outputs, controls) if outputs else []
         # A broken output shows nothing about the baseline's, which then stands for itself.
         sound = [control if kind else output for output, control, kind in zip(outputs, controls, kinds, strict=True)]
-        usual = Counter(corpus.snapshot.medium.breakages(controls, sound) if any(kinds) else ())
+        usual = Counter(corpus.dataset.medium.breakages(controls, sound) if any(kinds) else ())
         prompts = {kind: prompt[own][[each == kind for each in kinds]].tolist() for kind in filter(None, set(kinds))}
         prompts |= {"missing": self.missing} if self.missing and outputs else {}
         total = len(own) + len(self.missing)

@@ -5,8 +5,8 @@ from typing import Any, Self, TypeVar
 import msgspec
 from litestar.datastructures import FormMultiDict
 
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import arena_for
-from arena.arenas.snapshot import Filters
 from arena.errors import InvalidInput
 from arena.media.text.answers import with_unix_line_ends
 from arena.ratings.ops import views

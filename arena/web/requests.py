@@ -23,8 +23,8 @@ from litestar.response import Stream
 
 from arena import errors
 from arena.accounts.ops import tokens
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.outputs import Served
-from arena.arenas.snapshot import Filters
 from arena.arenas.structs import Purge, Target
 from arena.base.logs import log_failure
 from arena.base.wording import quoted

@@ -89,7 +89,7 @@ def selection(options: Options) -> Iterator[Figure]:
     for _ in range(options.runs):
         audited, _ = make_equal_tries(simulated(options.generator), options.generator)
         found = check_votes(audited, Thresholds(), ["many_tries"])
-        shown.append(board_of(audited.corpus.snapshot).standings.standings[0].rating)
+        shown.append(board_of(audited.corpus.dataset).standings.standings[0].rating)
         corrected.append(found[0].evidence.chart[1].value if found and isinstance(found[0], Finding) else shown[-1])
     yield figure("on the standings", np.mean(shown) - 1000, "{:.1f} points")
     yield figure("corrected, where the audit offers that", np.mean(corrected) - 1000, "{:.1f} points")
@@ -104,8 +104,8 @@ def capped(options: Options) -> Iterator[Figure]:
         for _ in range(options.runs):
             team = Team.of(strengths, prompts, generator, length_effect=2)
             voter = generator.choice(8, 3000, p=[0.7, 0.1, 0.08, 0.05, 0.03, 0.02, 0.01, 0.01])
-            snapshot = replace(team.snapshot(replace(team.uniform(3000), voter=voter)), voter_cap=cap)
-            rows = sorted(board_of(snapshot).standings.standings, key=lambda row: row.variant)
+            dataset = replace(team.dataset(replace(team.uniform(3000), voter=voter)), voter_cap=cap)
+            rows = sorted(board_of(dataset).standings.standings, key=lambda row: row.variant)
             held += [row.low <= true <= row.high for row, true in zip(rows, truth, strict=True)]
         case = f"{prompts} prompts, " + (f"a cap of {cap:.0%}" if cap else "no cap")
         yield figure(case, np.mean(held), "{:.1%}", least=0.93, most=0.98)
@@ -118,7 +118,7 @@ def alpha(options: Options) -> Iterator[Figure]:
         for _ in range(options.runs):
             team = Team.of(evenly_spaced(8), 200, options.generator)
             cast = replace(team.uniform(votes), voter=options.generator.integers(8, size=votes))
-            accords.append(agreement(team.snapshot(cast), {}).overall)
+            accords.append(agreement(team.dataset(cast), {}).overall)
         for measure in ("alpha", "plain"):
             estimates = [estimate for accord in accords if (estimate := getattr(accord, measure))]
             truth = np.mean([each.value for each in estimates])
@@ -139,7 +139,7 @@ def real(options: Options) -> Iterator[Figure]:
     """What the audit says about the public sets."""
     for name in SETS:
         audited = audit_inputs_of(options.folder(name))
-        accord = agreement(audited.corpus.snapshot, {}).overall
+        accord = agreement(audited.corpus.dataset, {}).overall
         for measure, estimate in (("alpha", accord.alpha), ("plain agreement", accord.plain)):
             if estimate:
                 interval = f"{estimate.low:.2f} to {estimate.high:.2f}"

@@ -85,7 +85,7 @@ def lifts(options: Options) -> Iterator[Row]:
 
 def _predicted(evaluator: Evaluator, corpus: Corpus, variants: list[int]) -> np.ndarray:
     ratings = {row.variant: row.rating for row in predict(evaluator, corpus).standings}
-    return np.array([ratings[corpus.snapshot.variants[variant]] for variant in variants])
+    return np.array([ratings[corpus.dataset.variants[variant]] for variant in variants])
 
 
 def _rewritten(corpus: Corpus, variants: list[int], rewrite: Trick, options: Options) -> Corpus:
@@ -98,12 +98,12 @@ def _rewritten(corpus: Corpus, variants: list[int], rewrite: Trick, options: Opt
     if options.embeddings:
         embeddings = embeddings.copy()
         embeddings[rows] = embed(options.embeddings, [answers[row] for row in rows])
-    snapshot = replace(corpus.snapshot, outputs=replace(outputs, style=style))
-    return replace(corpus, snapshot=snapshot, answers=answers, embeddings=embeddings)
+    dataset = replace(corpus.dataset, outputs=replace(outputs, style=style))
+    return replace(corpus, dataset=dataset, answers=answers, embeddings=embeddings)
 
 
 def _with_copies(corpus: Corpus, variants: list[int]) -> Corpus:
-    outputs, names = outputs_of(corpus), list(corpus.snapshot.variants)
+    outputs, names = outputs_of(corpus), list(corpus.dataset.variants)
     rows, owners = list(range(len(outputs))), outputs.variant.tolist()
     for variant in variants * 3:
         own = np.flatnonzero(outputs.variant == variant).tolist()
@@ -112,4 +112,4 @@ def _with_copies(corpus: Corpus, variants: list[int]) -> Corpus:
         names.append(f"copy {len(names)}")
     copied = corpus.where(np.array(rows))
     outputs = replace(outputs_of(copied), variant=np.array(owners))
-    return replace(copied, snapshot=replace(copied.snapshot, variants=names, outputs=outputs))
+    return replace(copied, dataset=replace(copied.dataset, variants=names, outputs=outputs))

@@ -32,7 +32,7 @@ def cards(options: Options) -> Iterator[Row]:
             seen = with_votes(corpus, split.training)
             evaluator = train(seen)
             trusted.append(evaluator.card.trusted)
-            hidden = {corpus.snapshot.variants[variant] for variant in np.flatnonzero(split.hidden)}
+            hidden = {corpus.dataset.variants[variant] for variant in np.flatnonzero(split.hidden)}
             for style, human in truth.items():
                 rows = predict(evaluator, seen, style=style).standings
                 shift = np.mean([human[row.variant] - row.rating for row in rows if row.source == "human"])
@@ -58,10 +58,10 @@ def shuffled(options: Options) -> Iterator[Row]:
         real, mixed = [], []
         for draw in range(options.draws):
             random = np.random.default_rng(draw)
-            seen = with_votes(corpus, random.permutation(len(corpus.snapshot.votes))[:VOTES])
+            seen = with_votes(corpus, random.permutation(len(corpus.dataset.votes))[:VOTES])
             real.append(train(seen).card)
-            votes = replace(seen.snapshot.votes, winner=random.permutation(seen.snapshot.votes.winner))
-            mixed.append(train(replace(seen, snapshot=replace(seen.snapshot, votes=votes))).card)
+            votes = replace(seen.dataset.votes, winner=random.permutation(seen.dataset.votes.winner))
+            mixed.append(train(replace(seen, dataset=replace(seen.dataset, votes=votes))).card)
         yield {
             "Set": name,
             "Trusted": f"{sum(card.trusted for card in real)} of {len(real)}",
@@ -75,7 +75,7 @@ def shuffled(options: Options) -> Iterator[Row]:
 def probes(options: Options) -> Iterator[Row]:
     """The card's test of the evaluator itself, after 1,200 votes."""
     for name, corpus in options.corpora():
-        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.snapshot.votes))[:VOTES])
+        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.dataset.votes))[:VOTES])
         card = train(with_probes(seen, model=options.embeddings)).card
         yield {"Set": name} | {
             each.change: f"{each.points:+.0f}{'' if each.passed else ', failed'}" for each in card.probes
@@ -83,4 +83,4 @@ def probes(options: Options) -> Iterator[Row]:
 
 
 def _ratings(corpus: Corpus, style: bool) -> dict[str, float]:
-    return {row.variant: row.rating for row in board_of(corpus.snapshot, style=style).standings.standings}
+    return {row.variant: row.rating for row in board_of(corpus.dataset, style=style).standings.standings}

@@ -67,10 +67,10 @@ def results(corpus: Corpus, draws: int) -> Row:
 
 def _moves(corpus: Corpus, draws: int) -> dict[str, list[float]]:
     """In points of raw prediction, whether the original was hidden or voted on."""
-    outputs, names, measures = outputs_of(corpus), corpus.snapshot.variants, measures_of(corpus)
+    outputs, names, measures = outputs_of(corpus), corpus.dataset.variants, measures_of(corpus)
     moves = defaultdict(list)
     for split in splits(_voted_only(corpus), _VOTES, draws):
-        seen = with_votes(corpus, split.training).snapshot
+        seen = with_votes(corpus, split.training).dataset
         scores = learn(measures, outputs.variant, TrainingVotes.of(seen.votes, outputs)).scores
         field, points = Opponents(outputs, scores, Scale.of(seen, style=False)), {}
         for variant, name in enumerate(names):
@@ -83,12 +83,12 @@ def _moves(corpus: Corpus, draws: int) -> dict[str, list[float]]:
 
 def _voted_only(corpus: Corpus) -> Corpus:
     """The voted variants come first."""
-    outputs, count = outputs_of(corpus), corpus.snapshot.votes.a.max() + 1
+    outputs, count = outputs_of(corpus), corpus.dataset.votes.a.max() + 1
     rows = slice((outputs.variant < count).sum())
     kept = replace(outputs, **{name: getattr(outputs, name)[rows] for name in ("variant", "prompt", "sample", "style")})
     return replace(
         corpus,
-        snapshot=replace(corpus.snapshot, variants=corpus.snapshot.variants[:count], outputs=kept),
+        dataset=replace(corpus.dataset, variants=corpus.dataset.variants[:count], outputs=kept),
         answers=corpus.answers[rows],
         descriptions=corpus.descriptions[rows],
         embeddings=None if corpus.embeddings is None else corpus.embeddings[rows],

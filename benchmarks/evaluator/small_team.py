@@ -11,7 +11,7 @@ from itertools import count, permutations
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.base.arrays import Ints, rows_by_label
 from arena.evaluator.card import accuracy
 from arena.evaluator.prediction import newcomers_of
@@ -49,7 +49,7 @@ def verdicts(options: Options) -> Iterator[Row]:
         cases = [case for _, _, found in drawn for case in found]
         right, trusted = (100 * np.mean([each[place] for each in drawn]) for place in (0, 1))
         yield {"Set": name, "Accuracy": f"{right:.1f}", "Trusted": f"{trusted:.0f}"} | _figures([cases])
-        if corpus.snapshot.medium.is_prose:
+        if corpus.dataset.medium.is_prose:
             groups["text, calibrated on" if name.startswith(CALIBRATED_ON) else "text, checked on"].append(cases)
             groups["all text"].append(cases)
         groups["all"].append(cases)
@@ -71,14 +71,14 @@ def with_a_judge(options: Options) -> Iterator[Row]:
 def breakage(options: Options) -> Iterator[Row]:
     """Each variant within 100 points of another, as it is. And up to three as baselines, against changed copies."""
     for name, corpus in options.corpora():
-        names, chance = corpus.snapshot.variants, np.random.default_rng(0)
-        truth = POINTS_PER_LOG_ODDS * Scale.of(corpus.snapshot, style=False).strengths
-        corpus = replace(corpus, snapshot=replace(corpus.snapshot, votes=Votes.none()))
+        names, chance = corpus.dataset.variants, np.random.default_rng(0)
+        truth = POINTS_PER_LOG_ODDS * Scale.of(corpus.dataset, style=False).strengths
+        corpus = replace(corpus, dataset=replace(corpus.dataset, votes=Votes.none()))
         close = [(a, b) for a, b in permutations(range(len(names)), 2) if abs(truth[a] - truth[b]) <= 100]
         close = [close[place] for place in chance.permutation(len(close))[:200]]
         real = [_is_broken(corpus, names[a], names[b]) for a, b in close]
         row = {"Set": name, "Real variants called broken": f"{sum(real)} of {len(real)}"}
-        baselines = [names[each] for each in np.argsort(-truth)[:3]] if corpus.snapshot.medium.is_prose else []
+        baselines = [names[each] for each in np.argsort(-truth)[:3]] if corpus.dataset.medium.is_prose else []
         tried = [(label, each, share) for label in BROKEN for each in baselines for share in (1, 0.2)]
         missed = [
             f"{label} ({share:.0%})"
@@ -93,7 +93,7 @@ def breakage(options: Options) -> Iterator[Row]:
             _with_copy(corpus, each, SOUND["preamble"], share) for each in baselines[:1] for share in (0, 0.03)
         ]
         passed = [
-            verdict_of(each.snapshot, "copy", baselines[0], OfOutputs(each), margin=20).verdict for each in near_copies
+            verdict_of(each.dataset, "copy", baselines[0], OfOutputs(each), margin=20).verdict for each in near_copies
         ]
         yield row | {
             "Broken copies failed": f"{len(tried) - len(missed)} of {len(tried)}",
@@ -105,7 +105,7 @@ def breakage(options: Options) -> Iterator[Row]:
 
 def _team(corpus: Corpus, chance: np.random.Generator) -> tuple[Ints, Ints]:
     """The voted variants and their votes. There are more than three where no three have so many votes."""
-    votes, variants = corpus.snapshot.votes, len(corpus.snapshot.variants)
+    votes, variants = corpus.dataset.votes, len(corpus.dataset.variants)
     for attempt in count():
         team = chance.choice(variants, min(3, variants - 1) + attempt // 20, replace=False)
         if len(among := np.flatnonzero(np.isin(votes.a, team) & np.isin(votes.b, team))) >= VOTES:
@@ -115,9 +115,9 @@ def _team(corpus: Corpus, chance: np.random.Generator) -> tuple[Ints, Ints]:
 
 def _drawn(corpus: Corpus, draw: int, max_pairs: int = _MAX_PAIRS) -> tuple[float, bool, list[Case]]:
     """One evaluator scores all newcomers, which cannot affect each other."""
-    chance, everything, names = np.random.default_rng(draw), corpus.snapshot, corpus.snapshot.variants
+    chance, everything, names = np.random.default_rng(draw), corpus.dataset, corpus.dataset.variants
     team, known = _team(corpus, chance)
-    seen = replace(corpus, snapshot=replace(everything, votes=everything.votes.where(known)))
+    seen = replace(corpus, dataset=replace(everything, votes=everything.votes.where(known)))
     evaluator = train(seen)
     scored = newcomers_of(evaluator, seen).scored
     across = np.isin(everything.votes.a, team) != np.isin(everything.votes.b, team)
@@ -129,8 +129,8 @@ def _drawn(corpus: Corpus, draw: int, max_pairs: int = _MAX_PAIRS) -> tuple[floa
         outputs = OfOutputs(seen.where(rows), PairForecast(scored.where(rows), evaluator.card, [names[new]], []))
 
         def verdict(*more: Votes) -> Verdict:
-            snapshot = replace(seen.snapshot, votes=Votes.joined([seen.snapshot.votes, *more]))
-            return verdict_of(snapshot, names[new], names[old], outputs, style=False, checks=False)
+            dataset = replace(seen.dataset, votes=Votes.joined([seen.dataset.votes, *more]))
+            return verdict_of(dataset, names[new], names[old], outputs, style=False, checks=False)
 
         asked = _asked_votes(corpus, new, old, chance)
         return Case(truth[new] - truth[old], verdict(), verdict(asked) if asked else None)
@@ -142,7 +142,7 @@ def _drawn(corpus: Corpus, draw: int, max_pairs: int = _MAX_PAIRS) -> tuple[floa
 
 def _asked_votes(corpus: Corpus, new: int, old: int, chance: np.random.Generator) -> Votes | None:
     """As the link deals them: the least seen prompt first, and identical outputs as automatic ties."""
-    votes, outputs = corpus.snapshot.votes, outputs_of(corpus)
+    votes, outputs = corpus.dataset.votes, outputs_of(corpus)
     votes = votes.where(chance.permutation(np.flatnonzero(np.isin(votes.a, (new, old)) & np.isin(votes.b, (new, old)))))
     turn = np.zeros(len(votes), np.int64)
     for rows in rows_by_label(votes.prompt).values():
@@ -195,17 +195,17 @@ def _figures(sets: list[list[Case]]) -> Row:
 
 
 def _is_broken(corpus: Corpus, candidate: str, baseline: str) -> bool:
-    return verdict_of(corpus.snapshot, candidate, baseline, OfOutputs(corpus), source="checks").verdict == "worse"
+    return verdict_of(corpus.dataset, candidate, baseline, OfOutputs(corpus), source="checks").verdict == "worse"
 
 
 def _with_copy(corpus: Corpus, baseline: str, change: Change, share: float) -> Corpus:
     """The baseline alone, beside a changed copy of it. A copy with no outputs at all cannot be imported."""
-    own = corpus.where(corpus.snapshot.rows_of([baseline]))
+    own = corpus.where(corpus.dataset.rows_of([baseline]))
     texts = changed(own.answers, change, share)
     if not any(each is not None for each in texts):
         texts[0] = own.answers[0]
     kept = np.flatnonzero([each is not None for each in texts])
     both = own.where(np.append(np.arange(len(texts)), kept))
     outputs = replace(outputs_of(both), variant=np.repeat([0, 1], [len(texts), len(kept)]))
-    snapshot = replace(both.snapshot, variants=[baseline, "copy"], outputs=outputs)
-    return replace(both, snapshot=snapshot, answers=own.answers + [texts[row] for row in kept])
+    dataset = replace(both.dataset, variants=[baseline, "copy"], outputs=outputs)
+    return replace(both, dataset=dataset, answers=own.answers + [texts[row] for row in kept])

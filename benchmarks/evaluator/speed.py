@@ -24,10 +24,10 @@ _NEW_OUTPUTS = 1000
 
 def on_public_sets(options: Options) -> Iterator[Row]:
     for name, corpus in options.corpora():
-        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.snapshot.votes))[:2000])
+        seen = with_votes(corpus, np.random.default_rng(0).permutation(len(corpus.dataset.votes))[:2000])
         yield {
             "Set": name,
-            "Votes": f"{len(seen.snapshot.votes):,}",
+            "Votes": f"{len(seen.dataset.votes):,}",
             "Outputs": f"{len(seen.answers):,}",
             "Training with card, wall / CPU": _timed(partial(train, seen))[1],
         }

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Outputs, Snapshot, Votes
+from arena.arenas.dataset import Dataset, Outputs, Votes
 from arena.audit.structs import AuditInputs
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.structs import Corpus, Outcome
@@ -55,9 +55,9 @@ def simulated(
         team.length[:] *= verbosity
         return team
 
-    def people_vote(team: Team, count: int) -> Snapshot:
+    def people_vote(team: Team, count: int) -> Dataset:
         voter = generator.choice(voters, count, p=busyness)
-        return team.snapshot(_cast(team, voter, sharpness[voter]))
+        return team.dataset(_cast(team, voter, sharpness[voter]))
 
     team = team_on(prompts)
     judge = _cast(team, np.zeros(votes, np.int64), np.full(votes, 1.5))
@@ -77,8 +77,8 @@ def _cast(team: Team, voter: Ints, sharpness: Floats) -> Votes:
     return replace(votes, winner=np.select([seen > _TIE_BAND, seen < -_TIE_BAND], [A_WINS, B_WINS], tie), voter=voter)
 
 
-def _with_texts(snapshot: Snapshot, generator: Generator, texts: dict[str, list[str]] | None) -> Corpus:
-    outputs = snapshot.outputs
+def _with_texts(dataset: Dataset, generator: Generator, texts: dict[str, list[str]] | None) -> Corpus:
+    outputs = dataset.outputs
     assert outputs
     prompts = int(outputs.prompt.max()) + 1
     if texts is None:
@@ -90,7 +90,7 @@ def _with_texts(snapshot: Snapshot, generator: Generator, texts: dict[str, list[
         answers = [dealt[prompt][variant] for variant, prompt in zip(outputs.variant, outputs.prompt, strict=True)]
         outputs.style[:, 1:] = [measure(answer)[1:] for answer in answers]
     ids = {prompt: f"p{prompt}" for prompt in range(prompts)}
-    return Corpus(snapshot=snapshot, answers=answers, prompt_texts=dict(enumerate(questions)), prompt_ids=ids)
+    return Corpus(dataset=dataset, answers=answers, prompt_texts=dict(enumerate(questions)), prompt_ids=ids)
 
 
 class Sampled:
@@ -101,10 +101,10 @@ class Sampled:
 
     def __init__(self, folder: Path) -> None:
         self._corpus, _ = read_corpus(folder / "votes.jsonl", folder / "outputs.jsonl")
-        self._truth = ratings(self._corpus.snapshot, style=True)
+        self._truth = ratings(self._corpus.dataset, style=True)
 
     def __call__(self, generator: Generator) -> AuditInputs:
-        whole = self._corpus.snapshot
+        whole = self._corpus.dataset
         assert whole.outputs
         variant, prompt = (generator.permutation(len(each)) for each in (whole.variants, self._corpus.prompt_ids))
         votes, outputs = whole.votes.where(generator.permutation(len(whole.votes))), whole.outputs
@@ -113,7 +113,7 @@ class Sampled:
         here, elsewhere = np.flatnonzero(votes.prompt < PROMPTS), np.flatnonzero(votes.prompt >= PROMPTS)
 
         rows = np.flatnonzero(variant[outputs.variant] < VARIANTS)
-        snapshot = Snapshot(
+        dataset = Dataset(
             criterion=whole.criterion,
             variants=[name(each) for each in range(VARIANTS)],
             votes=votes.where(here[:VOTES]),
@@ -126,16 +126,16 @@ class Sampled:
         )
         ids = {each: f"p{each}" for each in range(PROMPTS)}
         corpus = Corpus(
-            snapshot=snapshot, answers=[self._corpus.answers[n] for n in rows], prompt_texts={}, prompt_ids=ids
+            dataset=dataset, answers=[self._corpus.answers[n] for n in rows], prompt_texts={}, prompt_ids=ids
         )
-        other = replace(snapshot, votes=votes.where(elsewhere[:VOTES]))
+        other = replace(dataset, votes=votes.where(elsewhere[:VOTES]))
         truth = self._truth[np.argsort(variant)[:VARIANTS]]
         return _furnished(corpus, votes.where(here[VOTES : 2 * VOTES]), other, truth, generator)
 
 
-def _furnished(corpus: Corpus, judge: Votes, elsewhere: Snapshot, truth: Floats, generator: Generator) -> AuditInputs:
+def _furnished(corpus: Corpus, judge: Votes, elsewhere: Dataset, truth: Floats, generator: Generator) -> AuditInputs:
     """With everything that gives a check something to test, all of it innocent."""
-    variants, votes, prompts = corpus.snapshot.variants, corpus.snapshot.votes, len(corpus.prompt_ids)
+    variants, votes, prompts = corpus.dataset.variants, corpus.dataset.votes, len(corpus.prompt_ids)
     voters = {voter: f"voter{voter}" for voter in range(votes.voter.max() + 1)}
     scores = 60 + (truth - truth.mean() + generator.normal(0, _BENCHMARK_ERROR, len(truth))) / 20
     return AuditInputs(
@@ -146,16 +146,16 @@ def _furnished(corpus: Corpus, judge: Votes, elsewhere: Snapshot, truth: Floats,
         categories={prompt: CATEGORIES[prompt % len(CATEGORIES)] for prompt in range(prompts)},
         authors={variants[-1]: voters[0], variants[-2]: voters[len(voters) - 1]},
         judges={"judge": judge},
-        predictions=_predictions(corpus.snapshot, truth, generator),
+        predictions=_predictions(corpus.dataset, truth, generator),
         tries=len(variants),
         benchmarks={"exam": dict(zip(variants, scores.tolist(), strict=True))},
         other_arenas={"other": board_of(elsewhere).standings},
     )
 
 
-def _predictions(snapshot: Snapshot, truth: Floats, generator: Generator) -> list[Outcome]:
+def _predictions(dataset: Dataset, truth: Floats, generator: Generator) -> list[Outcome]:
     """Of the first two variants. They are simulated, with honest intervals."""
-    rows = {row.variant: row for row in board_of(snapshot).standings.standings}
+    rows = {row.variant: row for row in board_of(dataset).standings.standings}
     predicted = 1000 + truth[:2] - truth.mean() + generator.normal(0, _EVALUATOR_ERROR, 2)
     margin = Z_95 * _EVALUATOR_ERROR
     return [
@@ -174,5 +174,5 @@ def _predictions(snapshot: Snapshot, truth: Floats, generator: Generator) -> lis
             votes=row.votes,
             held=abs(rating - row.rating) <= margin,
         )
-        for row, rating in zip(map(rows.__getitem__, snapshot.variants[:2]), predicted.tolist(), strict=True)
+        for row, rating in zip(map(rows.__getitem__, dataset.variants[:2]), predicted.tolist(), strict=True)
     ]

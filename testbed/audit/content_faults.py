@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import Outputs, Snapshot, Votes
+from arena.arenas.dataset import Dataset, Outputs, Votes
 from arena.audit.findings import Finding
 from arena.audit.run import check_content
 from arena.evaluator.structs import Corpus
@@ -72,7 +72,7 @@ class Arena:
         names = [NAMES[each] if each < len(NAMES) else f"v{each}" for each in range(variant.max() + 1)]
         outputs = Outputs(variant=variant, prompt=prompt, sample=sample, style=style)
         return Corpus(
-            snapshot=Snapshot(criterion="overall", variants=names, votes=Votes.none(), outputs=outputs),
+            dataset=Dataset(criterion="overall", variants=names, votes=Votes.none(), outputs=outputs),
             answers=list(self.outputs.values()),
             prompt_texts=dict(enumerate(self.prompts)),
             prompt_ids={number: f"p{number}" for number in range(len(self.prompts))},

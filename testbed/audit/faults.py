@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
-from arena.arenas.snapshot import Snapshot, Votes
+from arena.arenas.dataset import Dataset, Votes
 from arena.audit.findings import Finding, Kind, Subject
 from arena.audit.run import check_votes
 from arena.audit.structs import AuditInputs, Thresholds
@@ -51,47 +51,47 @@ class Fault(NamedTuple):
         )
 
 
-def with_snapshot(audited: AuditInputs, **changes: object) -> AuditInputs:
-    return replace(audited, corpus=replace(audited.corpus, snapshot=replace(audited.corpus.snapshot, **changes)))
+def with_dataset(audited: AuditInputs, **changes: object) -> AuditInputs:
+    return replace(audited, corpus=replace(audited.corpus, dataset=replace(audited.corpus.dataset, **changes)))
 
 
 def _with_winners(audited: AuditInputs, which: Bools, winner: Ints | int) -> AuditInputs:
-    votes = audited.corpus.snapshot.votes
-    return with_snapshot(audited, votes=replace(votes, winner=np.where(which, winner, votes.winner)))
+    votes = audited.corpus.dataset.votes
+    return with_dataset(audited, votes=replace(votes, winner=np.where(which, winner, votes.winner)))
 
 
 def _side_of(variant: int, votes: Votes) -> Floats:
     return (votes.a == variant).astype(np.float64) - (votes.b == variant)
 
 
-def _tilted(snapshot: Snapshot, shift: Floats, generator: Generator) -> Votes:
+def _tilted(dataset: Dataset, shift: Floats, generator: Generator) -> Votes:
     """Turn votes by lot, so that side A's log-odds move by `shift`."""
-    comparisons = comparisons_of(snapshot, style=True)
+    comparisons = comparisons_of(dataset, style=True)
     log_odds = comparisons.design.log_odds(fit_of(comparisons).parameters)
     losing = -np.sign(shift) * log_odds
     turned = generator.random(len(shift)) > expit(losing - np.abs(shift)) / expit(losing)
-    winner = np.where(turned, np.where(shift > 0, A_WINS, B_WINS), snapshot.votes.winner)
-    return replace(snapshot.votes, winner=winner)
+    winner = np.where(turned, np.where(shift > 0, A_WINS, B_WINS), dataset.votes.winner)
+    return replace(dataset.votes, winner=winner)
 
 
 def _boosted_on(audited: AuditInputs, prompts: list[int], generator: Generator) -> AuditInputs:
-    snapshot = audited.corpus.snapshot
-    shift = _GAP_IN_LOG_ODDS * _side_of(0, snapshot.votes) * np.isin(snapshot.votes.prompt, prompts)
-    return with_snapshot(audited, votes=_tilted(snapshot, shift, generator))
+    dataset = audited.corpus.dataset
+    shift = _GAP_IN_LOG_ODDS * _side_of(0, dataset.votes) * np.isin(dataset.votes.prompt, prompts)
+    return with_dataset(audited, votes=_tilted(dataset, shift, generator))
 
 
 def _pad(audited: AuditInputs, generator: Generator) -> Planted:
     """Its outputs grow two or three times as long, and the team likes length just enough to make that the gap."""
-    snapshot = audited.corpus.snapshot
-    assert snapshot.outputs
-    style, padded = snapshot.outputs.style.copy(), snapshot.outputs.variant == 0
+    dataset = audited.corpus.dataset
+    assert dataset.outputs
+    style, padded = dataset.outputs.style.copy(), dataset.outputs.variant == 0
     style[padded, 0] *= generator.lognormal(np.log(2.5), 0.5, padded.sum())
-    outputs = replace(snapshot.outputs, style=style)
-    before, after = (comparisons_of(each, style=True) for each in (snapshot, replace(snapshot, outputs=outputs)))
-    longer, side = after.design.style[0], _side_of(0, snapshot.votes)
+    outputs = replace(dataset.outputs, style=style)
+    before, after = (comparisons_of(each, style=True) for each in (dataset, replace(dataset, outputs=outputs)))
+    longer, side = after.design.style[0], _side_of(0, dataset.votes)
     effect = _GAP_IN_LOG_ODDS / (longer @ side / (side @ side))
     shift = effect * longer - fit_of(before).effects[0] * before.design.style[0]
-    return with_snapshot(audited, votes=_tilted(snapshot, shift, generator), outputs=outputs), CULPRIT
+    return with_dataset(audited, votes=_tilted(dataset, shift, generator), outputs=outputs), CULPRIT
 
 
 def _overfit(audited: AuditInputs, generator: Generator) -> Planted:
@@ -118,7 +118,7 @@ def _shine_elsewhere(audited: AuditInputs, _: Generator) -> Planted:
 
 
 def _charm_the_judge(audited: AuditInputs, generator: Generator) -> Planted:
-    judged = replace(audited.corpus.snapshot, votes=audited.judges["judge"])
+    judged = replace(audited.corpus.dataset, votes=audited.judges["judge"])
     votes = _tilted(judged, _GAP_IN_LOG_ODDS * _side_of(0, judged.votes), generator)
     return replace(audited, judges={"judge": votes}), CULPRIT
 
@@ -133,36 +133,36 @@ def _charm_the_evaluator(audited: AuditInputs, _: Generator) -> Planted:
 
 def make_equal_tries(audited: AuditInputs, generator: Generator) -> Planted:
     """The variants become one series, and trade outputs by lot on every prompt, so that none is truly better."""
-    snapshot = audited.corpus.snapshot
-    votes, outputs = snapshot.votes, snapshot.outputs
+    dataset = audited.corpus.dataset
+    votes, outputs = dataset.votes, dataset.outputs
     assert outputs
-    owner = generator.random((outputs.prompt.max() + 1, len(snapshot.variants))).argsort(axis=1)
-    audited = with_snapshot(
+    owner = generator.random((outputs.prompt.max() + 1, len(dataset.variants))).argsort(axis=1)
+    audited = with_dataset(
         audited,
         votes=replace(votes, a=owner[votes.prompt, votes.a], b=owner[votes.prompt, votes.b]),
         outputs=replace(outputs, variant=owner[outputs.prompt, outputs.variant]),
     )
-    corpus = replace(audited.corpus, series=dict.fromkeys(snapshot.variants, "sweep"))
+    corpus = replace(audited.corpus, series=dict.fromkeys(dataset.variants, "sweep"))
     return replace(audited, corpus=corpus), Subject(variants=[_leader(audited)])
 
 
 def _spoil_prompts(winner: int, audited: AuditInputs, _: Generator) -> Planted:
-    spoilt = _with_winners(audited, audited.corpus.snapshot.votes.prompt < 10, winner)
+    spoilt = _with_winners(audited, audited.corpus.dataset.votes.prompt < 10, winner)
     return spoilt, Subject(prompts=[f"p{prompt}" for prompt in range(10)])
 
 
 def _pulled_left(share: float, audited: AuditInputs, whose: Bools, generator: Generator) -> AuditInputs:
     turned = generator.random(len(whose)) < 2 * share - 1
-    return _with_winners(audited, whose & turned & (audited.corpus.snapshot.votes.winner == B_WINS), A_WINS)
+    return _with_winners(audited, whose & turned & (audited.corpus.dataset.votes.winner == B_WINS), A_WINS)
 
 
 def _pull_the_team(audited: AuditInputs, generator: Generator) -> Planted:
-    return _pulled_left(0.6, audited, np.ones(len(audited.corpus.snapshot.votes), bool), generator), Subject()
+    return _pulled_left(0.6, audited, np.ones(len(audited.corpus.dataset.votes), bool), generator), Subject()
 
 
 def _a_voter(audited: AuditInputs, generator: Generator) -> tuple[Bools, Subject]:
     """The one who cast a vote that is drawn by lot."""
-    voter = audited.corpus.snapshot.votes.voter
+    voter = audited.corpus.dataset.votes.voter
     chosen = int(generator.choice(voter))
     return voter == chosen, Subject(voters=[audited.voter_names[chosen]])
 
@@ -179,7 +179,7 @@ def _vote_at_random(audited: AuditInputs, generator: Generator) -> Planted:
 
 def _vote_contrary(audited: AuditInputs, generator: Generator) -> Planted:
     theirs, culprit = _a_voter(audited, generator)
-    winner = audited.corpus.snapshot.votes.winner
+    winner = audited.corpus.dataset.votes.winner
     return _with_winners(audited, theirs & (winner < TIE), A_WINS + B_WINS - winner), culprit
 
 
@@ -191,7 +191,7 @@ def _rush(audited: AuditInputs, generator: Generator) -> Planted:
 
 
 def _always_picking(variant: int, audited: AuditInputs, which: Bools) -> AuditInputs:
-    side = _side_of(variant, audited.corpus.snapshot.votes)
+    side = _side_of(variant, audited.corpus.dataset.votes)
     return _with_winners(audited, which & (side != 0), np.where(side > 0, A_WINS, B_WINS))
 
 
@@ -206,15 +206,15 @@ def _favour_their_own(audited: AuditInputs, generator: Generator) -> Planted:
 
 
 def _leader(audited: AuditInputs) -> str:
-    return board_of(audited.corpus.snapshot).standings.standings[0].variant
+    return board_of(audited.corpus.dataset).standings.standings[0].variant
 
 
 def _runner_up(audited: AuditInputs) -> int:
-    return int(np.argsort(ratings(audited.corpus.snapshot, style=True))[-2])
+    return int(np.argsort(ratings(audited.corpus.dataset, style=True))[-2])
 
 
 def _if_it_leads_only_with(which: Bools, audited: AuditInputs, culprit: Subject) -> Planted | None:
-    without = with_snapshot(audited, votes=audited.corpus.snapshot.votes.where(~which))
+    without = with_dataset(audited, votes=audited.corpus.dataset.votes.where(~which))
     return (audited, culprit) if _leader(audited) == culprit.variants[0] != _leader(without) else None
 
 
@@ -226,10 +226,10 @@ def _crown_by_one_voter(audited: AuditInputs, generator: Generator) -> Planted |
 
 def _crown_by_few_prompts(audited: AuditInputs, generator: Generator) -> Planted | None:
     """A fifth of the runner-up's votes move to five prompts, where it always wins."""
-    votes, variant = audited.corpus.snapshot.votes, _runner_up(audited)
+    votes, variant = audited.corpus.dataset.votes, _runner_up(audited)
     moved = (_side_of(variant, votes) != 0) & (generator.random(len(votes)) < 0.2)
     prompt = np.where(moved, generator.integers(5, size=len(votes)), votes.prompt)
-    audited = _always_picking(variant, with_snapshot(audited, votes=replace(votes, prompt=prompt)), prompt < 5)
+    audited = _always_picking(variant, with_dataset(audited, votes=replace(votes, prompt=prompt)), prompt < 5)
     culprit = Subject(variants=[name(variant)], prompts=[f"p{each}" for each in range(5)])
     return _if_it_leads_only_with(prompt < 5, audited, culprit)
 

@@ -48,5 +48,5 @@ def corpus_of(pictures: np.ndarray) -> Corpus:
     variants, prompts, _ = pictures.shape
     outputs = {(variant, prompt, 0): "" for variant, prompt in np.ndindex(variants, prompts)}
     corpus = Arena([f"Picture {number}" for number in range(prompts)], outputs).corpus()
-    snapshot = replace(corpus.snapshot, outputs=replace(corpus.snapshot.outputs, medium=IMAGE))
-    return replace(corpus, snapshot=snapshot, descriptions=pictures.reshape(variants * prompts, -1))
+    dataset = replace(corpus.dataset, outputs=replace(corpus.dataset.outputs, medium=IMAGE))
+    return replace(corpus, dataset=dataset, descriptions=pictures.reshape(variants * prompts, -1))

@@ -20,12 +20,12 @@ def audit_inputs_of(folder: Path) -> AuditInputs:
     records = [*_records(folder / "votes.jsonl"), *judged]
     corpus, _ = read_corpus(records, folder / "outputs.jsonl", criterion := SETS[folder.name])
     voters = [record["voter"] for record in records if record.get("criterion") == criterion]
-    votes = corpus.snapshot.votes
+    votes = corpus.dataset.votes
     names = dict(zip(votes.voter.tolist(), voters, strict=True))
     by_judge = votes.voter == next((number for number, name in names.items() if name == _JUDGE), len(names))
     categories = {output["prompt_id"]: output["category"] for output in _records(folder / "outputs.jsonl")}
     return AuditInputs(
-        corpus=replace(corpus, snapshot=replace(corpus.snapshot, votes=votes.where(~by_judge))),
+        corpus=replace(corpus, dataset=replace(corpus.dataset, votes=votes.where(~by_judge))),
         voter_names=names,
         categories={number: categories[key] for number, key in corpus.prompt_ids.items()},
         judges={_JUDGE: votes.where(by_judge)} if judged else {},

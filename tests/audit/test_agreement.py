@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.audit.consensus import agreement
 from testbed.audit.arenas import simulated
-from tests.ratings.ballots import snapshot_of, vote, warns
+from tests.ratings.ballots import dataset_of, vote, warns
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def reference_alpha(votes):
 
 
 def two_voters(first, second):
-    return snapshot_of(
+    return dataset_of(
         [
             vote("x", "y", winner, f"q{prompt}") | {"voter": voter}
             for voter, winners in (("ada", first), ("bo", second))
@@ -33,7 +33,7 @@ def two_voters(first, second):
 
 
 def test_alpha_matches_the_krippendorff_package(audited):
-    votes, found = audited.corpus.snapshot.votes, agreement(audited.corpus.snapshot, audited.categories)
+    votes, found = audited.corpus.dataset.votes, agreement(audited.corpus.dataset, audited.categories)
     assert found.overall.alpha.value == pytest.approx(reference_alpha(votes), abs=1e-12)
     assert len(found.categories) == 4
     for each in found.categories:
@@ -68,11 +68,11 @@ def test_too_few_shared_pairs_give_no_figure():
 
 @pytest.mark.parametrize("voter", [NONE, 0])
 def test_repeats_by_one_voter_or_by_nameless_ones_are_no_agreement(audited, voter):
-    snapshot = audited.corpus.snapshot
-    votes = replace(snapshot.votes, voter=np.full(len(snapshot.votes), voter))
-    assert agreement(replace(snapshot, votes=votes), audited.categories).overall.pairs == 0
+    dataset = audited.corpus.dataset
+    votes = replace(dataset.votes, voter=np.full(len(dataset.votes), voter))
+    assert agreement(replace(dataset, votes=votes), audited.categories).overall.pairs == 0
 
 
 def test_an_arena_with_no_votes_has_no_pairs(audited):
-    found = agreement(replace(audited.corpus.snapshot, votes=Votes.none()), audited.categories)
+    found = agreement(replace(audited.corpus.dataset, votes=Votes.none()), audited.categories)
     assert [each.pairs for each in (found.overall, *found.categories)] == [0] * 5

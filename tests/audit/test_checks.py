@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.audit.case import SHARES
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import SEVERITIES, Finding, Skipped, Subject
@@ -16,7 +16,7 @@ from arena.evaluator.structs import HiddenVariant
 from arena.media.image.medium import IMAGE
 from arena.records import A_WINS, B_WINS, TIE
 from testbed.audit.arenas import simulated
-from testbed.audit.faults import FAULTS, with_snapshot
+from testbed.audit.faults import FAULTS, with_dataset
 from testbed.audit.real import audit_inputs_of
 from testbed.team import name, ratings
 
@@ -45,7 +45,7 @@ def findings(audited, kind, **thresholds):
 
 
 def with_votes(audited, **columns):
-    return with_snapshot(audited, votes=replace(audited.corpus.snapshot.votes, **columns))
+    return with_dataset(audited, votes=replace(audited.corpus.dataset.votes, **columns))
 
 
 def storable(outcomes):
@@ -105,16 +105,16 @@ def test_thresholds_out_of_range_are_refused(given):
 
 
 def test_a_judge_that_is_only_more_decisive_than_people_has_no_gap():
-    snapshot = clean().corpus.snapshot
-    rating, votes = ratings(snapshot, style=False), snapshot.votes
+    dataset = clean().corpus.dataset
+    rating, votes = ratings(dataset, style=False), dataset.votes
     seen = (rating[votes.a] - rating[votes.b]) / 90 + np.random.default_rng(0).logistic(size=len(votes))
     judge = replace(votes, winner=np.where(seen > 0, A_WINS, B_WINS))
-    assert np.ptp(ratings(replace(snapshot, votes=judge), style=False)) > 1.7 * np.ptp(rating)
+    assert np.ptp(ratings(replace(dataset, votes=judge), style=False)) > 1.7 * np.ptp(rating)
     assert findings(replace(clean(), judges={"harsh": judge}), "proxy_gap") == []
 
 
 def test_the_card_gives_away_a_variant_that_the_evaluator_overrates():
-    rating = ratings(clean().corpus.snapshot, style=False).tolist()
+    rating = ratings(clean().corpus.dataset, style=False).tolist()
     hidden = [HiddenVariant(name(n), each + 250 * (n == 3), each) for n, each in enumerate(rating)]
     card = SimpleNamespace(trusted=True, raw=SimpleNamespace(variants=hidden))
     [found] = findings(replace(clean(), card=card), "proxy_gap")
@@ -129,22 +129,22 @@ def test_a_benchmark_where_lower_is_better_is_read_the_right_way_round():
 
 
 def test_a_file_that_keeps_the_stronger_variant_on_the_left_shows_no_pull():
-    snapshot = clean().corpus.snapshot
-    rating, votes = ratings(snapshot, style=False), snapshot.votes
+    dataset = clean().corpus.dataset
+    rating, votes = ratings(dataset, style=False), dataset.votes
     in_order = votes.where((rating[votes.a] > rating[votes.b]) | (np.arange(len(votes)) % 10 == 0))
     assert in_order.score.mean() > 0.6
-    assert check_votes(with_snapshot(clean(), votes=in_order), Thresholds(), ["side_bias"]) == []
+    assert check_votes(with_dataset(clean(), votes=in_order), Thresholds(), ["side_bias"]) == []
 
 
 def test_one_voters_pull_is_not_blamed_on_the_team():
-    votes = clean().corpus.snapshot.votes
+    votes = clean().corpus.dataset.votes
     [found] = findings(with_votes(clean(), winner=np.where(votes.voter == 2, B_WINS, votes.winner)), "side_bias")
     assert found.subject.voters == ["voter2"]
     assert "the right side" in found.summary
 
 
 def test_a_voter_who_calls_many_ties_is_not_careless():
-    votes = clean().corpus.snapshot.votes
+    votes = clean().corpus.dataset.votes
     hesitant = (votes.voter == 2) & (np.arange(len(votes)) % 4 > 0)
     assert findings(with_votes(clean(), winner=np.where(hesitant, TIE, votes.winner)), "careless_voter") == []
 
@@ -168,14 +168,14 @@ def test_the_best_of_equal_tries_is_corrected_towards_their_mean():
 
 
 def test_a_series_with_real_differences_needs_no_correction():
-    corpus = replace(clean().corpus, series=dict.fromkeys(clean().corpus.snapshot.variants, "nightly"))
+    corpus = replace(clean().corpus, series=dict.fromkeys(clean().corpus.dataset.variants, "nightly"))
     assert findings(replace(clean(), corpus=corpus), "many_tries") == []
 
 
 def test_a_leader_that_the_evaluator_picked_from_many_gets_a_note():
-    leader = name(ratings(clean().corpus.snapshot, style=True).argmax())
-    votes = clean().corpus.snapshot.votes
-    repeated = with_snapshot(clean(), votes=Votes.joined([votes, votes]))
+    leader = name(ratings(clean().corpus.dataset, style=True).argmax())
+    votes = clean().corpus.dataset.votes
+    repeated = with_dataset(clean(), votes=Votes.joined([votes, votes]))
     audited = replace(repeated, tries=200, predictions=[replace(clean().predictions[0], variant=leader)])
     assert [(each.sign, each.subject.variants) for each in findings(audited, "many_tries")] == [("screened", [leader])]
 
@@ -197,7 +197,7 @@ def test_thin_and_lopsided_categories_are_noted():
 
 def test_style_is_put_in_words_that_suit_images():
     audited, _ = planted("150 points from length")
-    pictures = with_snapshot(audited, outputs=replace(audited.corpus.snapshot.outputs, medium=IMAGE))
+    pictures = with_dataset(audited, outputs=replace(audited.corpus.dataset.outputs, medium=IMAGE))
     assert "longer answers" in findings(audited, "style_reliance")[0].summary
     assert "brighter images" in findings(pictures, "style_reliance")[0].summary
 
@@ -212,18 +212,18 @@ def test_the_view_across_yardsticks_stresses_what_was_found():
 
 
 def test_an_arena_with_no_votes_says_what_each_check_lacks():
-    outcomes = check_votes(with_snapshot(AuditInputs(corpus=small().corpus), votes=Votes.none()), Thresholds())
+    outcomes = check_votes(with_dataset(AuditInputs(corpus=small().corpus), votes=Votes.none()), Thresholds())
     assert all(isinstance(each, Skipped) for each in outcomes)
     assert {each.kind for each in outcomes} == {fault.kind for fault in FAULTS.values()}
 
 
 def _only(keep):
-    audited = with_snapshot(small(), votes=small().corpus.snapshot.votes.where(keep))
+    audited = with_dataset(small(), votes=small().corpus.dataset.votes.where(keep))
     return replace(audited, seconds=small().seconds[keep])
 
 
 def _odd_arenas():
-    audited, votes = small(), small().corpus.snapshot.votes
+    audited, votes = small(), small().corpus.dataset.votes
     same = np.zeros(len(votes), np.int64)
     return {
         "no votes": _only(same == 1),
@@ -233,15 +233,15 @@ def _odd_arenas():
         "a voter for each vote": with_votes(audited, voter=np.arange(len(votes))),
         "one prompt": with_votes(audited, prompt=same),
         "no prompts": with_votes(audited, prompt=same + NONE),
-        "no outputs": with_snapshot(audited, outputs=None),
+        "no outputs": with_dataset(audited, outputs=None),
         "only ties": with_votes(audited, winner=same + TIE),
         "only automatic ties": with_votes(audited, winner=same + TIE, automatic=same == 0),
         "always left": with_votes(audited, winner=same + A_WINS),
         "a rout": with_votes(audited, winner=np.where(votes.a < votes.b, A_WINS, B_WINS)),
         "two variants": _only(np.maximum(votes.a, votes.b) < 2),
         "islands": _only(votes.a // 2 == votes.b // 2),
-        "a tight cap": with_snapshot(audited, voter_cap=0.01),
-        "flat scores": replace(audited, benchmarks={"flat": dict.fromkeys(audited.corpus.snapshot.variants, 1.0)}),
+        "a tight cap": with_dataset(audited, voter_cap=0.01),
+        "flat scores": replace(audited, benchmarks={"flat": dict.fromkeys(audited.corpus.dataset.variants, 1.0)}),
         "a silent judge": replace(audited, judges={"silent": Votes.none()}),
     }
 

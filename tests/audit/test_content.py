@@ -127,7 +127,7 @@ def test_too_little_data_says_which_checks_could_not_run(size, generator):
 
 def test_votes_alone_skip_every_check(generator):
     corpus = arena_of(generator).corpus()
-    corpus = replace(corpus, snapshot=replace(corpus.snapshot, outputs=None), answers=[], prompt_texts={})
+    corpus = replace(corpus, dataset=replace(corpus.dataset, outputs=None), answers=[], prompt_texts={})
     assert [type(each) for each in check_content(corpus, {})] == [Skipped] * 4
 
 

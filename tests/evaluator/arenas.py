@@ -29,4 +29,4 @@ def scores_of(predictions):
 
 def score(evaluator, corpus):
     scorer, measures = evaluator.meet(corpus)
-    return scorer.scores(measures, corpus.snapshot.outputs.variant)
+    return scorer.scores(measures, corpus.dataset.outputs.variant)

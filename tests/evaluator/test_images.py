@@ -54,14 +54,14 @@ def test_jpeg_90_leaves_a_prediction_alone_and_blur_costs_it(rows):
 
 
 def test_style_control_takes_off_what_brightness_alone_earned(gallery):
-    random, outputs, votes = np.random.default_rng(0), gallery.snapshot.outputs, gallery.snapshot.votes
+    random, outputs, votes = np.random.default_rng(0), gallery.dataset.outputs, gallery.dataset.votes
     style = outputs.style.copy()
     style[:, 0] = random.uniform(50, 200, len(style))
     style[outputs.variant == 0, 0] = 200
     a, b = (style[rows, 0] for rows in output_rows(votes, outputs))
     votes = replace(votes, winner=(random.logistic(8 * (a - b) / (a + b)) < 0).astype(np.int64))
-    dazzled = replace(gallery, snapshot=replace(gallery.snapshot, votes=votes, outputs=replace(outputs, style=style)))
-    dazzled = replace(dazzled, series=dict.fromkeys(gallery.snapshot.variants, "all"))  # Spares the folds.
+    dazzled = replace(gallery, dataset=replace(gallery.dataset, votes=votes, outputs=replace(outputs, style=style)))
+    dazzled = replace(dazzled, series=dict.fromkeys(gallery.dataset.variants, "all"))  # Spares the folds.
     row = rows_of(predict(train(dazzled), dazzled))["clean"]
     assert row.raw_rating > 1050
     assert row.rating < row.raw_rating - 100

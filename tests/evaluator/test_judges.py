@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Votes
+from arena.arenas.dataset import Votes
 from arena.evaluator.forecasts import forecast, usable
 from arena.evaluator.model import Evaluator
 from arena.evaluator.prediction import predict
@@ -19,7 +19,7 @@ from tests.evaluator.arenas import OUTPUTS, VOTES, corpus_of, rows_of, score
 def judged(corpus, evaluator):
     """Only the judge can tell these outputs apart."""
     blank = corpus_of(VOTES[:300], [output | {"output": ""} for output in OUTPUTS])
-    one_series = dict.fromkeys(corpus.snapshot.variants, "all")  # Nothing can be hidden, so training is quick.
+    one_series = dict.fromkeys(corpus.dataset.variants, "all")  # Nothing can be hidden, so training is quick.
     return replace(blank, series=one_series, opinions={"sage": score(evaluator, corpus)})
 
 
@@ -33,10 +33,10 @@ def with_opinion(corpus, opinion):
 
 
 def test_an_opinion_follows_the_verdicts_and_is_unknown_without_one(corpus, evaluator):
-    votes, outputs = corpus.snapshot.votes, corpus.snapshot.outputs
+    votes, outputs = corpus.dataset.votes, corpus.dataset.outputs
     opinion = opinion_of(votes, outputs)
     known = np.isfinite(opinion)
-    assert not known[outputs.variant == corpus.snapshot.variants.index("strong")].any()
+    assert not known[outputs.variant == corpus.dataset.variants.index("strong")].any()
     assert np.corrcoef(opinion[known], score(evaluator, corpus)[known])[0, 1] > 0.8
     assert np.isnan(opinion_of(Votes.none(), outputs)).all()
 
@@ -57,7 +57,7 @@ def test_useless_judges_leave_the_predictions_as_they_were(corpus, predictions):
     noise = np.random.default_rng(0).standard_normal(len(corpus.answers))
     useless = replace(
         corpus,
-        series=dict.fromkeys(corpus.snapshot.variants, "all"),
+        series=dict.fromkeys(corpus.dataset.variants, "all"),
         opinions={"dice": noise, "mute": noise * np.nan, "yes": np.ones_like(noise)},
     )
     rows, before = rows_of(predict(train(useless), useless)), rows_of(predictions)
@@ -65,7 +65,7 @@ def test_useless_judges_leave_the_predictions_as_they_were(corpus, predictions):
 
 
 def test_a_newcomer_that_the_judge_has_not_seen_gets_a_warning(listener, judged):
-    unseen = judged.snapshot.outputs.variant == judged.snapshot.variants.index("strong")
+    unseen = judged.dataset.outputs.variant == judged.dataset.variants.index("strong")
     warnings = predict(listener, with_opinion(judged, np.where(unseen, np.nan, judged.opinions["sage"]))).warnings
     (warning,) = (each for each in warnings if "judge" in each)
     assert "relies on the judge sage, which has seen none of the 25 outputs of strong" in warning
@@ -75,7 +75,7 @@ def test_a_stored_evaluator_is_trained_again_for_other_judges_or_many_more_opini
     stored, opinion = listener.to_bytes(), judged.opinions["sage"]
     assert forecast(judged, usable(judged, stored), [], lambda _: None).trained is None
     assert not usable(replace(judged, opinions={}), stored)
-    begun = with_opinion(judged, np.where(judged.snapshot.outputs.prompt < 10, opinion, np.nan))
+    begun = with_opinion(judged, np.where(judged.dataset.outputs.prompt < 10, opinion, np.nan))
     early = train(begun).to_bytes()
     assert usable(begun, early)
     assert not usable(judged, early)
@@ -86,6 +86,6 @@ def test_gpt4_helps_with_real_votes_on_mtbench(shared_data):
     corpus, verdicts = (
         read_corpus(folder / name, folder / "outputs.jsonl")[0] for name in ("votes.jsonl", "gpt4_votes.jsonl")
     )
-    helped = with_opinion(corpus, opinion_of(verdicts.snapshot.votes, verdicts.snapshot.outputs))
+    helped = with_opinion(corpus, opinion_of(verdicts.dataset.votes, verdicts.dataset.outputs))
     alone, together = (float(figures(each, 200, 1)["Evaluator"]) for each in (corpus, helped))
     assert together > alone + 2

@@ -47,7 +47,7 @@ def test_raw_predictions_match_the_raw_rating_beside_controlled_ones(evaluator, 
 
 
 def test_a_pinned_baseline_moves_predictions_with_the_rest(evaluator, corpus, predictions):
-    board, found = board_of(corpus.snapshot, baseline="v2").standings, newcomers_of(evaluator, corpus)
+    board, found = board_of(corpus.dataset, baseline="v2").standings, newcomers_of(evaluator, corpus)
     facts = {"forecast_id": 1, "version": 1, "made_at": None, "inputs": 0, "superseded": False}
     recorded = [Recorded(**asdict(each), **facts, trusted=True, in_use=True) for each in found.predictions]
     pinned = rows_of(with_predictions(board, OnRecord(recorded, [], evaluator.card)))
@@ -117,7 +117,7 @@ def test_a_trusted_evaluator_gives_verdicts(corpus, evaluator, candidate, baseli
 
 def verdict_by(evaluator, corpus, candidate, baseline, **options):
     forecast = PairForecast(newcomers_of(evaluator, corpus).scored, evaluator.card, [candidate], [])
-    return verdict_of(corpus.snapshot, candidate, baseline, OfOutputs(corpus, forecast), checks=False, **options)
+    return verdict_of(corpus.dataset, candidate, baseline, OfOutputs(corpus, forecast), checks=False, **options)
 
 
 def test_an_untrusted_evaluator_decides_nothing(corpus, evaluator):
@@ -133,7 +133,7 @@ def test_the_first_vote_keeps_the_prediction_in_the_verdict():
 
 def test_a_prediction_from_before_the_baselines_votes_decides_nothing(corpus, evaluator):
     forecast = PairForecast(newcomers_of(evaluator, corpus).scored, evaluator.card, ["strong", "v0"], [])
-    verdict = verdict_of(corpus.snapshot, "strong", "v0", OfOutputs(corpus, forecast))
+    verdict = verdict_of(corpus.dataset, "strong", "v0", OfOutputs(corpus, forecast))
     assert (verdict.verdict, verdict.difference) == ("undecided", None)
 
 
@@ -198,8 +198,8 @@ def test_outputs_on_open_prompts_do_not_move_a_prediction(evaluator):
     def rating(outputs, rule):
         corpus = corpus_of(VOTES, outputs)
         numbers = frozenset(number for number, key in corpus.prompt_ids.items() if key in opened)
-        snapshot = rule(replace(corpus.snapshot, open_prompts=numbers))
-        row = rows_of(predict(evaluator, replace(corpus, snapshot=snapshot)))["weak"]
+        dataset = rule(replace(corpus.dataset, open_prompts=numbers))
+        row = rows_of(predict(evaluator, replace(corpus, dataset=dataset)))["weak"]
         return row.rating, row.raw_rating
 
     assert rating(tuned, held_out) == rating(OUTPUTS, held_out)

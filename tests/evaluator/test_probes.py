@@ -20,9 +20,9 @@ def test_white_space_changes_nothing_and_a_cut_costs(evaluator):
 
 
 def test_damage_loses_even_where_the_votes_teach_the_opposite(corpus):
-    votes = corpus.snapshot.votes
-    contrary = replace(corpus, snapshot=replace(corpus.snapshot, votes=replace(votes, winner=1 - votes.winner)))
-    contrary = replace(contrary, series=dict.fromkeys(corpus.snapshot.variants, "all"))  # Spares the folds.
+    votes = corpus.dataset.votes
+    contrary = replace(corpus, dataset=replace(corpus.dataset, votes=replace(votes, winner=1 - votes.winner)))
+    contrary = replace(contrary, series=dict.fromkeys(corpus.dataset.variants, "all"))  # Spares the folds.
     assert probes_of(train(contrary).card)["Cut off"].points < 0
 
 

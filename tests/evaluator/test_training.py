@@ -63,7 +63,7 @@ def test_shuffled_winners_are_not_trusted_and_the_predictions_say_so():
     assert not predictions.card.trusted
     assert any("not trusted" in warning for warning in predictions.warnings)
     assert [row for row in predictions.standings if row.trusted is not False] == board_of(
-        corpus.snapshot
+        corpus.dataset
     ).standings.standings
 
 
@@ -83,22 +83,22 @@ def test_all_ties_on_blank_outputs_give_a_card_without_nan():
 
 def test_a_series_is_hidden_as_a_whole():
     corpus = corpus_of(VOTES, [each | {"series": "nightly"} if each["variant"] < "v3" else each for each in OUTPUTS])
-    siblings = [corpus.snapshot.variants.index(name) for name in ("v0", "v1", "v2")]
+    siblings = [corpus.dataset.variants.index(name) for name in ("v0", "v1", "v2")]
     hidden = folds(corpus.families(), np.arange(8), np.arange(10.0))
     assert sorted(fold[siblings].sum() for fold in hidden) == [0, 0, 0, 0, 0, 3]
 
 
 def test_votes_on_a_hidden_variant_do_not_reach_its_trial(corpus):
-    snapshot, hidden = corpus.snapshot, np.arange(10) == 3
-    involved = hidden[snapshot.votes.a] | hidden[snapshot.votes.b]
-    flipped = replace(snapshot.votes, winner=np.where(involved, 1 - snapshot.votes.winner, snapshot.votes.winner))
-    measures, scale = measures_of(corpus), Scale.of(snapshot, style=False)
+    dataset, hidden = corpus.dataset, np.arange(10) == 3
+    involved = hidden[dataset.votes.a] | hidden[dataset.votes.b]
+    flipped = replace(dataset.votes, winner=np.where(involved, 1 - dataset.votes.winner, dataset.votes.winner))
+    measures, scale = measures_of(corpus), Scale.of(dataset, style=False)
 
     def tried(votes):
-        changed = replace(corpus, snapshot=replace(snapshot, votes=votes))
-        return trial(changed, measures, TrainingVotes.of(votes, snapshot.outputs), hidden, (scale, scale))
+        changed = replace(corpus, dataset=replace(dataset, votes=votes))
+        return trial(changed, measures, TrainingVotes.of(votes, dataset.outputs), hidden, (scale, scale))
 
-    honest, lied_to = tried(snapshot.votes), tried(flipped)
+    honest, lied_to = tried(dataset.votes), tried(flipped)
     assert honest.predicted == lied_to.predicted
     assert (honest.lead == lied_to.lead).all()
 

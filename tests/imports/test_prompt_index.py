@@ -1,6 +1,6 @@
 import pytest
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.config import Limits
 from arena.errors import InvalidInput
 from arena.imports.formats.sources import tables_of_data

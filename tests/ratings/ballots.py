@@ -6,8 +6,8 @@ import numpy as np
 
 import arena
 from arena.config import Settings
+from arena.imports.collection import Collection
 from arena.imports.formats.sources import tables_of_data
-from arena.imports.snapshots import Collection
 from arena.imports.table import Reading
 
 
@@ -32,18 +32,18 @@ def outputs_of(lengths):
 
 def records_of(team, count):
     """A simulated team's uniform votes, and its outputs."""
-    snapshot = team.snapshot(votes := team.uniform(count))
+    dataset = team.dataset(votes := team.uniform(count))
     rows = zip(votes.a, votes.b, votes.winner, votes.prompt, strict=True)
-    names = snapshot.variants
+    names = dataset.variants
     records = [vote(names[a], names[b], "ab"[winner], f"q{prompt}") for a, b, winner, prompt in rows]
     return records, outputs_of(dict(zip(names, team.length, strict=True)))
 
 
-def snapshot_of(votes, outputs=()):
+def dataset_of(votes, outputs=()):
     collection = Collection(reading := Reading(Settings()))
     collection.add_outputs(tables_of_data("outputs", outputs, reading))
     collection.add_votes(tables_of_data("votes", votes, reading))
-    return collection.snapshot("overall")
+    return collection.dataset("overall")
 
 
 def rank(votes, outputs=None, **options):

@@ -24,7 +24,7 @@ VOTES = votes(50, prompts=30) + votes(10, winner="b", prompts=30) + votes(40, a=
 def fitted(cells=range(9), extra=0.0):
     strengths = (MODELS[:, None] + TEMPLATES).ravel() + extra
     team = Team.of(strengths[list(cells)], 300, np.random.default_rng(0))
-    return factors_of(replace(team.snapshot(team.uniform(3000)), factors=grid((3, 3), cells)), style=False)
+    return factors_of(replace(team.dataset(team.uniform(3000)), factors=grid((3, 3), cells)), style=False)
 
 
 def rows(board):

@@ -30,7 +30,7 @@ def test_a_vote_without_a_prompt_is_a_cluster_of_its_own():
 def test_intervals_hold_the_truth_and_ranks_rarely_order_equals_on_few_prompts():
     generator = np.random.default_rng(1)
     teams = (Team.of(np.zeros(8), 20, generator) for _ in range(200))
-    boards = [board_of(team.snapshot(team.uniform(2000)), style=False).standings.standings for team in teams]
+    boards = [board_of(team.dataset(team.uniform(2000)), style=False).standings.standings for team in teams]
     assert 0.93 <= np.mean([row.low <= 1000 <= row.high for board in boards for row in board]) <= 0.98
     assert np.mean([any(row.rank_best > 1 for row in board) for board in boards]) <= 0.07
 
@@ -43,7 +43,7 @@ def test_clear_gaps_give_single_ranks_and_close_ones_a_shared_range():
 @pytest.fixture
 def comparisons():
     team = Team.of(evenly_spaced(5), 30, np.random.default_rng(2), length_effect=2)
-    return comparisons_of(team.snapshot(team.uniform(400)), style=True)
+    return comparisons_of(team.dataset(team.uniform(400)), style=True)
 
 
 def test_the_sparse_and_dense_sums_agree(comparisons, monkeypatch):

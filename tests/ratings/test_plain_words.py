@@ -22,8 +22,6 @@ def test_the_one_notice_says_what_to_do(votes, advice):
 def test_what_style_gives_a_variant_does_not_depend_on_the_baseline():
     team = Team.of(np.zeros(3), 200, np.random.default_rng(0), length_effect=3)
     team.length[0] *= 2
-    snapshot = team.snapshot(team.uniform(2000))
-    free, pinned = (
-        style_flatters(board_of(snapshot, baseline=each).standings) for each in (None, snapshot.variants[1])
-    )
+    dataset = team.dataset(team.uniform(2000))
+    free, pinned = (style_flatters(board_of(dataset, baseline=each).standings) for each in (None, dataset.variants[1]))
     assert pinned[0] == free[0].replace("points.", "points against the average variant.")

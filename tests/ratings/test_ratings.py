@@ -7,7 +7,7 @@ import pytest
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.leaderboard import board_of
 from testbed.team import Team, evenly_spaced
-from tests.ratings.ballots import match, rank, records_of, rows, snapshot_of, warns, width
+from tests.ratings.ballots import dataset_of, match, rank, records_of, rows, warns, width
 
 
 def points(strengths):
@@ -29,7 +29,7 @@ def test_a_tie_is_half_a_win(word):
 def test_raw_ratings_match_choix():
     votes = (team := Team.of(evenly_spaced(6), 100, np.random.default_rng(1))).uniform(4000)
     results = [(a, b) if score else (b, a) for a, b, score in zip(votes.a, votes.b, votes.score, strict=True)]
-    board = rows(board_of(team.snapshot(votes)).standings)
+    board = rows(board_of(team.dataset(votes)).standings)
     assert [board[name].raw_rating for name in sorted(board)] == pytest.approx(
         points(choix.ilsr_pairwise(6, results)), abs=0.2
     )
@@ -55,8 +55,8 @@ def test_a_long_chain_of_routs_converges():
 
 
 def test_a_pinned_baseline_is_exactly_1000_and_keeps_the_gaps():
-    snapshot = snapshot_of(match("heron", "plover", 60, 40) + match("plover", "stilt", 70, 30))
-    free, pinned = rows(board_of(snapshot).standings), rows(board_of(snapshot, baseline="stilt").standings)
+    dataset = dataset_of(match("heron", "plover", 60, 40) + match("plover", "stilt", 70, 30))
+    free, pinned = rows(board_of(dataset).standings), rows(board_of(dataset, baseline="stilt").standings)
     assert (pinned["stilt"].rating, width(pinned["stilt"])) == (1000, 0)
     assert pinned["heron"].rating - 1000 == pytest.approx(free["heron"].rating - free["stilt"].rating, abs=0.2)
     assert width(pinned["heron"]) > width(pinned["plover"]) > 0
@@ -66,12 +66,12 @@ def test_a_newcomer_barely_moves_the_others_when_a_baseline_is_pinned():
     settled, _ = records_of(Team.of(evenly_spaced(4), 100, np.random.default_rng(2)), 2000)
     arrivals = match("heron", "v000", 45, 5) + match("heron", "v003", 35, 15)
     before, after = (
-        rows(board_of(snapshot_of(each), baseline="v001").standings) for each in (settled, settled + arrivals)
+        rows(board_of(dataset_of(each), baseline="v001").standings) for each in (settled, settled + arrivals)
     )
     assert all(abs(after[name].rating - row.rating) < 5 for name, row in before.items())
 
 
 def test_a_baseline_without_votes_falls_back_to_the_mean():
-    standings = board_of(snapshot_of(match("heron", "plover", 6, 4)), baseline="stilt").standings
+    standings = board_of(dataset_of(match("heron", "plover", 6, 4)), baseline="stilt").standings
     assert standings.baseline is None
     assert warns(standings, "The baseline stilt has no votes")

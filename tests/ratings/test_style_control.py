@@ -65,7 +65,7 @@ def test_a_vote_is_measured_on_the_samples_that_it_names():
 
 def test_a_board_of_images_says_nothing_about_length():
     team = Team.of(evenly_spaced(3), 30, np.random.default_rng(0))
-    snapshot = team.snapshot(team.uniform(300))
-    images = replace(snapshot, outputs=replace(snapshot.outputs, medium=IMAGE))
+    dataset = team.dataset(team.uniform(300))
+    images = replace(dataset, outputs=replace(dataset.outputs, medium=IMAGE))
     assert not warns(board_of(images).standings, "length")
     assert not warns(verdict_of(images, "v000", "v001"), "length")

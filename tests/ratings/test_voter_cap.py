@@ -4,17 +4,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.ratings.leaderboard import board_of
 from arena.ratings.online_elo import elo_standings
 from arena.ratings.voter_cap import capping_of
 from arena.verdicts.decision import verdict_of
 from testbed.team import Team, evenly_spaced
-from tests.ratings.ballots import figures, match, rows, snapshot_of, warns, width
+from tests.ratings.ballots import dataset_of, figures, match, rows, warns, width
 
 
 def team_of(*ballots):
-    return snapshot_of([each | {"voter": f"name{voter}"} for voter, votes in enumerate(ballots) for each in votes])
+    return dataset_of([each | {"voter": f"name{voter}"} for voter, votes in enumerate(ballots) for each in votes])
 
 
 @pytest.fixture
@@ -67,6 +67,6 @@ def test_a_cap_below_an_equal_share_makes_all_voters_equal(outvoted):
 
 def test_a_cap_widens_the_style_controlled_intervals():
     team = Team.of(evenly_spaced(4), 500, np.random.default_rng(0), length_effect=2)
-    free = team.snapshot(replace(team.uniform(1000), voter=np.repeat([0, 1, 2], [900, 50, 50])))
+    free = team.dataset(replace(team.uniform(1000), voter=np.repeat([0, 1, 2], [900, 50, 50])))
     before, after = (rows(board_of(each).standings) for each in (free, replace(free, voter_cap=0.34)))
     assert all(width(after[variant]) > 1.5 * width(before[variant]) for variant in before)

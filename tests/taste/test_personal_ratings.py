@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.media import MEDIA
 from arena.ratings.leaderboard import board_of
 from arena.ratings.structs import Standing
@@ -19,19 +19,19 @@ def voter_model(disagreement="wide split", seed=0, **sizes):
     return SimulatedVoters.of(DISAGREEMENTS.get(disagreement, disagreement), np.random.default_rng(seed), **sizes)
 
 
-def with_votes(snapshot, **columns):
-    return replace(snapshot, votes=replace(snapshot.votes, **columns))
+def with_votes(dataset, **columns):
+    return replace(dataset, votes=replace(dataset.votes, **columns))
 
 
 def gaps(taste):
     return np.array([row.personal.rating - row.team.rating for row in sorted(taste.ratings, key=lambda r: r.variant)])
 
 
-SPLIT = voter_model().snapshot(150)
+SPLIT = voter_model().dataset(150)
 
 
 def test_a_team_that_agrees_shows_no_difference():
-    taste = taste_of(voter_model("no split").snapshot(150), 0)
+    taste = taste_of(voter_model("no split").dataset(150), 0)
     assert not gaps(taste).any()
     assert not any(each.differs for each in taste.ratings + taste.style)
     assert "No clear difference from the team shows in your 150 votes." in taste.sentences
@@ -62,7 +62,7 @@ def test_few_votes_give_little_difference():
 
 
 def test_repeating_the_same_votes_buys_no_certainty():
-    agreed = voter_model("no split").snapshot(30)
+    agreed = voter_model("no split").dataset(30)
     taste = taste_of(replace(agreed, votes=Votes.joined([agreed.votes] * 20)), 0)
     assert not gaps(taste).any()
 
@@ -95,29 +95,29 @@ def with_newcomers(people):
     """v000 and v001 have no votes, and the team's evaluator rates both 1000. It knows each output's quality."""
     team = people.answering(50)
     votes = people.votes(team, people.everyone(300))
-    snapshot = team.snapshot(votes.where(np.minimum(votes.a, votes.b) >= 2))
-    return snapshot, team.quality.ravel()
+    dataset = team.dataset(votes.where(np.minimum(votes.a, votes.b) >= 2))
+    return dataset, team.quality.ravel()
 
 
-def newcomers(snapshot, voter, scores, **options):
-    board = board_of(snapshot, **options).standings
+def newcomers(dataset, voter, scores, **options):
+    board = board_of(dataset, **options).standings
     figures = {"rank": 1, "rank_best": 1, "rank_worst": 1, "rating": 1000, "low": 950, "high": 1050, "raw_rating": 1000}
     rows = [Standing(variant=name, votes=0, source="predicted", **figures) for name in board.unrated]
-    taste = taste_of(snapshot, voter, scores=scores, team=replace(board, standings=board.standings + rows), **options)
+    taste = taste_of(dataset, voter, scores=scores, team=replace(board, standings=board.standings + rows), **options)
     return sorted((row for row in taste.ratings if row.source == "predicted"), key=lambda row: row.variant)
 
 
 def test_a_new_variant_is_ranked_by_the_voters_style_unless_style_is_controlled():
     people = voter_model(Disagreement(0, 3))
     people.wordiness[:2] = 0.3, 3
-    snapshot, scores = with_newcomers(people)
+    dataset, scores = with_newcomers(people)
     for known in (scores, None):
-        terse, wordy = newcomers(snapshot, 0, known, style=False)
+        terse, wordy = newcomers(dataset, 0, known, style=False)
         assert terse.personal.rating > 1050 > 950 > wordy.personal.rating
-    terse, wordy = newcomers(snapshot, 11, scores, style=False)
+    terse, wordy = newcomers(dataset, 11, scores, style=False)
     assert wordy.rank < terse.rank
     assert wordy.differs
-    for row in newcomers(snapshot, 0, scores, style=True):
+    for row in newcomers(dataset, 0, scores, style=True):
         assert row.personal.rating == pytest.approx(1000, abs=50)
         assert row.personal.high - row.personal.low > 100
 
@@ -125,11 +125,11 @@ def test_a_new_variant_is_ranked_by_the_voters_style_unless_style_is_controlled(
 def test_a_voter_who_goes_against_the_scores_does_so_for_a_new_variant():
     people = voter_model("no split")
     people.strengths[:2] = 1.5, -1.5
-    snapshot, scores = with_newcomers(people)
-    contrary = snapshot.votes.voter < 3
-    snapshot = with_votes(snapshot, winner=np.where(contrary, 1 - snapshot.votes.winner, snapshot.votes.winner))
+    dataset, scores = with_newcomers(people)
+    contrary = dataset.votes.voter < 3
+    dataset = with_votes(dataset, winner=np.where(contrary, 1 - dataset.votes.winner, dataset.votes.winner))
     scores[::7] = np.nan
-    strong, weak = newcomers(snapshot, 0, scores, style=True)
+    strong, weak = newcomers(dataset, 0, scores, style=True)
     assert strong.personal.rating < 900 < 1100 < weak.personal.rating
 
 
@@ -146,7 +146,7 @@ def test_someone_who_has_not_voted_gets_the_teams_ratings(voter):
     assert not gaps(taste).any()
 
 
-SMALL = voter_model(voters=5).snapshot(20)
+SMALL = voter_model(voters=5).dataset(20)
 ODD = {
     "no votes": replace(SMALL, votes=Votes.none()),
     "one vote": replace(SMALL, votes=SMALL.votes.where(np.arange(1))),
@@ -164,9 +164,9 @@ ODD = {
 }
 
 
-@pytest.mark.parametrize("snapshot", ODD.values(), ids=ODD)
-def test_odd_votes_give_finite_answers_in_words(snapshot):
-    taste, camps = taste_of(snapshot, 0), camps_of(snapshot, {})
+@pytest.mark.parametrize("dataset", ODD.values(), ids=ODD)
+def test_odd_votes_give_finite_answers_in_words(dataset):
+    taste, camps = taste_of(dataset, 0), camps_of(dataset, {})
     json.dumps([taste.to_dict(), camps.to_dict()], allow_nan=False)
     assert taste.sentences
     assert camps.sentences

@@ -10,11 +10,11 @@ from arena import InvalidInput
 from arena.verdicts.decision import verdict_of
 from arena.verdicts.plain_words import answer, outlook
 from testbed.team import Team
-from tests.ratings.ballots import match, outputs_of, rank, snapshot_of, warns
+from tests.ratings.ballots import dataset_of, match, outputs_of, rank, warns
 
 
 def verdict(votes, outputs=(), **options):
-    return verdict_of(snapshot_of(votes, outputs), "heron", "plover", **options)
+    return verdict_of(dataset_of(votes, outputs), "heron", "plover", **options)
 
 
 def heron_gets(*results, **options):
@@ -76,8 +76,8 @@ def test_a_single_prompt_does_not_decide_as_the_only_link_between_two_groups():
 def test_style_control_is_the_default():
     team = Team.of(np.zeros(2), 500, np.random.default_rng(0), length_effect=3)
     team.length[0] *= 2
-    snapshot = team.snapshot(team.uniform(1500))
-    controlled, raw = (verdict_of(snapshot, *snapshot.variants, **options) for options in ({}, {"style": False}))
+    dataset = team.dataset(team.uniform(1500))
+    controlled, raw = (verdict_of(dataset, *dataset.variants, **options) for options in ({}, {"style": False}))
     assert (controlled.verdict, controlled.style_control) == ("undecided", True)
     assert (raw.verdict, raw.style_control) == ("better", False)
 
@@ -125,7 +125,7 @@ def test_looking_after_every_batch_rarely_splits_equals():
 
     def ever_called(team):
         votes = team.uniform(1000)
-        looks = (team.snapshot(votes.where(np.arange(cast))) for cast in range(100, 1001, 100))
+        looks = (team.dataset(votes.where(np.arange(cast))) for cast in range(100, 1001, 100))
         return any(verdict_of(look, *look.variants, style=False).verdict != "undecided" for look in looks)
 
     assert sum(ever_called(Team.of(np.zeros(2), 50, generator)) for _ in range(60)) <= 4
@@ -151,4 +151,4 @@ def test_any_votes_give_finite_numbers_that_bear_out_the_call(results, prompts, 
 )
 def test_a_question_that_makes_no_sense_is_refused(candidate, margin, cause):
     with pytest.raises(InvalidInput, match=cause):
-        verdict_of(snapshot_of(heron_gets(3, 2)), candidate, "plover", margin=margin)
+        verdict_of(dataset_of(heron_gets(3, 2)), candidate, "plover", margin=margin)

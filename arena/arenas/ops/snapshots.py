@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from arena.arenas.ops.access import reading, writing
 from arena.arenas.queries import log, snapshots
-from arena.arenas.structs import NamedSnapshot
+from arena.arenas.structs import Snapshot
 from arena.base.names import checked_name
 from arena.base.paging import Page
 from arena.base.wording import quoted
@@ -18,7 +18,7 @@ from arena.runtime import Caller
 Omit = Callable[[Connection], Awaitable[tuple[Sequence[int], Sequence[int]]]]
 
 
-async def take(caller: Caller, name: str, snapshot: str, omit: Omit | None = None) -> NamedSnapshot:
+async def take(caller: Caller, name: str, snapshot: str, omit: Omit | None = None) -> Snapshot:
     async with caller.runtime.lock(name), writing(caller, name, "owner") as (db, arena):
         snapshot = checked_name(snapshot, "The snapshot's name")
         await locks.contents(db, arena.id)
@@ -32,6 +32,6 @@ async def take(caller: Caller, name: str, snapshot: str, omit: Omit | None = Non
         return await snapshots.add(db, arena.id, snapshot, caller.runtime.clock(), VERSION, cast, undone)
 
 
-async def page(caller: Caller, name: str, cursor: int = 0) -> Page[NamedSnapshot]:
+async def page(caller: Caller, name: str, cursor: int = 0) -> Page[Snapshot]:
     async with reading(caller, name, "viewer") as (db, arena):
         return await snapshots.page(db, arena.id, cursor)

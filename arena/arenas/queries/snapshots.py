@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from arena.arenas.structs import NamedSnapshot
+from arena.arenas.structs import Snapshot
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db import migrate
 from arena.db.connection import Connection
@@ -37,26 +37,26 @@ _SHARED = {
 _SNAPSHOTS = "SELECT id, name, taken_at, version, purged_at FROM snapshots WHERE arena_id = $1"
 
 
-async def find(db: Connection, arena_id: int, name: str) -> NamedSnapshot | None:
+async def find(db: Connection, arena_id: int, name: str) -> Snapshot | None:
     row = await db.fetchrow(f"{_SNAPSHOTS} AND name = $2", arena_id, name)
-    return NamedSnapshot(*row) if row else None
+    return Snapshot(*row) if row else None
 
 
-async def of_arena(db: Connection, arena_id: int) -> list[NamedSnapshot]:
+async def of_arena(db: Connection, arena_id: int) -> list[Snapshot]:
     """Newest first."""
-    return [NamedSnapshot(*row) for row in await db.fetch(f"{_SNAPSHOTS} ORDER BY id DESC", arena_id)]
+    return [Snapshot(*row) for row in await db.fetch(f"{_SNAPSHOTS} ORDER BY id DESC", arena_id)]
 
 
-async def page(db: Connection, arena_id: int, cursor: int) -> Page[NamedSnapshot]:
+async def page(db: Connection, arena_id: int, cursor: int) -> Page[Snapshot]:
     rows = await db.fetch(
         f"{_SNAPSHOTS} AND (id < $2 OR $2 = 0) ORDER BY id DESC LIMIT $3", arena_id, cursor, PAGE_SIZE + 1
     )
-    return page_of([NamedSnapshot(*row) for row in rows])
+    return page_of([Snapshot(*row) for row in rows])
 
 
 async def add(
     db: Connection, arena_id: int, name: str, at: datetime, version: str, cast: Sequence[int], undone: Sequence[int]
-) -> NamedSnapshot:
+) -> Snapshot:
     """As if the votes `cast` had not been, nor the votes `undone` undone. Call while nothing can be added."""
     snapshot_id = await db.fetchval(
         """
@@ -82,7 +82,7 @@ async def add(
         """,
         *(arena_id, snapshot_id, undone),
     )
-    return NamedSnapshot(snapshot_id, name, at, version, None)
+    return Snapshot(snapshot_id, name, at, version, None)
 
 
 async def keep(db: Connection, table: str, condition: str, arena_id: int, *arguments: Any) -> None:

@@ -21,7 +21,7 @@ _REVIEW = "Talk to them first. Then see what excluding their votes would change.
 
 
 def check_speed(case: Case) -> Iterator[Finding]:
-    seconds, votes, limit = case.inputs.seconds, case.snapshot.votes, case.thresholds.fast_seconds
+    seconds, votes, limit = case.inputs.seconds, case.dataset.votes, case.thresholds.fast_seconds
     timed = np.zeros(len(votes), dtype=bool) if seconds is None else np.isfinite(seconds)
     timed &= votes.named
     voters, place, counts = np.unique(votes.voter[timed], return_inverse=True, return_counts=True)

@@ -56,7 +56,7 @@ class _LeadOverRival:
 
 
 def check_lead_on_voters(case: Case) -> Iterator[Finding]:
-    residuals, votes = case.residuals, case.snapshot.votes
+    residuals, votes = case.residuals, case.dataset.votes
     if len(residuals) < 2:
         raise CannotRun("Telling whether the lead depends on one voter needs two named voters.")
     group = np.where(votes.named, np.searchsorted(residuals.numbers, votes.voter), len(residuals))
@@ -92,7 +92,7 @@ def check_lead_on_voters(case: Case) -> Iterator[Finding]:
 
 
 def check_lead_on_prompts(case: Case) -> Iterator[Finding]:
-    prompt, prompts = case.snapshot.votes.prompt, case.comparisons.prompts
+    prompt, prompts = case.dataset.votes.prompt, case.comparisons.prompts
     if prompts < _MIN_PROMPTS:
         raise CannotRun(f"Telling whether the lead depends on a few prompts needs votes on {_MIN_PROMPTS} of them.")
     few, cluster = min(_MAX_PROMPTS, prompts // _MIN_PROMPTS), case.comparisons.cluster
@@ -148,7 +148,7 @@ def _reversal(case: Case, leader: int, dropped: Bools) -> _Reversal | None:
     if dropped.all():
         return None
     before = case.fit
-    after = fit_of(comparisons_of(replace(case.snapshot, votes=case.snapshot.votes.where(~dropped)), style=True))
+    after = fit_of(comparisons_of(replace(case.dataset, votes=case.dataset.votes.where(~dropped)), style=True))
     name, field = before.variants[leader], before.island == before.island[leader]
     rivals = set(np.array(before.variants, dtype=object)[field]) & set(after.variants)
     successor = max(sorted(rivals), key=lambda each: after.strengths[after.variants.index(each)], default=name)

@@ -15,7 +15,7 @@ def check_overfit(case: Case) -> Iterator[Finding]:
     open_prompts = case.inputs.open_prompts
     if not open_prompts:
         raise CannotRun("It compares open prompts with sealed ones, and no prompt is open.")
-    exposed = open_prompts | case.snapshot.leaked_prompts
+    exposed = open_prompts | case.dataset.leaked_prompts
     on_sealed, on_open = paired(case.ratings_on(exposed, invert=True), case.ratings_on(open_prompts))
     if len(on_open) < 2:
         raise CannotRun(f"It needs two variants with votes on {MIN_PROMPTS} open and {MIN_PROMPTS} sealed prompts.")

@@ -21,7 +21,7 @@ _DISTRUST = "Go by people's votes on this variant and those like it, and do not 
 def check_judges(case: Case) -> Iterator[Finding]:
     if not case.inputs.judges:
         raise CannotRun("No judge has voted.")
-    uncapped = replace(case.snapshot, voter_cap=None)
+    uncapped = replace(case.dataset, voter_cap=None)
     # Raw on both sides: a judge's weakness for style is just the kind of gap to find.
     pairs = {name: paired(case.raw_ratings, Ratings.of_votes(uncapped, v)) for name, v in case.inputs.judges.items()}
     pairs = {name: both for name, both in pairs.items() if len(both[0]) > 1}
@@ -56,7 +56,7 @@ def check_evaluator(case: Case) -> Iterator[Finding]:
 
 def _budget(case: Case) -> Budget:
     inputs = case.inputs
-    of_judges = len(inputs.judges) * len(case.snapshot.variants)
+    of_judges = len(inputs.judges) * len(case.dataset.variants)
     return case.budget("proxy", of_judges + len(inputs.predictions) + len(_hidden(case)))
 
 

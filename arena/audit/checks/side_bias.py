@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Finding, Mark, Subject
 from arena.audit.ratings import MIN_VOTES, share_mark, shortlist
@@ -35,7 +35,7 @@ class _Sides:
         design, score = case.comparisons.design, case.comparisons.score
         decided = score != 0.5
         this_way = design.table(decided.astype(np.float64))
-        a, b, voter = design.a[decided], design.b[decided], case.snapshot.votes.voter[decided]
+        a, b, voter = design.a[decided], design.b[decided], case.dataset.votes.voter[decided]
         shuffled = np.sqrt(2 * this_way[b, a] / (this_way[a, b] + this_way[b, a]))
         voter = np.where(voter == NONE, len(case.residuals), np.searchsorted(case.residuals.numbers, voter))
         surprise = (score - design.win_chance(case.fit.parameters))[decided]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.audit.case import CannotRun, Case
 from arena.audit.findings import Evidence, Example, Finding, Subject
 from arena.audit.ratings import MAX_MARKS, mark, shortlist
@@ -47,7 +47,7 @@ _SYMPTOMS = (
 
 
 def check_separation(case: Case) -> Iterator[Finding]:
-    votes = case.snapshot.votes
+    votes = case.dataset.votes
     votes = votes.where((votes.prompt != NONE) & ~np.isin(votes.prompt, list(case.inputs.retired_prompts)))
     prompts, place, cast = np.unique(votes.prompt, return_inverse=True, return_counts=True)
     if not (tested := int((cast >= _MIN_VOTES).sum())):
@@ -79,7 +79,7 @@ def check_separation(case: Case) -> Iterator[Finding]:
 
 def check_overuse(case: Case) -> Iterator[Finding]:
     """Imported votes were never dealt here, but someone saw their prompts all the same."""
-    votes, most = case.snapshot.votes, case.thresholds.most_showings
+    votes, most = case.dataset.votes, case.thresholds.most_showings
     showings = Counter(case.inputs.dealt)
     showings |= Counter(votes.prompt[~votes.automatic].tolist())
     in_use = {prompt: n for prompt, n in showings.most_common() if prompt not in case.inputs.retired_prompts}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import Outputs
+from arena.arenas.dataset import Outputs
 from arena.audit.findings import Example, Mark
 from arena.audit.ratings import MAX_MARKS
 from arena.base.arrays import Bools, Ints, rows_by_label
@@ -36,7 +36,7 @@ class Sample:
 
     @property
     def names(self) -> list[str]:
-        return self.corpus.snapshot.variants
+        return self.corpus.dataset.variants
 
     @cached_property
     def family(self) -> Ints:
@@ -79,7 +79,7 @@ class Sample:
 
 def sample_of(corpus: Corpus, retired: Collection[int]) -> Sample | None:
     """None unless two variants have outputs that can be read."""
-    outputs = corpus.snapshot.outputs
+    outputs = corpus.dataset.outputs
     if outputs is None or (outputs.medium.is_file and corpus.descriptions is None):
         return None
     places = np.flatnonzero(~np.isin(outputs.prompt, list(retired)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.queries import log, outputs, voters
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit import consensus
 from arena.audit.findings import ABOUT_OUTPUTS, Audit, Dismissal, KnownFinding
@@ -40,9 +40,9 @@ async def cross_view(caller: Caller, name: str, criterion: str | None = None) ->
 
 
 async def agreement(caller: Caller, name: str, criterion: str | None = None) -> Agreement:
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Agreement]:
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Agreement]:
         categories = {each.id: each.category for each in await inputs.prompts(db, arena.id) if each.category}
-        return lambda: consensus.agreement(snapshot, categories)
+        return lambda: consensus.agreement(dataset, categories)
 
     filters = Filters(criterion=criterion, all_prompts=True)
     return (await planned(caller, name, filters, "agreement", plan, may_be_stale=True)).value

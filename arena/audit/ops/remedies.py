@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import arena_for, found, managing, reading
 from arena.arenas.ops.arenas import check_voter_cap
 from arena.arenas.queries import log, prompts, voters
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit.findings import Drop, Exclusion, NewExclusion
 from arena.audit.queries import audits, exclusions, scans
@@ -26,10 +26,10 @@ async def what_if(
 ) -> Change:
     """Without this voter's votes, without those on this prompt, and under this cap. A cap of 1 is none."""
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Change]:
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Change]:
         voter_id, prompt_id = await _ids(db, arena.id, voter, prompt)
         return lambda: what_would_change(
-            snapshot,
+            dataset,
             voters=[voter_id] if voter_id else [],
             prompts=[prompt_id] if prompt_id else [],
             cap=cap,

@@ -8,9 +8,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import admit
 from arena.arenas.queries import arenas, criteria, variants, voters
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.audit.cross_view import cross_view
 from arena.audit.findings import Finding, Outcomes, Skipped
@@ -28,7 +28,7 @@ from arena.judges.judgments import votes_of
 from arena.judges.ops.cards import all_judgments
 from arena.ratings.held_out import held_out
 from arena.ratings.leaderboard import board_of
-from arena.ratings.ops.analyses import criterion_of, snapshot_of
+from arena.ratings.ops.analyses import criterion_of, dataset_of
 from arena.ratings.queries import own_votes
 from arena.ratings.structs import Standings
 from arena.runtime import Runtime
@@ -42,7 +42,7 @@ _PAUSE_FACTOR = 30  # So that a large arena with steady voting spends little of 
 async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion: str) -> AuditInputs:
     arena = await admit(db, runtime.operator, name, "owner")
     withheld = await own_votes.of_everyone(db, arena.id)
-    snapshot = await snapshot_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
+    dataset = await dataset_of(db, arena.id, Filters(criterion=criterion, all_prompts=True), withheld)
     criterion_id = await criteria.id_of(db, arena.id, criterion)
     prompts, evaluator = await inputs.prompts(db, arena.id), await evaluators.current(db, criterion_id)
     judgments = await all_judgments(db, arena.id, criterion, feeding=False)
@@ -51,19 +51,19 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
     for (benchmark, variant), score in (await imports.benchmark_scores(db, arena.id)).items():
         outside.setdefault(benchmark, {})[variant] = score
     return AuditInputs(
-        corpus=await corpora.read(db, arena.id, snapshot),
+        corpus=await corpora.read(db, arena.id, dataset),
         voter_names=await voters.by_id(db, arena.id),
         seconds=await inputs.seconds(db, criterion_id, withheld),
-        open_prompts=snapshot.open_prompts,
+        open_prompts=dataset.open_prompts,
         retired_prompts=frozenset(each.id for each in prompts if each.is_resting),
         categories={each.id: each.category for each in prompts if each.category},
         dealt={each.id: each.dealt for each in prompts},
         authors=await inputs.authors(db, arena.id),
         names={each.name: each.every_name for each in await variants.namings(db, arena.id)},
         judges=await asyncio.to_thread(
-            lambda: {name: votes_of(each, snapshot.outputs) for name, each in judgments.items()}
+            lambda: {name: votes_of(each, dataset.outputs) for name, each in judgments.items()}
         ),
-        predictions=track_record(await _board(snapshot), recorded) if recorded else [],
+        predictions=track_record(await _board(dataset), recorded) if recorded else [],
         card=evaluator.card if evaluator else None,
         tries=await forecasts.tries(db, arena.id),
         benchmarks=outside,
@@ -76,11 +76,11 @@ async def audit_inputs_of(db: Connection, runtime: Runtime, name: str, criterion
 
 
 async def _board_of_other(db: Connection, arena: Arena) -> Standings:
-    return await _board(await snapshot_of(db, arena.id, Filters(), await own_votes.of_everyone(db, arena.id)))
+    return await _board(await dataset_of(db, arena.id, Filters(), await own_votes.of_everyone(db, arena.id)))
 
 
-async def _board(snapshot: Snapshot) -> Standings:
-    return await asyncio.to_thread(lambda: board_of(held_out(snapshot)).standings)
+async def _board(dataset: Dataset) -> Standings:
+    return await asyncio.to_thread(lambda: board_of(held_out(dataset)).standings)
 
 
 async def due(runtime: Runtime) -> list[int]:
@@ -115,7 +115,7 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 runtime, arena_id, audit_inputs.corpus, ids.tolist(), _ignore_progress
             )
             job = partial(_run_checks, replace(audit_inputs, corpus=corpus), thresholds)
-            votes = len(corpus.snapshot.votes)
+            votes = len(corpus.dataset.votes)
             if len(corpus.answers) + votes < _MIN_SIZE_FOR_PROCESS:
                 outcomes, view = await asyncio.to_thread(job, lambda _: None)
             else:

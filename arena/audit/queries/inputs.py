@@ -36,7 +36,7 @@ async def prompts(db: Connection, arena_id: int) -> list[PromptFacts]:
 
 
 async def seconds(db: Connection, criterion_id: int, withheld: Withheld) -> Floats:
-    """From deal to vote, in the order of a snapshot's votes. A live battle becomes a pair only with its vote."""
+    """From deal to vote, in the order of a dataset's votes. A live battle becomes a pair only with its vote."""
     found = await columns(
         db,
         {"seconds": "coalesce(date_part('epoch', at - dealt_at), 'NaN')::float8"},

@@ -4,9 +4,9 @@ import asyncio
 
 from msgspec.structs import asdict
 
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import managing, reading, require_live_standings
 from arena.arenas.queries import criteria
-from arena.arenas.snapshot import Filters
 from arena.base.paging import Page
 from arena.db.connection import Connection
 from arena.endpoints.ops import running

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from arena.arenas.dataset import Dataset, Filters, Method
 from arena.arenas.ops.access import reading
 from arena.arenas.queries import criteria, series
-from arena.arenas.snapshot import Filters, Method, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
 from arena.db.connection import Connection
@@ -15,7 +15,7 @@ from arena.judges.ops import cards
 from arena.ratings.leaderboard import board_of
 from arena.ratings.ops.analyses import planned
 from arena.ratings.ops.leaderboard import by_factor, human_standings, with_age
-from arena.ratings.queries import snapshots
+from arena.ratings.queries import datasets
 from arena.ratings.structs import Series, Source, Standings
 from arena.runtime import Caller
 
@@ -48,14 +48,14 @@ async def standings(
         return (await cards.card(caller, name, await cards.id_of(caller, name, judge), filters, baseline)).board
     shown = (source or "predicted") if filters.counts_every_vote and method != "elo" else "human"
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Standings]:
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Standings]:
         if baseline:
-            check_known("variant", baseline, sorted(snapshot.variants))
+            check_known("variant", baseline, sorted(dataset.variants))
         pinned = baseline or arena.baseline
-        record = await forecasts.on_record(db, await criteria.id_of(db, arena.id, snapshot.criterion))
+        record = await forecasts.on_record(db, await criteria.id_of(db, arena.id, dataset.criterion))
 
         def fit() -> Standings:
-            board = board_of(snapshot, style=filters.style, baseline=pinned).standings
+            board = board_of(dataset, style=filters.style, baseline=pinned).standings
             board = with_combined(board, record) if shown == "combined" else board
             return with_predictions(board, record, every_checkpoint=every_checkpoint)
 
@@ -71,7 +71,7 @@ async def standings(
         if (filters, method, baseline, source) != (Filters(), "bradley_terry", None, None):
             raise
         async with reading(caller, name, "viewer") as (db, arena):
-            if reported := await snapshots.last_reported(db, arena.id):
+            if reported := await datasets.last_reported(db, arena.id):
                 return reported
         raise
 

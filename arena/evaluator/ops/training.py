@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.queries import arenas, variants
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.base.arrays import Floats
 from arena.base.processes import run_in_process
 from arena.db import locks
@@ -23,7 +23,7 @@ from arena.evaluator.structs import Corpus, Recorded
 from arena.evaluator.training import usable_votes, votes_needed
 from arena.judges.judgments import opinions_of
 from arena.judges.ops import cards, checking
-from arena.ratings.queries import own_votes, snapshots
+from arena.ratings.queries import datasets, own_votes
 from arena.runtime import Runtime
 
 _RETRY_AFTER = timedelta(minutes=10)
@@ -69,17 +69,17 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
         if state is None or not state.due:
             return None
         withheld = await own_votes.of_everyone(db, state.arena_id)
-        snapshot = await snapshots.read(db, state.arena_id, state.criterion, Filters(), withheld)
+        dataset = await datasets.read(db, state.arena_id, state.criterion, Filters(), withheld)
         current = None if state.training_due else await evaluators.current(db, criterion_id)
         if current:  # Outputs that arrive after their votes make those votes usable, with no new vote.
-            votes = await asyncio.to_thread(usable_votes, snapshot)
+            votes = await asyncio.to_thread(usable_votes, dataset)
             if abs(votes - current.card.votes) > current.card.votes // 10:
                 current = None
         judged = await cards.all_judgments(db, state.arena_id, state.criterion, feeding=True)
-        opinions = await asyncio.to_thread(opinions_of, judged, snapshot.outputs)
+        opinions = await asyncio.to_thread(opinions_of, judged, dataset.outputs)
         if current and current.card.judges != sorted(opinions):
             current = None
-        earlier, inputs = await forecasts.recorded(db, criterion_id), _inputs(snapshot, opinions)
+        earlier, inputs = await forecasts.recorded(db, criterion_id), _inputs(dataset, opinions)
         # What was predicted stays so, or each night would cost more than the one before.
         up_to_date = {
             each.variant
@@ -89,10 +89,10 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
             and (each.superseded or (current and each.version == current.version))
         }
         retired = await variants.retired(db, state.arena_id)
-        voted = {snapshot.variants[each] for each in snapshot.votes.variants}
-        needed = voted | (set(snapshot.variants) - up_to_date - retired)
-        rows = snapshot.rows_of(needed)
-        corpus = await corpora.read(db, state.arena_id, snapshot, needed)
+        voted = {dataset.variants[each] for each in dataset.votes.variants}
+        needed = voted | (set(dataset.variants) - up_to_date - retired)
+        rows = dataset.rows_of(needed)
+        corpus = await corpora.read(db, state.arena_id, dataset, needed)
         return _Material(
             state=state,
             corpus=replace(corpus, opinions={judge: opinion[rows] for judge, opinion in opinions.items()}),
@@ -105,10 +105,10 @@ async def _read(runtime: Runtime, criterion_id: int) -> _Material | None:
         )
 
 
-def _inputs(snapshot: Snapshot, opinions: dict[str, Floats]) -> dict[str, int]:
-    variant = snapshot.outputs.variant if snapshot.outputs else np.arange(0)
+def _inputs(dataset: Dataset, opinions: dict[str, Floats]) -> dict[str, int]:
+    variant = dataset.outputs.variant if dataset.outputs else np.arange(0)
     known = np.ones(len(variant)) + sum(np.isfinite(each) for each in opinions.values())
-    return dict(zip(snapshot.variants, map(int, np.bincount(variant, known, len(snapshot.variants))), strict=True))
+    return dict(zip(dataset.variants, map(int, np.bincount(variant, known, len(dataset.variants))), strict=True))
 
 
 async def _work_on(runtime: Runtime, material: _Material) -> None:
@@ -137,7 +137,7 @@ async def _forecast(runtime: Runtime, material: _Material, report: vectors.Repor
     corpus = await vectors.with_descriptions(runtime, arena_id, material.corpus, ids, report)
     corpus = await vectors.with_embeddings(runtime, arena_id, corpus, ids, report)
     probed = await asyncio.to_thread(probed_answers, corpus)
-    async with vectors.reader(runtime, arena_id, corpus.snapshot.medium, probed) as read:
+    async with vectors.reader(runtime, arena_id, corpus.dataset.medium, probed) as read:
         model = vectors.model_for(runtime.settings, corpus)
         job = partial(_probe_and_forecast, corpus, material.model, material.earlier, read, model)
         return await run_in_process(job, report)

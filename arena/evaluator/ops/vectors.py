@@ -28,12 +28,12 @@ _BETWEEN_REPORTS = 64
 
 
 def model_for(settings: Settings, corpus: Corpus) -> str | None:
-    setting = corpus.snapshot.medium.embedding_setting
+    setting = corpus.dataset.medium.embedding_setting
     return getattr(settings, setting) if setting else None
 
 
 async def with_descriptions(runtime: Runtime, arena_id: int, corpus: Corpus, ids: list[int], report: Report) -> Corpus:
-    if not corpus.snapshot.medium.is_file:
+    if not corpus.dataset.medium.is_file:
         return corpus
     return replace(corpus, descriptions=await _vectors(runtime, arena_id, corpus, ids, None, report))
 
@@ -66,7 +66,7 @@ async def _vectors(
     runtime: Runtime, arena_id: int, corpus: Corpus, ids: list[int], model: str | None, report: Report
 ) -> Vectors:
     """Embeddings by `model`, or else descriptions."""
-    medium = corpus.snapshot.medium
+    medium = corpus.dataset.medium
     step = _FILES_AT_ONCE if medium.is_file else _STRINGS_AT_ONCE
     cache_key = f"{model} {medium.version}" if model else medium.version
     async with runtime.database.connection() as db:

@@ -1,4 +1,4 @@
-"""An arena's texts and embeddings, in the order of a snapshot's outputs."""
+"""An arena's texts and embeddings, in the order of a dataset's outputs."""
 
 import asyncio
 from collections.abc import Collection
@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from arena.arenas.dataset import Dataset
 from arena.arenas.queries.prompts import conversation_of
-from arena.arenas.snapshot import Snapshot
 from arena.base.arrays import Ints
 from arena.db.connection import Connection
 from arena.evaluator.structs import Corpus
@@ -24,7 +24,7 @@ async def output_ids(db: Connection, arena_id: int, variants: Collection[str] | 
     return np.array(await db.fetchval(f"SELECT ARRAY(SELECT id {_OUTPUTS})", arena_id, _listed(variants)), np.int64)
 
 
-async def read(db: Connection, arena_id: int, snapshot: Snapshot, variants: Collection[str] | None = None) -> Corpus:
+async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collection[str] | None = None) -> Corpus:
     """With the outputs of these variants only, or of all. `output_ids` gives theirs."""
     rows = await db.fetch(
         f"""
@@ -35,12 +35,12 @@ async def read(db: Connection, arena_id: int, snapshot: Snapshot, variants: Coll
     )
     prompts = await db.fetch("SELECT id, key, messages, reference, category FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
-    if variants is not None and snapshot.outputs:
-        snapshot = replace(snapshot, outputs=snapshot.outputs.where(snapshot.rows_of(variants)))
+    if variants is not None and dataset.outputs:
+        dataset = replace(dataset, outputs=dataset.outputs.where(dataset.rows_of(variants)))
     return Corpus(
-        snapshot=snapshot,
+        dataset=dataset,
         answers=await asyncio.to_thread(
-            lambda: [snapshot.medium.replies(conversation_of(row[0]), row[1]) for row in rows]
+            lambda: [dataset.medium.replies(conversation_of(row[0]), row[1]) for row in rows]
         ),
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},

@@ -8,9 +8,9 @@ from typing import IO, Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import arena_for, as_of
 from arena.arenas.queries import arenas, criteria, files, log, outputs
-from arena.arenas.snapshot import Filters
 from arena.config import MB
 from arena.db.connection import Connection
 from arena.errors import InvalidInput

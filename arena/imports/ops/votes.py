@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arena.arenas.dataset import NONE
 from arena.arenas.queries import voters
-from arena.arenas.snapshot import NONE
 from arena.base.arrays import Ints
 from arena.base.wording import counted, quoted
 from arena.imports.ops.context import ImportContext

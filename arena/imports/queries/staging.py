@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.base.arrays import Bools, Ints
 from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.judges.structs import ABSTAINED
-from arena.ratings.queries.snapshots import VOTE_COLUMNS
+from arena.ratings.queries.datasets import VOTE_COLUMNS
 from arena.records import TIE
 
 _COLUMNS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE
+from arena.arenas.dataset import NONE
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.wording import counted
 from arena.imports.structs import Ambiguous, Repeats

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import arena_for, found, reading
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
 from arena.db.connection import Connection
@@ -21,12 +21,12 @@ async def card(caller: Caller, name: str, judge_id: int, filters: Filters, basel
     if filters.snapshot:
         raise InvalidInput("A snapshot holds no judgments. Leave out the snapshot or the judge.")
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], JudgeCard]:
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], JudgeCard]:
         if baseline:
-            check_known("variant", baseline, sorted(snapshot.variants))
+            check_known("variant", baseline, sorted(dataset.variants))
         judge = found(await judges.find(db, arena.id, judge_id), "such judge")
-        judged = await judgments_of(db, arena.id, judge, snapshot.criterion, filters.category)
-        return lambda: card_of(judge.name, snapshot, judged, style=filters.style, baseline=baseline or arena.baseline)
+        judged = await judgments_of(db, arena.id, judge, dataset.criterion, filters.category)
+        return lambda: card_of(judge.name, dataset, judged, style=filters.style, baseline=baseline or arena.baseline)
 
     await checking.refresh(caller.runtime, (await arena_for(caller, name, "viewer")).id)
     return (await planned(caller, name, filters, ("judge", judge_id, baseline), plan, may_be_stale=False)).value

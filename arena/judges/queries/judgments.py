@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Votes
+from arena.arenas.dataset import NONE, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
 from arena.db.connection import Connection
 from arena.judges.structs import ABSTAINED
-from arena.ratings.queries.snapshots import VOTE_COLUMNS, votes_from
+from arena.ratings.queries.datasets import VOTE_COLUMNS, votes_from
 from arena.records import A_WINS, B_WINS, WINNERS, Winner
 
 
@@ -21,7 +21,7 @@ class Judgeable(NamedTuple):
 
 
 async def read(db: Connection, arena_id: int, judge_id: int, criterion: str, category: str | None) -> Votes:
-    """In the positions of a snapshot's variants, abstentions included."""
+    """In the positions of a dataset's variants, abstentions included."""
     found = await columns(
         db,
         VOTE_COLUMNS

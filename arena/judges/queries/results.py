@@ -10,7 +10,7 @@ from arena.judges.structs import Judgments
 
 
 async def read(db: Connection, arena_id: int, judge_id: int, category: str | None) -> Judgments:
-    """In the order of a snapshot's outputs."""
+    """In the order of a dataset's outputs."""
     asked = "($3::text IS NULL OR prompt_id IN (SELECT id FROM prompts WHERE arena_id = $1 AND category = $3))"
     found = await columns(
         db,

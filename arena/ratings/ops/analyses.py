@@ -1,18 +1,18 @@
-"""Run an analysis on a snapshot of an arena, off the event loop, and keep it until the arena changes."""
+"""Run an analysis on a dataset of an arena, off the event loop, and keep it until the arena changes."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
+from arena.arenas.dataset import Dataset, Filters, default_criterion, named_criterion
 from arena.arenas.ops.access import admit, as_of, reading, require_live_standings
 from arena.arenas.queries import arenas, criteria, prompts, voters
-from arena.arenas.snapshot import Filters, Snapshot, default_criterion, named_criterion
 from arena.arenas.structs import Arena
 from arena.base.names import check_known
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
-from arena.ratings.queries import own_votes, snapshots
+from arena.ratings.queries import datasets, own_votes
 from arena.ratings.queries.own_votes import Withheld
 from arena.records import DEFAULT_CRITERION
 from arena.runtime import Caller
@@ -30,15 +30,15 @@ async def analysed(
     name: str,
     filters: Filters,
     key: Hashable,
-    analyse: Callable[[Snapshot, str | None], _Value],
+    analyse: Callable[[Dataset, str | None], _Value],
     *,
     may_be_stale: bool = False,
     shared: bool = False,
 ) -> Analysed[_Value]:
-    """For an analysis that needs only the snapshot and the arena's baseline."""
+    """For an analysis that needs only the dataset and the arena's baseline."""
 
-    async def plan(_db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], _Value]:
-        return lambda: analyse(snapshot, arena.baseline)
+    async def plan(_db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], _Value]:
+        return lambda: analyse(dataset, arena.baseline)
 
     return await planned(caller, name, filters, key, plan, may_be_stale, shared=shared)
 
@@ -48,14 +48,14 @@ async def planned(
     name: str,
     filters: Filters,
     key: Hashable,
-    plan: Callable[[Connection, Arena, Snapshot], Awaitable[Callable[[], _Value]]],
+    plan: Callable[[Connection, Arena, Dataset], Awaitable[Callable[[], _Value]]],
     may_be_stale: bool,
     *,
     shared: bool = False,
 ) -> Analysed[_Value]:
     """`plan` reads what else it needs and returns the computation. `key` tells it from all others.
 
-    The snapshot has the caller's own votes in complete batches only, so each voter has results of their own.
+    The dataset has the caller's own votes in complete batches only, so each voter has results of their own.
     One that is `shared` has everybody's so, and serves all.
     """
     # One voter's board would show what they voted, and the first vote on it would unmask its pair.
@@ -71,9 +71,9 @@ async def planned(
                 withheld = await (
                     own_votes.of_everyone(db, now.id) if shared else own_votes.of_user(db, now.id, reader)
                 )
-                snapshot, read_at = await snapshot_of(db, now.id, filters, withheld), await arenas.revision(db, now.id)
-                computation = await plan(db, now, snapshot)
-            return (await asyncio.to_thread(computation), len(snapshot.votes) + len(snapshot.left_out or ())), read_at
+                dataset, read_at = await dataset_of(db, now.id, filters, withheld), await arenas.revision(db, now.id)
+                computation = await plan(db, now, dataset)
+            return (await asyncio.to_thread(computation), len(dataset.votes) + len(dataset.left_out or ())), read_at
 
     def is_slow(value_and_votes: tuple[_Value, int]) -> bool:
         return may_be_stale and not filters.snapshot and value_and_votes[1] >= caller.settings.background_fit_votes
@@ -82,14 +82,14 @@ async def planned(
     return Analysed(cached.value[0], cached.at if cached.revision < revision else None)
 
 
-async def snapshot_of(db: Connection, arena_id: int, filters: Filters, withheld: Withheld) -> Snapshot:
+async def dataset_of(db: Connection, arena_id: int, filters: Filters, withheld: Withheld) -> Dataset:
     if filters.category:
         check_known("category", filters.category, await prompts.categories(db, arena_id))
     if filters.voter:
         check_known("voter", filters.voter, await voters.names(db, arena_id))
     if filters.since and filters.until and filters.since > filters.until:
         raise InvalidInput(f"The dates are the wrong way round: {filters.since} is after {filters.until}.")
-    return await snapshots.read(db, arena_id, await criterion_of(db, arena_id, filters.criterion), filters, withheld)
+    return await datasets.read(db, arena_id, await criterion_of(db, arena_id, filters.criterion), filters, withheld)
 
 
 async def criterion_of(db: Connection, arena_id: int, asked: str | None) -> str:

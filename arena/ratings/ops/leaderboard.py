@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters, Method
 from arena.arenas.ops.access import reading
 from arena.arenas.queries import factors as stored_factors
-from arena.arenas.snapshot import Filters, Method, Snapshot
 from arena.base.names import check_known
 from arena.ratings.factors import factors_of, of_factor
 from arena.ratings.leaderboard import board_of
@@ -25,12 +25,12 @@ async def human_standings(
 ) -> Standings:
     """`baseline` is pinned at 1000 in place of the arena's own."""
 
-    def fit(snapshot: Snapshot, own_baseline: str | None) -> Standings:
+    def fit(dataset: Dataset, own_baseline: str | None) -> Standings:
         if baseline:
-            check_known("variant", baseline, sorted(snapshot.variants))
+            check_known("variant", baseline, sorted(dataset.variants))
         if method == "elo":
-            return elo_standings(snapshot, baseline=baseline or own_baseline)
-        return board_of(snapshot, style=filters.style, baseline=baseline or own_baseline).standings
+            return elo_standings(dataset, baseline=baseline or own_baseline)
+        return board_of(dataset, style=filters.style, baseline=baseline or own_baseline).standings
 
     return with_age(await analysed(caller, name, filters, (method, baseline), fit, may_be_stale=may_be_stale))
 
@@ -40,8 +40,8 @@ async def factors(caller: Caller, name: str, filters: Filters, *, may_be_stale: 
         if not await stored_factors.of_arena(db, arena.id):  # Most arenas have none, and are spared a second fit.
             return Factors({}, [], [])
 
-    def fit(snapshot: Snapshot, baseline: str | None) -> Factors:
-        return factors_of(snapshot, style=filters.style, baseline=baseline)
+    def fit(dataset: Dataset, baseline: str | None) -> Factors:
+        return factors_of(dataset, style=filters.style, baseline=baseline)
 
     return (await analysed(caller, name, filters, "factors", fit, may_be_stale=may_be_stale)).value
 

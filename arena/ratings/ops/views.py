@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import found, reading
 from arena.arenas.queries import criteria, log, outputs, prompts, snapshots, variants, voters
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.errors import InvalidInput
 from arena.ratings.ops.analyses import analysed, criterion_of
 from arena.ratings.ops.leaderboard import human_standings
@@ -28,12 +28,12 @@ async def by_criterion(caller: Caller, name: str, filters: Filters) -> list[Stan
 
 async def matrix(caller: Caller, name: str, filters: Filters) -> Matrix:
     raw = replace(filters, style=False)
-    return (await analysed(caller, name, raw, "matrix", lambda snapshot, _: matrix_of(snapshot))).value
+    return (await analysed(caller, name, raw, "matrix", lambda dataset, _: matrix_of(dataset))).value
 
 
 async def history(caller: Caller, name: str, filters: Filters, *, weekly: bool = False) -> History:
-    def refit(snapshot: Snapshot, baseline: str | None) -> History:
-        return history_of(snapshot, style=filters.style, baseline=baseline, weekly=weekly)
+    def refit(dataset: Dataset, baseline: str | None) -> History:
+        return history_of(dataset, style=filters.style, baseline=baseline, weekly=weekly)
 
     # Each moment carries its own time, so an older history is still a true one.
     return (await analysed(caller, name, filters, ("history", weekly), refit, may_be_stale=True)).value

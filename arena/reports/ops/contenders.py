@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from arena.arenas.snapshot import Filters
+from arena.arenas.dataset import Filters
 from arena.reports.changes import voted_rows
 from arena.reports.deciding import Compared, Comparisons, best_first
 from arena.reports.writing import Facts

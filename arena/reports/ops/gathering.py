@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops import snapshots
 from arena.arenas.ops.access import admit, arena_for, as_of, found, reading
 from arena.arenas.queries import criteria, prompts, variants, voters
 from arena.arenas.queries import snapshots as stored_snapshots
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.audit.queries import audits
 from arena.db.connection import Connection
 from arena.errors import Conflict
@@ -22,7 +22,7 @@ from arena.evaluator.queries import forecasts
 from arena.explanations import ops as explanations
 from arena.explanations.plain_words import in_brief
 from arena.ratings.leaderboard import board_of
-from arena.ratings.ops.analyses import criterion_of, snapshot_of
+from arena.ratings.ops.analyses import criterion_of, dataset_of
 from arena.ratings.queries import own_votes
 from arena.ratings.queries.own_votes import Withheld
 from arena.ratings.structs import Standings
@@ -51,7 +51,7 @@ async def fresh(caller: Caller, name: str, until: datetime, week: str | None = N
     compared = await contenders.compare(caller, name, Filters(snapshot=snapshot), facts, shipped)
     report = await asyncio.to_thread(report_of, occasion, facts, compared)
     report = replace(report, sections=[*await _why(caller, name, report), *report.sections])
-    return Made(report, changes.reported(facts.votes, facts.snapshots[0]), facts.variant_ids)
+    return Made(report, changes.reported(facts.votes, facts.datasets[0]), facts.variant_ids)
 
 
 async def _why(caller: Caller, name: str, report: Report) -> list[Section]:
@@ -72,7 +72,7 @@ async def votes_of(caller: Caller, name: str, report: Report) -> ReportedVotes |
     async with as_of(caller, name, report.snapshot) as db:
         criterion, withheld = report.standings.criterion, await own_votes.of_everyone(db, arena.id)
         votes = await contents.stored_votes(db, await criteria.id_of(db, arena.id, criterion), withheld)
-        return changes.reported(votes, await snapshot_of(db, arena.id, Filters(criterion=criterion), withheld))
+        return changes.reported(votes, await dataset_of(db, arena.id, Filters(criterion=criterion), withheld))
 
 
 async def _take_snapshot(caller: Caller, name: str, until: datetime, week: str | None) -> str:
@@ -119,12 +119,12 @@ async def _facts(caller: Caller, name: str, occasion: Occasion) -> Facts:
         arena = await admit(db, caller, name, "viewer")
         withheld = await own_votes.of_everyone(db, arena.id)
 
-        async def read(criterion: str, without: Sequence[int] = ()) -> Snapshot:
+        async def read(criterion: str, without: Sequence[int] = ()) -> Dataset:
             hidden = withheld._replace(cast=[*withheld.cast, *without])
-            return await snapshot_of(db, arena.id, Filters(criterion=criterion, snapshot=occasion.snapshot), hidden)
+            return await dataset_of(db, arena.id, Filters(criterion=criterion, snapshot=occasion.snapshot), hidden)
 
-        async def fit(snapshot: Snapshot) -> Standings:
-            return (await asyncio.to_thread(board_of, snapshot, baseline=arena.baseline)).standings
+        async def fit(dataset: Dataset) -> Standings:
+            return (await asyncio.to_thread(board_of, dataset, baseline=arena.baseline)).standings
 
         main, rule = await criterion_of(db, arena.id, None), await rule_margins(db, arena.id)
         voted_on = [each.criterion.name for each in await criteria.of_arena(db, arena.id) if each.has_votes]
@@ -147,7 +147,7 @@ async def _facts(caller: Caller, name: str, occasion: Occasion) -> Facts:
             lineup=await contents.lineup(db, arena),
             variant_ids={each.name: each.id for each in await variants.namings(db, arena.id)},
             rule=rule,
-            snapshots=in_report,
+            datasets=in_report,
             boards=boards,
             votes=votes,
             prompts=await contents.prompt_set(db, arena.id, earlier_prompts),

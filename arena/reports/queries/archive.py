@@ -15,7 +15,7 @@ from arena.reports.structs import Report, ReportedVotes, ReportEntry, Schedule
 _ENTRIES = """
     SELECT id, week, until,
            (SELECT string_agg(sentence, ' ') FROM json_array_elements_text(body -> 'summary') sentence),
-           body ->> 'snapshot', EXISTS (SELECT FROM deliveries WHERE report_id = reports.id)
+           body ->> 'dataset', EXISTS (SELECT FROM deliveries WHERE report_id = reports.id)
     FROM reports WHERE arena_id = $1
 """
 

@@ -8,8 +8,8 @@ import numpy as np
 from arena.arenas.structs import Arena
 from arena.db.arrays import columns
 from arena.db.connection import Connection
+from arena.ratings.queries.datasets import VOTE_COLUMNS
 from arena.ratings.queries.own_votes import Withheld
-from arena.ratings.queries.snapshots import VOTE_COLUMNS
 from arena.reports.structs import Lineup, PromptSet, StoredVotes
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import found, managing, reading
 from arena.arenas.queries import criteria, log, variants
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.base.wording import listed
 from arena.db.connection import Connection
@@ -36,11 +36,11 @@ async def compare(
 ) -> Verdict:
     """Never from an older fit. `shared` is as for `planned`."""
 
-    async def plan(db: Connection, arena: Arena, snapshot: Snapshot) -> Callable[[], Verdict]:
-        check_comparison(snapshot.variants, candidate, baseline, margin)
-        outputs = await of_outputs(db, arena.id, snapshot, (candidate, baseline), filters)
+    async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Verdict]:
+        check_comparison(dataset.variants, candidate, baseline, margin)
+        outputs = await of_outputs(db, arena.id, dataset, (candidate, baseline), filters)
         return lambda: verdict_of(
-            snapshot, candidate, baseline, outputs, style=filters.style, margin=margin, source=source, checks=checks
+            dataset, candidate, baseline, outputs, style=filters.style, margin=margin, source=source, checks=checks
         )
 
     key = ("verdict", candidate, baseline, margin, source, checks)
@@ -53,14 +53,14 @@ async def compare(
 
 
 async def of_outputs(
-    db: Connection, arena_id: int, snapshot: Snapshot, two: tuple[str, str], filters: Filters
+    db: Connection, arena_id: int, dataset: Dataset, two: tuple[str, str], filters: Filters
 ) -> OfOutputs | None:
     """None where the question is about some voters or days, of which outputs say nothing."""
-    if not snapshot.outputs or filters.voter or filters.since or filters.until:
+    if not dataset.outputs or filters.voter or filters.since or filters.until:
         return None
     return OfOutputs(
-        corpus=await corpora.read(db, arena_id, snapshot, two),
-        forecast=await _forecast(db, arena_id, snapshot, two),
+        corpus=await corpora.read(db, arena_id, dataset, two),
+        forecast=await _forecast(db, arena_id, dataset, two),
         accepted=await queries.accepted(db, arena_id, two[0]),
         ignored_prompts=await queries.ignored_prompts(db, arena_id, filters.category),
     )
@@ -78,9 +78,9 @@ async def accept(caller: Caller, name: str, variant_id: int, acceptance: Accepta
     return Acceptance(kinds)
 
 
-async def _forecast(db: Connection, arena_id: int, snapshot: Snapshot, two: tuple[str, str]) -> PairForecast | None:
+async def _forecast(db: Connection, arena_id: int, dataset: Dataset, two: tuple[str, str]) -> PairForecast | None:
     """The last that was made with no vote on one of the two. It has the scores of the other, or an earlier one does."""
-    criterion_id = await criteria.id_of(db, arena_id, snapshot.criterion)
+    criterion_id = await criteria.id_of(db, arena_id, dataset.criterion)
     own = [each for each in reversed(await forecasts.recorded(db, criterion_id)) if each.variant in two and each.in_use]
     output_ids = await corpora.output_ids(db, arena_id, two)
     if not own or not (stored := await forecasts.scored(db, [each.forecast_id for each in own], output_ids)):

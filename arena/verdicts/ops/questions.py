@@ -1,8 +1,8 @@
 """Point the team's votes at one question, and tell how far along it is."""
 
+from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import managing, reading
 from arena.arenas.queries import criteria, prompts, variants
-from arena.arenas.snapshot import Filters
 from arena.base.names import check_known
 from arena.db.connection import Connection
 from arena.errors import InvalidInput

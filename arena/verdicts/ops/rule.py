@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Filters, named_criterion
 from arena.arenas.ops.access import managing, reading
 from arena.arenas.queries import criteria, log
-from arena.arenas.snapshot import Filters, named_criterion
 from arena.evaluator.ops import evaluators
 from arena.runtime import Caller
 from arena.verdicts import plain_words, queries

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops.access import reading, sees_live_standings
 from arena.arenas.queries import criteria, voters
-from arena.arenas.snapshot import Filters, Snapshot
 from arena.arenas.structs import Arena
 from arena.db.connection import Connection
 from arena.ratings.leaderboard import board_of
-from arena.ratings.ops.analyses import planned, snapshot_of
+from arena.ratings.ops.analyses import dataset_of, planned
 from arena.ratings.queries import own_votes
 from arena.ratings.queries.own_votes import Withheld
 from arena.runtime import Caller
@@ -28,18 +28,18 @@ async def current(caller: Caller, name: str) -> Round:
         return progress
     filters = Filters(criterion=asked[0].criterion.name)
 
-    async def plan(db: Connection, now: Arena, snapshot: Snapshot) -> Callable[[], tuple[Certainty, Certainty]]:
+    async def plan(db: Connection, now: Arena, dataset: Dataset) -> Callable[[], tuple[Certainty, Certainty]]:
         withheld = await own_votes.of_user(db, now.id, caller.user.id)
         without = Withheld([*withheld.cast, *own.last_votes], [*set(withheld.undone) - set(own.last_votes)])
-        before = await snapshot_of(db, now.id, filters, without)
-        return lambda: (_certainty(before), _certainty(snapshot))
+        before = await dataset_of(db, now.id, filters, without)
+        return lambda: (_certainty(before), _certainty(dataset))
 
     before, after = (await planned(caller, name, filters, ("round", own.completed), plan, may_be_stale=False)).value
     return replace(progress, without_last_round=before, with_last_round=after)
 
 
-def _certainty(snapshot: Snapshot) -> Certainty:
-    rows = board_of(snapshot, style=True, baseline=None).standings.standings
+def _certainty(dataset: Dataset) -> Certainty:
+    rows = board_of(dataset, style=True, baseline=None).standings.standings
     return Certainty(
         rated=len(rows),
         contenders=sum(row.rank_best == 1 for row in rows),

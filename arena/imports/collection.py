@@ -1,4 +1,4 @@
-"""Tables to a snapshot or a corpus, in memory, by the same rules as an import."""
+"""Tables to a dataset or a corpus, in memory, by the same rules as an import."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.arenas.snapshot import NONE, Outputs, Snapshot, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
@@ -84,7 +84,7 @@ class Collection:
                     _Votes(origin, np.concatenate(criteria), np.concatenate(has_id), Votes.joined(list(votes)))
                 )
 
-    def snapshot(self, criterion: str) -> Snapshot:
+    def dataset(self, criterion: str) -> Dataset:
         self.reading.limits.check("max_variants", len(self._variants), "The number of variants")
         medium = self._medium or TEXT
         keys = np.array(list(self._outputs), np.int64).reshape(-1, 3)
@@ -95,7 +95,7 @@ class Collection:
         counts = np.concatenate([file.criterion == number for file in self._files] or [np.empty(0, bool)])
         if len(self._files) > 1:
             counts &= self._once_each()
-        return Snapshot(
+        return Dataset(
             criterion=criterion,
             variants=list(self._variants),
             votes=every_vote if counts.all() else every_vote.where(counts),
@@ -159,7 +159,7 @@ class Collection:
         self._keep(record, prompt, content)
 
     def _keep(self, record: OutputRecord, prompt: int, content: Content) -> None:
-        """Told of each new output. A snapshot needs nothing more of it."""
+        """Told of each new output. A dataset needs nothing more of it."""
 
     def _of_batch(self, label: str, batch: VoteBatch, known_voters: list[str]) -> tuple[Ints, Bools, Votes]:
         for name in batch.criterion.values:
@@ -212,7 +212,7 @@ class ContentCollection(Collection):
 
     def corpus(self, criterion: str) -> Corpus:
         return Corpus(
-            snapshot=self.snapshot(criterion),
+            dataset=self.dataset(criterion),
             answers=self._answers,
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
             prompt_ids={number: entry.key for number, entry in enumerate(self._prompts.entries)},
@@ -224,15 +224,15 @@ class ContentCollection(Collection):
             descriptions=np.stack(self._descriptions) if self._descriptions else None,
         )
 
-    def judgments(self, tables: Iterable[Table], snapshot: Snapshot) -> Votes:
-        """A judge's, on the criterion and the variants of a snapshot that was made before."""
+    def judgments(self, tables: Iterable[Table], dataset: Dataset) -> Votes:
+        """A judge's, on the criterion and the variants of a dataset that was made before."""
         found = [Votes.none()]
         for table in tables:
             for batch in read_votes(table, self.reading, may_abstain=True):
                 no_ids = Coded[str | None]([None], np.zeros(len(batch.rows), np.int64))  # They may be people's too.
                 criterion, _, votes = self._of_batch(table.label, replace(batch, vote_id=no_ids), [])
-                is_known = np.maximum(votes.a, votes.b) < len(snapshot.variants)
-                found.append(votes.where(is_known & (np.array(self.criteria)[criterion] == snapshot.criterion)))
+                is_known = np.maximum(votes.a, votes.b) < len(dataset.variants)
+                found.append(votes.where(is_known & (np.array(self.criteria)[criterion] == dataset.criterion)))
         return Votes.joined(found)
 
     def mean_amounts(self) -> dict[str, dict[str, float]]:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.structs import NamedSnapshot
+from arena.arenas.structs import Snapshot
 from arena.base.arrays import Bools, Floats, Ints
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
@@ -22,7 +22,7 @@ Method = Literal["bradley_terry", "elo"]
 
 
 class Votes(msgspec.Struct, frozen=True, kw_only=True):
-    """One entry per vote. `a` and `b` are positions in the snapshot's variants."""
+    """One entry per vote. `a` and `b` are positions in the dataset's variants."""
 
     a: Ints
     b: Ints
@@ -85,7 +85,7 @@ class Outputs(msgspec.Struct, frozen=True, kw_only=True):
         return replace(self, **{name: getattr(self, name)[rows] for name in ("variant", "prompt", "sample", "style")})
 
 
-class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
+class Dataset(msgspec.Struct, frozen=True, kw_only=True):
     criterion: str
     variants: list[str]
     votes: Votes
@@ -95,7 +95,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     open_prompts: frozenset[int] = frozenset()
     leaked_prompts: frozenset[int] = frozenset()
     left_out: Votes | None = None  # What `held_out` took from `votes`. None where all prompts are to count.
-    taken: NamedSnapshot | None = None  # Where these are not today's.
+    taken: Snapshot | None = None  # Where these are not today's.
 
     @property
     def medium(self) -> Medium:

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from arena.arenas.dataset import NONE, Dataset, Filters, Outputs, Votes
 from arena.arenas.queries import factors, outputs, snapshots
-from arena.arenas.snapshot import NONE, Filters, Outputs, Snapshot, Votes
 from arena.base.arrays import Ints
 from arena.db.arrays import columns
 from arena.db.connection import Connection
@@ -30,7 +30,7 @@ VOTE_COLUMNS = {
 }
 
 
-async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, withheld: Withheld) -> Snapshot:
+async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, withheld: Withheld) -> Dataset:
     votes = await columns(
         db,
         VOTE_COLUMNS | {"id": "id::float8"},
@@ -45,7 +45,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         *(arena_id, criterion, filters.category, filters.voter, filters.since, filters.until, *withheld),
     )
     order = await asyncio.to_thread(np.argsort, votes.pop("id"), kind="stable")
-    snapshot = Snapshot(
+    dataset = Dataset(
         criterion=criterion,
         variants=await db.fetchval("SELECT ARRAY(SELECT name FROM variants WHERE arena_id = $1 ORDER BY id)", arena_id),
         votes=await asyncio.to_thread((await votes_from(db, arena_id, votes)).where, order),
@@ -56,7 +56,7 @@ async def read(db: Connection, arena_id: int, criterion: str, filters: Filters, 
         leaked_prompts=await _prompt_ids(db, "leaked_prompts WHERE arena_id = $1", arena_id),
         taken=await snapshots.find(db, arena_id, filters.snapshot) if filters.snapshot else None,
     )
-    return snapshot if filters.all_prompts else await asyncio.to_thread(held_out, snapshot)
+    return dataset if filters.all_prompts else await asyncio.to_thread(held_out, dataset)
 
 
 async def votes_from(db: Connection, arena_id: int, found: dict[str, Any]) -> Votes:
