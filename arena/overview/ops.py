@@ -30,12 +30,20 @@ async def overview(caller: Caller, name: str, criterion: str | None = None) -> O
         for candidate in lineup.waiting[:MAX_VERDICTS]
         if (baseline := lineup.baseline_for(candidate, board))
     ]
+    ruling = None
+    if (
+        (leader := next(iter(lineup.best_first(board)), None))
+        and (rival := lineup.baseline_for(leader, board))
+        and (await rule.get(caller, name)).margins
+    ):
+        ruling = await rule.decide(caller, name, leader, rival, Filters())
     progress = await questions.progress(caller, name) if arena.role != "viewer" else None
     first_steps = steps.first_steps(home, contents, board) if is_owner else []
     to_do = next((step for step in first_steps[:-1] if not step.done), None)
     return Overview(
         headline=plain_words.headline(board),
         standings=board,
+        ruling=ruling,
         week=await _week(caller, name, filters),
         waiting=lineup.waiting,
         verdicts=verdicts,

@@ -29,6 +29,7 @@ class Week(msgspec.Struct, frozen=True):
 class Overview(Result, frozen=True, kw_only=True):
     headline: str
     standings: Standings
+    ruling: Verdict | None  # On the leader, where the arena has a decision rule.
     week: Week
     waiting: list[str]  # Newest first.
     verdicts: list[Verdict]  # On the newest of those, against the baseline or else the leader.

@@ -21,6 +21,7 @@ from arena.ratings.bradley_terry import CENTRE, POINTS_PER_LOG_ODDS, PRIOR_PRECI
 from arena.ratings.comparisons import Comparisons, comparisons_of
 from arena.ratings.intervals import Spread, Uncertainty, estimate, holm
 from arena.ratings.leaderboard import Fit, board_of, rows_of
+from arena.ratings.plain_words import contenders, raw_lead
 from arena.ratings.structs import Combination, Departure, Factors, Standings
 
 UNSET = "(none)"  # The level of a variant that has other factors, and not this one.
@@ -156,11 +157,18 @@ def factors_of(dataset: Dataset, *, style: bool = True, baseline: str | None = N
         return structs.replace(board, by=factor, standings=rows, unrated=[], warnings=warnings)
 
     by_factor = {factor: standings(place, factor) for place, factor in enumerate(fit.grid.levels)}
-    return Factors(by_factor, departures, fit.untried(baseline))
+    found = Factors(by_factor, departures, fit.untried(baseline))
+    unclear = [factor for factor, levels in by_factor.items() if len(contenders(levels)) > 1]
+    if not (unclear and board.style):
+        return found
+    raw = factors_of(dataset, style=False).standings
+    leaders = {factor: first[0] for factor in unclear if len(first := contenders(raw[factor])) == 1}
+    return structs.replace(found, raw_leaders=leaders)
 
 
 def of_factor(factors: Factors, factor: str) -> Standings:
     if not (found := factors.standings):
         raise InvalidInput("No variant with votes has a factor. Give the outputs columns such as factor.model.")
     check_known("factor", factor.lower(), list(found))
-    return found[factor.lower()]
+    levels, note = found[factor.lower()], raw_lead(factors, factor.lower())
+    return structs.replace(levels, warnings=[*levels.warnings, note]) if note else levels

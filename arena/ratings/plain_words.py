@@ -3,7 +3,7 @@
 from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
-from arena.ratings.structs import Provenance, Standing, Standings, StyleEffect
+from arena.ratings.structs import Factors, Provenance, Standing, Standings, StyleEffect
 
 _NOTICEABLE_POINTS = 10
 _ADVICE = {
@@ -37,6 +37,12 @@ def headline(standings: Standings) -> str:
     if len(first) > 3:
         return f"Too close to call: {first[0]} is ahead, but any of {len(first)} could be first."
     return f"Too close to call: {listed(first, last='or')} could be first."
+
+
+def raw_lead(factors: Factors, factor: str) -> str:
+    if not (level := factors.raw_leaders.get(factor)):
+        return ""
+    return f"With style included, {level} is clearly best. The votes cannot yet tell its merit from its style."
 
 
 def notice(warnings: list[str]) -> tuple[str, str] | None:

@@ -98,6 +98,7 @@ class Factors(msgspec.Struct, frozen=True):
     standings: dict[str, Standings]  # By factor.
     departures: list[Departure]
     untried: list[Combination]
+    raw_leaders: dict[str, str] = {}  # By factor, a level whose lead is clear only without style control.
 
 
 class Meeting(msgspec.Struct, frozen=True):

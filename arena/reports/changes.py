@@ -157,7 +157,7 @@ def _of_ratings(before: Report, now: Report) -> Iterator[str]:
     if why or beyond:
         yield f"{after}, {moved} on {now.standings.criterion} moved beyond noise."
     else:
-        yield "It was a quiet week, with no new votes."
+        yield "There were no new votes."
     told = [each for each in largest if each.beyond_noise or max(map(abs, _parts(each)[1:])) >= _NOTICEABLE_POINTS]
     for each in told[:_MAX_MOVEMENTS_TOLD]:
         causes = ("new votes", "votes on new or revised prompts", "exclusions and other changes to earlier votes")

@@ -149,7 +149,9 @@ def _contenders(report: Report) -> Block:
     if not report.baseline:
         notes.append("No baseline is set, so each meets the best other variant.")
     if report.not_compared:
-        notes.append(f"Not compared: {counted(report.not_compared, 'variant')} with lower ratings or none.")
+        notes.append(
+            f"Not compared: {counted(report.not_compared, 'variant')} with no rating, or further from passing."
+        )
     title = f"Against {min(baselines)}" if is_one else "Contenders"
     return Block(title, (), ["Contender", "Verdict", *criteria], rows, " ".join(notes))
 

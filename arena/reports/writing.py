@@ -41,6 +41,7 @@ class Occasion(NamedTuple):
     waiting: int  # Votes that are in no complete batch yet.
     before: Report | None  # The last that was sent or scheduled, under today's names,
     today: dict[str, str]  # which are these, by the names that it used.
+    gone: list[str]  # Its variants that were rolled back or purged since.
     reported: ReportedVotes  # By that report.
     findings: list[KnownFinding]
 
@@ -106,7 +107,8 @@ def report_of(occasion: Occasion, facts: Facts, compared: Comparisons) -> Report
     )
     clear_leads = {name for name, board in boards.by_criterion.items() if len(plain_words.contenders(board)) == 1}
     sections = {
-        "What changed": changes.news(before, report, occasion.today, clear_leads),
+        "What changed": changes.news(before, report, occasion.today, clear_leads)
+        + [f"Rolled back or purged: {listed(occasion.gone)}."] * bool(occasion.gone),
         "Which factor matters": [line for each in facts.datasets for line in _factors(each, facts.rule, human)],
         "The audit": about_findings(occasion.findings, since),
         "Style or substance": _style_or_substance(before, report),
@@ -124,13 +126,15 @@ def _factors(dataset: Dataset, rule: dict[str, float], main: Standings) -> list[
     if dataset.criterion not in (rule or [main.criterion]):
         return []
     sentences = []
-    for factor, levels in factors_of(dataset).standings.items():
+    for factor, levels in (factors := factors_of(dataset)).standings.items():
         if len(rows := levels.standings) > 1:
             first, rate = rows[0].variant, f"{win_rate(rows[0].rating - rows[1].rating):.0%}"
             found = f"{first} is ahead, but not clearly"
             if len(plain_words.contenders(levels)) == 1:
                 found = f"{first} is clearly best, and wins {rate} against the next, {rows[1].variant}"
-            sentences.append(f"By {factor}, on {dataset.criterion}: {found}.")
+            sentences.append(
+                f"By {factor}, on {dataset.criterion}: {found}. {plain_words.raw_lead(factors, factor)}".strip()
+            )
     return sentences
 
 

@@ -24,7 +24,7 @@ def answer(verdict: Verdict) -> str:
     candidate, baseline, margin = verdict.candidate, verdict.baseline, f"{verdict.margin:g} points"
     if verdict.source == "checks":
         return f"{candidate} is broken." if verdict.verdict == "worse" else f"Nothing is broken in {candidate}."
-    if len(verdict.conditions) > 1:
+    if len(verdict.conditions) > 1 and (verdict.low is not None or verdict.votes):
         return {
             "better": f"{candidate} meets the team's rule against {baseline}.",
             "worse": f"{candidate} fails the team's rule on {verdict.criterion}, against {baseline}.",

@@ -147,6 +147,15 @@ def test_a_purge_reaches_snapshots_and_they_say_so(team, target):
     assert not any(text in row[0] for row in kept)
 
 
+def test_the_purge_of_a_revised_prompt_takes_all_its_texts(stocked):
+    stocked.add_votes(40)
+    take(stocked)
+    revised = ok(stocked.post(f"/prompts/{stocked.get('/prompts')['items'][0]['id']}/revisions", {"prompt": "Anew?"}))
+    done = purge(stocked, f"/prompts/{revised['id']}", "p0")
+    assert (done["prompts"], done["votes"], done["snapshots"]) == (2, 10, ["review"])
+    assert "Question 0?" not in export(stocked)
+
+
 def test_purging_a_snapshot_deletes_what_only_it_kept(team):
     image = data_url(encoded(picture()))
     stored = ok(team.post("/outputs", [{"prompt": "A bird", "variant": "heron", "image": image}]))["id"]

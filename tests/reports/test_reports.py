@@ -96,7 +96,7 @@ def test_a_quiet_week_says_so_and_still_gives_the_standings(team):
     record(team, 6, 5)
     make(team)
     report = make(team)
-    assert changed(report) == "It was a quiet week, with no new votes."
+    assert changed(report) == "There were no new votes."
     assert [each["change"] for each in report["movements"]] == [0, 0]
 
 
@@ -282,3 +282,18 @@ def test_a_report_names_a_new_voter_cap_as_a_cause(team):
     make(team)
     team.configure(voter_cap=0.1)
     assert "After capping one voter's weight at 10%" in changed(make(team))
+
+
+def test_a_report_says_when_a_purge_has_outdated_it(stocked):
+    def purge(path, confirm):
+        ok(stocked.owner.api.delete(stocked.path + path, params={"confirm": confirm}))
+
+    record(stocked, 30, 10)
+    first, second = (ok(stocked.post("/reports", None, send=send)) for send in (True, False))
+    purge(f"/snapshots/{stocked.get('/snapshots')['items'][0]['id']}", second["snapshot"])
+    assert "A purge has since" in refused(stocked.post(f"/reports/{second['id']}/send", None), 409)
+    assert "A purge has since" not in stocked.get(f"/reports/{first['id']}")["summary"][-1]
+    purge(f"/variants/{stocked.variant('heron')['id']}", "heron")
+    assert "A purge has since" in stocked.get(f"/reports/{first['id']}")["summary"][-1]
+    assert (third := make(stocked))["snapshot"] not in (first["snapshot"], second["snapshot"])
+    assert "Rolled back or purged: heron." in changed(third)

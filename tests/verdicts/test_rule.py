@@ -33,6 +33,7 @@ def test_the_failing_criterion_is_named_by_the_gate_and_the_pages(ruled, arena_c
     assert (ran.code, ran.out.splitlines()[0]) == (1, "heron fails the team's rule on tone, against plover.")
     assert "better on accuracy and no worse on tone by 20 points" in ran.out
     assert arena_command("compare", ruled.name, "heron", "plover", "--criterion", "accuracy").code == 0
+    assert ruled.get("/overview")["ruling"]["verdict"] == "worse"
     ok(ruled.change_variant("heron", status="waiting"))
     assert ruled.get("/overview")["verdicts"][0]["criterion"] == "tone"
     page = ok(ruled.viewer.web.get(f"{ruled.path}/compare", params=TWO | {"criterion": "accuracy"}))

@@ -69,16 +69,24 @@ async def with_text(db: Connection, arena_id: int, key: str, fingerprint: bytes)
     return prompt_id
 
 
-async def restore_last_texts(db: Connection, arena_id: int, *, retire: bool) -> None:
-    """Where a prompt's present text was deleted, the one before it takes the key back."""
+async def earlier_texts(db: Connection, arena_id: int, prompt_id: int) -> list[int]:
+    rows = await db.fetch(
+        "SELECT id FROM prompts WHERE arena_id = $1 AND revision_of = (SELECT key FROM prompts WHERE id = $2)",
+        *(arena_id, prompt_id),
+    )
+    return [row[0] for row in rows]
+
+
+async def restore_last_texts(db: Connection, arena_id: int) -> None:
+    """Where a rollback deleted a prompt's present text, the one before it takes the key back."""
     await db.execute(
         """
-        UPDATE prompts SET key = revision_of, revision_of = NULL, revised_at = NULL, retired = retired OR $2
+        UPDATE prompts SET key = revision_of, revision_of = NULL, revised_at = NULL
         WHERE id IN (
             SELECT DISTINCT ON (revision_of) id FROM prompts
             WHERE arena_id = $1 AND revision_of NOT IN (SELECT key FROM prompts WHERE arena_id = $1)
             AND revision_of IS NOT NULL ORDER BY revision_of, revised_at DESC
         )
         """,
-        *(arena_id, retire),
+        arena_id,
     )

@@ -1,7 +1,7 @@
 """The only way anything is deleted: an owner's confirmed and logged purge."""
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.queries import arenas, log, prompts, snapshots, variants
+from arena.arenas.queries import arenas, log, prompts, revisions, snapshots, variants
 from arena.arenas.structs import Arena, Purge, Target
 from arena.base.wording import quoted
 from arena.db import locks
@@ -44,12 +44,12 @@ async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) 
     await locks.audit(db, arena.id)
     name = await _name_of(db, arena, target, target_id)
     before = await purging.inventory(db, arena.id)
-    affected = []
-    if target == "import":
-        affected = await snapshots.holding_import(db, arena.id, target_id)
-    elif target in ("variant", "prompt"):
-        affected = await snapshots.purge(db, arena.id, target, target_id)
-    await purging.purge(db, arena.id, target, arena.id if target == "arena" else target_id)
+    affected = await snapshots.holding_import(db, arena.id, target_id) if target == "import" else []
+    earlier_texts = await revisions.earlier_texts(db, arena.id, target_id) if target == "prompt" else []
+    for each in (*earlier_texts, arena.id if target == "arena" else target_id):
+        if target in ("variant", "prompt"):
+            affected += await snapshots.purge(db, arena.id, target, each)
+        await purging.purge(db, arena.id, target, each)
     after = await purging.inventory(db, arena.id)
     rolled_back = await imports.find(db, arena.id, target_id) if target == "import" else None
     counts = ("outputs", "votes", "cast_votes", "verdicts", "prompts", "references", "categories", "scores", "reports")
@@ -62,7 +62,7 @@ async def _purged(db: Connection, arena: Arena, target: Target, target_id: int) 
         files=rolled_back.files if rolled_back else [],
         restored_votes=await purging.count_standing(db, before.corrected_votes),
         kept_outputs=await purging.outputs_kept_for_votes(db, arena.id, target_id) if rolled_back else 0,
-        snapshots=affected,
+        snapshots=list(dict.fromkeys(affected)),
     )
 
 

@@ -83,7 +83,7 @@ async def purge(db: Connection, arena_id: int, target: Target, target_id: int) -
             await db.execute(f"DELETE FROM outputs WHERE {_OF_VARIANTS}", arena_id)
         await db.execute(f"DELETE FROM {target}s WHERE id = $1", target_id)
     await snapshots.drop_unused_rows(db, arena_id)
-    await revisions.restore_last_texts(db, arena_id, retire=target == "prompt")
+    await revisions.restore_last_texts(db, arena_id)
     await files.drop_unused(db, arena_id)
 
 

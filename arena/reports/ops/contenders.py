@@ -45,7 +45,7 @@ async def compare(caller: Caller, name: str, filters: Filters, facts: Facts, shi
 
 
 def _candidates(facts: Facts, shipped: str | None) -> list[str]:
-    """Newcomers get half the places. The others go by their worst rating under the rule."""
+    """Newcomers get half the places. Then come the leaders, and the others by their worst rating under the rule."""
     lineup, boards, margins = facts.lineup, facts.boards, facts.rule
     rows = {criterion: voted_rows(board) for criterion, board in boards.by_criterion.items()}
 
@@ -56,4 +56,8 @@ def _candidates(facts: Facts, shipped: str | None) -> list[str]:
     in_use = [each for each in (*lineup.waiting, *lineup.active) if each != lineup.baseline]
     new = [each for each in in_use if each in lineup.waiting or each not in rows[boards.main.criterion]]
     rated = sorted(in_use, key=lambda each: -min(slack(each, on) for on in margins or [boards.main.criterion]))
-    return list(dict.fromkeys([*(each for each in in_use if each == shipped), *new[: MAX_VERDICTS // 2], *rated]))
+    leaders = [
+        each for on in margins or [boards.main.criterion] for each in list(rows.get(on, ()))[:1] if each in in_use
+    ]
+    kept = [each for each in in_use if each == shipped]
+    return list(dict.fromkeys([*kept, *new[: MAX_VERDICTS // 2], *leaders, *rated]))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from arena.arenas.dataset import Dataset, Filters
 from arena.arenas.ops import snapshots
-from arena.arenas.ops.access import admit, arena_for, as_of, found, reading
+from arena.arenas.ops.access import admit, as_of, found, reading
 from arena.arenas.queries import criteria, prompts, variants, voters
 from arena.arenas.queries import snapshots as stored_snapshots
 from arena.audit.queries import audits
@@ -77,7 +77,8 @@ async def votes_of(caller: Caller, name: str, report: Report) -> ReportedVotes |
 
 async def _take_snapshot(caller: Caller, name: str, until: datetime, week: str | None) -> str:
     """A weekly one leaves votes after its time to the next, unless a report has told of them already."""
-    arena = await arena_for(caller, name, "owner")
+    async with reading(caller, name, "owner") as (db, arena):
+        cited = await archive.cited_snapshots(db, arena.id)  # Also those that were purged.
 
     async def omit(db: Connection) -> Withheld:
         withheld = await own_votes.of_everyone(db, arena.id)
@@ -85,7 +86,7 @@ async def _take_snapshot(caller: Caller, name: str, until: datetime, week: str |
         return withheld._replace(cast=[*withheld.cast, *later])
 
     stem = f"report-{week or until.date()}"
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = (each for each in chain([stem], (f"{stem}-{number}" for number in count(2))) if each not in cited)
     while True:
         with suppress(Conflict):  # Taken by an earlier report of that day, by an owner, or before a crash.
             return (await snapshots.take(caller, name, next(names), omit)).name
@@ -108,6 +109,7 @@ async def _occasion(caller: Caller, name: str, until: datetime, week: str | None
             waiting=await contents.people_cast(db, await criteria.id_of(db, arena.id, criterion), list(of_others)),
             before=changes.renamed(last, today) if last else None,
             today=today,
+            gone=[old for old in ids_then if old not in today],
             # An older release reported votes before their batch was complete.
             reported=ReportedVotes(*(ids[~np.isin(ids, withheld.cast)] for ids in reported)),
             findings=await audits.findings(db, arena.id, until, criterion=criterion),

@@ -4,6 +4,8 @@ import asyncio
 from datetime import timedelta
 from zoneinfo import available_timezones
 
+from msgspec.structs import replace
+
 from arena.arenas.ops.access import admit, arena_for, found, reading, require_live_standings, require_writing, writing
 from arena.base.paging import Page
 from arena.base.wording import quoted
@@ -19,6 +21,7 @@ from arena.runtime import Caller, Runtime
 
 _WEEK = timedelta(weeks=1)
 _MAX_WEEKS_CAUGHT_UP = 8
+_PURGED = "A purge has since taken data that this report rests on, so its figures cannot be had again."
 
 
 async def preview(caller: Caller, name: str, format: ReportFormat) -> str:
@@ -40,7 +43,9 @@ async def send(caller: Caller, name: str, report_id: int) -> ReportEntry:
     """The stored report as it is. The next one is then set against it."""
     require_writing(caller)
     await arena_for(caller, name, "owner")
-    votes = await gathering.votes_of(caller, name, await get(caller, name, report_id))
+    if _PURGED in (report := await get(caller, name, report_id)).summary:
+        raise Conflict(f"{_PURGED} Make a new one.")
+    votes = await gathering.votes_of(caller, name, report)
     async with writing(caller, name, "owner") as (db, arena):
         await locks.schedule(db, arena.id)
         if found(await archive.entry(db, arena.id, report_id), "such report").sent:
@@ -63,7 +68,10 @@ async def page(caller: Caller, name: str, cursor: int = 0) -> Page[ReportEntry]:
 
 async def get(caller: Caller, name: str, report_id: int) -> Report:
     async with reading(caller, name, "viewer") as (db, arena):
-        return found(await archive.find(db, arena.id, report_id), "such report")
+        report = found(await archive.find(db, arena.id, report_id), "such report")
+        if await archive.is_outdated_by_a_purge(db, arena.id, report):
+            return replace(report, summary=[*report.summary, _PURGED])
+        return report
 
 
 async def schedule_of(caller: Caller, name: str) -> Schedule:

@@ -15,7 +15,7 @@ from arena.reports.structs import Report, ReportedVotes, ReportEntry, Schedule
 _ENTRIES = """
     SELECT id, week, until,
            (SELECT string_agg(sentence, ' ') FROM json_array_elements_text(body -> 'summary') sentence),
-           body ->> 'dataset', EXISTS (SELECT FROM deliveries WHERE report_id = reports.id)
+           body ->> 'snapshot', EXISTS (SELECT FROM deliveries WHERE report_id = reports.id)
     FROM reports WHERE arena_id = $1
 """
 
@@ -28,6 +28,16 @@ class Planned(NamedTuple):
 
 async def has_week(db: Connection, arena_id: int, week: str) -> bool:
     return bool(await db.fetchval("SELECT true FROM reports WHERE (arena_id, week) = ($1, $2)", arena_id, week))
+
+
+async def cited_snapshots(db: Connection, arena_id: int) -> set[str]:
+    return {row[0] for row in await db.fetch("SELECT body ->> 'snapshot' FROM reports WHERE arena_id = $1", arena_id)}
+
+
+async def is_outdated_by_a_purge(db: Connection, arena_id: int, report: Report) -> bool:
+    return bool(report.snapshot) and not await db.fetchval(
+        "SELECT purged_at IS NULL FROM snapshots WHERE (arena_id, name) = ($1, $2)", arena_id, report.snapshot
+    )
 
 
 async def add(db: Connection, arena_id: int, report: Report, variant_ids: dict[str, int]) -> int:
