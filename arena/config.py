@@ -18,6 +18,8 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_text_bytes: int = MB
     max_image_bytes: int = 20 * MB
     max_image_pixels: int = 50_000_000
+    max_audio_bytes: int = 40 * MB
+    max_audio_seconds: int = 300
     max_import_bytes: int = 2048 * MB
     max_upload_bytes: int = 200 * MB
     max_record_bytes: int = 64 * MB

@@ -156,6 +156,11 @@ async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int],
     return file_response(await outputs.of_prompt(caller, arena, id, key))
 
 
+@get(f"{_PROMPT}/audio/{{key:str}}", media_type="audio/flac", summary="Get a recording of a prompt or its outputs")
+async def prompt_audio(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
+    return file_response(await outputs.of_prompt(caller, arena, id, key))
+
+
 @get("/arenas/{arena:str}/snapshots")
 async def list_snapshots(caller: Calling, arena: FromPath[str], cursor: Cursor = 0) -> Page[Snapshot]:
     """Newest first. Standings, views, verdicts and exports take a name as `snapshot`."""

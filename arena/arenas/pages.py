@@ -217,11 +217,11 @@ async def show_names(caller: Calling, request: Request, name: FromPath[str], id:
     return page(request, "arenas/named_outputs.html", outputs=await prompts.named_outputs(caller, name, id))
 
 
-@get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png")
+@get(["/pairs/{id:uuid}/images/{part:str}", "/pairs/{id:uuid}/audio/{part:str}"])
 async def of_pair(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
     return file_response(await voting.file_of_pair(caller, id, part))
 
 
-@get("/arenas/{name:str}/prompts/{id:int}/images/{key:str}", media_type="image/png")
+@get([f"/arenas/{{name:str}}/prompts/{{id:int}}/{route}/{{key:str}}" for route in ("images", "audio")])
 async def of_prompt(caller: Calling, name: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
     return file_response(await outputs.of_prompt(caller, name, id, key))

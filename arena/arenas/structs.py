@@ -88,7 +88,8 @@ class Prompt(msgspec.Struct, frozen=True):
     outputs: int
     live: bool  # Typed by a voter, and not yet promoted by sealing or opening it.
     retired: bool  # No longer dealt. Its votes still count.
-    image: str | None  # Its address in the API.
+    image: str | None  # Its address in the API,
+    audio: str | None  # or that of its recording.
     revision_of: str | None  # For an earlier text, which is no longer dealt, the `prompt_id` of the present one.
     revised_at: datetime | None  # When another text took its place.
     other_texts: list[int]  # The ids of the prompt's other texts, the latest first.
@@ -115,6 +116,7 @@ class ShownOutput(msgspec.Struct, frozen=True):
     html: str
     cut_off: bool
     image: str | None  # The address of its file in the API. The texts are then empty.
+    audio: str | None  # The same, for a recording.
     medium: str
 
 

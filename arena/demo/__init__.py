@@ -1,4 +1,4 @@
-"""The demo arenas. Their texts were written for them, their images are drawn by code, and voters are simulated."""
+"""The demo arenas. Their texts were written for them, images and sounds are made by code, and voters are simulated."""
 
 import tempfile
 from dataclasses import replace
@@ -10,7 +10,7 @@ import msgspec
 from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas, snapshots
 from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
-from arena.demo import account, grid, pictures, stand_in
+from arena.demo import account, grid, pictures, sounds, stand_in
 from arena.demo.simulation import BASELINE, CANDIDATE, VARIANTS, VISITOR, Record, simulate
 from arena.endpoints.ops import endpoints, recipes
 from arena.endpoints.structs import JudgingOrder, NewEndpoint, NewRecipe
@@ -26,6 +26,7 @@ from arena.verdicts.ops import questions
 from arena.voting.structs import Question
 
 NAME, IMAGES, GRID = "demo", "demo-images", "demo-grid"
+SOUND = "demo-sound"
 
 _ENDPOINT = "demo-stand-in"
 _JUDGE_CALLS = 300
@@ -45,7 +46,7 @@ Pick the answer that you would rather have received.
 async def load_demo(runtime: Runtime) -> NewLink:
     """Loads the demo unless it is there, and returns a link that signs its owner in."""
     caller = runtime.operator
-    loaders = {NAME: _load_texts, IMAGES: _load_images, GRID: _load_grid}
+    loaders = {NAME: _load_texts, IMAGES: _load_images, GRID: _load_grid, SOUND: _load_sound}
     empty = [name for name in loaders if await account.is_empty(caller, name)]
     known = {each.name: each.id for each in await endpoints.every(caller)}
     await endpoints.save(caller, NewEndpoint(_ENDPOINT, stand_in.url()), known.get(_ENDPOINT))  # Its port changes.
@@ -77,6 +78,11 @@ async def _load_images(caller: Caller) -> None:
     await _import(caller, IMAGES, {"simulated-judgments.json": pictures.judgments()}, judge="simulated-judge")
     await arenas.change(caller, IMAGES, ArenaChanges(baseline=pictures.BASELINE))
     await account.adopt_votes(caller, IMAGES, "simulated-1")
+
+
+async def _load_sound(caller: Caller) -> None:
+    await _import(caller, SOUND, {"demo-sounds.json": sounds.outputs(), "simulated-votes.json": sounds.votes()})
+    await arenas.change(caller, SOUND, ArenaChanges(baseline=sounds.BASELINE))
 
 
 async def _load_grid(caller: Caller) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from arena.base.arrays import Floats, Ints
+from arena.base.arrays import Floats, Ints, Vectors
 from arena.errors import InvalidInput
 from arena.evaluator.measures import Measures, measures_of
 from arena.evaluator.newcomers import DAMAGE, are_broken, best_on_prompts
@@ -14,7 +14,7 @@ from arena.evaluator.ratings import Scale
 from arena.evaluator.scorer import Scorer
 from arena.evaluator.structs import Altered, Corpus, Probe, outputs_of
 from arena.media.features import Task
-from arena.media.medium import Alteration, Content, fingerprint
+from arena.media.medium import Alteration, Content, Medium, fingerprint
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 
 Read = Callable[[str], Content]  # From an answer to its content.
@@ -41,7 +41,15 @@ def with_probes(corpus: Corpus, read: Read = str, model: str | None = None) -> C
 
 
 def probed_answers(corpus: Corpus) -> list[str]:
-    return [corpus.answers[row] for row in _sample(corpus)]
+    """And the digests of their prompts' files."""
+    return [
+        each for row in _sample(corpus) for each in (corpus.answers[row], corpus.attachment(row)) if each is not None
+    ]
+
+
+def described(medium: Medium, content: Content, attachment: str | None, read: Read) -> Vectors:
+    original = read(attachment) if attachment else None
+    return medium.describe(content, Task(attachment=original if isinstance(original, bytes) else None))
 
 
 def probes(corpus: Corpus, measures: Measures, scorer: Scorer) -> list[Probe]:
@@ -101,7 +109,7 @@ def _altered(corpus: Corpus, rows: Ints, alteration: Alteration, read: Read, mod
         answers.append(content if isinstance(content, str) else fingerprint(content).hex())
         styles.append(medium.measure(content).style)
         if medium.is_file:
-            descriptions.append(medium.describe(content, Task()))
+            descriptions.append(described(medium, content, corpus.attachment(row), read))
         if model:
             embeddings.append(medium.embed(model, [content])[0])
     vectors = (np.stack(each) if each else None for each in (descriptions, embeddings))

@@ -37,6 +37,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     prompt_texts: dict[int, str]
     prompt_ids: dict[int, str]
     references: dict[int, str] = {}  # By prompt.
+    attachments: dict[int, str] = {}  # Hex digests, where the medium `reads_attachment`.
     categories: dict[int, str] = {}
     contexts: list[tuple[str, ...]] = []  # Empty if no output has any.
     cut_off: Bools | None = None  # As a file or an endpoint said.
@@ -50,6 +51,9 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
         prompt = int(outputs_of(self).prompt[row])
         contexts = self.contexts[row] if self.contexts else ()
         return Task(self.prompt_texts.get(prompt, ""), self.references.get(prompt, ""), contexts)
+
+    def attachment(self, row: int) -> str | None:
+        return self.attachments.get(int(outputs_of(self).prompt[row]))
 
     def answered(self, rows: Ints) -> list[Answered]:
         style, cut_off = outputs_of(self).style, self.cut_off

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from statistics import fmean
 from typing import NamedTuple
@@ -13,7 +14,9 @@ import numpy as np
 from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
 from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
+from arena.evaluator.probes import described
 from arena.evaluator.structs import Corpus
+from arena.imports.remarks import labelled
 from arena.imports.table import Reading, Table
 from arena.imports.validation.columns import Coded
 from arena.imports.validation.identity import (
@@ -30,7 +33,6 @@ from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompt_index import PromptIndex
 from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
-from arena.media.features import Task
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.medium import TEXT
 from arena.records import transcript
@@ -199,8 +201,8 @@ class ContentCollection(Collection):
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
         self._answers: list[str] = []
-        self._descriptions: list[Vectors] = []
-        self._by_digest: dict[str, OutputRecord] = {}
+        self._attachments: dict[int, str] = {}
+        self._by_digest: dict[str, Callable[[], Content]] = {}
         self._series: dict[str, str] = {}
         self._references: dict[int, str] = {}
         self._categories: dict[int, str] = {}
@@ -221,7 +223,8 @@ class ContentCollection(Collection):
             contexts=self._contexts,
             cut_off=np.array(self._cut_off, bool),
             series=self._series,
-            descriptions=np.stack(self._descriptions) if self._descriptions else None,
+            attachments=self._attachments,
+            descriptions=self._descriptions if self._by_digest else None,
         )
 
     def judgments(self, tables: Iterable[Table], dataset: Dataset) -> Votes:
@@ -239,15 +242,37 @@ class ContentCollection(Collection):
         return {kind: {variant: fmean(each) for variant, each in own.items()} for kind, own in self._amounts.items()}
 
     def content(self, answer: str) -> Content:
-        return self._by_digest[answer].content() if self._by_digest else answer
+        return self._by_digest[answer]() if self._by_digest else answer
+
+    @cached_property
+    def _descriptions(self) -> Vectors:
+        """Once all rows are in, since any of them may bring its prompt's file."""
+        attachments = [self._attachments.get(prompt) for _, prompt, _ in self._outputs]
+        return np.stack(
+            [
+                described(self._medium or TEXT, self.content(answer), attachment, self.content)
+                for answer, attachment in zip(self._answers, attachments, strict=True)
+            ]
+        )
 
     def _keep(self, record: OutputRecord, prompt: int, content: Content) -> None:
         if isinstance(content, str):
             self._answers.append(record.medium.replies(record.later_turns, content))
         else:
             self._answers.append(digest := fingerprint(content).hex())
-            self._by_digest[digest] = record
-            self._descriptions.append(record.medium.describe(content, Task()))
+            self._by_digest[digest] = record.content
+        attached = record.attachment
+        if (
+            attached
+            and attached.medium is record.medium
+            and record.medium.reads_attachment
+            and prompt not in self._attachments
+        ):
+            with labelled(attached.source.name):
+                record.medium.check(original := attached.source.read(), attached.source.claimed, self.reading.limits)
+                record.medium.measure(original)  # Only decoding finds all damage.
+            self._attachments[prompt] = fingerprint(original).hex()
+            self._by_digest[self._attachments[prompt]] = attached.source.content
         self._contexts.append(record.contexts or ())
         self._cut_off.append(bool(record.cut_off))
         if record.reference:

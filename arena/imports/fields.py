@@ -11,7 +11,7 @@ from arena.base.names import checked_name, optional_name
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.structs import ImportOptions, Repeats, Winners
-from arena.media import MEDIA
+from arena.media import MEDIA, attachment_fields
 
 Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks", "settings"]
 
@@ -28,10 +28,10 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
-        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "contexts", "leaked"),
-        *("factors", "escaped"),
+        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "audio", "prompt_audio"),
+        *("contexts", "leaked", "factors", "escaped"),
     ),
-    "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", "prompt_image", "escaped"),
+    "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", *attachment_fields(), "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
     "benchmarks": ("variant", "benchmark", "score"),
 }
@@ -41,7 +41,7 @@ SCORE_ON = "score on "  # With a header, the field of a benchmark that has a col
 
 _MAX_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
 _FACTOR_HEADER = re.compile(r"factors?[.:] *(\S.*)", re.IGNORECASE)  # pandas flattens to `factors.model`.
-_PROMPT = {"prompt_id", "prompt", "messages", "prompt_image"}
+_PROMPT = {"prompt_id", "prompt", "messages", *attachment_fields()}
 # For each kind that is looked for on request, it takes a field out of each of these sets.
 _MARKS = {"prompts": [_PROMPT - {"prompt_id"}], "results": [{"result"}, {"prompt_id", "prompt"}]}
 _NOTHING: Mapping[str, str] = MappingProxyType({})
@@ -136,7 +136,7 @@ class ColumnsWanted(InvalidInput):
 class UnknownLayout(ColumnsWanted):
     def __init__(self, label: str, headers: Iterable[str]) -> None:
         advice = (
-            "Outputs need 'output' or 'image', and 'prompt' or 'prompt_id'. "
+            "Outputs need 'output', 'image' or 'audio', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "With a column for each variant, import the file once for each: --column output=HEADER --variant NAME. "

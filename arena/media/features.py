@@ -29,6 +29,7 @@ class Task(NamedTuple):
     prompt: str = ""
     reference: str = ""
     contexts: tuple[str, ...] = ()  # Retrieved passages.
+    attachment: bytes | None = None
 
 
 class Described(NamedTuple):

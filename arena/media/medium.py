@@ -81,6 +81,7 @@ class Medium(ABC):
     one: str  # For messages: "an image",
     many: str  # and "images".
     extensions: frozenset[str] = frozenset()  # With any, the content is a file.
+    size_limit = "max_image_bytes"  # The setting that bounds such a file.
     is_prose = False  # Endpoints can generate it, and program checks can read it.
 
     @property
@@ -101,6 +102,7 @@ class Medium(ABC):
 
     # Showing, to a voter or a judge
 
+    route = "images"  # In the address of such a file.
     served_type = "application/octet-stream"
 
     def answer_in(self, text: str) -> Answer:
@@ -153,6 +155,7 @@ class Medium(ABC):
     material_size: int
     view_words = ("a form", "contents", "a meaning")  # For those two and the embedding,
     view_weights: tuple[float, ...] = (1, 1, 1)  # and how much each is expected to say about merit.
+    reads_attachment = False  # `describe` is given the prompt's file, where that is of this medium too.
     min_scale = 0.0  # A difference is never scaled up as if less than this were usual.
     version = "1"  # Descriptions and embeddings are cached under it. Change it with their recipe.
     alterations: Sequence[Alteration] = ()
@@ -167,7 +170,7 @@ class Medium(ABC):
 
     @abstractmethod
     def describe(self, content: Any, task: Task) -> Vectors:
-        """One row: the signals, the pattern and the material. A string is `plain` already. A file has no task."""
+        """One row: the signals, the pattern and the material. A string is `plain`. A file's task has no text."""
 
     def parts(self, description: Vectors) -> Described:
         signals, pattern, material = np.split(description, np.cumsum([len(self.signals), self.pattern_size]), axis=-1)

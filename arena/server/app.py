@@ -16,7 +16,10 @@ from arena.server.handlers import handlers_in
 from arena.server.worker import working
 from arena.web.requests import Request, explain
 
-_POLICY = b"default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+_POLICY = (
+    b"default-src 'self'; media-src blob:; "
+    b"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 _HEADERS = {
     b"content-security-policy": _POLICY,
     b"x-content-type-options": b"nosniff",

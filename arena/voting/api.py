@@ -79,3 +79,9 @@ async def vote_in_battle(caller: Calling, id: FromPath[UUID], data: JSONBody[Ans
 @post("/battles/{id:uuid}/skip", status_code=204)
 async def skip_battle(caller: Calling, id: FromPath[UUID]) -> None:
     await battles.skip(caller, id)
+
+
+@get("/pairs/{id:uuid}/audio/{part:str}", media_type="audio/flac", summary="Get a recording of a pair")
+async def pair_audio(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
+    """Always stereo FLAC at 48 kHz, with no tags."""
+    return file_response(await voting.file_of_pair(caller, id, part))

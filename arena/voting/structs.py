@@ -23,6 +23,7 @@ class Pair(msgspec.Struct, frozen=True):
     b: ShownOutput
     criteria: list[Criterion]
     prompt_image: str | None  # Its address in the API.
+    prompt_audio: str | None
 
 
 class Answers(msgspec.Struct, frozen=True):

@@ -55,7 +55,7 @@ _PARAMETERS = {
     "fresh": "In a very large arena, wait for the newest fit in place of the one before.",
     "id": "As its list gives it.",
     "judge": "In an import, whose verdicts or results these are. In standings, whose board to give.",
-    "key": "As the prompt's or the output's `image` gives it.",
+    "key": "As the prompt's or the output's `image` or `audio` gives it.",
     "live": "Only prompts that voters typed, and that are not yet promoted.",
     "margin": "A deficit of fewer points than this counts as better.",
     "method": "`elo` is classic online Elo.",

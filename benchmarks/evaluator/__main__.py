@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--draws", type=int, default=4, help="random draws of the training votes")
     parser.add_argument("--embeddings", metavar="MODEL", help="an ONNX sentence model, by name or as a folder")
-    parser.add_argument("--vision", metavar="MODEL", help="a vision model for the part vision, likewise")
+    parser.add_argument("--vision", metavar="MODEL", help="a vision model for images, likewise")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")

@@ -8,7 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.evaluator.structs import Corpus
+from arena.media.image.medium import IMAGE
 from arena.media.text.embeddings import embed
+from testbed.planted import records
 from testbed.reading import read_corpus
 
 # Each name's folder and criterion.
@@ -28,6 +30,7 @@ SETS = {
     "basse-es-relevance": ("basse-es", "relevance"),
     "avt-images-appeal": ("avt-images", "appeal"),
     "avt-images-realism": ("avt-images", "realism"),
+    "speech-codecs": ("speech-codecs", None),
 }
 
 
@@ -51,4 +54,7 @@ class Options:
             corpus, _ = read_corpus(self.data / folder / "votes.jsonl", self.data / folder / "outputs.jsonl", criterion)
             if self.embeddings:
                 corpus = replace(corpus, embeddings=embed(self.embeddings, corpus.answers))
+            if self.vision and corpus.dataset.medium is IMAGE:
+                images = (self.data / folder / each["image"] for each in records(self.data / folder / "outputs.jsonl"))
+                corpus = replace(corpus, embeddings=IMAGE.embed(self.vision, map(Path.read_bytes, images)))
             yield name, corpus

@@ -30,7 +30,10 @@ def open_page(browser, site):
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.removeprefix("blob:").startswith(site.url) or faults.append(request.url),
+        )
         page.goto(path)
         return page
 

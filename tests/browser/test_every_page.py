@@ -18,7 +18,7 @@ LOOKS = {
 }
 # Redirects, files, and parts that the pages below load.
 NOT_PAGES = re.compile(
-    r"/api/|/images/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|/round$|z$|/metrics|/sign-on"
+    r"/api/|/images/|/audio/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|/round$|z$|/metrics|/sign-on"
 )
 VIEWS = ("matrix", "history", "trade-offs")
 
@@ -68,6 +68,7 @@ def tour(site):
             invitation.removeprefix(site.url),
             ok(site.team().post("/join-link", {}))["link"].removeprefix(site.url),
         ),
+        "/arenas/demo-sound/vote",
         f"/unsubscribe/{site.sql('SELECT unsubscribe_key FROM members')[0][0]}",
         *(team.path + tail for tail in ["", *in_the_demo.split(), *(f"/views/{view}" for view in VIEWS)]),
         *(pictures.path + tail for tail in ("/vote", "/taste")),

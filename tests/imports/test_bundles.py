@@ -48,7 +48,7 @@ def test_sidecars_and_unrelated_tables_are_passed_over_with_a_warning(packed):
 
 def test_images_that_a_table_leaves_out_are_named_in_a_warning(packed):
     outputs, warnings = found(packed({"outputs.csv": TABLE, "out/a.png": PNG, "out/b.png": PNG}))
-    assert (outputs, "1 image that no row names" in warnings, "out/b.png" in warnings) == (
+    assert (outputs, "1 file that no row names" in warnings, "out/b.png" in warnings) == (
         [("heron", "p0")],
         True,
         True,

@@ -161,7 +161,7 @@ def test_prompts_with_one_text_are_told_apart_by_their_images(team):
     assert [ok(team.post("/outputs", records))["prompts"] for _ in range(2)] == [2, 0]
     assert team.voter.api.get(team.site.url + team.deal()["prompt_image"]).content.startswith(b"\x89PNG")
     changed = records[0] | {"prompt_id": team.get("/prompts")["items"][0]["prompt_id"], "prompt_image": photos[1]}
-    assert "different image" in refused(team.post("/outputs", [changed]), 400)
+    assert "different file" in refused(team.post("/outputs", [changed]), 400)
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])

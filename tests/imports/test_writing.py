@@ -71,7 +71,7 @@ def test_every_field_of_an_output_comes_back(saved, format):
     fields |= {"contexts": ("=One", "Two"), "factors": {"model": "007"}}
     [record] = read(saved(written(format, [fields | {"messages": chat}]), f"f.{format}")).outputs
     assert asdict(record) == fields | {"conversation": chat, "row": record.row, "medium": TEXT} | dict.fromkeys(
-        ("cut_off", "later_turns", "leaked", "prompt_image")
+        ("cut_off", "later_turns", "leaked", "attachment")
     )
 
 

@@ -69,7 +69,7 @@ def test_the_newest_schema_has_its_dump():
     assert migrate.NEWEST in releases.DUMPS
 
 
-RENAMED = {13: {"images": "files", "verdicts": "judgments", "outputs.image_id": "file_id"}}
+RENAMED = {13: {"images": "files", "verdicts": "judgments", "outputs.attachment_id": "file_id"}}
 
 
 def name_at(version, name, since):

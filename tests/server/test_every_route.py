@@ -41,6 +41,7 @@ _ROUTES = {
     """,
     "voter": """
         GET /arenas/*/taste; GET /api/v1/arenas/*/taste; GET /pairs/*/images/*; GET /api/v1/pairs/*/images/*
+        GET /pairs/*/audio/*; GET /api/v1/pairs/*/audio/*
         GET /arenas/*/battle; POST /arenas/*/battles; POST /arenas/*/battles/*/turns; POST /arenas/*/battles/*/vote
         POST /arenas/*/battles/*/skip; POST /api/v1/arenas/*/battles; GET /api/v1/battles/*
         POST /api/v1/battles/*/turns; POST /api/v1/battles/*/vote; POST /api/v1/battles/*/skip
@@ -67,7 +68,7 @@ _ROUTES = {
         POST /arenas/*/snapshots; POST /api/v1/arenas/*/snapshots; DELETE /api/v1/arenas/*/snapshots/*
         GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
         GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
-        GET /api/v1/arenas/*/prompts/*/images/*
+        GET /api/v1/arenas/*/prompts/*/images/*; GET /arenas/*/prompts/*/audio/*; GET /api/v1/arenas/*/prompts/*/audio/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
         GET /arenas/*/runs/*; POST /arenas/*/runs/*/cancel; POST /api/v1/arenas/*/variants
         GET /api/v1/arenas/*/variants/*/recipe; PATCH /api/v1/arenas/*/variants/*/recipe; GET /api/v1/arenas/*/runs
@@ -231,7 +232,7 @@ class Walk:
         if after == "link":
             return team.site.person("viewer", team.name).password_link.rpartition("/")[2]
         fixed = {"arenas": team.name, "exports": "outputs", "static": "base.css", "purge": "arena", "": 1}
-        return (fixed | {"views": "matrix", "images": "prompt"}).get(after, "x")
+        return (fixed | {"views": "matrix", "images": "prompt", "audio": "prompt"}).get(after, "x")
 
 
 def outcome(response):

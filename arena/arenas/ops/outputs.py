@@ -9,6 +9,7 @@ from arena.arenas.queries.outputs import Key, NewOutput
 from arena.arenas.structs import ShownOutput
 from arena.db.connection import Connection
 from arena.errors import NotFound
+from arena.media.audio.medium import AUDIO
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.masking import Masker
 from arena.media.text.rendering import render
@@ -47,7 +48,15 @@ def shown_output(
     answer = medium.answer_in(text)
     trimmed = without_margins(answer.text)
     masked = masker.mask(trimmed) if masker else trimmed
-    return ShownOutput(masked, medium.html(trimmed, masker), cut_off or answer.cut_off, address, medium.name)
+    return ShownOutput(
+        masked, medium.html(trimmed, masker), cut_off or answer.cut_off, *image_and_audio(medium, address), medium.name
+    )
+
+
+def image_and_audio(medium: Medium | None, address: str | None) -> tuple[str | None, str | None]:
+    """A file's address, in the field of the API that it belongs in. `address` has `{}` for the medium's route."""
+    address = address.replace("{}", medium.route) if address and medium else None
+    return (None, address) if medium is AUDIO else (address, None)
 
 
 def shown_messages(conversation: Conversation, masker: Masker) -> list[ShownMessage]:
@@ -80,7 +89,7 @@ async def served(file: files.File) -> Served:
 
 
 async def of_prompt(caller: Caller, name: str, prompt_id: int, key: str) -> Served:
-    """`key` is `prompt` for its own image, or as in the address of one of its outputs."""
+    """`key` is `prompt` for its own file, or as in the address of one of its outputs."""
     async with reading(caller, name, "owner") as (db, arena):
         prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
         try:

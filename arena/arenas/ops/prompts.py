@@ -131,10 +131,12 @@ async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: i
 
 
 def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker | None) -> ShownOutput:
-    address = output.file_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/images/{output.file_key}"
+    address = output.file_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/{{}}/{output.file_key}"
     return shown_output(MEDIA[output.medium], output.text, masker, cut_off=output.cut_off, address=address)
 
 
 def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
     shown = _shown(name, prompt_id, output, None)
-    return NamedOutput(output.text, shown.html, shown.cut_off, shown.image, shown.medium, output.variant, output.sample)
+    return NamedOutput(
+        output.text, shown.html, shown.cut_off, shown.image, shown.audio, shown.medium, output.variant, output.sample
+    )

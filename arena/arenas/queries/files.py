@@ -38,27 +38,41 @@ async def with_digest(db: Connection, arena_id: int, digest: bytes) -> bytes | N
 
 
 async def of_prompts(db: Connection, prompt_ids: list[int]) -> dict[int, bytes]:
-    """The digests, for the prompts that have an image."""
+    """The digests, for the prompts that have a file."""
     rows = await db.fetch(
-        "SELECT prompts.id, digest FROM prompts JOIN files ON files.id = image_id WHERE prompts.id = ANY($1)",
+        "SELECT prompts.id, digest FROM prompts JOIN files ON files.id = attachment_id WHERE prompts.id = ANY($1)",
         prompt_ids,
     )
     return {row[0]: row[1] for row in rows}
 
 
-async def any_of_prompts(db: Connection, arena_id: int) -> bool:
-    return bool(await db.fetchval("SELECT true FROM prompts WHERE arena_id = $1 AND image_id IS NOT NULL", arena_id))
+async def media_of_prompts(db: Connection, arena_id: int) -> set[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT medium FROM files WHERE id IN (SELECT attachment_id FROM prompts WHERE arena_id = $1)",
+        arena_id,
+    )
+    return {row[0] for row in rows}
 
 
-async def give_to_prompt(db: Connection, prompt_id: int, image_id: int) -> None:
-    await db.execute("UPDATE prompts SET image_id = $2 WHERE id = $1", prompt_id, image_id)
+async def give_to_prompt(db: Connection, prompt_id: int, attachment_id: int) -> None:
+    """Its outputs are then described again, against it."""
+    await db.execute(
+        """
+        WITH outdated AS (
+            DELETE FROM embeddings
+            WHERE output_id IN (SELECT id FROM outputs WHERE prompt_id = $1 AND file_id IS NOT NULL)
+        )
+        UPDATE prompts SET attachment_id = $2 WHERE id = $1
+        """,
+        *(prompt_id, attachment_id),
+    )
 
 
 async def on_prompt(db: Connection, prompt_id: int, perceived: bytes | None) -> int | None:
-    """The id of the prompt's own image, or of the file of its output with this `answer_fingerprint`."""
+    """The id of the prompt's own file, or of the file of its output with this `answer_fingerprint`."""
     file_id: int | None = await db.fetchval(
         """
-        SELECT image_id FROM prompts WHERE id = $1 AND $2::bytea IS NULL
+        SELECT attachment_id FROM prompts WHERE id = $1 AND $2::bytea IS NULL
         UNION ALL SELECT file_id FROM outputs WHERE prompt_id = $1 AND answer_fingerprint = $2
         """,
         prompt_id,
@@ -72,9 +86,9 @@ async def drop_unused(db: Connection, arena_id: int) -> None:
         """
         DELETE FROM files WHERE arena_id = $1
         AND NOT EXISTS (SELECT FROM outputs WHERE file_id = files.id)
-        AND NOT EXISTS (SELECT FROM prompts WHERE image_id = files.id)
+        AND NOT EXISTS (SELECT FROM prompts WHERE attachment_id = files.id)
         AND id NOT IN (
-            SELECT file::int FROM snapshot_rows, unnest(ARRAY[body ->> 'file_id', body ->> 'image_id']) AS file
+            SELECT file::int FROM snapshot_rows, unnest(ARRAY[body ->> 'file_id', body ->> 'attachment_id']) AS file
             WHERE arena_id = $1 AND table_name IN ('outputs', 'prompts') AND file IS NOT NULL
         )
         """,

@@ -6,7 +6,7 @@ from typing import Literal
 from arena.db.connection import Connection
 
 Record = Literal["prompt", "output", "vote", "verdict", "result"]
-Detail = Literal["category", "reference", "open", "prompt_image", "series", "retired"]
+Detail = Literal["category", "reference", "open", "attachment", "series", "retired"]
 
 
 async def add(db: Connection, import_id: int, kind: Record | Detail, ids: Iterable[int], part: int = 0) -> None:

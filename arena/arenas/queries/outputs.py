@@ -56,12 +56,13 @@ class Side(NamedTuple):
 class SideBySide(NamedTuple):
     prompt_id: int
     conversation: Conversation
-    prompt_image_id: int | None
+    attachment_id: int | None
     reference: str | None
     identical: bool
     a: Side
     b: Side
     medium: Medium
+    attachment_medium: Medium | None
 
 
 async def add(db: Connection, outputs: list[NewOutput]) -> None:
@@ -128,8 +129,9 @@ async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
     row = await db.fetchrow(
         """
-        SELECT prompts.id, messages, image_id, reference, a.answer_fingerprint = b.answer_fingerprint,
-               (a.text, a.cut_off, a.file_id), (b.text, b.cut_off, b.file_id), a.medium, key
+        SELECT prompts.id, messages, attachment_id, reference, a.answer_fingerprint = b.answer_fingerprint,
+               (a.text, a.cut_off, a.file_id), (b.text, b.cut_off, b.file_id), a.medium, key,
+               (SELECT medium FROM files WHERE id = attachment_id) AS attached
         FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
         """,
         *(first, second),
@@ -138,7 +140,17 @@ async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | 
         return None
     # A folder of files brings only the ids of its prompts.
     conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
-    return SideBySide(row[0], conversation, row[2], row[3], row[4], Side(*row[5]), Side(*row[6]), MEDIA[row[7]])
+    return SideBySide(
+        row[0],
+        conversation,
+        row[2],
+        row[3],
+        row[4],
+        Side(*row[5]),
+        Side(*row[6]),
+        MEDIA[row[7]],
+        MEDIA.get(row["attached"]),
+    )
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:

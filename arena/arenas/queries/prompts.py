@@ -10,11 +10,14 @@ from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.connection import Connection
 from arena.records import Conversation
 
-_PROMPTS = """
+_ADDRESS = """(
+    SELECT format('/api/v1/arenas/%s/prompts/%s/{}/prompt', name, prompts.id)
+    FROM files JOIN arenas ON arenas.id = files.arena_id WHERE files.id = attachment_id AND medium = '{}'
+)"""
+_PROMPTS = f"""
     SELECT id, key, messages, category, reference, visibility <> 'open',
            (SELECT count(*) FROM outputs WHERE prompt_id = prompts.id), visibility = 'live', retired,
-           (SELECT format('/api/v1/arenas/%s/prompts/%s/images/prompt', name, prompts.id)
-            FROM arenas WHERE id = arena_id AND image_id IS NOT NULL),
+           {_ADDRESS.format("images", "image")}, {_ADDRESS.format("audio", "audio")},
            revision_of, revised_at, ARRAY(
                SELECT id FROM prompts AS other WHERE arena_id = $1 AND id <> prompts.id
                AND coalesce(prompts.revision_of, prompts.key) IN (key, revision_of) ORDER BY revised_at DESC NULLS FIRST
@@ -25,7 +28,7 @@ _PROMPTS = """
 # spacing and the system message.
 COPIES_OF_SEALED = r"""(
     WITH said AS MATERIALIZED (
-        SELECT id, visibility, image_id, ARRAY(
+        SELECT id, visibility, attachment_id, ARRAY(
             SELECT md5(lower(btrim(regexp_replace(message ->> 'content', '\s+', ' ', 'g'))))
             FROM jsonb_array_elements(messages) AS message WHERE message ->> 'role' = 'user'
         ) AS turns
@@ -33,7 +36,7 @@ COPIES_OF_SEALED = r"""(
     )
     SELECT open.id FROM said AS open, unnest(open.turns) AS turn, said AS sealed
     WHERE open.visibility = 'open' AND sealed.visibility = 'sealed' AND turn = sealed.turns[1]
-    AND open.turns @> sealed.turns AND open.image_id IS NOT DISTINCT FROM sealed.image_id
+    AND open.turns @> sealed.turns AND open.attachment_id IS NOT DISTINCT FROM sealed.attachment_id
 )"""
 
 
@@ -126,7 +129,7 @@ async def is_resting(db: Connection, prompt_id: int) -> bool:
 async def task(db: Connection, prompt_id: int) -> tuple[Conversation, int | None] | None:
     """Its messages and the id of its image, unless it has been retired or revised, or a rollback has taken both."""
     row = await db.fetchrow(
-        "SELECT messages, image_id FROM prompts WHERE id = $1 AND num_nonnulls(messages, image_id) > 0"
+        "SELECT messages, attachment_id FROM prompts WHERE id = $1 AND num_nonnulls(messages, attachment_id) > 0"
         " AND NOT retired AND revision_of IS NULL",
         prompt_id,
     )

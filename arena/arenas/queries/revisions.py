@@ -54,7 +54,8 @@ async def inherit_details(db: Connection, old_id: int, new_id: int) -> None:
     await db.execute(
         """
         UPDATE prompts AS new SET category = coalesce(new.category, old.category),
-            reference = coalesce(new.reference, old.reference), image_id = coalesce(new.image_id, old.image_id)
+            reference = coalesce(new.reference, old.reference),
+            attachment_id = coalesce(new.attachment_id, old.attachment_id)
         FROM prompts AS old WHERE old.id = $1 AND new.id = $2
         """,
         *(old_id, new_id),

@@ -5,7 +5,7 @@ import msgspec
 from arena.db.connection import Connection
 from arena.endpoints.structs import Recipe
 
-_ASKABLE = "num_nonnulls(messages, image_id) > 0"  # Of a prompt that only votes mention, just the id is known.
+_ASKABLE = "num_nonnulls(messages, attachment_id) > 0"  # Of a prompt that only votes mention, just the id is known.
 
 
 async def find(db: Connection, variant_id: int) -> Recipe | None:

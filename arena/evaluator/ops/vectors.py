@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,9 @@ from arena.arenas.queries import files
 from arena.base.arrays import Vectors
 from arena.base.processes import run_in_process
 from arena.config import Settings
-from arena.evaluator.probes import Read
+from arena.evaluator.probes import Read, described
 from arena.evaluator.queries import corpora
 from arena.evaluator.structs import Corpus
-from arena.media.features import Task
 from arena.media.medium import Medium
 from arena.runtime import Runtime
 
@@ -71,14 +71,14 @@ async def _vectors(
     cache_key = f"{model} {medium.version}" if model else medium.version
     async with runtime.database.connection() as db:
         vectors = await corpora.embeddings(db, cache_key, ids)
-    missing = [(id, answer) for id, answer in zip(ids, corpus.answers, strict=True) if id not in vectors]
+    missing = [(id, (corpus.answers[row], corpus.attachment(row))) for row, id in enumerate(ids) if id not in vectors]
     for start in range(0, len(missing), step):
         some = dict(missing[start : start + step])
 
         async def overall(done: float, start: int = start, size: int = len(some)) -> None:
             await report((start + done * size) / len(missing))
 
-        async with reader(runtime, arena_id, medium, some.values()) as read:
+        async with reader(runtime, arena_id, medium, filter(None, chain(*some.values()))) as read:
             work = partial(_made, medium, model, read)
             new = dict(zip(some, await run_in_process(partial(work, list(some.values())), overall), strict=True))
         async with runtime.database.connection() as db:
@@ -88,11 +88,19 @@ async def _vectors(
 
 
 def _made(
-    medium: Medium, model: str | None, read: Read, answers: list[str], on_progress: Callable[[float], None]
+    medium: Medium,
+    model: str | None,
+    read: Read,
+    answers: list[tuple[str, str | None]],
+    on_progress: Callable[[float], None],
 ) -> list[Vectors]:
+    """Each answer comes with its prompt's file."""
     vectors: list[Vectors] = []
     for start in range(0, len(answers), _BETWEEN_REPORTS):
         on_progress(start / len(answers))
-        contents = map(read, answers[start : start + _BETWEEN_REPORTS])
-        vectors.extend(medium.embed(model, contents) if model else (medium.describe(each, Task()) for each in contents))
+        some = answers[start : start + _BETWEEN_REPORTS]
+        if model:
+            vectors.extend(medium.embed(model, (read(answer) for answer, _ in some)))
+        else:
+            vectors.extend(described(medium, read(answer), attachment, read) for answer, attachment in some)
     return vectors

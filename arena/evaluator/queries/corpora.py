@@ -35,6 +35,13 @@ async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collec
     )
     prompts = await db.fetch("SELECT id, key, messages, reference, category FROM prompts WHERE arena_id = $1", arena_id)
     series = await db.fetch("SELECT name, series FROM variants WHERE arena_id = $1 AND series IS NOT NULL", arena_id)
+    attachments = await db.fetch(
+        """
+        SELECT prompts.id, encode(digest, 'hex') FROM prompts JOIN files ON files.id = attachment_id
+        WHERE prompts.arena_id = $1 AND medium = $2 AND $3
+        """,
+        *(arena_id, dataset.medium.name, dataset.medium.reads_attachment),
+    )
     if variants is not None and dataset.outputs:
         dataset = replace(dataset, outputs=dataset.outputs.where(dataset.rows_of(variants)))
     return Corpus(
@@ -45,6 +52,7 @@ async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collec
         prompt_texts={row["id"]: transcript(conversation_of(row["messages"]) or ()) for row in prompts},
         prompt_ids={row["id"]: row["key"] for row in prompts},
         references={row["id"]: row["reference"] for row in prompts if row["reference"]},
+        attachments={row[0]: row[1] for row in attachments},
         categories={row["id"]: row["category"] for row in prompts if row["category"]},
         contexts=[tuple(row["contexts"] or ()) for row in rows],
         cut_off=np.array([row["cut_off"] for row in rows], bool),

@@ -1,4 +1,4 @@
-"""Images that come as files: in a folder, in a zip archive, or several at once.
+"""Images and recordings that come as files: in a folder, in a zip archive, or several at once.
 
 Where no table names them, either their paths say what they are, or they are passed over with a warning.
 """
@@ -21,14 +21,14 @@ from arena.imports.remarks import UNNUMBERED, labelled
 from arena.imports.table import Batch, File, ReadFile, Reading, Table
 from arena.imports.validation.cells import storable
 from arena.imports.validation.files import LocalFile, composed, inside, is_data_url, within
-from arena.media import file_fields, medium_of_file
+from arena.media import attachment_fields, file_fields, medium_of_file, size_limit_of
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
 _MAX_TABLES = 100  # Each is opened several times, however small it is.
 _SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 # Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
 _DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype", "Index/Document.iwa"}
-_ADVICE = "Lay them out as variant/prompt_id.png, or name them in a table's column 'image'."
+_ADVICE = "Lay them out as variant/prompt_id.png, or name them in a table's column 'image' or 'audio'."
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Bundle:
 
     label: str
     stem: str | None
-    images: dict[PurePosixPath, ReadFile] = field(default_factory=dict)
+    media: dict[PurePosixPath, ReadFile] = field(default_factory=dict)
     tables: list[File] = field(default_factory=list)
     others: list[PurePosixPath] = field(default_factory=list)
     _claims: dict[PurePosixPath, PurePosixPath] = field(default_factory=dict)
@@ -46,10 +46,10 @@ class Bundle:
         """A browser sends chosen files without their folders, so a name that only one file has is enough."""
         below_top = PurePosixPath(*wanted.parts[1:]) if wanted.parts[:1] == (self.stem,) else wanted
         for candidate in (beside / wanted, wanted, below_top):
-            if candidate in self.images:
-                return self.images[candidate]
+            if candidate in self.media:
+                return self.media[candidate]
         bare = PurePosixPath(wanted.name)
-        return self.images[bare] if bare in self.images and self._claims.setdefault(bare, wanted) == wanted else None
+        return self.media[bare] if bare in self.media and self._claims.setdefault(bare, wanted) == wanted else None
 
 
 def bundles_of(files: list[File], reading: Reading) -> list[Bundle]:
@@ -92,7 +92,7 @@ def of_folder(folder: File, reading: Reading) -> Bundle:
             if found.setdefault(composed(path), path) != path:
                 raise InvalidInput(f"{quoted(composed(path), 200)} is in it twice, with its accents written two ways")
         images, tables, bundle.others = _sorted_out(found, "a folder")
-        bundle.images = {path: locate(str(found[path])) for path in images}
+        bundle.media = {path: locate(str(found[path])) for path in images}
         for path in tables:
             locate(str(found[path]))
             bundle.tables.append(folder._replace(name=f"{folder.name}/{path}", path=folder.path / found[path]))
@@ -107,7 +107,7 @@ def _of_pack(file: File, reading: Reading) -> Bundle | None:
 
 def _of_files(files: list[File], reading: Reading) -> Bundle:
     """The upload page sends a folder as its files, and so does a shell's `*`, with all that lies around in it."""
-    bundle = Bundle("the images", None)
+    bundle = Bundle("the files", None)
     if not any(medium_of_file(file.name) for file in files):
         bundle.tables = files
         return bundle
@@ -116,10 +116,10 @@ def _of_files(files: list[File], reading: Reading) -> Bundle:
         path = path_of(file)
         if _is_system_file(path.parts[-1:]) or "__MACOSX" in path.parts:
             continue
-        if path in bundle.images:
-            raise InvalidInput(f"{file.name}: two images have this name. Send their folder, or a zip archive of it.")
+        if path in bundle.media:
+            raise InvalidInput(f"{file.name}: two files have this name. Send their folder, or a zip archive of it.")
         if medium_of_file(path.name):
-            bundle.images[path] = LocalFile(Path(os.path.realpath(file.path)), reading.limits)
+            bundle.media[path] = LocalFile(Path(os.path.realpath(file.path)), reading.limits)
         elif _is_table(path, sidecars):
             bundle.tables.append(file)
         else:
@@ -134,7 +134,7 @@ def _of_archive(file: File, reading: Reading) -> Bundle:
         reading.limits.check(file.size_limit, archives.unpacked_size(archive), "unpacked, it")
         entries = archives.files_in(archive)
         images, tables, bundle.others = _sorted_out(entries, "a zip archive that is not an XLSX workbook")
-    bundle.images = {path: partial(_unpacked, archive, entries[path], reading) for path in images}
+    bundle.media = {path: partial(_unpacked, archive, entries[path], reading) for path in images}
     folder = Path(reading.cleanup.enter_context(tempfile.TemporaryDirectory()))
     for number, path in enumerate(tables):
         table = File(f"{file.name}/{path}", folder / str(number), file.size_limit)
@@ -160,11 +160,13 @@ def _sorted_out(paths: Iterable[PurePosixPath], what: str) -> tuple[list[PurePos
     paths = sorted((path for path in paths if not _is_system_file(path.parts)), key=str)
     images = [path for path in paths if medium_of_file(path.name)]
     if not images:
-        raise InvalidInput(f"{what} must hold images, as variant/prompt_id.png. Name other files one by one")
+        raise InvalidInput(
+            f"{what} must hold images or recordings, as variant/prompt_id.png. Name other files one by one"
+        )
     top, sidecars = min(len(path.parts) for path in paths), _sidecars(images)
     tables = [path for path in paths if len(path.parts) == top and _is_table(path, sidecars)]
     if len(tables) > _MAX_TABLES:
-        raise InvalidInput(f"there are more than {_MAX_TABLES} tables beside the images. Join them, or leave them out")
+        raise InvalidInput(f"there are more than {_MAX_TABLES} tables beside the files. Join them, or leave them out")
     taken = {*images, *tables}
     return images, tables, [path for path in paths if path not in taken]
 
@@ -183,23 +185,23 @@ def _is_table(path: PurePosixPath, sidecars: set[PurePosixPath]) -> bool:
 
 
 def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, reading: Reading) -> bytes:
-    reading.limits.check("max_image_bytes", entry.file_size, "the image")
+    reading.limits.check(size_limit_of(entry.filename), entry.file_size, "the file")
     return b"".join(archives.blocks_of(archive, entry))
 
 
 def tables_of_unnamed(bundles: list[Bundle], tables: list[Table], reading: Reading) -> list[Table]:
-    bundles = [bundle for bundle in bundles if bundle.images]
+    bundles = [bundle for bundle in bundles if bundle.media]
     if not bundles:
         return []
-    of_outputs, of_prompts = _named_in(tables, *file_fields()), _named_in(tables, "prompt_image")
+    of_outputs, of_prompts = _named_in(tables, *file_fields()), _named_in(tables, *attachment_fields())
     wants_no_outputs = reading.naming.expected == "prompts" or any(
         table.kind == "outputs" and table.layout.headers.keys().isdisjoint(file_fields()) for table in tables
     )
     found = []
     for bundle in bundles:
-        named = {path for path, image in bundle.images.items() if image in of_outputs or image in of_prompts}
-        rest = [path for path in bundle.images if path not in named]
-        if not of_outputs.isdisjoint(bundle.images.values()) or (named and wants_no_outputs):
+        named = {path for path, image in bundle.media.items() if image in of_outputs or image in of_prompts}
+        rest = [path for path in bundle.media if path not in named]
+        if not of_outputs.isdisjoint(bundle.media.values()) or (named and wants_no_outputs):
             outputs, spare = [], rest
         else:  # What lies among the prompts' images is no variant's.
             folders = {path.parent for path in named}
@@ -207,7 +209,7 @@ def tables_of_unnamed(bundles: list[Bundle], tables: list[Table], reading: Readi
             spare = [path for path in rest if path.parent in folders]
         if spare:
             some = listed([quoted(path) for path in spare], 3)
-            cause = f"passed over {counted(len(spare), 'image')} that no row names: {some}."
+            cause = f"passed over {counted(len(spare), 'file')} that no row names: {some}."
             reading.remarks.warn(bundle.label, [], cause)
         if outputs:
             found.append(_by_layout(bundle, sorted(outputs, key=str), reading))
@@ -240,7 +242,7 @@ def _by_layout(bundle: Bundle, paths: list[PurePosixPath], reading: Reading) -> 
         columns[medium.field] = [str(path) if own is medium else None for path, own in zip(paths, media, strict=True)]
     batch = Batch([UNNUMBERED] * len(paths), columns, len(paths))
     layout = Layout("outputs", {name: name for name in columns})
-    by_name = {str(path).strip(): bundle.images[path] for path in paths}
+    by_name = {str(path).strip(): bundle.media[path] for path in paths}
     return Table(bundle.label, layout, lambda: iter([batch]), len(paths), locate=by_name.__getitem__)
 
 

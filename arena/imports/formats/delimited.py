@@ -12,7 +12,7 @@ from arena.imports.fields import UnknownLayout
 from arena.imports.formats.encodings import utf8_size
 from arena.imports.table import Grid, Reading, Recogniser, Row, Table
 from arena.imports.tools.recognition import recogniser
-from arena.media import file_fields
+from arena.media import attachment_fields, file_fields
 
 _SEPARATORS = ",;\t|"
 _MAX_CELLS = 16_384  # In a row, as in a spreadsheet.
@@ -51,8 +51,10 @@ def read_delimited(label: str, path: Path, encoding: str, reading: Reading) -> T
 
     recognise = recogniser(reading.naming)
     separator, grid = _header(label, rows, recognise)
-    if grid.layout.headers.keys() & {*file_fields(), "prompt_image"}:  # A cell may be a whole file, in base64.
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * reading.limits.max_image_bytes))
+    if grid.layout.headers.keys() & {*file_fields(), *attachment_fields()}:  # A cell may be a whole file, in base64.
+        csv.field_size_limit(
+            max(csv.field_size_limit(), 2 * max(reading.limits.max_image_bytes, reading.limits.max_audio_bytes))
+        )
 
     # Only a header typed as `a, b, c` licenses dropping the spaces that begin a cell.
     padded = len(grid.header) > 1 and all(header.startswith(" ") for header in grid.header[1:])

@@ -12,7 +12,7 @@ from arena.imports.formats.sources import tables_as_written
 from arena.imports.remarks import labelled
 from arena.imports.table import File, Reading, Table
 from arena.imports.validation.files import inside, within
-from arena.media import file_fields, medium_of_file
+from arena.media import attachment_fields, file_fields, medium_of_file
 
 _Contents = dict[str, Callable[[], bytes]]
 
@@ -34,7 +34,7 @@ def _contents(file: File, reading: Reading) -> _Contents:
         bundle = bundles.of_folder(file, reading)
         beside = {str(table.path.relative_to(file.path)): table.path.read_bytes for table in bundle.tables}
         others = dict.fromkeys(map(str, bundle.others), bytes)  # Their names alone, for the server to warn of.
-        return {str(path): read for path, read in bundle.images.items()} | beside | others
+        return {str(path): read for path, read in bundle.media.items()} | beside | others
     named: list[str] = []
     with suppress(InvalidInput):  # The server will say what is wrong with it.
         if not (medium_of_file(file.name) or bundles.is_archive(file)):
@@ -42,7 +42,7 @@ def _contents(file: File, reading: Reading) -> _Contents:
             named = [
                 cell
                 for table in tables
-                for cell in table.cells(*file_fields(), "prompt_image")
+                for cell in table.cells(*file_fields(), *attachment_fields())
                 if isinstance(cell, str)
             ]
     locate = within(file.path.parent, reading.limits)
@@ -58,7 +58,7 @@ def _may_name_images(table: Table) -> bool:
     """The header of a CSV file settles it, and spares reading the rest. A JSON record may bring a field at any row."""
     if table.layout.tool or table.kind not in ("outputs", "prompts"):
         return False
-    return table.separator is None or not table.layout.headers.keys().isdisjoint([*file_fields(), "prompt_image"])
+    return table.separator is None or not table.layout.headers.keys().isdisjoint([*file_fields(), *attachment_fields()])
 
 
 def _write(path: Path, label: str, contents: _Contents) -> None:

@@ -71,7 +71,7 @@ def _in_own_fields(tables: list[Table], reading: Reading) -> list[Table]:
 
 def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading) -> list[Table]:
     """The images that a table names are beside it on this machine, or else among the files that came with it."""
-    with_images = [bundle for bundle in (own, *bundles) if bundle.images]
+    with_images = [bundle for bundle in (own, *bundles) if bundle.media]
     beside = path_of(file._replace(name=file.name.removeprefix(f"{own.label}/"))).parent
     locate: Locate | None = partial(locate_among, with_images, beside) if with_images else None
     if file.is_local:
@@ -79,7 +79,7 @@ def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading)
     try:
         tables = _tables_or_prompts(file, reading) if with_images else tables_as_written(file, reading)
     except UnknownLayout as unknown:
-        came_in_a_folder = own.stem is not None or (own.images and beside.name and not file.is_local)
+        came_in_a_folder = own.stem is not None or (own.media and beside.name and not file.is_local)
         if not came_in_a_folder:
             raise
         reading.remarks.warn(file.name, [], f"passed over, as it holds no prompts, outputs or votes. {unknown.found}")
@@ -132,7 +132,9 @@ def _without_illustrations(tables: list[Table], reading: Reading) -> list[Table]
     kept = []
     for table in tables:
         if holds_outputs(table.layout.headers) and "output" not in table.layout.headers:
-            reading.remarks.warn(table.label, [], "skipped, as it holds images and the file's outputs are text.")
+            reading.remarks.warn(
+                table.label, [], "skipped, as it holds images or recordings and the file's outputs are text."
+            )
         else:
             kept.append(table)
     return kept

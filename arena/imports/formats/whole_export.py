@@ -13,6 +13,7 @@ from arena.imports import whole
 from arena.imports.fields import Kind, Layout, fields_of, layout_of
 from arena.imports.table import Record, Table, table_of_records
 from arena.imports.validation.cells import storable
+from arena.media import attachment_fields
 
 _Records = Callable[[], Iterator[Record]]
 _LINES: dict[str, type[whole.Line]] = {
@@ -24,7 +25,7 @@ _LINES: dict[str, type[whole.Line]] = {
     "exclusion": whole.ExclusionLine,
 }
 _TABLES: dict[str, Kind] = {"prompt": "prompts", "output": "outputs", "vote": "votes"}
-_CONTENT = {"prompt", "messages", "prompt_image"}
+_CONTENT = {"prompt", "messages", *attachment_fields()}
 
 
 def begins_whole_export(first: Any) -> bool:

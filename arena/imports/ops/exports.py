@@ -19,7 +19,7 @@ from arena.imports import whole
 from arena.imports.fields import fields_of
 from arena.imports.formats import writing
 from arena.imports.queries import exports, setup
-from arena.media import MEDIA
+from arena.media import MEDIA, attachment_fields
 from arena.media.text.medium import TEXT
 from arena.ratings.ops.analyses import criterion_of
 from arena.ratings.structs import Standing
@@ -29,7 +29,17 @@ Subject = Literal["all", "votes", "outputs", "standings", "dpo"]
 _ONLY_EXPORTED = ("prompt_tokens", "completion_tokens")
 _VOTE_FIELDS = tuple(field for field in fields_of("votes") if field not in ("escaped", "prompt"))
 # In a whole export, these are in the lines of prompts and of variants.
-_SAID_ONCE = {"prompt", "messages", "prompt_image", "sealed", "category", "reference", "leaked", "series", "factors"}
+_SAID_ONCE = {
+    "prompt",
+    "messages",
+    *attachment_fields(),
+    "sealed",
+    "category",
+    "reference",
+    "leaked",
+    "series",
+    "factors",
+}
 
 
 class Export(NamedTuple):
@@ -70,7 +80,7 @@ async def _read(db: Connection, arena_id: int, subject: Subject, format: writing
     if subject == "dpo":
         criterion_id = await criteria.id_of(db, arena_id, await criterion_of(db, arena_id, None))
         held_back = await exports.count_other_preferences(db, arena_id, criterion_id)
-        fields = _without(unused, ("prompt", "prompt_image", "chosen", "rejected"))
+        fields = _without(unused, ("prompt", *attachment_fields(), "chosen", "rejected"))
         return Export(_written(format, fields, _for_tuning(db, arena_id, criterion_id)), held_back)
     if subject == "all":
         return Export(_with_end(_whole(db, arena_id, _without(unused | _SAID_ONCE, (*fields_of("outputs"), "canary")))))
@@ -88,8 +98,8 @@ async def _whole(db: Connection, arena_id: int, output_fields: tuple[str, ...]) 
     states = {each.prompt_id: msgspec.to_builtins(each) for each in found.prompts}
     async for batch in exports.prompt_texts(db, arena_id):
         for each in batch:
-            each["prompt_image"] = await _data_url(db, each["image_id"])
-            yield [states[each["prompt_id"]] | _line("prompt", ("prompt", "messages", "prompt_image"), each)]
+            each |= await _attachment(db, each["attachment_id"])
+            yield [states[each["prompt_id"]] | _line("prompt", ("prompt", "messages", *attachment_fields()), each)]
     async for batch in _outputs(db, arena_id):
         yield [_line("output", output_fields, each) for each in batch]
     async for batch in exports.votes(db, arena_id, with_excluded=True):
@@ -114,19 +124,20 @@ async def _unused_fields(db: Connection, arena_id: int) -> set[str]:
     unused = {other.field for other in MEDIA.values() if other is not medium}
     if not medium.is_prose:
         unused |= {"cut_off", "later_turns", *_ONLY_EXPORTED}
-    return unused if await files.any_of_prompts(db, arena_id) else unused | {"prompt_image"}
+    attached = await files.media_of_prompts(db, arena_id)
+    return unused | {field for field, each in attachment_fields().items() if each.name not in attached}
 
 
 async def _outputs(db: Connection, arena_id: int) -> exports.Records:
-    """A prompt's image is written with its first output only."""
+    """A prompt's file is written with its first output only."""
     written, canary = set(), await arenas.canary(db, arena_id)
     async for batch in exports.outputs(db, arena_id):
         for record in batch:
-            image_id = None if record["prompt_id"] in written else record["prompt_image"]
+            attachment_id = None if record["prompt_id"] in written else record["attachment_id"]
             written.add(record["prompt_id"])
             record["canary"] = canary if record["sealed"] else None
             content = await _data_url(db, record["file_id"]) or record["text"]
-            yield [record | {MEDIA[record["medium"]].field: content, "prompt_image": await _data_url(db, image_id)}]
+            yield [record | {MEDIA[record["medium"]].field: content} | await _attachment(db, attachment_id)]
 
 
 async def _for_tuning(db: Connection, arena_id: int, criterion_id: int) -> exports.Records:
@@ -135,13 +146,21 @@ async def _for_tuning(db: Connection, arena_id: int, criterion_id: int) -> expor
         for each in batch:
             record = {
                 "prompt": each["messages"] or each["prompt"],
-                "prompt_image": await _data_url(db, each["prompt_image"]),
+                **await _attachment(db, each["attachment_id"]),
             }
             for side in ("chosen", "rejected"):
                 record[side] = (
                     await _data_url(db, each[f"{side}_file"]) or MEDIA[each["medium"]].answer_in(each[side]).text
                 )
             yield [record]
+
+
+async def _attachment(db: Connection, file_id: int | None) -> dict[str, str | None]:
+    file = await files.find(db, file_id)
+    return {
+        field: medium.data_url(file.format, file.content) if file and file.medium is medium else None
+        for field, medium in attachment_fields().items()
+    }
 
 
 async def _data_url(db: Connection, file_id: int | None) -> str | None:

@@ -12,7 +12,7 @@ from arena.base.wording import quoted
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
-from arena.imports.ops.prompts import PromptDetails, add_prompt_images
+from arena.imports.ops.prompts import PromptDetails, add_attachments
 from arena.imports.structs import Ambiguous
 from arena.imports.validation.identity import changed_output, mixed_media, with_factors
 from arena.imports.validation.outputs import OutputRecord
@@ -76,8 +76,8 @@ class OutputImport:
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await context.store_prompts()
         context.listed_prompts.update(number for number, _ in placed)
-        pictured = [(record.row, prompt, record.prompt_image) for prompt, record in placed if record.prompt_image]
-        await add_prompt_images(context, label, pictured)
+        attached = [(record.row, prompt, record.attachment) for prompt, record in placed if record.attachment]
+        await add_attachments(context, label, attached)
         named = dict.fromkeys((record.variant, record.series or context.options.series) for record in records)
         namings = {name: await context.variant(name, series) for name, series in named}
         await self._add_factors(label, [record for record in records if record.factors], namings)
@@ -120,9 +120,9 @@ class OutputImport:
     async def finish(self) -> None:
         """A prompt's text may come in a later row or file than its first output. Only files can do without."""
         ids = self._context.prompt_ids
-        pictured = await files.of_prompts(self._context.db, [ids[prompt] for prompt in self._awaiting_text])
+        attached = await files.of_prompts(self._context.db, [ids[prompt] for prompt in self._awaiting_text])
         for prompt, (label, row) in self._awaiting_text.items():
-            if (entry := self._context.prompt_index.entries[prompt]).fingerprint is not None or ids[prompt] in pictured:
+            if (entry := self._context.prompt_index.entries[prompt]).fingerprint is not None or ids[prompt] in attached:
                 continue
             if self._medium and self._medium.is_file:
                 self._remarks.warn(

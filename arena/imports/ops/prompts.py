@@ -8,9 +8,7 @@ from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.remarks import labelled
-from arena.imports.validation.files import FileSource
-from arena.imports.validation.outputs import OutputRecord, PromptRecord
-from arena.media.image.medium import IMAGE
+from arena.imports.validation.outputs import Attachment, OutputRecord, PromptRecord
 from arena.media.medium import fingerprint
 
 _Record = PromptRecord | OutputRecord
@@ -31,8 +29,8 @@ class PromptImport:
                 self._remarks.refuse(label, [record.row], error)
         await context.store_prompts()
         context.listed_prompts.update(number for number, _ in placed)
-        pictured = [(each.row, number, each.task.prompt_image) for number, each in placed if each.task.prompt_image]
-        await add_prompt_images(context, label, pictured)
+        attached = [(each.row, number, each.task.attachment) for number, each in placed if each.task.attachment]
+        await add_attachments(context, label, attached)
         rows = [(context.prompt_ids[number], record) for number, record in placed]
         await holdings.add(context.db, context.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
         await self._details.add(label, rows)
@@ -102,26 +100,26 @@ async def seal_copies(context: ImportContext) -> None:
         context.summary.warnings.append(f"These hold the text of a sealed prompt, and so are sealed too: {sealed}.")
 
 
-async def add_prompt_images(context: ImportContext, label: str, rows: list[tuple[int, int, FileSource]]) -> None:
-    """Each is a row, its prompt's number in the index, and its image. A prompt's image never changes."""
+async def add_attachments(context: ImportContext, label: str, rows: list[tuple[int, int, Attachment]]) -> None:
+    """Each is a row, its prompt's number in the index, and its file. A prompt's file never changes."""
     if not rows:
         return
     rows = [(row, context.prompt_ids[number], source) for row, number, source in rows]
     known = await files.of_prompts(context.db, [prompt_id for _, prompt_id, _ in rows])
-    for (prompt_id, source), row in {(prompt_id, source): row for row, prompt_id, source in reversed(rows)}.items():
+    for (prompt_id, (medium, source)), row in {(prompt, file): row for row, prompt, file in reversed(rows)}.items():
         try:
             digest = fingerprint(content := await asyncio.to_thread(source.content))
             if prompt_id not in known:
                 with labelled(source.name):
-                    format = await asyncio.to_thread(IMAGE.check, content, source.claimed, context.limits)
-                    await asyncio.to_thread(IMAGE.measure, content)  # Only decoding finds all damage.
-                image_id = await files.add(context.db, context.arena_id, files.File(IMAGE, format, content))
-                await files.give_to_prompt(context.db, prompt_id, image_id)
-                await holdings.add(context.db, context.import_id, "prompt_image", [prompt_id])
+                    format = await asyncio.to_thread(medium.check, content, source.claimed, context.limits)
+                    await asyncio.to_thread(medium.measure, content)  # Only decoding finds all damage.
+                attachment_id = await files.add(context.db, context.arena_id, files.File(medium, format, content))
+                await files.give_to_prompt(context.db, prompt_id, attachment_id)
+                await holdings.add(context.db, context.import_id, "attachment", [prompt_id])
                 known[prompt_id], context.amended = digest, True
             elif known[prompt_id] == digest:
-                await holdings.share(context.db, context.import_id, "prompt_image", [prompt_id])
+                await holdings.share(context.db, context.import_id, "attachment", [prompt_id])
             else:
-                raise InvalidInput(f"{source.name}: the prompt has a different image. A changed prompt needs a new id.")
+                raise InvalidInput(f"{source.name}: the prompt has a different file. A changed prompt needs a new id.")
         except InvalidInput as error:
             context.remarks.refuse(label, [row], error)

@@ -55,9 +55,9 @@ async def count_excluded_votes(db: Connection, arena_id: int) -> int:
 
 
 async def prompt_texts(db: Connection, arena_id: int) -> Records:
-    """Images are given by their ids."""
+    """Files are given by their ids."""
     cursor = await db.cursor(
-        "SELECT key AS prompt_id, messages, image_id FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id
+        "SELECT key AS prompt_id, messages, attachment_id FROM prompts WHERE arena_id = $1 ORDER BY id", arena_id
     )
     while rows := await cursor.fetch(100):
         yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
@@ -71,7 +71,7 @@ async def outputs(db: Connection, arena_id: int) -> Records:
         SELECT key AS prompt_id, messages, name AS variant, medium, text, file_id, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
                nullif(cut_off, false) AS cut_off, later_turns, contexts, prompt_tokens, completion_tokens,
-               image_id AS prompt_image,
+               attachment_id,
                nullif(prompts.id IN (SELECT id FROM leaked_prompts), false) AS leaked
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
@@ -94,7 +94,7 @@ async def open_preferences(db: Connection, arena_id: int, criterion_id: int) -> 
                          CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected,
                CASE winner WHEN {A_WINS} THEN a.file_id ELSE b.file_id END AS chosen_file,
                CASE winner WHEN {A_WINS} THEN b.file_id ELSE a.file_id END AS rejected_file,
-               image_id AS prompt_image, a.medium
+               attachment_id, a.medium
         {_PREFERENCES} AND {_IS_OPEN} ORDER BY votes.id
         """,
         *(arena_id, criterion_id),

@@ -17,6 +17,7 @@ from arena.errors import InvalidInput
 from arena.imports.remarks import labelled
 from arena.imports.table import Locate
 from arena.imports.validation import cells
+from arena.media import size_limit_of
 
 _DATA_URL = re.compile(r"data:([^,;]{0,100})[^,]{0,200};base64,", re.IGNORECASE)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
@@ -35,7 +36,7 @@ class LocalFile:
         try:
             if self.path.exists() and not self.path.is_file():
                 raise InvalidInput("it is not a file")
-            self.limits.check("max_image_bytes", self.path.stat().st_size, "the image")
+            self.limits.check(size_limit_of(self.path.name), self.path.stat().st_size, "the file")
             return self.path.read_bytes()
         except OSError as error:
             raise InvalidInput(f"it cannot be read ({error.strerror})") from None
@@ -66,7 +67,7 @@ def source_in(limits: Limits, locate: Locate | None, cell: Any) -> FileSource | 
     if not (text := (cells.text(cell) or "").strip()):
         return None
     if head := _DATA_URL.match(text):
-        limits.check("max_image_bytes", (len(text) - head.end()) * 3 // 4 - 2, "data")
+        limits.check(size_limit_of(head[1]), (len(text) - head.end()) * 3 // 4 - 2, "data")
         return FileSource("the data: URL", head[1], partial(_from_base64, text, head.end()))
     if is_address(text) or len(text) > _MAX_PATH:
         raise InvalidInput(f"{quoted(text)} is neither a path nor a data: URL in base64. Arena fetches nothing")

@@ -18,7 +18,7 @@ from arena.imports.table import Batch, Reading, Table
 from arena.imports.validation import cells
 from arena.imports.validation.columns import Coded, Columns, Records
 from arena.imports.validation.files import FileSource, is_address, is_data_url, source_in
-from arena.media import MEDIA, medium_of_file
+from arena.media import MEDIA, attachment_fields, medium_of_file
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.answers import conversation_fingerprint
 from arena.media.text.medium import TEXT
@@ -27,12 +27,19 @@ from arena.records import Conversation
 _FILES_IN_A_STEP = 16
 
 
+class Attachment(NamedTuple):
+    """A prompt's own file."""
+
+    medium: Medium
+    source: FileSource
+
+
 class Task(NamedTuple):
     """What a row says of its prompt, to find it by."""
 
     prompt_id: str | None
     conversation: Conversation | None
-    prompt_image: FileSource | None
+    attachment: Attachment | None
 
 
 class PromptRecord(NamedTuple):
@@ -64,20 +71,25 @@ def tasks_in(columns: Columns, table: Table, reading: Reading) -> list[Task]:
     ids = columns.read("prompt_id", cells.name)
     texts = columns.read("prompt", partial(cells.prompt, reading.limits))
     chats = columns.read("messages", partial(cells.messages, reading.limits))
-    images = columns.read("prompt_image", partial(source_in, reading.limits, table.locate))
-    tasks = [Task(key, chat or text, image) for key, text, chat, image in zip(ids, texts, chats, images, strict=True)]
+    files: list[Attachment | None] = [None] * len(columns.refused)
+    for field, medium in attachment_fields().items():
+        sources = list(columns.read(field, partial(source_in, reading.limits, table.locate)))
+        has_two = np.array([bool(own and other) for own, other in zip(sources, files, strict=True)], bool)
+        columns.refuse(has_two, "a prompt has an image or a recording, not both.")
+        files = [Attachment(medium, own) if own else other for own, other in zip(sources, files, strict=True)]
+    tasks = [Task(key, chat or text, file) for key, text, chat, file in zip(ids, texts, chats, files, strict=True)]
     for place, task in enumerate(tasks):
-        if task.prompt_image and not task.prompt_id:
+        if task.attachment and not task.prompt_id:
             try:
-                tasks[place] = task._replace(prompt_id=_key_of(task.conversation or (), task.prompt_image))
+                tasks[place] = task._replace(prompt_id=_key_of(task.conversation or (), task.attachment.source))
             except InvalidInput as error:
                 columns.refuse(np.arange(len(tasks)) == place, error)
     return tasks
 
 
-def _key_of(conversation: Conversation, image: FileSource) -> str:
-    """Many prompts may share one text, such as "Describe this", so the image is part of what tells them apart."""
-    return f"p-{fingerprint(conversation_fingerprint(conversation) + image.content()).hex()[:16]}"
+def _key_of(conversation: Conversation, file: FileSource) -> str:
+    """Many prompts may share one text, such as "Describe this", so the file is part of what tells them apart."""
+    return f"p-{fingerprint(conversation_fingerprint(conversation) + file.content()).hex()[:16]}"
 
 
 class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,7 +99,7 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     variant: str
     medium: Medium
     output: str | FileSource
-    prompt_image: FileSource | None = None
+    attachment: Attachment | None = None
     sample: int = 0
     sealed: bool | None = None
     leaked: bool | None = None  # Its prompt was found in training text.
@@ -191,7 +203,7 @@ def _factors(columns: Columns, batch: Batch) -> list[dict[str, str]]:
 
 def _in_steps(records: list[OutputRecord], start: int, end: int) -> Iterator[Records[OutputRecord]]:
     """A row with a file takes a thousand times as long, so progress is told every few of them."""
-    if not any(record.medium.is_file or record.prompt_image for record in records):
+    if not any(record.medium.is_file or record.attachment for record in records):
         yield Records(records, end)
         return
     for done in range(0, len(records), _FILES_IN_A_STEP):
@@ -209,7 +221,7 @@ def _sources(
     filled = np.array(list(map(cells.is_filled, batch.columns[medium.field])))
     both = filled & np.array([text is not None for text in texts])
     columns.warn(
-        both, f"the output is text, so its {medium.field} is passed over. A prompt's image goes in prompt_image."
+        both, f"the output is text, so its {medium.field} is passed over. A prompt's own goes in prompt_{medium.field}."
     )
     return columns.read(medium.field, read, skip=both)
 
@@ -263,7 +275,7 @@ def _is_chat(cell: Any) -> bool:
     return cells.is_list(cell) and any(isinstance(item, Mapping) for item in cell)
 
 
-def _has_images(column: Iterable[Any]) -> bool:
+def _has_files(column: Iterable[Any]) -> bool:
     texts = (cell.strip() for cell in column if isinstance(cell, str))
     return any(is_data_url(text) or (medium_of_file(text) and not is_address(text)) for text in texts)
 
@@ -271,5 +283,5 @@ def _has_images(column: Iterable[Any]) -> bool:
 _FORMS: dict[str, tuple[str, Callable[[Iterable[Any]], bool]]] = {
     "cut_off": ("only true and false", _are_flags),
     "later_turns": ("lists of messages", _has_messages),
-    "prompt_image": ("paths of images, or data: URLs", _has_images),
+    **{field: (f"paths of {each.many}, or data: URLs", _has_files) for field, each in attachment_fields().items()},
 }

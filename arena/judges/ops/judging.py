@@ -61,7 +61,7 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
                 pair = await outputs.side_by_side(db, *call)
                 if pair is None or await prompts.is_resting(db, pair.prompt_id):
                     return None
-                ids = {"task": pair.prompt_image_id, "output-A": pair.a.file_id, "output-B": pair.b.file_id}
+                ids = {"task": pair.attachment_id, "output-A": pair.a.file_id, "output-B": pair.b.file_id}
                 files = {name: await part_for_a_model(db, file_id) for name, file_id in ids.items() if file_id}
             messages = await asyncio.to_thread(_messages, rule, pair, files, masker)
             winner: Winner | None

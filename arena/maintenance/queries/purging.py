@@ -18,7 +18,7 @@ _WITHOUT_DETAIL: dict[Detail, str] = {
     "category": "prompts SET category = NULL",
     "reference": "prompts SET reference = NULL",
     "open": "prompts SET visibility = 'sealed', said_sealed = false",
-    "prompt_image": "prompts SET image_id = NULL",
+    "attachment": "prompts SET attachment_id = NULL",
     "series": "variants SET series = NULL",
     "retired": "prompts SET retired = false",
 }
@@ -197,9 +197,9 @@ async def _tidy_after_import(db: Connection, arena_id: int, import_id: int) -> N
         f"""
         WITH blanked AS (
             UPDATE prompts
-            SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, image_id = NULL,
+            SET messages = NULL, fingerprint = NULL, category = NULL, reference = NULL, attachment_id = NULL,
                 visibility = 'sealed', said_sealed = false
-            WHERE arena_id = $1 AND {_unheld("prompt")} AND num_nonnulls(messages, image_id) > 0
+            WHERE arena_id = $1 AND {_unheld("prompt")} AND num_nonnulls(messages, attachment_id) > 0
             AND NOT EXISTS (SELECT FROM outputs WHERE prompt_id = prompts.id)
         ), restored AS (
             UPDATE variants SET status = 'active'

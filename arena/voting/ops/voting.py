@@ -8,7 +8,7 @@ from typing import Literal
 from uuid import UUID
 
 from arena.arenas.ops.access import admit, found, transaction, writing
-from arena.arenas.ops.outputs import Served, masker_of, served, shown_messages, shown_output
+from arena.arenas.ops.outputs import Served, image_and_audio, masker_of, served, shown_messages, shown_output
 from arena.arenas.queries import arenas, criteria, files, outputs, voters
 from arena.arenas.structs import Arena
 from arena.base.wording import listed
@@ -127,7 +127,7 @@ async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dea
     arena_masker = await masker_of(db, arena.id)  # Read after the choice, so that it knows both variants.
 
     def address(part: str, file_id: int | None) -> str | None:
-        return f"/api/v1/pairs/{pair_id}/images/{part}" if file_id else None
+        return f"/api/v1/pairs/{pair_id}/{{}}/{part}" if file_id else None
 
     def render() -> Pair:
         masker = arena_masker.for_answers_to(pair.conversation)
@@ -136,9 +136,9 @@ async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dea
             shown_output(pair.medium, side.text, masker, cut_off=side.cut_off, address=address(part, side.file_id))
             for part, side in zip("ab", (pair.a, pair.b), strict=True)
         )
-        prompt_image = address("prompt", pair.prompt_image_id)
+        attachment = image_and_audio(pair.attachment_medium, address("prompt", pair.attachment_id))
         return Pair(
-            pair_id, transcript(tuple(messages)), messages, a, b, [each.criterion for each in asked], prompt_image
+            pair_id, transcript(tuple(messages)), messages, a, b, [each.criterion for each in asked], *attachment
         )
 
     return await asyncio.to_thread(render)
@@ -158,6 +158,6 @@ async def file_of_pair(caller: Caller, pair_id: UUID, part: Part) -> Served:
         await admit(db, caller, found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours"), "voter")
         dealt = found(await pairs.find(db, pair_id), "such pair any more")
         pair = found(await outputs.side_by_side(db, dealt.output_a, dealt.output_b), "such pair any more")
-        file_id = {"a": pair.a.file_id, "b": pair.b.file_id, "prompt": pair.prompt_image_id}[part]
+        file_id = {"a": pair.a.file_id, "b": pair.b.file_id, "prompt": pair.attachment_id}[part]
         file = found(await files.find(db, file_id), "such file")
     return await served(file)
