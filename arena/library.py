@@ -1,7 +1,7 @@
 """The Python interface, which needs no database and no server."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack
@@ -145,11 +145,13 @@ def explain(
     criterion: str | None = None,
     all_prompts: bool = False,
     quotes: bool = True,
+    reasons: Sequence[str] = (),
     **options: Unpack[ReadOptions],
 ) -> Explanation:
     """Where and why the candidate wins or loses against the baseline, as far as the votes show it.
 
-    Without `quotes`, it has no word of a prompt, an output or a comment. The rest is as for `rank`.
+    Without `quotes`, it has no word of a prompt, an output or a comment. `reasons` are those that voters could tap,
+    each of which is then a theme. The rest is as for `rank`.
     """
     two = candidate, baseline
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
@@ -157,7 +159,16 @@ def explain(
         check_comparison((dataset := corpus.dataset).variants, candidate, baseline, 0)
         evidence = evidence_of(corpus, two, partial(_prepared, collection, None))
     corpus = corpus.where(dataset.rows_of(variants_to_read(dataset, two)))
-    explanation = explanation_of(dataset, corpus, two, evidence, amounts=collection.mean_amounts(), quotes=quotes)
+    explanation = explanation_of(
+        dataset,
+        corpus,
+        two,
+        evidence,
+        amounts=collection.mean_amounts(),
+        comments=collection.comments(dataset.criterion),
+        voters_reasons=reasons,
+        quotes=quotes,
+    )
     return replace(explanation, warnings=warnings + explanation.warnings)
 
 

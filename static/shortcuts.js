@@ -58,7 +58,8 @@ function press(key, control) {
   clearTimeout(pauseTimer);
   pauseTimer = setTimeout(commit, PAUSE_MS);
 
-  if (!control || (!isAgain && (recent.wasEarly || recent.toggled.length))) return startTyping();
+  const mayBeWord = recent.wasEarly || recent.toggled.some((each) => !each.dataset.reason);
+  if (!control || (!isAgain && mayBeWord)) return startTyping();
   if (previous) {
     const areAnswers = previous.type === "radio" && control.type === "radio";
     const isNextAnswer = areAnswers && !control.closest("fieldset:has(.pending)");

@@ -1,4 +1,6 @@
-// The voting and battle pages: plain text, drafts, focus and retries. The keyboard is in shortcuts.js.
+// The voting and battle pages: views, reasons, drafts, focus and retries. The keyboard is in shortcuts.js.
+
+import { areShown, showDifferences } from "./differences.js";
 
 const voting = document.getElementById("voting");
 
@@ -6,6 +8,20 @@ function showPlain(isPlain) {
   voting.classList.toggle("as-plain", isPlain);
   document.getElementById("plain")?.setAttribute("aria-pressed", isPlain);
   localStorage.setItem("plain", isPlain);
+  showDifferences(localStorage.getItem("differences") === "true");
+}
+
+function toggleDifferences() {
+  localStorage.setItem("differences", !areShown());
+  showDifferences(!areShown());
+}
+
+function toggleReason({ form, dataset }) {
+  const { reason } = form.elements;
+  reason.value = reason.value === dataset.reason ? "" : dataset.reason;
+  for (const button of form.querySelectorAll("[data-reason]")) {
+    button.setAttribute("aria-pressed", button.dataset.reason === reason.value);
+  }
 }
 
 // In a live battle: what was typed outlives a reload, the newest turn is in view, and keys go to the message box.
@@ -32,6 +48,8 @@ voting.addEventListener("click", (event) => {
   // The next pair can arrive between the two halves of a double click, and must not get the second.
   if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
   if (event.target.closest("#plain")) showPlain(!voting.classList.contains("as-plain"));
+  if (event.target.closest("#differences")) toggleDifferences();
+  if (event.target.closest("[data-reason]")) toggleReason(event.target.closest("[data-reason]"));
 });
 
 // A vote that the server could not confirm stays on the page, and can be sent again. It counts only once.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.media.medium import Medium
 from arena.media.text.medium import TEXT
-from arena.records import DEFAULT_CRITERION
+from arena.records import DEFAULT_CRITERION, Winner
 
 NONE = -1  # A vote's prompt or voter where it has none.
 _SCORE_OF_WINNER = np.array([1.0, 0.0, 0.5, 0.5])
@@ -67,6 +67,17 @@ class Votes(msgspec.Struct, frozen=True, kw_only=True):
     def none(cls) -> Self:
         kinds = dict.fromkeys(cls.__struct_fields__, "int64") | {"automatic": "bool", "time": "float64"}
         return cls(**{name: np.empty(0, kind) for name, kind in kinds.items()})
+
+
+class VoteComment(NamedTuple):
+    """A vote's comment. Its prompt and voter are numbered as in `Votes`."""
+
+    variant_a: str
+    variant_b: str
+    winner: Winner
+    prompt: int
+    voter: int
+    text: str
 
 
 class Outputs(msgspec.Struct, frozen=True, kw_only=True):

@@ -56,7 +56,8 @@ async def settings(caller: Calling, request: Request, name: FromPath[str]) -> Ht
 async def save_settings(caller: Calling, request: Request, name: FromPath[str]) -> Html:
     form = await Form.of(request)
     baseline = {field: value or None for field, value in form.changed("baseline").items()}
-    changes = {**form.changed("guidelines"), **form.toggled("reveal", "live_standings"), **baseline}
+    reasons = {field: text.splitlines() for field, text in form.changed("reasons").items()}
+    changes = {**form.changed("guidelines"), **form.toggled("reveal", "live_standings"), **baseline, **reasons}
     await arenas.change(caller, name, converted(changes, ArenaChanges))
     return redirect(request, f"/arenas/{name}/settings", "Settings saved.")
 

@@ -13,6 +13,7 @@ from arena.records import DEFAULT_CRITERION, Conversation
 Status = Literal["active", "waiting", "retired"]
 Target = Literal["arena", "import", "variant", "prompt", "judge", "snapshot"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+MAX_REASONS, MAX_REASON_LENGTH = 5, 40  # Their keys are 5 to 9.
 
 
 class Arena(msgspec.Struct, frozen=True):
@@ -25,6 +26,7 @@ class Arena(msgspec.Struct, frozen=True):
     simulated: bool
     baseline: str | None
     voter_cap: float | None  # The largest share of the weight that one voter may have.
+    reasons: list[str]  # A voter can give one with a tap.
 
 
 class Changes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +42,7 @@ class ArenaChanges(Changes, frozen=True):
     live_standings: bool | UnsetType = UNSET
     baseline: str | UnsetType | None = UNSET
     voter_cap: float | UnsetType | None = UNSET
+    reasons: list[str] | UnsetType = UNSET
 
 
 class Criterion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -123,6 +126,11 @@ class ShownOutput(msgspec.Struct, frozen=True):
 class NamedOutput(ShownOutput, frozen=True):
     variant: str
     sample: int
+
+
+class SideBySide(msgspec.Struct, frozen=True):
+    prompt: Prompt
+    outputs: list[NamedOutput]  # By sample, and the candidate's first.
 
 
 class Snapshot(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas, snapshots
 from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
 from arena.demo import account, grid, pictures, sounds, stand_in
-from arena.demo.simulation import BASELINE, CANDIDATE, VARIANTS, VISITOR, Record, simulate
+from arena.demo.simulation import BASELINE, CANDIDATE, REASONS, VARIANTS, VISITOR, Record, simulate
 from arena.endpoints.ops import endpoints, recipes
 from arena.endpoints.structs import JudgingOrder, NewEndpoint, NewRecipe
 from arena.evaluator.ops import evaluators
@@ -61,7 +61,7 @@ async def _load_texts(caller: Caller) -> None:
     await arenas.set_criteria(caller, NAME, _CRITERIA)
     await _import(caller, NAME, {"demo-outputs.json": demo.outputs, "simulated-votes.json": demo.votes})
     await _import(caller, NAME, {"demo-checkpoints.json": demo.newcomers}, waiting=True)
-    await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES, baseline=BASELINE))
+    await arenas.change(caller, NAME, ArenaChanges(guidelines=_GUIDELINES, baseline=BASELINE, reasons=REASONS))
     await account.adopt_votes(caller, NAME, VISITOR)
     await evaluators.wait(caller, NAME)  # So that the first page has its verdicts.
     await questions.ask(caller, NAME, Question(CANDIDATE, BASELINE))
@@ -90,7 +90,7 @@ async def _load_grid(caller: Caller) -> None:
     first, second = grid.rounds(now)
     a_week_ago = replace(caller.runtime, clock=lambda: now - timedelta(weeks=1)).operator
     await _import(caller, GRID, {"two-templates.json": first.outputs, "simulated-votes-1.json": first.votes})
-    await arenas.change(caller, GRID, ArenaChanges(baseline=grid.BASELINE))
+    await arenas.change(caller, GRID, ArenaChanges(baseline=grid.BASELINE, reasons=REASONS))
     await making.make_now(a_week_ago, GRID, send=True)  # The arena has no members yet, so it reaches nobody.
     await snapshots.take(a_week_ago, GRID, "before-checklist")
     await _import(caller, GRID, {"checklist.json": second.outputs, "simulated-votes-2.json": second.votes})

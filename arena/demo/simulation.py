@@ -14,6 +14,7 @@ Record = dict[str, Any]
 BASELINE = "plover-30k"
 CANDIDATE = "plover-30k-tuned"  # It has too few votes to be told from the baseline.
 VISITOR = "simulated-8"  # These votes go to the demo's account, so that it has a taste to look at.
+REASONS = ["Correctness", "Detail", "Brevity"]
 
 _SEED = 13
 _VOTERS = 8
@@ -66,11 +67,9 @@ _FILLER = (
 _HEDGES = ("I'm not sure. Perhaps:", "Sorry, I may be wrong.", "I think it might be this.")
 _HEDGED_SHARE = 0.8
 _LEAD_INS = ("", "", "Sure.\n\n", "Here you go.\n\n", "This should do it.\n\n")
-_COMMENTS = (
-    "One of these is simply wrong.",
-    "The loser sounds sure of itself, but no.",
-    "Only one of them would work.",
-)
+_COMMENTS = ("One of these is simply wrong.", "Nicely put, but simply wrong.", "Only one of them would work.")
+_ON_HEDGES = ("It hedges, so I would have to check it myself.", "It hedges instead of answering.")
+_ON_PADDING = ("Too much padding around one line.", "So much padding that I had to hunt for the point.")
 
 
 class Simulation(NamedTuple):
@@ -138,7 +137,7 @@ def votes_on(
         voter = chance.randint(1, _VOTERS)
         for criterion in criteria:
             winner = _winner(chance, criterion, a, b, _SWAY[voter % 2])
-            right_one_won = winner == ("a" if a["is_right"] else "b") and a["is_right"] != b["is_right"]
+            is_explained = criterion == "overall" and winner in ("a", "b")
             yield {
                 "prompt_id": a["prompt_id"],
                 "variant_a": a["variant"],
@@ -147,10 +146,21 @@ def votes_on(
                 "voter": f"simulated-{voter}",
                 "criterion": criterion,
                 "time": end - timedelta(weeks=weeks) * (1 - number / len(pairs)),
-                "comment": chance.choice(_COMMENTS)
-                if right_one_won and criterion == "overall" and chance.random() < 0.05
-                else None,
+                "comment": _comment(chance, number, *((a, b) if winner == "a" else (b, a))) if is_explained else None,
             }
+
+
+def _comment(chance: random.Random, number: int, won: Record, lost: Record) -> str | None:
+    """Every fourth pair gets a reason, and a few get words."""
+    right_one_won = won["is_right"] and not lost["is_right"]
+    if right_one_won and chance.random() < 0.05:
+        return chance.choice(_COMMENTS)
+    if number % 4 == 0:
+        return REASONS[0 if right_one_won else 1 if len(won["output"]) > len(lost["output"]) else 2]
+    for signs, remarks in ((_HEDGES, _ON_HEDGES), (_OPENINGS, _ON_PADDING)):
+        if number % 7 == 0 and any(sign in lost["output"] and sign not in won["output"] for sign in signs):
+            return remarks[number // 14 % len(remarks)]
+    return None
 
 
 def _winner(chance: random.Random, criterion: str, a: Record, b: Record, sway: float) -> str:

@@ -82,7 +82,7 @@ def card_of(
         raw=_errors(corpus, trials, human, 0, scale),
         style_controlled=_errors(corpus, trials, human, 1, scale),
         learning_curve=_learning_curve(measures, votes, learnt, lead),
-        rewards=rewards(learnt, measures, outputs.variant, judges),
+        rewards=rewards(learnt, measures, outputs.variant, votes, judges),
         medium=outputs.medium.name,
         judges=judges,
         probes=probed,

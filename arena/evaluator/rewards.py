@@ -1,44 +1,51 @@
-"""What an evaluator rewards, in plain words."""
+"""What an evaluator rewards and the votes support, in plain words."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from arena.base.arrays import Ints
 from arena.evaluator.measures import Measures
-from arena.evaluator.scorer import Learnt
+from arena.evaluator.scorer import Learnt, TrainingVotes
 from arena.evaluator.structs import Reward
-from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
+from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS, Design, fit_with_style
+from arena.ratings.intervals import ERROR_RATE, estimate
 
 _MAX_REWARDS = 6
-_SMALLEST_POINTS = 5.0
 _MIN_SPREAD = 0.2  # A feature below this is too faint or too rare to be a reason, whatever it goes along with.
 
 
-def rewards(learnt: Learnt, measures: Measures, variant: Ints, judges: list[str]) -> list[Reward]:
-    """The few features that together explain most of the scores, found by forward selection.
+def rewards(learnt: Learnt, measures: Measures, variant: Ints, votes: TrainingVotes, judges: list[str]) -> list[Reward]:
+    """Features join a Bradley-Terry model one by one, and are tested as the leaderboard's style effects are.
 
-    The model's own weights would mislead: related features share out their credit, some with the opposite sign.
+    The evaluator's own weights would mislead: related features share out their credit, some with the opposite sign.
+    So a feature must also point the same way when taken alone, in the votes and in the evaluator's scores.
     """
-    scorer, found, scores = learnt.scorer, learnt.found, learnt.scores
-    opinions = [columns[:, 0] for columns in scorer.basis.judges(found, variant)]
-    features = np.column_stack([*opinions, scorer.basis.standardised(found)])
+    basis, found = learnt.scorer.basis, learnt.found
+    features = np.column_stack([*(each[:, 0] for each in basis.judges(found, variant)), basis.standardised(found)])
     usual = features.std(axis=0)
     features /= np.where(usual < _MIN_SPREAD, np.inf, usual)
     words = [*(f"what the judge {judge} prefers" for judge in judges), *(each.words for each in found.named)]
-    prompt = np.unique(measures.prompt, return_inverse=True)[1]
-    scores = scores - (np.bincount(prompt, scores) / np.bincount(prompt))[prompt]
+    leads = np.tanh(features[votes.a] - features[votes.b]).T
+    direction = np.sign(leads @ (votes.share - 0.5))
+    direction *= direction == np.sign(leads @ (learnt.scores[votes.a] - learnt.scores[votes.b]))
 
-    chosen: list[int] = []
-    weights, unexplained = np.zeros(0), scores
+    voted, (a, b) = np.unique(variant[np.stack([votes.a, votes.b])], return_inverse=True)
+    prompt = np.unique(measures.prompt[votes.a], return_inverse=True)[1]
+    design, chosen = Design.plain(len(voted), a, b), list[int]()
+    fitted = fit_with_style(design, votes.share, np.zeros(len(voted)))
     for _ in range(_MAX_REWARDS):
-        gains = np.abs(unexplained @ features) / (np.linalg.norm(features, axis=0) + 1e-9)
-        gains[chosen] = -1
+        gains = direction * (leads @ (votes.share - design.win_chance(fitted))) / (np.linalg.norm(leads, axis=1) + 1e-9)
+        gains[chosen] = -np.inf
         chosen.append(int(gains.argmax()))
-        weights = np.asarray(np.linalg.lstsq(features[:, chosen], scores)[0], np.float64)
-        unexplained = scores - features[:, chosen] @ weights
+        design = replace(design, style=leads[chosen])
+        fitted = fit_with_style(design, votes.share, fitted[: len(voted)])
 
-    points = zip(chosen, (weights * POINTS_PER_LOG_ODDS).round(1).tolist(), strict=True)
-    return [
-        Reward(f"{'Rewards' if gain > 0 else 'Penalises'} {words[feature]}", gain)
-        for feature, gain in sorted(points, key=lambda pair: -abs(pair[1]))
-        if abs(gain) >= _SMALLEST_POINTS
+    effects = fitted[len(voted) :]
+    p_values = estimate(design, votes.share, prompt, fitted).of_effects().p_value(effects)
+    supported = [
+        Reward(f"{'Rewards' if effect > 0 else 'Penalises'} {words[feature]}", round(points, 1))
+        for feature, effect, p_value in zip(chosen, effects.tolist(), p_values, strict=True)
+        if p_value < ERROR_RATE / len(words) and (points := effect * POINTS_PER_LOG_ODDS) * direction[feature] > 0
     ]
+    return sorted(supported, key=lambda each: -abs(each.points))

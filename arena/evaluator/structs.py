@@ -120,7 +120,7 @@ class LearningPoint(msgspec.Struct, frozen=True):
 
 
 class Reward(msgspec.Struct, frozen=True):
-    """`points` is how far an output with one standard deviation more of this feature is ahead."""
+    """`points` is how far an output with clearly more of this feature is ahead, by the votes."""
 
     words: str
     points: float

@@ -1,13 +1,13 @@
 """The one place where an explanation is put together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
-from arena.arenas.dataset import NONE, Dataset
+from arena.arenas.dataset import NONE, Dataset, VoteComment
 from arena.base.arrays import Floats, Ints
 from arena.evaluator.structs import Corpus, outputs_of
 from arena.explanations import attribution, plain_words
@@ -15,6 +15,7 @@ from arena.explanations.attribution import Model, Share, Term
 from arena.explanations.prompts import worst_and_best
 from arena.explanations.slices import PromptSet, predicted_gap, prompt_sets, voted_gap, z_among
 from arena.explanations.structs import Amount, Difference, Explanation, Gap, Reason, Slice
+from arena.explanations.themes import themes_of
 from arena.explanations.traits import Sides, Trait, traits_of
 from arena.ratings.comparisons import comparisons_of, output_rows
 from arena.ratings.provenance import provenance_of
@@ -106,6 +107,8 @@ def explanation_of(
     evidence: OfOutputs | None,
     *,
     amounts: Mapping[str, Mapping[str, float]],
+    comments: Sequence[VoteComment],
+    voters_reasons: Sequence[str],
     checks: Mapping[str, Floats] | None = None,
     quotes: bool = True,
 ) -> Explanation:
@@ -114,6 +117,8 @@ def explanation_of(
     gap = None
     if verdict.difference is not None and verdict.low is not None and verdict.high is not None:
         gap = Gap(verdict.difference, verdict.low, verdict.high, verdict.source)
+    counted = set(dataset.votes.prompt.tolist())
+    comments = [each for each in comments if each.prompt in counted]
     result = Explanation(
         candidate=two[0],
         baseline=two[1],
@@ -125,6 +130,7 @@ def explanation_of(
         slices=[],
         regressions=[],
         gains=[],
+        themes=themes_of(comments, two, voters_reasons, corpus.prompt_texts, quotes=quotes),
         amounts=_amounts(amounts, two, gap),
         quotes=quotes,
         warnings=verdict.warnings,

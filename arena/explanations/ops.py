@@ -17,6 +17,7 @@ from arena.explanations.explaining import explanation_of, variants_to_read
 from arena.explanations.structs import Explanation
 from arena.judges.ops import cards, checking
 from arena.ratings.ops.analyses import planned
+from arena.ratings.queries import comments
 from arena.runtime import Caller
 from arena.verdicts.decision import check_comparison
 from arena.verdicts.ops.comparing import of_outputs
@@ -50,7 +51,19 @@ async def explain(
         evidence = await of_outputs(db, arena.id, dataset, two, filters)
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
         checks = {} if filters.snapshot else await _checks(db, arena.id, dataset, variants)
-        return lambda: explanation_of(dataset, corpus, two, evidence, amounts=amounts, checks=checks, quotes=quotes)
+        # What all members share could not leave out each reader's own.
+        said = [] if shared else await comments.on_either(db, arena.id, dataset.criterion, two, filters, caller.user.id)
+        return lambda: explanation_of(
+            dataset,
+            corpus,
+            two,
+            evidence,
+            amounts=amounts,
+            comments=said,
+            voters_reasons=arena.reasons,
+            checks=checks,
+            quotes=quotes,
+        )
 
     key = ("explanation", two, quotes)
     explanation = (await planned(caller, name, filters, key, plan, may_be_stale=False, shared=shared)).value

@@ -2,7 +2,7 @@
 
 from arena.base.wording import counted
 from arena.explanations.slices import PromptSet
-from arena.explanations.structs import Difference, Explanation, Gap, PromptGap, Reason
+from arena.explanations.structs import Difference, Explanation, Gap, PromptGap, Reason, Theme
 from arena.explanations.traits import Trait
 from arena.ratings.plain_words import origin
 
@@ -93,6 +93,7 @@ def in_full(explanation: Explanation) -> str:
         ],
         "Worst prompts": prompts(explanation.regressions),
         "Best prompts": prompts(explanation.gains),
+        "What voters said": [line for each in explanation.themes for line in _said(explanation, each)],
         "Cost": [each.text for each in explanation.amounts],
     }
     blocks = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
@@ -101,6 +102,24 @@ def in_full(explanation: Explanation) -> str:
 
 def unproven(explanation: Explanation) -> list[Difference]:
     return [each for each in explanation.differences if each.worth is None]
+
+
+def sides_remarked_on(explanation: Explanation) -> list[str]:
+    """A checkpoint with no votes would have only empty columns."""
+    themes = explanation.themes
+    tallies = {"candidate": [each.candidate for each in themes], "baseline": [each.baseline for each in themes]}
+    return [side for side, own in tallies.items() if any(each.won or each.lost for each in own)]
+
+
+def _said(explanation: Explanation, theme: Theme) -> list[str]:
+    sides = {explanation.candidate: theme.candidate, explanation.baseline: theme.baseline}
+    counts = "; ".join(f"{each.won} for {variant} and {each.lost} against" for variant, each in sides.items())
+    quotations = [
+        f"  Where {variant} {'lost' if each.when_lost else 'won'}: “{text}”"
+        for variant, each in sides.items()
+        for text in (each.when_lost or each.when_won)[:1]
+    ]
+    return [f"{theme.name}: {counts}", *quotations]
 
 
 def _capitalised(text: str) -> str:

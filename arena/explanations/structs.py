@@ -67,6 +67,24 @@ class Amount(msgspec.Struct, frozen=True, kw_only=True):
     baseline: float
 
 
+class Tally(msgspec.Struct, frozen=True):
+    """How often a theme came up where one variant won, against any other, and where it lost or both were bad."""
+
+    won: int
+    lost: int
+    when_won: list[str]  # Quotations.
+    when_lost: list[str]
+
+
+class Theme(msgspec.Struct, frozen=True):
+    """One of the arena's reasons, or comments that share a word."""
+
+    kind: Literal["reason", "comments"]
+    name: str
+    candidate: Tally
+    baseline: Tally
+
+
 class Explanation(Result, frozen=True, kw_only=True):
     candidate: str
     baseline: str
@@ -78,6 +96,7 @@ class Explanation(Result, frozen=True, kw_only=True):
     slices: list[Slice]
     regressions: list[PromptGap]  # The worst first.
     gains: list[PromptGap]
+    themes: list[Theme]
     amounts: list[Amount]
     quotes: bool  # Whether it may hold words from prompts, outputs and comments.
     warnings: list[str]

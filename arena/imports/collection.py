@@ -10,8 +10,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena.arenas.dataset import NONE, Dataset, Outputs, Votes
+from arena.arenas.dataset import NONE, Dataset, Outputs, VoteComment, Votes
 from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
 from arena.evaluator.probes import described
@@ -35,7 +36,7 @@ from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.medium import TEXT
-from arena.records import transcript
+from arena.records import WINNERS, transcript
 
 
 class _Votes(NamedTuple):
@@ -44,6 +45,7 @@ class _Votes(NamedTuple):
     origin: Origin
     criterion: Ints
     has_id: Bools
+    comment: NDArray[np.object_]
     votes: Votes
 
 
@@ -80,11 +82,10 @@ class Collection:
         for table in tables:
             known_voters = list(filter(None, self._voters))
             if parts := [self._of_batch(table.label, each, known_voters) for each in read_votes(table, self.reading)]:
-                criteria, has_id, votes = zip(*parts, strict=True)
+                criteria, has_id, comments, votes = zip(*parts, strict=True)
                 origin = Origin([table.label], sum(map(len, votes)), together=True)
-                self._files.append(
-                    _Votes(origin, np.concatenate(criteria), np.concatenate(has_id), Votes.joined(list(votes)))
-                )
+                criterion, has_ids, comment = map(np.concatenate, (criteria, has_id, comments))
+                self._files.append(_Votes(origin, criterion, has_ids, comment, Votes.joined(list(votes))))
 
     def dataset(self, criterion: str) -> Dataset:
         self.reading.limits.check("max_variants", len(self._variants), "The number of variants")
@@ -93,10 +94,7 @@ class Collection:
         style = np.array([style for _, style in self._outputs.values()], np.float64).reshape(-1, len(medium.style))
         every_vote = Votes.joined([file.votes for file in self._files] or [Votes.none()])
         self._check_names(every_vote)
-        number = self.criteria.index(criterion) if criterion in self.criteria else NONE
-        counts = np.concatenate([file.criterion == number for file in self._files] or [np.empty(0, bool)])
-        if len(self._files) > 1:
-            counts &= self._once_each()
+        counts = self._counted(criterion)
         return Dataset(
             criterion=criterion,
             variants=list(self._variants),
@@ -106,6 +104,20 @@ class Collection:
             open_prompts=self._open_prompts(),
             leaked_prompts=frozenset(self._leaked),
         )
+
+    def comments(self, criterion: str) -> list[VoteComment]:
+        if not self._files:
+            return []
+        texts = np.concatenate([file.comment for file in self._files])
+        rows = self._counted(criterion) & texts.astype(bool)
+        votes, names = Votes.joined([file.votes for file in self._files]).where(rows), list(self._variants)
+        columns = (each.tolist() for each in (votes.a, votes.b, votes.winner, votes.prompt, votes.voter, texts[rows]))
+        return [VoteComment(names[a], names[b], WINNERS[won], *rest) for a, b, won, *rest in zip(*columns, strict=True)]
+
+    def _counted(self, criterion: str) -> Bools:
+        number = self.criteria.index(criterion) if criterion in self.criteria else NONE
+        counts: Bools = np.concatenate([file.criterion == number for file in self._files] or [np.empty(0, bool)])
+        return counts & self._once_each() if len(self._files) > 1 else counts
 
     def _once_each(self) -> Bools:
         """Where one sheet repeats or corrects a vote of another, the later row stands for it."""
@@ -163,7 +175,9 @@ class Collection:
     def _keep(self, record: OutputRecord, prompt: int, content: Content) -> None:
         """Told of each new output. A dataset needs nothing more of it."""
 
-    def _of_batch(self, label: str, batch: VoteBatch, known_voters: list[str]) -> tuple[Ints, Bools, Votes]:
+    def _of_batch(
+        self, label: str, batch: VoteBatch, known_voters: list[str]
+    ) -> tuple[Ints, Bools, NDArray[np.object_], Votes]:
         for name in batch.criterion.values:
             self._criteria.setdefault(name.casefold(), name)
         criterion = batch.criterion.array(lambda name: list(self._criteria).index(name.casefold()))
@@ -179,11 +193,11 @@ class Collection:
             automatic=batch.automatic,
             time=batch.time.array(lambda time: time.timestamp() if time else math.nan, float),
         )
-        has_id = batch.vote_id.array(bool, bool)
+        has_id, comment = batch.vote_id.array(bool, bool), batch.comment.array(lambda text: text, object)
         if not has_id.any():
-            return criterion, has_id, votes
+            return criterion, has_id, comment, votes
         is_new = self._is_new(label, batch, criterion, votes)
-        return criterion[is_new], has_id[is_new], votes.where(is_new)
+        return criterion[is_new], has_id[is_new], comment[is_new], votes.where(is_new)
 
     def _is_new(self, label: str, batch: VoteBatch, criterion: Ints, votes: Votes) -> Bools:
         is_new = np.ones(len(votes), dtype=bool)
@@ -233,7 +247,7 @@ class ContentCollection(Collection):
         for table in tables:
             for batch in read_votes(table, self.reading, may_abstain=True):
                 no_ids = Coded[str | None]([None], np.zeros(len(batch.rows), np.int64))  # They may be people's too.
-                criterion, _, votes = self._of_batch(table.label, replace(batch, vote_id=no_ids), [])
+                criterion, *_, votes = self._of_batch(table.label, replace(batch, vote_id=no_ids), [])
                 is_known = np.maximum(votes.a, votes.b) < len(dataset.variants)
                 found.append(votes.where(is_known & (np.array(self.criteria)[criterion] == dataset.criterion)))
         return Votes.joined(found)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from arena.arenas.structs import Status
+from arena.arenas.structs import MAX_REASONS, Status
 
 VERSION = 1
 KIND = "record"
@@ -27,6 +27,7 @@ class ArenaLine(Line, frozen=True, tag="arena"):
     baseline: Name | None
     voter_cap: Annotated[float, msgspec.Meta(ge=0.01, le=1)] | None
     canary: Annotated[str, msgspec.Meta(pattern=r"\Aarena-canary-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
+    reasons: Annotated[list[Name], msgspec.Meta(max_length=MAX_REASONS)] = []
 
 
 class CriterionLine(Line, frozen=True, tag="criterion"):

@@ -14,7 +14,7 @@ from arena.web.requests import DEPENDENCIES, Connection, Request, runtime_of
 
 _PARTS = (
     *("accounts", "arenas", "audit", "endpoints", "evaluator", "imports", "judges", "maintenance", "ratings"),
-    *("overview", "reports", "taste", "verdicts", "voting"),
+    *("explanations", "overview", "reports", "taste", "verdicts", "voting"),
 )
 
 

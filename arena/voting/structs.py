@@ -24,6 +24,7 @@ class Pair(msgspec.Struct, frozen=True):
     criteria: list[Criterion]
     prompt_image: str | None  # Its address in the API.
     prompt_audio: str | None
+    reasons: list[str]  # A vote may give one.
 
 
 class Answers(msgspec.Struct, frozen=True):
@@ -32,6 +33,7 @@ class Answers(msgspec.Struct, frozen=True):
     winner: Winner | None = None
     winners: dict[str, Winner] | None = None
     comment: str | None = None
+    reason: str | None = None  # One of the pair's `reasons`. It is stored as the first line of the comment.
 
 
 class Names(msgspec.Struct, frozen=True):
@@ -71,6 +73,7 @@ class VotingPage(msgspec.Struct, frozen=True):
     ends_round: bool  # The vote that was just cast did.
     undoable: UUID | None
     comment: str  # From the vote that was undone, if this pair had one.
+    reason: str  # Likewise.
 
 
 class Utterance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -96,6 +99,7 @@ class Battle(msgspec.Struct, frozen=True, kw_only=True):
     state: BattleState
     turns: list[ShownTurn]
     criteria: list[Criterion]
+    reasons: list[str]
     message: str | None  # The same for every void battle.
     winners: dict[str, Winner] | None
     revealed: Names | None

@@ -74,7 +74,7 @@ def converted(value: Any, kind: type[_Value] | Any) -> _Value:
 
 
 def answers_in(form: Form) -> Answers:
-    return converted({"winners": form.starting("winner:"), "comment": form["comment"]}, Answers)
+    return converted({"winners": form.starting("winner:"), **form.filled("comment", "reason")}, Answers)
 
 
 def sampling_in(form: Form) -> dict[str, Any]:

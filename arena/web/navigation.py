@@ -49,6 +49,8 @@ def navigation(arena: Arena, path: str, *, has_battles: bool, has_trade_offs: bo
     # These have no link of their own, and count as a part of the page that leads to them.
     if owns and here.startswith("judges"):
         here = "evaluator"
+    elif here == "side-by-side":
+        here = "compare"
     elif not owns and here.startswith(("judges", "evaluator", "variants")):
         here = "leaderboard"
 

@@ -49,12 +49,14 @@ def tour(site):
     ok(team.post("/snapshots", {"name": "review"}))
     report = ok(team.post("/reports", None))["id"]
     invitation = ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))["link"]
+    two = f"/side-by-side?prompt_id=tip-30&candidate={first}&baseline={second}"
+    ok(admin.api.post(team.path + two))
     in_the_demo = f"""
         /vote /compare?candidate={first}&baseline={second} /evaluator /evaluator/scores /taste /leaderboard
         /judges /judges/{judge} /reports /reports/{report} /health /health/agreement /health/across
         /health/remedies?without_voter=simulated-1
         /variants /variants/{variant} /prompts /prompts/{prompt} /imports /members /settings /log
-        /purge/variant/{variant} /snapshots /leaderboard?snapshot=review
+        /purge/variant/{variant} /snapshots /leaderboard?snapshot=review {two}
     """
     return admin, [
         *(

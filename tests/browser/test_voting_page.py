@@ -147,3 +147,36 @@ def test_the_buttons_stay_in_view_and_the_panes_stay_equal(awkward, viewport, ou
     assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
     a, b = (pane.bounding_box() for pane in page.locator(".pane").all())
     assert (a["width"], a["height"]) == pytest.approx((b["width"], b["height"]), abs=1)
+
+
+def page_with(team, open_page, *texts):
+    ok(team.post("/outputs", [each | {"output": text} for each, text in zip(outputs(prompts=1), texts, strict=False)]))
+    return open_page(team.voter, f"{team.path}/vote")
+
+
+def test_one_key_marks_the_words_and_the_lines_of_code_that_differ(team, open_page):
+    text = "I am {}. It is **very** {} today.\n\n```python\nx = 1\ny = {}\n```"
+    page = page_with(team, open_page, text.format("heron", "warm", 2), text.format("plover", "cold", 3))
+    before = page.locator(".panes").inner_text()
+    press(page, "d")
+    marked = sorted("".join(pane.locator("mark").all_text_contents()) for pane in page.locator(".pane").all())
+    assert marked == ["coldy = 3", "warmy = 2"]
+    page.get_by_role("button", name="Differences").click()
+    assert (page.locator("mark").count(), page.locator(".panes").inner_text()) == (0, before)
+
+
+def test_outputs_with_thousands_of_differences_are_left_unmarked(team, open_page):
+    page = page_with(team, open_page, *("\n".join(f"{side}{n} word" for n in range(3000)) for side in "xy"))
+    press(page, "d")
+    expect(page.get_by_text("too many differences to mark")).to_have_count(2)
+
+
+def test_a_reason_is_given_by_key_and_comes_back_with_an_undo(team, open_page):
+    team.configure(reasons=["Tone", "Length"])
+    team.stock()
+    page = open_page(team.voter, f"{team.path}/vote")
+    press_for_next_pair(page, "6", "a")
+    assert [vote["comment"] for vote in exported_votes(team)] == ["Length"]
+    press_for_next_pair(page, "u")
+    expect(page.get_by_role("button", name="Length")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("textarea")).to_have_value("")

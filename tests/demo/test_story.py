@@ -53,6 +53,14 @@ def test_the_improved_checkpoint_is_called_better_with_no_votes(demo):
     assert (found["verdict"], found["source"], found["trusted"], found["votes"]) == ("better", "predicted", True, 0)
 
 
+def test_the_improved_checkpoint_comes_with_its_reasons_and_the_card_agrees(demo):
+    found = demo.get("/explain", candidate="plover-40k", baseline=BASELINE)
+    assert "Sorry" in found["reasons"][0]["name"]
+    assert all(found[section] for section in ("slices", "regressions", "gains", "themes", "amounts"))
+    rewards = [each["words"] for each in demo.get("/evaluator")["card"]["rewards"]]
+    assert [each for each in rewards if "apolog" in each or "finished" in each] == ["Penalises apologies and refusals"]
+
+
 def test_the_judge_and_a_battle_get_answers_from_the_stand_in(demo):
     [run] = demo.get("/runs")["items"]
     demo.site.run(carry_out_run(demo.site.runtime, run["id"]))

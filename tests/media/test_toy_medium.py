@@ -52,10 +52,15 @@ def medium(request, monkeypatch):
     return MEDIA["melody"]
 
 
+def wrong_notes(variant, prompt):
+    return WRONG_NOTES[variant] + random.Random(f"{variant} {prompt}").randint(0, 4)
+
+
 def outputs(medium):
     draw = random.Random(0)
-    for variant, wrong in WRONG_NOTES.items():
+    for variant in WRONG_NOTES:
         for prompt in range(PROMPTS):
+            wrong = wrong_notes(variant, prompt)
             notes = draw.choices(OFF_KEY, k=wrong) + draw.choices(SCALE, k=draw.randint(14, 20) - wrong)
             tune = " ".join(draw.sample(notes, len(notes)))
             content = f"data:melody/tune;base64,{base64.b64encode(tune.encode()).decode()}" if medium.is_file else tune
@@ -66,7 +71,8 @@ def simulated_votes():
     draw = random.Random(0)
     for number in range(150):
         a, b = draw.sample(list(WRONG_NOTES)[:4], 2)
-        winner = "a" if WRONG_NOTES[b] - WRONG_NOTES[a] + draw.gauss(0, 3) > 0 else "b"
+        lead = wrong_notes(b, number % PROMPTS) - wrong_notes(a, number % PROMPTS)
+        winner = "a" if lead + draw.gauss(0, 2) > 0 else "b"
         yield {"prompt_id": f"p{number % PROMPTS}", "variant_a": a, "variant_b": b, "winner": winner}
 
 

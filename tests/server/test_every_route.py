@@ -60,6 +60,7 @@ _ROUTES = {
         GET /api/v1/arenas/*/what-if; GET /api/v1/arenas/*/exclusions; POST /api/v1/arenas/*/exclusions
         POST /api/v1/arenas/*/dropped-prompts; POST /api/v1/arenas/*/prompts/*/revisions
         POST /arenas/*/prompts/*/revisions
+        GET /arenas/*/side-by-side; POST /arenas/*/side-by-side; POST /api/v1/arenas/*/side-by-side
         DELETE /api/v1/arenas/*/exclusions/*; POST /api/v1/arenas/*/benchmarks
         POST /arenas/*/join-link; POST /arenas/*/join-link/revoke; POST /arenas/*/join-requests/*
         GET /api/v1/arenas/*/join-link; POST /api/v1/arenas/*/join-link; DELETE /api/v1/arenas/*/join-link
@@ -181,6 +182,7 @@ class Walk:
         method, pattern = route.split()
         url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
         url += "?candidate=heron&baseline=plover" if pattern.endswith(("/compare", "/explain")) else ""
+        url += "?candidate=heron&baseline=plover&prompt_id=p11" if pattern.endswith("/side-by-side") else ""
         if pattern.startswith(("/api/", "/metrics")):
             body = next((body for end, body in JSON_BODIES.items() if pattern.endswith(end)), {})
             return self.api.request(method, url, json=None if method == "GET" else body)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from arena.arenas.ops.access import admit, managing, reading, transaction
 from arena.arenas.queries import arenas, criteria, log, members, variants
-from arena.arenas.structs import OVERALL, Arena, ArenaChanges, Criterion, LogEntry
+from arena.arenas.structs import MAX_REASON_LENGTH, MAX_REASONS, OVERALL, Arena, ArenaChanges, Criterion, LogEntry
 from arena.base.names import checked_name
 from arena.base.paging import Page
 from arena.base.wording import quoted
@@ -57,6 +57,7 @@ async def change(caller: Caller, name: str, changes: ArenaChanges) -> Arena:
             raise InvalidInput(f"There is no variant {quoted(changed.baseline)} to be the baseline.")
         check_voter_cap(changed.voter_cap)
         changed = replace(changed, voter_cap=None if changed.voter_cap == 1 else changed.voter_cap)
+        changed = replace(changed, reasons=_checked_reasons(changed.reasons))
         await arenas.save(db, changed)
         if changed.voter_cap != arena.voter_cap:
             await log.add(db, arena.id, caller.user, "capped one voter's weight at", f"{changed.voter_cap or 1:.0%}")
@@ -116,6 +117,13 @@ def _checked(wanted: list[Criterion]) -> list[Criterion]:
     if not any(criterion.asked for criterion in checked):
         raise InvalidInput("Voters must be asked at least one criterion.")
     return checked
+
+
+def _checked_reasons(wanted: list[str]) -> list[str]:
+    reasons = list(dict.fromkeys(checked_name(each, "The reason") for each in wanted if each.strip()))
+    if len(reasons) > MAX_REASONS or any(len(each) > MAX_REASON_LENGTH for each in reasons):
+        raise InvalidInput(f"Give up to {MAX_REASONS} reasons, of up to {MAX_REASON_LENGTH} characters each.")
+    return reasons
 
 
 def _spelled(name: str, in_use: list[str]) -> str:

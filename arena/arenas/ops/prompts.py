@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.ops.outputs import masker_of, shown_output
-from arena.arenas.queries import log, outputs, prompts, revisions, voters
-from arena.arenas.structs import NamedOutput, NewText, Prompt, PromptChanges, ShownOutput
-from arena.base.names import checked_name, optional_name
+from arena.arenas.queries import log, outputs, prompts, revisions, variants, voters
+from arena.arenas.structs import NamedOutput, NewText, Prompt, PromptChanges, ShownOutput, SideBySide
+from arena.base.names import check_known, checked_name, optional_name
 from arena.base.paging import Page
 from arena.db import locks
 from arena.db.connection import Connection
@@ -114,13 +114,50 @@ async def anonymous_outputs(caller: Caller, name: str, prompt_id: int) -> list[S
 async def named_outputs(caller: Caller, name: str, prompt_id: int) -> list[NamedOutput]:
     """The caller is never dealt these outputs again."""
     async with writing(caller, name, "owner") as (db, arena):
-        await locks.voter(db, arena.id, caller.user.id)
         prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
         stored = await outputs.of_prompt(db, prompt.id)
-        voter_id = await voters.of_user(db, arena.id, caller.user.id)
-        await voters.add_sightings(db, voter_id, [output.id for output in stored])
-        await log.add(db, arena.id, caller.user, "saw the names on", prompt.prompt_id)
+        await _note_names_seen(db, caller, arena.id, prompt, stored)
     return await asyncio.to_thread(lambda: [_named(name, prompt_id, output) for output in stored])
+
+
+async def side_by_side(caller: Caller, name: str, key: str, two: tuple[str, str]) -> SideBySide:
+    """Always with names: whoever knows the two variants, and which of them won here, could tell them apart anyway."""
+    async with writing(caller, name, "owner") as (db, arena):
+        prompt, stored = await _of_two(db, caller, arena.id, key, two)
+        await _note_names_seen(db, caller, arena.id, prompt, stored)
+    return SideBySide(prompt, await asyncio.to_thread(lambda: [_named(name, prompt.id, each) for each in stored]))
+
+
+async def side_by_side_if_seen(
+    caller: Caller, name: str, key: str, two: tuple[str, str]
+) -> tuple[Prompt, list[NamedOutput] | None]:
+    """No outputs until the caller has asked for their names, so that following a link changes nothing."""
+    async with reading(caller, name, "owner") as (db, arena):
+        prompt, stored = await _of_two(db, caller, arena.id, key, two)
+        if not await voters.has_seen(db, await voters.find(db, arena.id, caller.user.id), [each.id for each in stored]):
+            return prompt, None
+    return prompt, await asyncio.to_thread(lambda: [_named(name, prompt.id, each) for each in stored])
+
+
+async def _of_two(
+    db: Connection, caller: Caller, arena_id: int, key: str, two: tuple[str, str]
+) -> tuple[Prompt, list[outputs.StoredOutput]]:
+    known = [variant.name for variant in await variants.namings(db, arena_id)]
+    for variant in two:
+        check_known("variant", variant, known)
+    [prompt_id] = found(await prompts.ids_of(db, arena_id, [key]), "such prompt")
+    stored = [each for each in await outputs.of_prompt(db, prompt_id) if each.variant in two]
+    stored.sort(key=lambda each: (each.sample, two.index(each.variant)))
+    return await _looked_at(db, caller, arena_id, prompt_id), stored
+
+
+async def _note_names_seen(
+    db: Connection, caller: Caller, arena_id: int, prompt: Prompt, stored: list[outputs.StoredOutput]
+) -> None:
+    await locks.voter(db, arena_id, caller.user.id)
+    voter_id = await voters.of_user(db, arena_id, caller.user.id)
+    await voters.add_sightings(db, voter_id, [output.id for output in stored])
+    await log.add(db, arena_id, caller.user, "saw the names on", prompt.prompt_id)
 
 
 async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: int) -> Prompt:

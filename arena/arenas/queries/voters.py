@@ -81,6 +81,14 @@ async def add_sightings(db: Connection, voter_id: int, output_ids: list[int]) ->
     )
 
 
+async def has_seen(db: Connection, voter_id: int | None, output_ids: list[int]) -> bool:
+    """The names of all these outputs."""
+    seen: int = await db.fetchval(
+        "SELECT count(*) FROM sightings WHERE voter_id = $1 AND output_id = ANY($2)", voter_id, output_ids
+    )
+    return seen == len(output_ids)
+
+
 async def by_id(db: Connection, arena_id: int) -> dict[int, str]:
     """Anonymous voters are left out."""
     rows = await db.fetch("SELECT id, name FROM voter_names WHERE arena_id = $1 AND name IS NOT NULL", arena_id)

@@ -21,6 +21,7 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import _TokenType
 
 from arena.media.text.answers import with_unix_line_ends
+from arena.media.text.layout import is_patch, laid_out_json
 from arena.media.text.markdown import maths, tables, verbatim
 from arena.media.text.masking import Masker
 
@@ -53,7 +54,7 @@ class Highlighter:
         """As markdown-it asks for it: HTML, or nothing to leave the code plain."""
         if self._seconds_left <= 0 or language.lower() not in _LANGUAGES:
             return ""
-        if len(code) > _MAX_CODE or _LONG_LINE_OR_GAP.search(code):
+        if language != "diff" and (len(code) > _MAX_CODE or _LONG_LINE_OR_GAP.search(code)):
             return ""
         lexer = get_lexer_by_name(language, stripnl=False)
         deadline = time.thread_time() + self._seconds_left
@@ -85,13 +86,18 @@ _CLEANER = nh3.Cleaner(
 def render(text: str, masker: Masker | None = None) -> str:
     mask = masker.mask if masker else str
     text = mask(text)
-    if _is_too_much_work(text):
+    if is_patch(text) or laid_out_json(text):
+        tokens = [Token("fence", "code", 0, content=with_unix_line_ends(text))]
+    elif _is_too_much_work(text):
         return _plain(text)
-    tokens = _MARKDOWN.parse(text)
+    else:
+        tokens = _MARKDOWN.parse(text)
     if any(token.level >= _MAX_DEPTH - 1 for token in tokens):
         return _plain(text)  # The parser drops whatever is nested deeper.
     _keep_numbers(tokens)
     for token in tokens:
+        if token.type == "fence":
+            _lay_out(token)
         if token.nesting == 1 and token.tag in _DIRECTED:
             token.attrSet("dir", "auto")
         is_encoded = "&" in token.content or "\\" in token.content
@@ -103,6 +109,13 @@ def render(text: str, masker: Masker | None = None) -> str:
                 child.attrs = {name: mask(str(value)) for name, value in child.attrs.items()}
     options = OptionsDict(cast(OptionsType, {**_MARKDOWN.options, "highlight": Highlighter()}))
     return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, options, {}))
+
+
+def _lay_out(code: Token) -> None:
+    if code.info.strip().lower() in ("", "json") and (laid_out := laid_out_json(code.content)):
+        code.info, code.content = "json", laid_out
+    elif code.info.strip().lower() in ("", "patch") and is_patch(code.content):
+        code.info = "diff"
 
 
 def _keep_numbers(tokens: Sequence[Token]) -> None:

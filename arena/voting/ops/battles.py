@@ -80,6 +80,7 @@ async def get(caller: Caller, battle_id: UUID) -> Battle:
         state=battle.state,
         turns=await asyncio.to_thread(_shown_turns, battle.turns, masker),
         criteria=asked,
+        reasons=arena.reasons,
         message=VOID if battle.state == "void" else _IDENTICAL if is_identical(battle) else None,
         winners=winners,
         revealed=Names(pair.variant_a, pair.variant_b) if pair else None,
@@ -105,7 +106,7 @@ async def vote(caller: Caller, battle_id: UUID, answers: Answers) -> Battle:
             if is_identical(battle):
                 await pairs.add_ties(db, [pair_id], [each.id for each in await criteria.asked(db, arena.id)])
             else:
-                await voting.cast(db, caller, arena.id, pair_id, answers)
+                await voting.cast(db, caller, arena, pair_id, answers)
             await voters.add_sightings(db, battle.voter_id, await battles.twins_of(db, output_ids))
             await battles.move_on(db, battle, battle._replace(state="voted", pair_id=pair_id))
         elif not (is_identical(battle) or await voting.repeats(db, pair_id, answers)):

@@ -11,6 +11,7 @@ from arena.arenas.ops.access import admit, found, transaction, writing
 from arena.arenas.ops.outputs import Served, image_and_audio, masker_of, served, shown_messages, shown_output
 from arena.arenas.queries import arenas, criteria, files, outputs, voters
 from arena.arenas.structs import Arena
+from arena.base.names import check_known
 from arena.base.wording import listed
 from arena.db import locks
 from arena.db.connection import Connection
@@ -45,6 +46,7 @@ async def voting_page(
         two = await links.variants_in(db, arena.id, only) if only else None
         pair = await pairs.still_open(db, voter_id, two)
         comment = await pairs.undone_comment(db, pair.id) if pair else ""
+        reason, _, rest = comment.partition("\n")
         pair = pair or await sampling.add_pair(db, arena.id, voter_id, [each.id for each in asked], two)
         own = await rounds.of_voter(db, voter_id)
         return VotingPage(
@@ -53,7 +55,8 @@ async def voting_page(
             round=Round(votes=own.waiting, rounds=own.completed),
             ends_round=not own.waiting and await rounds.has_vote_on(db, own.last_votes, voted),
             undoable=await pairs.last_undoable(db, voter_id),
-            comment=comment,
+            comment=rest if reason in arena.reasons else comment,
+            reason=reason if reason in arena.reasons else "",
         )
 
 
@@ -62,7 +65,7 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
         if pair.state == "skipped":
             raise Conflict("This pair was skipped, or withdrawn because its names were seen or the criteria changed.")
         if pair.state != "voted":
-            winners = await cast(db, caller, arena.id, pair_id, answers)
+            winners = await cast(db, caller, arena, pair_id, answers)
         elif not (winners := await repeats(db, pair_id, answers)):
             raise Conflict("You have already voted differently on this pair. Undo that vote first.")
         if not arena.reveal:
@@ -71,10 +74,13 @@ async def vote(caller: Caller, pair_id: UUID, answers: Answers) -> Receipt:
         return Receipt(pair_id, arena.name, winners, Names(pair.variant_a, pair.variant_b))
 
 
-async def cast(db: Connection, caller: Caller, arena_id: int, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
+async def cast(db: Connection, caller: Caller, arena: Arena, pair_id: UUID, answers: Answers) -> dict[str, Winner]:
     """Call with the voter's lock held, on an open pair that is locked too."""
-    asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena_id)}
+    asked = {stored.criterion.name: stored.id for stored in await criteria.asked(db, arena.id)}
     winners, comment = _by_criterion(answers, list(asked)), (answers.comment or "").strip()
+    if answers.reason:
+        check_known("reason", answers.reason, arena.reasons)
+        comment = f"{answers.reason}\n{comment}".strip()
     caller.settings.check("max_text_bytes", len(comment.encode()), "The comment")
     await pairs.set_state(db, pair_id, "voted")
     await pairs.add_votes(db, [pair_id], {asked[name]: winners[name] for name in asked}, comment or None)
@@ -137,9 +143,8 @@ async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dea
             for part, side in zip("ab", (pair.a, pair.b), strict=True)
         )
         attachment = image_and_audio(pair.attachment_medium, address("prompt", pair.attachment_id))
-        return Pair(
-            pair_id, transcript(tuple(messages)), messages, a, b, [each.criterion for each in asked], *attachment
-        )
+        questions = [each.criterion for each in asked]
+        return Pair(pair_id, transcript(tuple(messages)), messages, a, b, questions, *attachment, arena.reasons)
 
     return await asyncio.to_thread(render)
 
