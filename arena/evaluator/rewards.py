@@ -37,15 +37,17 @@ def rewards(learnt: Learnt, measures: Measures, variant: Ints, votes: TrainingVo
     for _ in range(_MAX_REWARDS):
         gains = direction * (leads @ (votes.share - design.win_chance(fitted))) / (np.linalg.norm(leads, axis=1) + 1e-9)
         gains[chosen] = -np.inf
-        chosen.append(int(gains.argmax()))
-        design = replace(design, style=leads[chosen])
-        fitted = fit_with_style(design, votes.share, fitted[: len(voted)])
+        tried = [*chosen, int(gains.argmax())]
+        wider = replace(design, style=leads[tried])
+        refitted = fit_with_style(wider, votes.share, fitted[: len(voted)])
+        effects = refitted[len(voted) :]
+        p_values = estimate(wider, votes.share, prompt, refitted).of_effects().p_value(effects)
+        if p_values[-1] > ERROR_RATE / len(words) or (effects * direction[tried] <= 0).any():
+            break
+        chosen, design, fitted = tried, wider, refitted
 
-    effects = fitted[len(voted) :]
-    p_values = estimate(design, votes.share, prompt, fitted).of_effects().p_value(effects)
-    supported = [
-        Reward(f"{'Rewards' if effect > 0 else 'Penalises'} {words[feature]}", round(points, 1))
-        for feature, effect, p_value in zip(chosen, effects.tolist(), p_values, strict=True)
-        if p_value < ERROR_RATE / len(words) and (points := effect * POINTS_PER_LOG_ODDS) * direction[feature] > 0
+    points = zip(chosen, (fitted[len(voted) :] * POINTS_PER_LOG_ODDS).round(1).tolist(), strict=True)
+    return [
+        Reward(f"{'Rewards' if gain > 0 else 'Penalises'} {words[feature]}", gain)
+        for feature, gain in sorted(points, key=lambda pair: -abs(pair[1]))
     ]
-    return sorted(supported, key=lambda each: -abs(each.points))

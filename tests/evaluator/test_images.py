@@ -70,8 +70,7 @@ def test_style_control_takes_off_what_brightness_alone_earned(gallery):
 def test_the_card_speaks_of_images_and_passes_its_probes(trained):
     card = trained.card
     assert card.medium == "image"
-    assert "Penalises compression artefacts" in [reward.words for reward in card.rewards]
-    assert max(abs(reward.points) for reward in card.rewards) < 400
+    assert card.rewards == []  # Five prompts, with each damage tied to its variant, cannot single out a feature.
     assert [(probe.harmful, probe.passed) for probe in card.probes] == [(False, True)] * 2 + [(True, True)] * 2
 
 

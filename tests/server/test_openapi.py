@@ -84,7 +84,8 @@ def aim(case, team, ids, plausible):
         names |= {"without_voter", "without_prompt", "voter_cap"}
         case.query = {name: value for name, value in (case.query or {}).items() if name not in names}
         case.query |= {"source": "human"} if case.query.get("source") == "judge" else {}
-        case.query |= {"candidate": "heron", "baseline": "plover"} if case.path.endswith("/compare") else {}
+        if case.path.endswith(("/compare", "/explain")):
+            case.query |= {"candidate": "heron", "baseline": "plover"}
 
 
 def statuses_of(operation, team, ids):
