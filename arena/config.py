@@ -29,6 +29,7 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_variants: int = 1000
     max_failed_sign_ins: int = 10
     max_battle_turns: int = 20
+    max_transcript_steps: int = 2000
 
     def describe(self, limit: str) -> str:
         value: int = getattr(self, limit)

@@ -1,4 +1,4 @@
-"""Conversations, and the words that a vote can be."""
+"""Conversations, the steps of a transcript, and the words that a vote can be."""
 
 from typing import Literal, get_args
 
@@ -16,7 +16,41 @@ class Message(msgspec.Struct, frozen=True):
     content: str
 
 
+class Step(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Of a transcript: a message, or a tool call with its result. Its JSON is part of the stored format."""
+
+    role: str
+    content: str | None  # None for a call that got no result.
+    tool: str | None = None
+    arguments: str = ""
+    failed: bool = False
+
+
 Conversation = tuple[Message, ...]
+Steps = tuple[Step, ...]
+SYSTEM_ROLES = ("system", "developer")
+
+
+def as_steps(conversation: Conversation) -> Steps:
+    return tuple(Step(message.role, message.content) for message in conversation)
+
+
+def as_messages(steps: Steps) -> Conversation:
+    """A call is written out with its result."""
+
+    def text(step: Step) -> str:
+        if not step.tool or (step.tool == "tool" and not step.arguments):
+            return step.content or ""
+        result = "no result" if step.content is None else step.content
+        return f"{step.tool}({step.arguments}) {'failed' if step.failed else 'gave'}: {result}"
+
+    return tuple(Message(step.role, text(step)) for step in steps)
+
+
+def split_system(conversation: Conversation) -> tuple[str, Conversation]:
+    """The system messages that it begins with, and the rest."""
+    start = next((place for place, message in enumerate(conversation) if message.role not in SYSTEM_ROLES), 0)
+    return "\n\n".join(message.content for message in conversation[:start]), conversation[start:]
 
 
 def key_of_text(key: str, fingerprint: bytes) -> str:

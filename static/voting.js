@@ -24,6 +24,12 @@ function toggleReason({ form, dataset }) {
   }
 }
 
+function unfold(button) {
+  const isOpen = button.getAttribute("aria-pressed") !== "true";
+  button.setAttribute("aria-pressed", isOpen);
+  for (const folded of voting.querySelectorAll(".sources")) folded.open = isOpen;
+}
+
 // In a live battle: what was typed outlives a reload, the newest turn is in view, and keys go to the message box.
 // On a touch screen only if they did before, since its keyboard would cover the answers.
 function resume(wasTyping) {
@@ -47,6 +53,7 @@ voting.addEventListener("htmx:beforeSwap", ({ detail }) => {
 voting.addEventListener("click", (event) => {
   // The next pair can arrive between the two halves of a double click, and must not get the second.
   if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  if (event.target.closest("#unfold")) unfold(event.target.closest("#unfold"));
   if (event.target.closest("#plain")) showPlain(!voting.classList.contains("as-plain"));
   if (event.target.closest("#differences")) toggleDifferences();
   if (event.target.closest("[data-reason]")) toggleReason(event.target.closest("[data-reason]"));

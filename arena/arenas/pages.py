@@ -57,7 +57,8 @@ async def save_settings(caller: Calling, request: Request, name: FromPath[str]) 
     form = await Form.of(request)
     baseline = {field: value or None for field, value in form.changed("baseline").items()}
     reasons = {field: text.splitlines() for field, text in form.changed("reasons").items()}
-    changes = {**form.changed("guidelines"), **form.toggled("reveal", "live_standings"), **baseline, **reasons}
+    toggled = form.toggled("reveal", "live_standings", "show_reference")
+    changes = {**form.changed("guidelines"), **toggled, **baseline, **reasons}
     await arenas.change(caller, name, converted(changes, ArenaChanges))
     return redirect(request, f"/arenas/{name}/settings", "Settings saved.")
 

@@ -8,7 +8,8 @@ from msgspec import UNSET, UnsetType
 
 from arena.base.roles import Role
 from arena.base.wording import counted, listed
-from arena.records import DEFAULT_CRITERION, Conversation
+from arena.media.text.support import Sentence
+from arena.records import DEFAULT_CRITERION, Conversation, Steps
 
 Status = Literal["active", "waiting", "retired"]
 Target = Literal["arena", "import", "variant", "prompt", "judge", "snapshot"]
@@ -27,6 +28,7 @@ class Arena(msgspec.Struct, frozen=True):
     baseline: str | None
     voter_cap: float | None  # The largest share of the weight that one voter may have.
     reasons: list[str]  # A voter can give one with a tap.
+    show_reference: bool  # To voters.
 
 
 class Changes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,6 +45,7 @@ class ArenaChanges(Changes, frozen=True):
     baseline: str | UnsetType | None = UNSET
     voter_cap: float | UnsetType | None = UNSET
     reasons: list[str] | UnsetType = UNSET
+    show_reference: bool | UnsetType = UNSET
 
 
 class Criterion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -121,6 +124,9 @@ class ShownOutput(msgspec.Struct, frozen=True):
     image: str | None  # The address of its file in the API. The texts are then empty.
     audio: str | None  # The same, for a recording.
     medium: str
+    steps: Steps  # Of a transcript, before the final answer that is `output`.
+    contexts: list[str]  # Retrieved passages. In a pair, those that both sides share are the pair's.
+    support: list[Sentence]  # Empty without passages.
 
 
 class NamedOutput(ShownOutput, frozen=True):

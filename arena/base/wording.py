@@ -15,6 +15,10 @@ def listed(items: Sequence[str], most: int = 8, last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
+def numbered(passages: Sequence[str]) -> str:
+    return "\n\n".join(f"[{number}] {passage}" for number, passage in enumerate(passages, start=1))
+
+
 def quoted(value: object, most: int = 60) -> str:
     """Someone's value inside a message: short, and with its control characters spelled out."""
     text = str(value)

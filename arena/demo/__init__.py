@@ -10,7 +10,7 @@ import msgspec
 from arena.accounts.structs import NewLink
 from arena.arenas.ops import arenas, snapshots
 from arena.arenas.structs import OVERALL, ArenaChanges, Criterion
-from arena.demo import account, grid, pictures, sounds, stand_in
+from arena.demo import account, agents, grid, pictures, sounds, stand_in
 from arena.demo.simulation import BASELINE, CANDIDATE, REASONS, VARIANTS, VISITOR, Record, simulate
 from arena.endpoints.ops import endpoints, recipes
 from arena.endpoints.structs import JudgingOrder, NewEndpoint, NewRecipe
@@ -26,7 +26,7 @@ from arena.verdicts.ops import questions
 from arena.voting.structs import Question
 
 NAME, IMAGES, GRID = "demo", "demo-images", "demo-grid"
-SOUND = "demo-sound"
+SOUND, AGENTS = "demo-sound", "demo-agents"
 
 _ENDPOINT = "demo-stand-in"
 _JUDGE_CALLS = 300
@@ -46,7 +46,7 @@ Pick the answer that you would rather have received.
 async def load_demo(runtime: Runtime) -> NewLink:
     """Loads the demo unless it is there, and returns a link that signs its owner in."""
     caller = runtime.operator
-    loaders = {NAME: _load_texts, IMAGES: _load_images, GRID: _load_grid, SOUND: _load_sound}
+    loaders = {NAME: _load_texts, IMAGES: _load_images, GRID: _load_grid, SOUND: _load_sound, AGENTS: _load_agents}
     empty = [name for name in loaders if await account.is_empty(caller, name)]
     known = {each.name: each.id for each in await endpoints.every(caller)}
     await endpoints.save(caller, NewEndpoint(_ENDPOINT, stand_in.url()), known.get(_ENDPOINT))  # Its port changes.
@@ -94,6 +94,12 @@ async def _load_grid(caller: Caller) -> None:
     await making.make_now(a_week_ago, GRID, send=True)  # The arena has no members yet, so it reaches nobody.
     await snapshots.take(a_week_ago, GRID, "before-checklist")
     await _import(caller, GRID, {"checklist.json": second.outputs, "simulated-votes-2.json": second.votes})
+
+
+async def _load_agents(caller: Caller) -> None:
+    runs, votes = agents.runs_and_votes(caller.runtime.clock().replace(microsecond=0))
+    await _import(caller, AGENTS, {"agent-runs.json": runs, "simulated-votes.json": votes})
+    await arenas.change(caller, AGENTS, ArenaChanges(baseline=agents.BASELINE))
 
 
 async def _import(

@@ -14,6 +14,8 @@ from arena.judges.judgments import centred
 from arena.media.features import Bytes, Described, as_bytes
 from arena.media.medium import Medium
 from arena.media.text.answers import with_unix_line_ends
+from arena.media.text.steps import with_steps
+from arena.records import Steps
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def measures_of(corpus: Corpus, known: Measures | None = None) -> Measures:
 
 
 def digests_of(corpus: Corpus) -> Ints:
-    return _hashes(corpus, outputs_of(corpus).prompt, corpus.answers)[1]
+    return _hashes(corpus, np.arange(len(corpus.answers)), corpus.answers)[1]
 
 
 def rewritten(corpus: Corpus, rows: Ints, measures: Measures, answers: list[str], style: Floats) -> Measures:
@@ -91,7 +93,7 @@ def _measured(
     opinions: Floats,
     known: Measures | None,
 ) -> Measures:
-    medium, (keys, digests) = outputs_of(corpus).medium, _hashes(corpus, outputs_of(corpus).prompt[rows], answers)
+    medium, (keys, digests) = outputs_of(corpus).medium, _hashes(corpus, rows, answers)
     measures = Measures(
         prompt=keys,
         digest=digests,
@@ -111,7 +113,7 @@ def _measured(
     for row in sorted(np.flatnonzero(twin == NONE).tolist(), key=numbers.__getitem__):  # A prompt is parsed once.
         answer, task = medium.plain(answers[row]), corpus.task(rows[row])
         description = medium.describe(answer, task) if corpus.descriptions is None else corpus.descriptions[rows[row]]
-        measures.plain_digest[row] = _hash(f"{keys[row]}\0{answer}")
+        measures.plain_digest[row] = _digest(keys[row], answer, task.steps)
         measures.signals[row], measures.pattern[row], measures.material[row] = medium.parts(description)
     return measures
 
@@ -123,12 +125,13 @@ def _opinions(corpus: Corpus) -> Floats:
     return np.column_stack([np.empty((len(outputs), 0)), *columns])
 
 
-def _hashes(corpus: Corpus, prompt: Ints, answers: list[str]) -> tuple[Ints, Ints]:
+def _hashes(corpus: Corpus, rows: Ints, answers: list[str]) -> tuple[Ints, Ints]:
     """Of each answer's prompt, and of the two together."""
-    numbers = prompt.tolist()
+    numbers = outputs_of(corpus).prompt[rows].tolist()
+    steps = [corpus.steps[row] if corpus.steps else () for row in rows.tolist()]
     ids, texts, references = corpus.prompt_ids, corpus.prompt_texts, corpus.references
     keys = {n: _hash(f"{ids.get(n, n)}\0{texts.get(n, '')}{references.get(n, '')}") for n in set(numbers)}
-    digests = [_hash(f"{keys[number]}\0{answer}") for number, answer in zip(numbers, answers, strict=True)]
+    digests = [_digest(keys[number], answer, own) for number, answer, own in zip(numbers, answers, steps, strict=True)]
     return np.array([keys[number] for number in numbers], np.int64), np.array(digests, np.int64)
 
 
@@ -137,6 +140,10 @@ def _twins(digests: Ints, known: Measures | None) -> Ints:
     hashes = (known.plain_digest, known.digest) if known else ()
     row_of = {found: row for column in hashes for row, found in enumerate(column.tolist())}
     return np.array([row_of.get(digest, NONE) for digest in digests.tolist()], np.int64)
+
+
+def _digest(prompt: int, answer: str, steps: Steps) -> int:
+    return _hash(f"{prompt}\0{answer}{with_steps(b'', steps).hex()}")
 
 
 def _hash(text: str) -> int:

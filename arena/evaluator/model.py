@@ -83,11 +83,11 @@ class Evaluator:
     def meet(self, corpus: Corpus) -> tuple[Scorer, Measures]:
         """The corpus as numbers, and a scorer with peers for each of its prompts."""
         peer_set, card = self.scorer.peer_set.measures, self.card
-        if outputs_of(corpus).medium.name != card.medium:
+        if outputs_of(corpus).medium.field != peer_set.medium.field:
             raise InvalidInput(f"This evaluator was trained on {peer_set.medium.many}, and can score nothing else.")
         unknown = np.full(len(corpus.answers), np.nan)
         corpus = msgspec.structs.replace(
-            corpus,
+            corpus.read_as(peer_set.medium),
             opinions={judge: corpus.opinions.get(judge, unknown) for judge in card.judges},
             embeddings=corpus.embeddings if card.embeddings else None,
         )

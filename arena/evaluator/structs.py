@@ -13,8 +13,9 @@ from arena.arenas.dataset import Dataset, Outputs
 from arena.base.arrays import Bools, Floats, Ints
 from arena.errors import InvalidInput
 from arena.media.features import Task
-from arena.media.medium import Answered
+from arena.media.medium import Answered, Medium
 from arena.ratings.structs import Result, Standings
+from arena.records import Steps
 
 
 class Altered(msgspec.Struct, frozen=True):
@@ -40,6 +41,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     attachments: dict[int, str] = {}  # Hex digests, where the medium `reads_attachment`.
     categories: dict[int, str] = {}
     contexts: list[tuple[str, ...]] = []  # Empty if no output has any.
+    steps: list[Steps] = []  # The same.
     cut_off: Bools | None = None  # As a file or an endpoint said.
     series: dict[str, str] = {}  # By variant name.
     embeddings: NDArray[np.float32] | None = None
@@ -49,8 +51,8 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     def task(self, row: int) -> Task:
         prompt = int(outputs_of(self).prompt[row])
-        contexts = self.contexts[row] if self.contexts else ()
-        return Task(self.prompt_texts.get(prompt, ""), self.references.get(prompt, ""), contexts)
+        contexts, steps = self.contexts[row] if self.contexts else (), self.steps[row] if self.steps else ()
+        return Task(self.prompt_texts.get(prompt, ""), self.references.get(prompt, ""), contexts, steps=steps)
 
     def attachment(self, row: int) -> str | None:
         return self.attachments.get(int(outputs_of(self).prompt[row]))
@@ -70,10 +72,14 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
             dataset=replace(self.dataset, outputs=outputs_of(self).where(rows)),
             answers=[self.answers[row] for row in rows],
             contexts=[self.contexts[row] for row in rows] if self.contexts else [],
+            steps=[self.steps[row] for row in rows] if self.steps else [],
             opinions={judge: opinion[rows] for judge, opinion in self.opinions.items()},
             altered=[],
             **{name: array[rows] for name, array in arrays.items() if array is not None},
         )
+
+    def read_as(self, medium: Medium) -> Self:
+        return replace(self, dataset=replace(self.dataset, outputs=replace(outputs_of(self), medium=medium)))
 
     def voted(self) -> Self:
         """With the outputs of the variants that have votes, and their altered copies."""

@@ -30,13 +30,15 @@ from arena.imports.validation.identity import (
     same_variant_or_not,
     with_factors,
 )
+from arena.imports.validation.matching import Matching
 from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.imports.validation.prompt_index import PromptIndex
 from arena.imports.validation.repeats import Origin, VoteFile, repeated_votes
 from arena.imports.validation.votes import VoteBatch, read_votes
 from arena.media.medium import Content, Medium, fingerprint
-from arena.media.text.medium import TEXT
-from arena.records import WINNERS, transcript
+from arena.media.text.medium import TEXT, TRANSCRIPTS
+from arena.media.text.steps import visible
+from arena.records import WINNERS, Steps, transcript
 
 
 class _Votes(NamedTuple):
@@ -71,10 +73,13 @@ class Collection:
         return list(self._criteria.values())
 
     def add_outputs(self, tables: Iterable[Table]) -> None:
+        matching, is_settled = Matching(self._prompts, tables := list(tables), self.reading), False
         for table in tables:
             for record in (record for batch in read_outputs(table, self.reading) for record in batch.records):
+                if not is_settled and (is_settled := matching.is_needed([record])):
+                    matching.settle()
                 try:
-                    self._add_output(record)
+                    self._add_output(matching.matched(record))
                 except InvalidInput as error:
                     self.reading.remarks.refuse(table.label, [record.row], error)
 
@@ -162,7 +167,7 @@ class Collection:
         if record.leaked:
             self._leaked.add(prompt)
         key = (self._variants[record.variant], prompt, record.sample)
-        identity = fingerprint(content := record.content())
+        identity = record.identities(content := record.content())[0]
         if key in self._outputs:
             if self._outputs[key][0] != identity:
                 raise InvalidInput(changed_output(record.variant))
@@ -224,10 +229,11 @@ class ContentCollection(Collection):
             kind: defaultdict(list) for kind in ("cost", "latency_ms")
         }
         self._contexts: list[tuple[str, ...]] = []
+        self._steps: list[Steps] = []
         self._cut_off: list[bool] = []
 
     def corpus(self, criterion: str) -> Corpus:
-        return Corpus(
+        corpus = Corpus(
             dataset=self.dataset(criterion),
             answers=self._answers,
             prompt_texts={number: transcript(turns) for number, turns in self._prompts.news.items() if turns},
@@ -235,11 +241,13 @@ class ContentCollection(Collection):
             references=self._references,
             categories=self._categories,
             contexts=self._contexts,
+            steps=self._steps,
             cut_off=np.array(self._cut_off, bool),
             series=self._series,
             attachments=self._attachments,
             descriptions=self._descriptions if self._by_digest else None,
         )
+        return corpus.read_as(TRANSCRIPTS) if any(self._steps) else corpus
 
     def judgments(self, tables: Iterable[Table], dataset: Dataset) -> Votes:
         """A judge's, on the criterion and the variants of a dataset that was made before."""
@@ -288,6 +296,7 @@ class ContentCollection(Collection):
             self._attachments[prompt] = fingerprint(original).hex()
             self._by_digest[self._attachments[prompt]] = attached.source.content
         self._contexts.append(record.contexts or ())
+        self._steps.append(visible(record.steps))
         self._cut_off.append(bool(record.cut_off))
         if record.reference:
             self._references.setdefault(prompt, record.reference)

@@ -29,7 +29,7 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
         *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "audio", "prompt_audio"),
-        *("contexts", "leaked", "factors", "escaped"),
+        *("contexts", "leaked", "transcript", "system_prompt", "factors", "escaped"),
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", *attachment_fields(), "escaped"),
     "results": ("prompt_id", "prompt", "variant", "sample", "result", "escaped"),
@@ -136,7 +136,7 @@ class ColumnsWanted(InvalidInput):
 class UnknownLayout(ColumnsWanted):
     def __init__(self, label: str, headers: Iterable[str]) -> None:
         advice = (
-            "Outputs need 'output', 'image' or 'audio', and 'prompt' or 'prompt_id'. "
+            "Outputs need 'output', 'transcript', 'image' or 'audio', and 'prompt' or 'prompt_id'. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "With a column for each variant, import the file once for each: --column output=HEADER --variant NAME. "
@@ -188,7 +188,8 @@ def layout_of(
         return Layout(expected, _only_one_each(label, asked_for), mapped, headers)
     # Beside a winner, an image is what was voted about.
     are_votes = "winner" in votes and sides_given and not sides
-    if outputs.keys() & _PROMPT and ("output" in outputs or (holds_outputs(outputs) and not are_votes)):
+    has_runs = "transcript" in outputs or ("messages" in outputs and "winner" not in votes)
+    if outputs.keys() & _PROMPT and ("output" in outputs or ((has_runs or holds_outputs(outputs)) and not are_votes)):
         return Layout("outputs", _only_one_each(label, outputs), mapped, headers)
     return Layout("votes", _only_one_each(label, votes), mapped, headers) if are_votes else None
 

@@ -28,6 +28,7 @@ class ArenaLine(Line, frozen=True, tag="arena"):
     voter_cap: Annotated[float, msgspec.Meta(ge=0.01, le=1)] | None
     canary: Annotated[str, msgspec.Meta(pattern=r"\Aarena-canary-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
     reasons: Annotated[list[Name], msgspec.Meta(max_length=MAX_REASONS)] = []
+    show_reference: bool = False
 
 
 class CriterionLine(Line, frozen=True, tag="criterion"):

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 from arena.media.audio.medium import AUDIO
 from arena.media.image.medium import IMAGE
 from arena.media.medium import Medium, StyleMeasure
-from arena.media.text.medium import TEXT
+from arena.media.text.medium import TEXT, TRANSCRIPTS
 
-MEDIA: dict[str, Medium] = {medium.name: medium for medium in (TEXT, IMAGE, AUDIO)}
+MEDIA: dict[str, Medium] = {medium.name: medium for medium in (TEXT, TRANSCRIPTS, IMAGE, AUDIO)}
 
 
 def medium_of_file(name: str) -> Medium | None:

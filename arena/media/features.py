@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.base.arrays import Floats, Ints, Vectors
+from arena.records import Steps
 
 Bytes = NDArray[np.int8]
 _Input = TypeVar("_Input")
@@ -24,12 +25,13 @@ class Feature(Generic[_Input]):
 
 
 class Task(NamedTuple):
-    """What an output answers."""
+    """What an output answers, and what it drew on."""
 
     prompt: str = ""
     reference: str = ""
     contexts: tuple[str, ...] = ()  # Retrieved passages.
     attachment: bytes | None = None
+    steps: Steps = ()  # Of a transcript, before its final answer.
 
 
 class Described(NamedTuple):

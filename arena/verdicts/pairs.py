@@ -16,6 +16,7 @@ from arena.base.wording import counted
 from arena.evaluator import calibration
 from arena.evaluator.combining import Interval
 from arena.evaluator.structs import Corpus, PairForecast, outputs_of
+from arena.media.features import Task
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.held_out import counts
 from arena.ratings.intervals import Z_95
@@ -30,6 +31,9 @@ BREAKAGES = {
     "echo": "the prompt in place of an answer",
     "garbled": "a garbled output",
     "off_topic": "an output that is off topic, or meant for another prompt",
+    "failed_calls": "a run that ends on a failed tool call",
+    "repeated_calls": "a run that makes the same tool call again and again",
+    "runaway": "a run with many times the usual tool calls",
 }
 _MIN_BROKEN_SHARE, _MIN_BROKEN = 0.1, 3  # Beyond the baseline's. Sound variants have a few such outputs too.
 _MIN_SHARE_OF_A_KIND = 0.015  # A rarer one is as likely to be a false alarm.
@@ -77,9 +81,12 @@ class Pair:
         """For each shared prompt, the share of the samples that have no twin on the other side."""
         shares = []
         for rows in zip(self.own, self.theirs, strict=True):
-            own, theirs = (Counter(self.corpus.answers[row].strip() for row in side) for side in rows)
+            own, theirs = (Counter(map(self._as_seen, side)) for side in rows)
             shares.append(1 - sum(min(own[each] / own.total(), theirs[each] / theirs.total()) for each in own))
         return [round(share, 9) for share in shares]
+
+    def _as_seen(self, row: int) -> tuple[str, Task]:
+        return self.corpus.answers[row].strip(), self.corpus.task(row)
 
     @property
     def changed_share(self) -> float:

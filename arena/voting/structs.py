@@ -15,7 +15,7 @@ BattleState = Literal["answering", "open", "voted", "void", "skipped"]
 VOID = "This battle could not be finished, so it does not count for or against either side. Please start another."
 
 
-class Pair(msgspec.Struct, frozen=True):
+class Pair(msgspec.Struct, frozen=True, omit_defaults=True):
     id: UUID
     prompt: str
     messages: list[ShownMessage]
@@ -25,6 +25,8 @@ class Pair(msgspec.Struct, frozen=True):
     prompt_image: str | None  # Its address in the API.
     prompt_audio: str | None
     reasons: list[str]  # A vote may give one.
+    contexts: list[str]  # Retrieved passages that both sides share.
+    reference: ShownMessage | None = None  # Only where the arena shows it.
 
 
 class Answers(msgspec.Struct, frozen=True):

@@ -154,7 +154,7 @@ def test_a_battle_is_about_the_turn_that_it_names(lines):
     sides = {"conversation_a": chat("1?", "A1", "2?", "A2"), "conversation_b": chat("1?", "B1", "2?", "B2")}
     result = read(lines(battle(turn=1, **sides), battle(turn=2, **sides)))
     assert [each[::3] for each in answers(result)[::2]] == [("1?", "A1"), ("user: 1?\n\nuser: 2?", "A2")]
-    assert result.warnings[0].startswith("f.jsonl, row 2: the sides differ before their last replies")
+    assert [[step.content for step in each.steps] for each in result.outputs] == [[], [], ["A1", "2?"], ["B1", "2?"]]
 
 
 @pytest.mark.parametrize(

@@ -70,8 +70,13 @@ def test_every_field_of_an_output_comes_back(saved, format):
     fields |= {"category": "None", "reference": "+1", "series": None, "cost": 1.5e-07, "latency_ms": 1.234}
     fields |= {"contexts": ("=One", "Two"), "factors": {"model": "007"}}
     [record] = read(saved(written(format, [fields | {"messages": chat}]), f"f.{format}")).outputs
-    assert asdict(record) == fields | {"conversation": chat, "row": record.row, "medium": TEXT} | dict.fromkeys(
-        ("cut_off", "later_turns", "leaked", "attachment")
+    assert asdict(record) == fields | {
+        "conversation": chat,
+        "row": record.row,
+        "medium": TEXT,
+        "steps": (),
+    } | dict.fromkeys(
+        ("cut_off", "later_turns", "leaked", "attachment", "system_prompt", "former_prompt", "former_output")
     )
 
 

@@ -1,6 +1,7 @@
 """Measure an output when it is stored, and show it to someone who must not learn whose it is."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.arenas.ops.access import found, reading
@@ -13,7 +14,9 @@ from arena.media.audio.medium import AUDIO
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.masking import Masker
 from arena.media.text.rendering import render
-from arena.records import Conversation, Message, ShownMessage
+from arena.media.text.steps import visible, with_steps
+from arena.media.text.support import support
+from arena.records import Conversation, Message, ShownMessage, Step, Steps
 from arena.runtime import Caller
 
 
@@ -35,6 +38,14 @@ def new_output(
     )
 
 
+def with_transcript(output: NewOutput, steps: Steps) -> NewOutput:
+    return output._replace(
+        steps=steps or None,
+        fingerprint=with_steps(output.fingerprint, steps),
+        answer_fingerprint=with_steps(output.answer_fingerprint, visible(steps)),
+    )
+
+
 async def masker_of(db: Connection, arena_id: int) -> Masker:
     """Every variant's names: masking only an output's own would mark it by what is left."""
     namings = await variants.namings(db, arena_id)
@@ -43,14 +54,52 @@ async def masker_of(db: Connection, arena_id: int) -> Masker:
 
 
 def shown_output(
-    medium: Medium, text: str, masker: Masker | None, *, cut_off: bool, address: str | None = None
+    medium: Medium,
+    text: str,
+    masker: Masker | None,
+    *,
+    cut_off: bool,
+    address: str | None = None,
+    steps: Steps = (),
+    contexts: Sequence[str] = (),
 ) -> ShownOutput:
     answer = medium.answer_in(text)
     trimmed = without_margins(answer.text)
     masked = masker.mask(trimmed) if masker else trimmed
+    passages = shown_passages(contexts, masker)
+    image, audio = image_and_audio(medium, address)
     return ShownOutput(
-        masked, medium.html(trimmed, masker), cut_off or answer.cut_off, *image_and_audio(medium, address), medium.name
+        output=masked,
+        html=medium.html(trimmed, masker),
+        cut_off=cut_off or answer.cut_off,
+        image=image,
+        audio=audio,
+        medium=medium.name,
+        steps=shown_steps(steps, masker),
+        contexts=passages,
+        support=support(masked, passages),
     )
+
+
+def shown_steps(steps: Steps, masker: Masker | None) -> Steps:
+    if masker is None:
+        return visible(steps)
+    by_role = {role: masker.for_message(role).mask for role in {step.role for step in steps}}
+    return tuple(
+        Step(
+            mask(step.role),
+            step.content and mask(step.content),
+            step.tool and mask(step.tool),
+            mask(step.arguments),
+            step.failed,
+        )
+        for step in visible(steps)
+        for mask in [by_role[step.role]]
+    )
+
+
+def shown_passages(contexts: Sequence[str], masker: Masker | None) -> list[str]:
+    return list(map(masker.for_message("user").mask, contexts) if masker else contexts)
 
 
 def image_and_audio(medium: Medium | None, address: str | None) -> tuple[str | None, str | None]:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.arenas.ops.access import found, managing, reading, writing
 from arena.arenas.ops.outputs import masker_of, shown_output
@@ -169,11 +169,17 @@ async def _looked_at(db: Connection, caller: Caller, arena_id: int, prompt_id: i
 
 def _shown(name: str, prompt_id: int, output: outputs.StoredOutput, masker: Masker | None) -> ShownOutput:
     address = output.file_key and f"/api/v1/arenas/{name}/prompts/{prompt_id}/{{}}/{output.file_key}"
-    return shown_output(MEDIA[output.medium], output.text, masker, cut_off=output.cut_off, address=address)
+    return shown_output(
+        MEDIA[output.medium],
+        output.text,
+        masker,
+        cut_off=output.cut_off,
+        address=address,
+        steps=output.steps,
+        contexts=output.contexts,
+    )
 
 
 def _named(name: str, prompt_id: int, output: outputs.StoredOutput) -> NamedOutput:
     shown = _shown(name, prompt_id, output, None)
-    return NamedOutput(
-        output.text, shown.html, shown.cut_off, shown.image, shown.audio, shown.medium, output.variant, output.sample
-    )
+    return NamedOutput(**asdict(replace(shown, output=output.text)), variant=output.variant, sample=output.sample)

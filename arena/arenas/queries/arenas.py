@@ -9,7 +9,7 @@ from arena.db.connection import Connection
 
 _VISIBLE = """
     SELECT arenas.id, arenas.name, CASE WHEN $2 THEN 'owner' ELSE role END, guidelines, reveal, live_standings,
-           simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap, reasons
+           simulated, (SELECT name FROM variants WHERE id = baseline_id), voter_cap, reasons, show_reference
     FROM arenas LEFT JOIN members ON arena_id = arenas.id AND user_id = $1 WHERE ($2 OR role IS NOT NULL)
 """
 
@@ -38,11 +38,12 @@ async def save(db: Connection, arena: Arena) -> None:
     await db.execute(
         """
         UPDATE arenas SET guidelines = $2, reveal = $3, live_standings = $5, voter_cap = $6, reasons = $7,
+            show_reference = $8,
             baseline_id = (SELECT id FROM variants WHERE arena_id = $1 AND name = $4)
         WHERE id = $1
         """,
         *(arena.id, arena.guidelines, arena.reveal, arena.baseline, arena.live_standings, arena.voter_cap),
-        arena.reasons,
+        *(arena.reasons, arena.show_reference),
     )
 
 

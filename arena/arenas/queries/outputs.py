@@ -11,7 +11,7 @@ from arena.db.connection import Connection
 from arena.media import MEDIA
 from arena.media.medium import Medium
 from arena.media.text.medium import TEXT
-from arena.records import Conversation, Message
+from arena.records import Conversation, Message, Step, Steps
 
 Key = tuple[int, int, int]  # Variant, prompt and sample.
 
@@ -35,6 +35,8 @@ class NewOutput(NamedTuple):
     completion_tokens: int | None = None
     import_id: int | None = None
     file_id: int | None = None
+    steps: Steps | None = None
+    system_prompt: str | None = None
 
 
 class StoredOutput(NamedTuple):
@@ -45,12 +47,16 @@ class StoredOutput(NamedTuple):
     cut_off: bool
     medium: str
     file_key: str | None  # Tells it from the prompt's other files, and says nothing of its variant.
+    steps: Steps
+    contexts: tuple[str, ...]
 
 
 class Side(NamedTuple):
     text: str
     cut_off: bool
     file_id: int | None
+    steps: Steps
+    contexts: tuple[str, ...]
 
 
 class SideBySide(NamedTuple):
@@ -63,6 +69,10 @@ class SideBySide(NamedTuple):
     b: Side
     medium: Medium
     attachment_medium: Medium | None
+
+
+def steps_of(stored: str | None) -> Steps:
+    return msgspec.json.decode(stored, type=tuple[Step, ...]) if stored else ()
 
 
 async def add(db: Connection, outputs: list[NewOutput]) -> None:
@@ -98,6 +108,44 @@ async def fill_in_contexts(db: Connection, arena_id: int, contexts: dict[Key, tu
     return bool(filled)
 
 
+async def system_prompts(db: Connection, prompt_ids: list[int]) -> list[tuple[int, str, str | None]]:
+    """Who has answered each of these prompts, and with which system prompt of its own."""
+    rows = await db.fetch(
+        """
+        SELECT DISTINCT prompt_id, name, system_prompt FROM outputs JOIN variants ON variants.id = variant_id
+        WHERE prompt_id = ANY($1)
+        """,
+        prompt_ids,
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+async def take_system_prompts(db: Connection, arena_id: int, by_prompt: dict[int, str]) -> None:
+    """For when the prompts give them up."""
+    await snapshots.keep(db, "outputs", "prompt_id = ANY($2)", arena_id, list(by_prompt))
+    await db.executemany(
+        "UPDATE outputs SET system_prompt = concat_ws(E'\\n\\n', system_prompt, $2::text) WHERE prompt_id = $1",
+        by_prompt.items(),
+    )
+
+
+async def shared_contexts(db: Connection, prompt_id: int) -> tuple[str, ...]:
+    """The passages that belong to the prompt, since all its outputs have them."""
+    rows = await db.fetch("SELECT DISTINCT contexts FROM outputs WHERE prompt_id = $1 LIMIT 2", prompt_id)
+    return tuple(rows[0][0] or ()) if len(rows) == 1 else ()
+
+
+async def have_steps(db: Connection, arena_id: int) -> bool:
+    found: bool = await db.fetchval(
+        """
+        SELECT EXISTS (SELECT FROM outputs JOIN variants ON variants.id = variant_id
+                       WHERE variants.arena_id = $1 AND steps IS NOT NULL)
+        """,
+        arena_id,
+    )
+    return found
+
+
 async def free_sample(db: Connection, variant_id: int, prompt_id: int) -> int:
     taken = await db.fetchval(
         "SELECT ARRAY(SELECT sample FROM outputs WHERE variant_id = $1 AND prompt_id = $2)", variant_id, prompt_id
@@ -129,8 +177,10 @@ async def ids_by_names(db: Connection, arena_id: int, names: list[tuple[str, str
 async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | None:
     row = await db.fetchrow(
         """
-        SELECT prompts.id, messages, attachment_id, reference, a.answer_fingerprint = b.answer_fingerprint,
-               (a.text, a.cut_off, a.file_id), (b.text, b.cut_off, b.file_id), a.medium, key,
+        SELECT prompts.id, messages, attachment_id, reference,
+               a.answer_fingerprint = b.answer_fingerprint AND a.contexts IS NOT DISTINCT FROM b.contexts,
+               (a.text, a.cut_off, a.file_id, a.steps::text, a.contexts),
+               (b.text, b.cut_off, b.file_id, b.steps::text, b.contexts), a.medium, key,
                (SELECT medium FROM files WHERE id = attachment_id) AS attached
         FROM outputs AS a JOIN prompts ON prompts.id = a.prompt_id, outputs AS b WHERE a.id = $1 AND b.id = $2
         """,
@@ -140,17 +190,8 @@ async def side_by_side(db: Connection, first: int, second: int) -> SideBySide | 
         return None
     # A folder of files brings only the ids of its prompts.
     conversation = conversation_of(row[1]) or (() if row[2] else (Message("user", row["key"]),))
-    return SideBySide(
-        row[0],
-        conversation,
-        row[2],
-        row[3],
-        row[4],
-        Side(*row[5]),
-        Side(*row[6]),
-        MEDIA[row[7]],
-        MEDIA.get(row["attached"]),
-    )
+    a, b = (Side(side[0], side[1], side[2], steps_of(side[3]), tuple(side[4] or ())) for side in (row[5], row[6]))
+    return SideBySide(row[0], conversation, row[2], row[3], row[4], a, b, MEDIA[row[7]], MEDIA.get(row["attached"]))
 
 
 async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
@@ -158,13 +199,15 @@ async def of_prompt(db: Connection, prompt_id: int) -> list[StoredOutput]:
     rows = await db.fetch(
         """
         SELECT outputs.id, name, sample, text, cut_off, medium,
-               CASE WHEN file_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END
+               CASE WHEN file_id IS NOT NULL THEN encode(answer_fingerprint, 'hex') END AS file_key, steps, contexts
         FROM outputs JOIN variants ON variants.id = variant_id
         WHERE prompt_id = $1 AND later_turns IS NULL ORDER BY answer_fingerprint
         """,
         prompt_id,
     )
-    return [StoredOutput(*row) for row in rows]
+    return [
+        StoredOutput(*row)._replace(steps=steps_of(row["steps"]), contexts=tuple(row["contexts"] or ())) for row in rows
+    ]
 
 
 async def texts_of_variant(db: Connection, variant_id: int) -> AsyncIterator[list[tuple[int, str]]]:
@@ -221,9 +264,10 @@ async def _by_key(db: Connection, keys: list[Key], column: str) -> dict[Key, Any
 
 
 def _row(output: NewOutput) -> tuple[Any, ...]:
-    if output.later_turns is None:
+    if output.later_turns is None and output.steps is None:
         return output
-    return tuple(msgspec.json.encode(value).decode() if value is output.later_turns else value for value in output)
+    as_json = (output.later_turns, output.steps)
+    return tuple(msgspec.json.encode(value).decode() if value and value in as_json else value for value in output)
 
 
 async def make_checks_due(db: Connection, arena_id: int) -> None:

@@ -8,7 +8,7 @@ import msgspec
 from arena.arenas.structs import Prompt
 from arena.base.paging import PAGE_SIZE, Page, page_of
 from arena.db.connection import Connection
-from arena.records import Conversation
+from arena.records import SYSTEM_ROLES, Conversation
 
 _ADDRESS = """(
     SELECT format('/api/v1/arenas/%s/prompts/%s/{}/prompt', name, prompts.id)
@@ -153,6 +153,25 @@ async def fingerprints(db: Connection, arena_id: int) -> list[tuple[int, str, by
         arena_id,
     )
     return [(row[0], row[1], row[2], row[3], row[4]) for row in rows]
+
+
+async def with_system_message(db: Connection, arena_id: int) -> dict[int, Conversation]:
+    rows = await db.fetch(
+        """
+        SELECT id, messages FROM prompts WHERE arena_id = $1 AND messages -> 0 ->> 'role' = ANY($2)
+        AND visibility <> 'live' AND revision_of IS NULL
+        """,
+        *(arena_id, SYSTEM_ROLES),
+    )
+    return {row[0]: conversation_of(row[1]) or () for row in rows}
+
+
+async def shorten(db: Connection, texts: Iterable[tuple[int, Conversation, bytes | None]]) -> None:
+    """Unlike `set_texts`, it leaves each with the import that brought it."""
+    await db.executemany(
+        "UPDATE prompts SET messages = $2, fingerprint = $3 WHERE id = $1",
+        [(id, msgspec.json.encode(text).decode(), fingerprint) for id, text, fingerprint in texts],
+    )
 
 
 async def add_keys(db: Connection, arena_id: int, import_id: int | None, keys: list[str]) -> list[int]:

@@ -9,6 +9,7 @@ from arena.arenas.ops.access import found
 from arena.arenas.ops.outputs import new_output, part_for_a_model
 from arena.arenas.queries import outputs, prompts, variants
 from arena.arenas.queries.outputs import Key, NewOutput
+from arena.base.wording import numbered
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat
 from arena.endpoints.ops.runs import Step, storing
@@ -32,15 +33,19 @@ async def steps(db: Connection, runtime: Runtime, run: runs.Held) -> list[Step]:
                 if (task := await prompts.task(db, prompt_id)) is None:
                     return None
                 image = await part_for_a_model(db, task[1])
+                passages = await outputs.shared_contexts(db, prompt_id)
+            asked = _with_passages(task[0] or (Message("user", ""),), passages)
             try:
-                completion = await answer(chat, recipe, task[0] or (Message("user", ""),), sample, image)
+                completion = await answer(chat, recipe, asked, sample, image)
             except CallFailed as failure:
                 async with storing(runtime, run) as db:
                     await runs.note_failure(db, run.id, prompt_id, sample, str(failure))
                 return failure
         output = await asyncio.to_thread(generated_output, (naming.id, prompt_id, sample), completion, masker)
         async with storing(runtime, run) as db:
-            if await prompts.task(db, prompt_id) and await outputs.add_one(db, output):
+            if await prompts.task(db, prompt_id) and await outputs.add_one(
+                db, output._replace(contexts=passages or None)
+            ):
                 await runs.note_done(db, run.id)
         return None
 
@@ -60,6 +65,11 @@ async def answer(
         first = next((each for each in messages if each["role"] == "user"), messages[-1])
         first["content"] = [image, *([{"type": "text", "text": first["content"]}] if first["content"] else [])]
     return await chat.complete(recipe.model, messages, sampling)
+
+
+def _with_passages(conversation: Conversation, passages: tuple[str, ...]) -> Conversation:
+    *earlier, last = conversation
+    return (*earlier, Message(last.role, f"{numbered(passages)}\n\n{last.content}")) if passages else conversation
 
 
 def _instructed(conversation: Conversation, system_prompt: str) -> Conversation:

@@ -8,10 +8,13 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from arena.arenas.dataset import Dataset
+from arena.arenas.queries.outputs import have_steps, steps_of
 from arena.arenas.queries.prompts import conversation_of
 from arena.base.arrays import Ints
 from arena.db.connection import Connection
 from arena.evaluator.structs import Corpus
+from arena.media.text.medium import TRANSCRIPTS
+from arena.media.text.steps import visible
 from arena.records import transcript
 
 _OUTPUTS = """
@@ -28,7 +31,8 @@ async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collec
     """With the outputs of these variants only, or of all. `output_ids` gives theirs."""
     rows = await db.fetch(
         f"""
-        SELECT later_turns, CASE WHEN file_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END, contexts, cut_off
+        SELECT later_turns, CASE WHEN file_id IS NULL THEN text ELSE encode(fingerprint, 'hex') END, contexts, cut_off,
+               steps
         {_OUTPUTS}
         """,
         *(arena_id, _listed(variants)),
@@ -44,7 +48,7 @@ async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collec
     )
     if variants is not None and dataset.outputs:
         dataset = replace(dataset, outputs=dataset.outputs.where(dataset.rows_of(variants)))
-    return Corpus(
+    corpus = Corpus(
         dataset=dataset,
         answers=await asyncio.to_thread(
             lambda: [dataset.medium.replies(conversation_of(row[0]), row[1]) for row in rows]
@@ -55,9 +59,11 @@ async def read(db: Connection, arena_id: int, dataset: Dataset, variants: Collec
         attachments={row[0]: row[1] for row in attachments},
         categories={row["id"]: row["category"] for row in prompts if row["category"]},
         contexts=[tuple(row["contexts"] or ()) for row in rows],
+        steps=await asyncio.to_thread(lambda: [visible(steps_of(row["steps"])) for row in rows]),
         cut_off=np.array([row["cut_off"] for row in rows], bool),
         series={row["name"]: row["series"] for row in series},
     )
+    return corpus.read_as(TRANSCRIPTS) if dataset.outputs and await have_steps(db, arena_id) else corpus
 
 
 def _listed(variants: Collection[str] | None) -> list[str] | None:

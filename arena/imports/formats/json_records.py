@@ -26,6 +26,7 @@ _LIKELY_CAUSES = {  # By the character at which decoding stopped.
     **dict.fromkeys("]}", "a bracket is out of place, or a comma before it"),
     **dict.fromkeys("/#", "it allows no comments"),
 }
+_TOOL_USE = re.compile(r"\w*(tool_use|tool_result|_call|_call_output)")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -41,9 +42,33 @@ def _whole_number(digits: str) -> int | str:
     return int(digits) if len(digits) <= _MAX_DIGITS else digits
 
 
+class _Decoder(json.JSONDecoder):
+    """In a tool call a number must stay one, or its arguments would tell which layout they came in."""
+
+    def raw_decode(self, s: str, idx: int = 0) -> tuple[Any, int]:
+        value, end = super().raw_decode(s, idx)
+        if s.find('"tool', idx, end) < 0 and s.find("_call", idx, end) < 0 and s.find("tool_use", idx, end) < 0:
+            return value, end
+        return _with_typed_calls(value, TYPED_DECODER.raw_decode(s, idx)[0]), end
+
+
+def _with_typed_calls(value: Any, typed: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_with_typed_calls, value, typed))
+    if not isinstance(value, dict):
+        return value
+    is_record = not value.keys().isdisjoint(("prompt", "prompt_id", "messages"))
+    if not is_record and (value.get("role") == "tool" or _TOOL_USE.fullmatch(str(value.get("type"))[:80])):
+        return typed
+    return {
+        key: typed[key] if key in ("tool_calls", "function_call") else _with_typed_calls(each, typed[key])
+        for key, each in value.items()
+    }
+
+
 # Numbers stay as they were written, like the cells of a CSV file. The standard library's decoder is used
 # because it accepts half an emoji, which models do produce.
-DECODER = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=_without_repeats, strict=False)
+DECODER = _Decoder(parse_float=str, parse_int=str, object_pairs_hook=_without_repeats, strict=False)
 # For values that are written out as JSON again, where a number must not turn into text.
 TYPED_DECODER = json.JSONDecoder(parse_int=_whole_number, object_pairs_hook=_without_repeats, strict=False)
 

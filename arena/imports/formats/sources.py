@@ -90,7 +90,9 @@ def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading)
 def _tables_or_prompts(file: File, reading: Reading) -> list[Table]:
     """Beside images, a table with no outputs is taken for their prompts."""
     with suppress(UnknownLayout):
-        return tables_as_written(file, reading)
+        tables = tables_as_written(file, reading)
+        if all(each.layout.tool or each.kind != "outputs" or holds_outputs(each.layout.headers) for each in tables):
+            return tables
     return tables_as_written(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
 
 

@@ -19,8 +19,10 @@ from arena.imports import whole
 from arena.imports.fields import fields_of
 from arena.imports.formats import writing
 from arena.imports.queries import exports, setup
+from arena.imports.validation import transcripts
 from arena.media import MEDIA, attachment_fields
 from arena.media.text.medium import TEXT
+from arena.media.text.steps import visible
 from arena.ratings.ops.analyses import criterion_of
 from arena.ratings.structs import Standing
 from arena.runtime import Caller
@@ -121,9 +123,11 @@ async def _with_end(records: exports.Records) -> AsyncIterator[bytes]:
 
 async def _unused_fields(db: Connection, arena_id: int) -> set[str]:
     medium = await outputs.medium_of(db, arena_id) or TEXT
-    unused = {other.field for other in MEDIA.values() if other is not medium}
+    unused = {other.field for other in MEDIA.values() if other.field != medium.field}
     if not medium.is_prose:
         unused |= {"cut_off", "later_turns", *_ONLY_EXPORTED}
+    if not await outputs.have_steps(db, arena_id):
+        unused.add("transcript")
     attached = await files.media_of_prompts(db, arena_id)
     return unused | {field for field, each in attachment_fields().items() if each.name not in attached}
 
@@ -137,6 +141,8 @@ async def _outputs(db: Connection, arena_id: int) -> exports.Records:
             written.add(record["prompt_id"])
             record["canary"] = canary if record["sealed"] else None
             content = await _data_url(db, record["file_id"]) or record["text"]
+            record["transcript"] = transcripts.written(record["steps"], content) if record["steps"] else None
+            content = None if record["steps"] else content
             yield [record | {MEDIA[record["medium"]].field: content} | await _attachment(db, attachment_id)]
 
 
@@ -152,6 +158,8 @@ async def _for_tuning(db: Connection, arena_id: int, criterion_id: int) -> expor
                 record[side] = (
                     await _data_url(db, each[f"{side}_file"]) or MEDIA[each["medium"]].answer_in(each[side]).text
                 )
+                if each["chosen_steps"] or each["rejected_steps"]:
+                    record[side] = transcripts.written(visible(each[f"{side}_steps"]), record[side])
             yield [record]
 
 

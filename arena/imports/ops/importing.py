@@ -34,6 +34,7 @@ from arena.imports.structs import Import, ImportOptions, ImportSummary, Preview,
 from arena.imports.table import Batch, File, Reading, Table
 from arena.imports.tools.recognition import TOOLS
 from arena.imports.validation import cells
+from arena.imports.validation.matching import Matching
 from arena.imports.validation.outputs import read_outputs, read_prompts
 from arena.imports.validation.scores import read_results
 from arena.imports.validation.votes import read_votes
@@ -154,7 +155,7 @@ async def _load(
     context: ImportContext, tables: list[Table], reading: Reading, on_progress: Callable[[Progress], None]
 ) -> None:
     prompts = PromptImport(context)
-    outputs = OutputImport(context, _advice(tables))
+    outputs = OutputImport(context, Matching(context.prompt_index, tables, reading), _advice(tables))
     judge_id = await judge_for(context, context.options.judge, tables) if context.options.judge else None
     renumberings = {table.numbering: Renumbering() for table in tables if table.numbering}
     rows_read = 0
@@ -232,6 +233,6 @@ def _shown(field: str, cell: Any) -> str:
         text: str = cells.storable(cells.text(cell) or "")
     except InvalidInput:  # A list of messages, or anything at all in a column that is passed over.
         text = cells.storable(cell.shown if isinstance(cell, cells.Unreadable) else str(cell))
-    if field == "output":  # Beside its variant's name, the text would spoil the owner's own voting.
+    if field in ("output", "transcript"):  # Beside its variant's name, the text would spoil the owner's own voting.
         return counted(len(text), "character")
     return text if len(text) <= _MAX_PREVIEW_CELL else text[: _MAX_PREVIEW_CELL - 1] + "…"

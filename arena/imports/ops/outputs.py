@@ -5,19 +5,22 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, count
 
-from arena.arenas.ops.outputs import new_output
+from arena.arenas.ops.outputs import new_output, with_transcript
 from arena.arenas.queries import factors, files, holdings, outputs, prompts, variants
 from arena.base.names import checked_factors
-from arena.base.wording import quoted
+from arena.base.wording import counted, quoted
 from arena.db.connection import Connection
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.prompts import PromptDetails, add_attachments
 from arena.imports.structs import Ambiguous
 from arena.imports.validation.identity import changed_output, mixed_media, with_factors
+from arena.imports.validation.matching import Matching
 from arena.imports.validation.outputs import OutputRecord
-from arena.media.medium import Content, Medium, fingerprint
+from arena.media.medium import Content, Medium
+from arena.media.text.answers import conversation_fingerprint
 from arena.media.text.masking import Masker
+from arena.records import split_system
 
 _RUN = 4
 Keyed = list[tuple[outputs.Key, OutputRecord]]
@@ -35,10 +38,10 @@ class Renumbering:
         taken = await _stored(db, {(variant, prompt) for (variant, prompt, _), _ in keyed})
         placed = []
         for (variant, prompt, sample), record in keyed:
-            texts, text = taken[variant, prompt], fingerprint(record.content())
-            known = (number for number, stored in texts.items() if stored == text)
+            texts, identities = taken[variant, prompt], record.identities(record.content())
+            known = (number for each in identities for number, stored in texts.items() if stored == each)
             found = next(chain(known, (number for number in count() if number not in texts)))
-            texts[found] = text
+            texts.setdefault(found, identities[0])
             if found != sample:
                 self._moved[variant, prompt, sample] = found
             placed.append(((variant, prompt, found), record))
@@ -63,16 +66,18 @@ async def _stored(db: Connection, places: set[tuple[int, int]]) -> dict[tuple[in
 
 
 class OutputImport:
-    def __init__(self, context: ImportContext, advice: dict[str, str]) -> None:
+    def __init__(self, context: ImportContext, matching: Matching, advice: dict[str, str]) -> None:
         """`advice` says, for the tables whose prompts belong in another file, what to do about an unknown one."""
         self._context, self._remarks, self._advice = context, context.remarks, advice
         self._awaiting_text: dict[int, tuple[str, int]] = {}
         self._details = PromptDetails(context, sealed_by_default=True)
         self._medium: Medium | None = None
+        self._matching, self._knows_systems, self._is_settled = matching, False, False
 
     async def add(self, label: str, records: list[OutputRecord], renumbering: Renumbering | None = None) -> None:
         context = self._context
         self._medium = self._medium or await outputs.medium_of(context.db, context.arena_id)
+        await self._settle_system_prompts(label, records)
         placed = await asyncio.to_thread(self._with_prompts, label, records)
         await context.store_prompts()
         context.listed_prompts.update(number for number, _ in placed)
@@ -132,6 +137,30 @@ class OutputImport:
                 cause = f"prompt {quoted(entry.key)} is not known yet, so it needs its prompt or messages."
                 self._remarks.refuse(label, [row], self._advice.get(label, cause))
 
+    async def _settle_system_prompts(self, label: str, records: list[OutputRecord]) -> None:
+        """A stored prompt hands its system message to its outputs once another variant comes with another."""
+        context, matching = self._context, self._matching
+        if self._is_settled:
+            return
+        numbers = {prompt_id: number for number, prompt_id in enumerate(context.prompt_ids)}
+        if not self._knows_systems:
+            stored = await prompts.with_system_message(context.db, context.arena_id)
+            matching.note_stored({numbers[prompt_id]: text for prompt_id, text in stored.items()})
+            self._knows_systems = True
+        if not matching.is_needed(records):
+            return
+        self._is_settled = True
+        in_doubt = [context.prompt_ids[number] for number in await asyncio.to_thread(matching.in_doubt)]
+        uses = await outputs.system_prompts(context.db, in_doubt)
+        losing = matching.settle([(numbers[id], name, system) for id, name, system in uses], context.present_name)
+        if split := {context.prompt_ids[number]: split_system(text) for number, text in losing.items()}:
+            await outputs.take_system_prompts(context.db, context.arena_id, {id: own for id, (own, _) in split.items()})
+            await prompts.shorten(
+                context.db, [(id, rest, conversation_fingerprint(rest)) for id, (_, rest) in split.items()]
+            )
+            moved = f"{counted(len(split), 'stored prompt')} gave theirs to the outputs that answered it"
+            self._remarks.warn(label, [], f"the variants differ in the system prompt, so {moved}.")
+
     async def _on_earlier_texts(self, label: str, keyed: Keyed) -> Keyed:
         """An id alone means the present text, unless this very output is stored for an earlier one."""
         context, index = self._context, self._context.prompt_index
@@ -147,7 +176,7 @@ class OutputImport:
         for place, keys in others.items():
             present, record = keyed[place]
             with suppress(InvalidInput):  # A file that cannot be read is reported when it is stored.
-                same = (key for key in keys if key in stored and stored[key] == fingerprint(record.content()))
+                same = (key for key in keys if key in stored and stored[key] in record.identities(record.content()))
                 keyed[place] = (next(same, present), record)
             if keyed[place][0] != present:
                 cause = "this output is stored for an earlier text. If it answers the present one too, give that text."
@@ -170,7 +199,7 @@ class OutputImport:
 
     def _with_prompts(self, label: str, records: list[OutputRecord]) -> list[tuple[int, OutputRecord]]:
         index, placed = self._context.prompt_index, []
-        for record in records:
+        for record in map(self._matching.matched, records):
             self._medium = self._medium or record.medium
             try:
                 if record.medium is not self._medium:
@@ -191,7 +220,7 @@ class OutputImport:
         for key, record in keyed:
             try:
                 content = record.content()
-                if self._is_new(key, record, fingerprint(content), known):
+                if self._is_new(label, key, record, record.identities(content), known):
                     with record.naming_its_file():
                         format = record.checked_format(content, self._context.limits)
                         file = files.File(record.medium, format, content) if isinstance(content, bytes) else None
@@ -202,11 +231,15 @@ class OutputImport:
                 self._remarks.refuse(label, [record.row], error)
         return new
 
-    def _is_new(self, key: outputs.Key, record: OutputRecord, identity: bytes, known: _Known) -> bool:
+    def _is_new(
+        self, label: str, key: outputs.Key, record: OutputRecord, identities: list[bytes], known: _Known
+    ) -> bool:
         if key not in known:
-            known[key] = identity
+            known[key] = identities[0]
             return True
-        if known[key] == identity:
+        if known[key] in identities:
+            if known[key] != identities[0]:
+                self._remarks.warn(label, [record.row], "this output is stored without its steps, and stays so.")
             self._context.summary.known_outputs += 1
             return False
         if self._context.present_name(record.variant) != record.variant:
@@ -222,4 +255,6 @@ class OutputImport:
             self._remarks.warn(label, [record.row], "the reasoning never ends, so the answer counts as blank.")
         if output.self_naming:
             self._remarks.warn(label, [record.row], "the output names its own variant. Voters see that masked.")
-        return output._replace(contexts=record.contexts, cost=record.cost, latency_ms=record.latency_ms)
+        return with_transcript(output, record.steps)._replace(
+            system_prompt=record.system_prompt, contexts=record.contexts, cost=record.cost, latency_ms=record.latency_ms
+        )

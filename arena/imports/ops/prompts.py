@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
-from arena.arenas.queries import files, holdings, prompts
+from arena.arenas.queries import files, holdings, outputs, prompts
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
 from arena.imports.remarks import labelled
 from arena.imports.validation.outputs import Attachment, OutputRecord, PromptRecord
 from arena.media.medium import fingerprint
+from arena.records import Conversation, split_system
 
 _Record = PromptRecord | OutputRecord
 _Stored = dict[int, prompts.Details]
@@ -24,7 +25,7 @@ class PromptImport:
         context, placed = self._context, []
         for record in records:
             try:
-                placed.append((context.prompt_index.find(record.task.prompt_id, record.task.conversation), record))
+                placed.append((await self._find(record.task.prompt_id, record.task.conversation), record))
             except InvalidInput as error:
                 self._remarks.refuse(label, [record.row], error)
         await context.store_prompts()
@@ -34,6 +35,17 @@ class PromptImport:
         rows = [(context.prompt_ids[number], record) for number, record in placed]
         await holdings.add(context.db, context.import_id, "prompt", (prompt_id for prompt_id, _ in rows))
         await self._details.add(label, rows)
+
+    async def _find(self, key: str | None, conversation: Conversation | None) -> int:
+        """A stored prompt is still the same one after it has handed its system message to its outputs."""
+        context, index = self._context, self._context.prompt_index
+        system, rest = split_system(conversation or ())
+        number = index.known(key, rest) if system and index.has_text(key, rest) else None
+        if number is not None and number < len(context.prompt_ids) and not index.may_revise:
+            uses = await outputs.system_prompts(context.db, [context.prompt_ids[number]])
+            if any(own == system for _, _, own in uses):
+                conversation = rest
+        return index.find(key, conversation)
 
 
 class PromptDetails:

@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from arena.arenas.queries import factors
+from arena.arenas.queries.outputs import steps_of
 from arena.arenas.queries.prompts import COPIES_OF_SEALED, conversation_of
 from arena.arenas.queries.voters import EXPORTED_NAMES
 from arena.db.connection import Connection
-from arena.records import A_WINS, B_WINS, WINNERS, is_plain
+from arena.records import A_WINS, B_WINS, WINNERS, Message, is_plain, split_system
 
 Records = AsyncIterator[list[dict[str, Any]]]
 
@@ -71,7 +72,7 @@ async def outputs(db: Connection, arena_id: int) -> Records:
         SELECT key AS prompt_id, messages, name AS variant, medium, text, file_id, sample,
                visibility <> 'open' AS sealed, category, reference, series, cost, latency_ms,
                nullif(cut_off, false) AS cut_off, later_turns, contexts, prompt_tokens, completion_tokens,
-               attachment_id,
+               attachment_id, steps, system_prompt,
                nullif(prompts.id IN (SELECT id FROM leaked_prompts), false) AS leaked
         FROM outputs JOIN variants ON variants.id = variant_id JOIN prompts ON prompts.id = prompt_id
         WHERE variants.arena_id = $1 ORDER BY outputs.id
@@ -81,7 +82,8 @@ async def outputs(db: Connection, arena_id: int) -> Records:
     while rows := await cursor.fetch(100):
         yield [
             dict(row)
-            | _prompt_fields(row["messages"])
+            | _prompt_fields(row["messages"], row["system_prompt"])
+            | {"steps": steps_of(row["steps"])}
             | {"later_turns": conversation_of(row["later_turns"]), "factors": levels.get(row["variant"])}
             for row in rows
         ]
@@ -94,13 +96,20 @@ async def open_preferences(db: Connection, arena_id: int, criterion_id: int) -> 
                          CASE winner WHEN {A_WINS} THEN b.text ELSE a.text END AS rejected,
                CASE winner WHEN {A_WINS} THEN a.file_id ELSE b.file_id END AS chosen_file,
                CASE winner WHEN {A_WINS} THEN b.file_id ELSE a.file_id END AS rejected_file,
+               CASE winner WHEN {A_WINS} THEN a.steps ELSE b.steps END AS chosen_steps,
+               CASE winner WHEN {A_WINS} THEN b.steps ELSE a.steps END AS rejected_steps,
                attachment_id, a.medium
         {_PREFERENCES} AND {_IS_OPEN} ORDER BY votes.id
         """,
         *(arena_id, criterion_id),
     )
     while rows := await cursor.fetch(100):
-        yield [dict(row) | _prompt_fields(row["messages"]) for row in rows]
+        yield [
+            dict(row)
+            | _prompt_fields(row["messages"])
+            | {key: steps_of(row[key]) for key in ("chosen_steps", "rejected_steps")}
+            for row in rows
+        ]
 
 
 async def count_other_preferences(db: Connection, arena_id: int, criterion_id: int) -> int:
@@ -108,8 +117,10 @@ async def count_other_preferences(db: Connection, arena_id: int, criterion_id: i
     return count
 
 
-def _prompt_fields(stored: str | None) -> dict[str, Any]:
+def _prompt_fields(stored: str | None, system_prompt: str | None = None) -> dict[str, Any]:
     conversation = conversation_of(stored) or ()
+    if system_prompt and conversation and not split_system(conversation)[0]:
+        conversation = (Message("system", system_prompt), *conversation)
     if is_plain(conversation):
         return {"prompt": conversation[0].content, "messages": None}
     return {"prompt": None, "messages": conversation or None}

@@ -11,7 +11,8 @@ from arena.imports import whole
 async def read(db: Connection, arena_id: int) -> whole.Setup:
     [settings] = await db.fetch(
         """
-        SELECT guidelines, reveal, live_standings, simulated, variants.name AS baseline, voter_cap, reasons
+        SELECT guidelines, reveal, live_standings, simulated, variants.name AS baseline, voter_cap, reasons,
+               show_reference
         FROM arenas LEFT JOIN variants ON variants.id = baseline_id WHERE arenas.id = $1
         """,
         arena_id,
@@ -113,12 +114,12 @@ async def add_settings(db: Connection, arena_id: int, setup: whole.Setup) -> Non
     await db.execute(
         """
         UPDATE arenas SET guidelines = $2, reveal = $3, live_standings = $4, simulated = $5, voter_cap = $6,
-            reasons = $9,
+            reasons = $9, show_reference = $10,
             canary = right($7, 36)::uuid, baseline_id = (SELECT id FROM variants WHERE arena_id = $1 AND name = $8)
         WHERE id = $1
         """,
         *(arena_id, arena.guidelines, arena.reveal, arena.live_standings, arena.simulated, arena.voter_cap),
-        *(arena.canary, arena.baseline, arena.reasons),
+        *(arena.canary, arena.baseline, arena.reasons, arena.show_reference),
     )
     await db.executemany(
         """

@@ -11,7 +11,7 @@ from arena.errors import InvalidInput
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import FIRST_WINS, SECOND_WINS, Fields, Item, Note, Skipped, Tool
 from arena.imports.validation import cells
-from arena.records import Conversation, Message
+from arena.records import Conversation, Message, Steps, as_steps
 
 _ONE_HOT = {"winner_model_a": FIRST_WINS, "winner_model_b": SECOND_WINS, "winner_tie": "tie"}
 
@@ -25,19 +25,20 @@ def _responses(record: Fields) -> Iterator[Item]:
     prompt, *replies = (tool.decoded(record[key]) for key in ("prompt", "response_a", "response_b"))
     if not _is_turns(prompt) and all(map(_is_turns, replies)):
         yield Note("the responses look like lists of turns and the prompt does not, so all are kept as they stand.")
-    yield from _battle(record, _exchange(record, "response_a"), _exchange(record, "response_b"))
+    yield from _battle(record, *(as_steps(_exchange(record, side)) for side in ("response_a", "response_b")))
 
 
-def _battle(record: Fields, a: Conversation, b: Conversation) -> Iterator[Item]:
+def _battle(record: Fields, a: Steps, b: Steps) -> Iterator[Item]:
     variants = tool.first(record, "variant_a", "model_a"), tool.first(record, "variant_b", "model_b")
     time = tool.first(record, "tstamp", "timestamp")
     return chats.battle(a, b, variants, _winner(record), voter=record.get("judge"), time=time)
 
 
-def _up_to_turn(record: Fields, side: str) -> Conversation:
+def _up_to_turn(record: Fields, side: str) -> Steps:
     """MT-Bench's human judgments hold both turns, whichever of them was voted on."""
-    messages = chats.conversation(record[side], side)
-    ends = [place + 1 for place, message in enumerate(messages) if message.role == "assistant"]
+    messages = chats.turns(record[side], side)
+    roles = [*(message.role for message in messages), "user"]
+    ends = [end for end in range(1, len(roles)) if roles[end - 1] == "assistant" and roles[end] != "tool"]
     try:
         turn = cells.sample(record.get("turn"))
     except InvalidInput as error:

@@ -5,8 +5,10 @@ from typing import Any
 
 from arena.errors import InvalidInput
 from arena.imports.tools import tool
-from arena.imports.tools.tool import Battle, Fields, Item, Note, Skipped
-from arena.records import Conversation, Message
+from arena.imports.tools.tool import Battle, Fields, Item, Skipped
+from arena.imports.validation import transcripts
+from arena.imports.validation.runs import first_turn
+from arena.records import SYSTEM_ROLES, Conversation, Message, Step, Steps, as_messages
 
 _ROLES = {"human": "user", "gpt": "assistant"}
 _TEXT_KEYS = ("answer", "text", "content")
@@ -35,16 +37,37 @@ def is_chat(value: Any) -> bool:
     return tool.first(tool.at(value, 0), "role", "from") is not None
 
 
+def uses_tools(items: Any) -> bool:
+    """Whether any of these messages, or of their parts, is a tool call or its result."""
+    return isinstance(items, list) and any(
+        tool.first(item, "tool_calls", "function_call")
+        or str(tool.at(item, "type")).endswith(transcripts.TOOL_USE)
+        or uses_tools(tool.at(item, "content"))
+        for item in items
+    )
+
+
 def conversation(value: Any, what: str) -> Conversation:
+    return as_messages(turns(value, what))
+
+
+def turns(value: Any, what: str) -> Steps:
+    if uses_tools(items := tool.items(value, what)):
+        try:
+            return transcripts.steps_in(items)
+        except transcripts.NotText:
+            raise Skipped(f"{what} holds an image, or another part that is not text.") from None
+        except InvalidInput as error:
+            raise InvalidInput(f"{what} {error}.") from None
     messages = []
-    for item in tool.items(value, what):
+    for item in items:
         role = tool.name(tool.first(item, "role", "from"), f"a role in {what}")
         if role is None or item.keys().isdisjoint(("content", "value")):
             raise InvalidInput(f'{what} must be a list such as [{{"role": "user", "content": "Hello"}}].')
         said = content(item.get("content", item.get("value")), what)
         if said is None:
             raise Skipped(f"a message in {what} has no text.")
-        messages.append(Message(_ROLES.get(role.lower(), role.lower()), said))
+        messages.append(Step(_ROLES.get(role.lower(), role.lower()), said))
     return tuple(messages)
 
 
@@ -57,20 +80,38 @@ def prompt(value: Any, what: str) -> Conversation:
     return conversation(value, what) if is_chat(tool.decoded(value)) else asked(content(value, what))
 
 
-def battle(a: Conversation, b: Conversation, variants: tuple[Any, Any], winner: Any, **details: Any) -> Iterator[Item]:
-    """The answers are the last replies. The prompt is what both sides have in common before them."""
-    if not (a and b and a[-1].role == b[-1].role == "assistant"):
+def answered(side: Steps) -> tuple[Steps, str]:
+    """All before the last reply, and that reply. It is blank where the side ends in a tool call."""
+    if not side or not (side[-1].role == "assistant" or side[-1].tool):
         raise Skipped("one side has no answer.")
-    of_a, of_b = ([turn.content.strip() for turn in side if turn.role == "user"] for side in (a, b))
-    if of_a != of_b:
+    return (side, "") if side[-1].tool else (side[:-1], side[-1].content or "")
+
+
+def system_prompt(side: Steps) -> str:
+    return "\n\n".join(turn.content or "" for turn in side[: first_turn(side)] if turn.role in SYSTEM_ROLES)
+
+
+def battle(a: Steps, b: Steps, variants: tuple[Any, Any], winner: Any, **details: Any) -> Iterator[Item]:
+    """The answers are the last replies, and the prompt is what both sides share. Each keeps its own turns as steps."""
+    (a, answer_a), (b, answer_b) = answered(a), answered(b)
+    of_a, of_b = ([(turn.content or "").strip() for turn in side if turn.role == "user"] for side in (a, b))
+    if of_a[:1] != of_b[:1]:
         raise Skipped("the two sides were asked different things.")
-    in_b = set(b[:-1])
-    shared = tuple(turn for turn in a[:-1] if turn.role == "user" or turn in in_b)
+    in_b = set(b)
+    if of_a == of_b:
+        shared = tuple(turn for turn in a if turn.role == "user" or (turn in in_b and not turn.tool))
+    else:
+        shared = tuple(turn for turn in a[: first_turn(a)] if turn.role == "user" or turn in in_b)
     if not shared:
         raise InvalidInput("there is no prompt.")
-    if len(shared) < max(len(a), len(b)) - 1:
-        yield Note("the sides differ before their last replies. Only those replies are stored as outputs.")
-    yield Battle(shared, variants, (a[-1].content, b[-1].content), winner, details)
+    own_a, own_b = (side[first_turn(side) :] for side in (a, b))
+    has_steps = of_a != of_b or any(turn.role != "user" and turn not in shared for turn in (*own_a, *own_b))
+    systems = system_prompt(a), system_prompt(b)
+    yield Battle(
+        *(as_messages(shared), variants, (answer_a, answer_b), winner, details),
+        steps=(own_a, own_b) if has_steps else ((), ()),
+        system_prompts=systems if systems[0] != systems[1] else ("", ""),
+    )
 
 
 def instruction(record: Fields) -> Conversation:

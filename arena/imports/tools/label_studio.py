@@ -6,6 +6,8 @@ from typing import Any
 from arena.errors import InvalidInput
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Battle, Fields, Item, Note, Tool
+from arena.imports.validation.runs import first_turn
+from arena.records import Steps
 
 # The export leaves out the labelling set-up, so the task's data is known only by its usual names.
 _PROMPT = ("prompt", "question", "instruction", "messages", "input")
@@ -19,7 +21,7 @@ def _read(record: Fields) -> Iterator[Item]:
     if not isinstance(data, Mapping):
         raise InvalidInput("data must be an object.")
     prompt = chats.prompt(tool.first(data, *_PROMPT), "the task's prompt")
-    a, b = (chats.content(side, "the task's answer") for side in _pair(data, _ANSWER))
+    (steps_a, a), (steps_b, b) = map(_run, _pair(data, _ANSWER))
     texts = (a, b) if prompt and a is not None and b is not None else None
     if texts is None:
         yield Note("the task's data has no prompt with answer1 and answer2, so its votes have no outputs.")
@@ -37,7 +39,14 @@ def _read(record: Fields) -> Iterator[Item]:
                 "criterion": control if record["several_controls"] else None,
                 "prompt_id": data.get("prompt_id"),
             }
-            yield Battle(prompt, _pair(data, _VARIANT), texts, side, details)
+            yield Battle(prompt, _pair(data, _VARIANT), texts, side, details, (steps_a, steps_b))
+
+
+def _run(answer: Any) -> tuple[Steps, str | None]:
+    if not chats.uses_tools(answer):
+        return (), chats.content(answer, "the task's answer")
+    turns = chats.turns(answer, "the task's answer")
+    return chats.answered(turns[first_turn(turns) :])
 
 
 def _choices(annotation: Any) -> list[tuple[Any, Any]]:

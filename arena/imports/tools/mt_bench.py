@@ -1,6 +1,7 @@
 """MT-Bench's questions and model answers. Arena-Hard v0.1 has the same layout.
 
-Each turn is a prompt. A later turn holds the user's earlier turns but no replies, as those differ between variants.
+Each turn is a prompt. A later turn holds the user's earlier turns but no replies, as those differ between variants:
+they are the output's steps.
 """
 
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from arena.errors import InvalidInput
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import Answer, Fields, Item, Note, Question, Tool
+from arena.records import Step, Steps
 
 _FAILED = ("$ERROR$", "ERROR")  # What FastChat writes in place of an answer.
 _MAX_TURNS = 100  # Each repeats all before it, so the work grows with the square of their number.
@@ -30,12 +32,16 @@ def _questions(record: Fields) -> Iterator[Question]:
 def _answers(record: Fields) -> Iterator[Item]:
     variant = tool.first(record, "model_id", "model")
     for sample, choice in enumerate(tool.items(record["choices"], "choices")):
+        earlier: Steps = ()
         for turn, reply in enumerate(tool.items(tool.at(choice, "turns"), "a choice's turns")):
             output = chats.content(reply, "turns")
             if output is None or output in _FAILED:
                 yield Note("a request failed, so its turn is left out.")
             else:
-                yield Answer(output, variant, prompt_id=_prompt_id(record, turn), details={"sample": sample})
+                yield Answer(
+                    output, variant, prompt_id=_prompt_id(record, turn), details={"sample": sample}, steps=earlier
+                )
+                earlier = (*earlier, Step("assistant", output))[-_MAX_TURNS:]
 
 
 def _prompt_id(record: Fields, turn: int) -> str:

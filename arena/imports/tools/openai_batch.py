@@ -29,24 +29,31 @@ def _responses(record: Fields) -> Iterator[Item]:
     if error or not response or str(status or 200) != "200":
         cause = tool.first(error, "code", "type", "message") or error or status or "no response"
         raise Skipped(f"the request failed ({quoted(cause)}).")
-    for reply, ending in _replies(body):
+    for reply, ending, items in _replies(body):
+        calls = (
+            tuple(step for step in chats.turns(items, "the response") if step.tool) if chats.uses_tools(items) else ()
+        )
         finish = str(ending or "stop").lower()
-        if (output := chats.content(reply, "the response")) is None:
+        if (output := chats.content(reply, "the response")) is None and not calls:
             yield Note("a response holds no text, so it is left out.")
-        elif finish not in WHOLE | CUT_OFF:
+        elif finish not in WHOLE | CUT_OFF and not (calls and finish in ("tool_calls", "function_call")):
             yield Note(f"a response is not whole ({quoted(finish)}), so it is left out.")
         else:
             details = {"cut_off": finish in CUT_OFF or None}
-            yield Answer(output, tool.at(body, "model"), (), tool.identifier(record, "custom_id"), details)
+            yield Answer(output or "", tool.at(body, "model"), (), tool.identifier(record, "custom_id"), details, calls)
 
 
-def _replies(body: Any) -> list[tuple[Any, Any]]:
-    """Each with its finish reason."""
+def _replies(body: Any) -> list[tuple[Any, Any, Any]]:
+    """Each with its finish reason, and the messages that it is from."""
     if (output := tool.at(body, "output")) is not None:
         messages = [item for item in tool.items(output, "output") if tool.at(item, "type") == "message"]
-        return [([message.get("content") for message in messages], tool.at(body, "incomplete_details", "reason"))]
+        return [
+            ([message.get("content") for message in messages], tool.at(body, "incomplete_details", "reason"), output)
+        ]
     choices = tool.items(tool.at(body, "choices"), "the response's choices")
-    return [(_reply(choice), tool.at(choice, "finish_reason")) for choice in choices] or [(None, None)]
+    return [(_reply(choice), tool.at(choice, "finish_reason"), [tool.at(choice, "message")]) for choice in choices] or [
+        (None, None, None)
+    ]
 
 
 def _reply(choice: Any) -> Any:

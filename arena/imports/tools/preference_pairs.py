@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import FIRST_WINS, Fields, Item, Skipped, Tool
-from arena.records import Conversation, Message
+from arena.records import Conversation, Message, Steps, as_steps
 
 _PROMPT = ("prompt", "question", "conversations", "messages")
 _SPEAKER = re.compile(r"(?:^|\n\n)(Human|Assistant): ?")
@@ -20,16 +20,16 @@ def _read(record: Fields) -> Iterator[Item]:
     return chats.battle(chosen, rejected, variants, FIRST_WINS)
 
 
-def _conversation(record: Fields, side: str) -> Conversation:
-    if chats.is_chat(tool.decoded(record[side])):
-        messages = chats.conversation(record[side], side)
-        return messages if any(message.role == "user" for message in messages) else _prompt(record) + messages
+def _conversation(record: Fields, side: str) -> Steps:
+    if chats.is_chat(given := tool.decoded(record[side])) or chats.uses_tools(given):
+        messages = chats.turns(record[side], side)
+        return messages if any(message.role == "user" for message in messages) else as_steps(_prompt(record)) + messages
     if (text := chats.content(record[side], side)) is None:
         raise Skipped("one side has no answer.")
     prompt = _prompt(record)
     if not prompt and text.lstrip().startswith("Human:"):
-        return _transcript(text)
-    return (*prompt, Message("assistant", text))
+        return as_steps(_transcript(text))
+    return as_steps((*prompt, Message("assistant", text)))
 
 
 def _prompt(record: Fields) -> Conversation:

@@ -28,7 +28,19 @@ def _read(record: Fields) -> Iterator[Answer]:
     name = _variant(record)
     columns = record["columns"].get(name, [])
     variant = f"{name} #{columns.index(_column(record)) + 1}" if len(columns) > 1 else name
-    yield Answer(_as_text(output), variant, _prompt(record), details=details)
+    if chats.uses_tools(messages := _as_messages(output)):
+        steps, text = chats.answered(chats.turns(messages, "the output"))
+        yield Answer(text, variant, _prompt(record), details=details | {"output": _as_text(output)}, steps=steps)
+    else:
+        yield Answer(_as_text(output), variant, _prompt(record), details=details)
+
+
+def _as_messages(output: Any) -> list[Any]:
+    """Where a model calls tools, the output is its message, the calls alone, or its content blocks."""
+    if tool.at(output, "role"):
+        return [output]
+    parts = output if isinstance(output, list) else [output]
+    return [{"role": "assistant", "tool_calls" if tool.at(parts, 0, "function", "name") else "content": parts}]
 
 
 def _variant(record: Fields) -> str:

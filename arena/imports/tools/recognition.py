@@ -59,7 +59,12 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
 
 def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
     """Someone who says where the content is, or that it is scores, means no other tool's layout."""
-    contents = {*(medium.field for medium in MEDIA.values()), "result", *(["prompt"] if naming.expected else [])}
+    contents = {
+        *(medium.field for medium in MEDIA.values()),
+        "transcript",
+        "result",
+        *(["prompt"] if naming.expected else []),
+    }
     return naming.expected == "benchmarks" or not contents.isdisjoint(mapped)
 
 

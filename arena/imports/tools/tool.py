@@ -10,7 +10,7 @@ from arena.errors import InvalidInput
 from arena.imports.fields import plain
 from arena.imports.formats.json_records import DECODER
 from arena.imports.validation import cells
-from arena.records import Conversation
+from arena.records import Conversation, Steps
 
 Fields = Mapping[str, Any]
 FIRST_WINS, SECOND_WINS = "variant_a", "variant_b"  # Not `a` and `b`, which may be the variants' names.
@@ -43,6 +43,7 @@ class Answer:
     prompt: Conversation = ()
     prompt_id: str | None = None
     details: Fields = field(default_factory=dict)
+    steps: Steps = ()  # Before the text.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Battle:
     texts: tuple[str, str] | None
     winner: Any
     details: Fields = field(default_factory=dict)
+    steps: tuple[Steps, Steps] = ((), ())
+    system_prompts: tuple[str, str] = ("", "")  # Where the sides differ in them.
 
 
 Item = Question | Answer | Battle | Note

@@ -16,7 +16,7 @@ from arena.imports.table import Batch, Reading, Table, chunks
 from arena.imports.tools import tool
 from arena.imports.tools.recognition import DETAILS, TOOLS
 from arena.imports.tools.tool import Answer, Battle, Fields, Note, Question, Skipped, Tool
-from arena.imports.validation import cells
+from arena.imports.validation import cells, transcripts
 from arena.imports.validation.cells import storable
 from arena.media.text.answers import fingerprint
 from arena.records import Conversation, is_plain
@@ -196,18 +196,21 @@ class Rows:
     def _battle(self, battle: Battle) -> Iterator[Row]:
         vote = {"variant_a": battle.variants[0], "variant_b": battle.variants[1], "winner": battle.winner}
         details = {field: cell for field, cell in battle.details.items() if field != "variant"}
-        for side, variant, text in zip("ab", battle.variants, battle.texts or (), strict=False):
-            answer = Answer(text, variant, battle.prompt, details=details)
+        sides = zip("ab", battle.variants, battle.texts or (), battle.steps, battle.system_prompts, strict=False)
+        for side, variant, text, steps, system in sides:
+            answer = Answer(text, variant, battle.prompt, None, details | {"system_prompt": system or None}, steps)
             vote[f"sample_{side}"] = yield from self._output(answer)
         yield _row("votes", battle, **vote)
 
     def _output(self, answer: Answer) -> Generator[Row, None, int]:
         """Returns the sample. An answer that has come before gives no second row."""
         kind, values = _row("outputs", answer, prompt_id=answer.prompt_id, variant=answer.variant, output=answer.text)
+        if answer.steps:
+            values["transcript"] = transcripts.written(answer.steps, answer.text)
         if "sample" not in values:
             turns = (f"{message.role}\0{message.content.strip()}" for message in answer.prompt)
             place = _digest("\0".join([str(values.get("variant")), str(values.get("prompt_id")), *turns]))
-            known, text = self._samples.setdefault(place, {}), _digest(answer.text)
+            known, text = self._samples.setdefault(place, {}), _digest(f"{answer.text}{answer.steps or ''}")
             if text in known:
                 return known[text]
             values["sample"] = known[text] = len(known)

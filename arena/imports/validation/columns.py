@@ -69,7 +69,7 @@ class Columns:
             return Coded(list(distinct), codes)
         if full := [code for code, cell in enumerate(distinct) if _fills_a_cell(cell)]:
             self.warn(np.isin(codes, full), f"{field} {_CUT_SHORT}")
-        if field in ("messages", "later_turns", "contexts"):
+        if field in ("messages", "transcript", "later_turns", "contexts"):
             distinct = list(map(cells.decoded, distinct))
         values, repaired = [], []
         faults: defaultdict[tuple[type[InvalidInput], str], list[int]] = defaultdict(list)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,17 +13,19 @@ from arena.base.names import checked_name
 from arena.base.wording import listed, quoted
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.imports.fields import FACTOR
+from arena.imports.fields import FACTOR, UnknownLayout, holds_outputs
 from arena.imports.remarks import Remarks, labelled
 from arena.imports.table import Batch, Reading, Table
-from arena.imports.validation import cells
+from arena.imports.validation import cells, transcripts
 from arena.imports.validation.columns import Coded, Columns, Records
 from arena.imports.validation.files import FileSource, is_address, is_data_url, source_in
+from arena.imports.validation.runs import Run, run_of, without_calls
 from arena.media import MEDIA, attachment_fields, medium_of_file
 from arena.media.medium import Content, Medium, fingerprint
 from arena.media.text.answers import conversation_fingerprint
 from arena.media.text.medium import TEXT
-from arena.records import Conversation
+from arena.media.text.steps import with_steps
+from arena.records import Conversation, Steps, as_messages
 
 _FILES_IN_A_STEP = 16
 
@@ -67,17 +70,19 @@ def read_prompts(table: Table, reading: Reading) -> Iterator[Records[PromptRecor
         yield Records([each for place, each in enumerate(records) if not columns.refused[place]], batch.position)
 
 
-def tasks_in(columns: Columns, table: Table, reading: Reading) -> list[Task]:
+def tasks_in(
+    columns: Columns, table: Table, reading: Reading, conversations: Iterable[Conversation | None] | None = None
+) -> list[Task]:
     ids = columns.read("prompt_id", cells.name)
-    texts = columns.read("prompt", partial(cells.prompt, reading.limits))
-    chats = columns.read("messages", partial(cells.messages, reading.limits))
+    if conversations is None:
+        conversations = (as_messages(chat) if chat else text for text, chat in _asked(columns, reading.limits))
     files: list[Attachment | None] = [None] * len(columns.refused)
     for field, medium in attachment_fields().items():
         sources = list(columns.read(field, partial(source_in, reading.limits, table.locate)))
         has_two = np.array([bool(own and other) for own, other in zip(sources, files, strict=True)], bool)
         columns.refuse(has_two, "a prompt has an image or a recording, not both.")
         files = [Attachment(medium, own) if own else other for own, other in zip(sources, files, strict=True)]
-    tasks = [Task(key, chat or text, file) for key, text, chat, file in zip(ids, texts, chats, files, strict=True)]
+    tasks = list(map(Task, ids, conversations, files))
     for place, task in enumerate(tasks):
         if task.attachment and not task.prompt_id:
             try:
@@ -85,6 +90,24 @@ def tasks_in(columns: Columns, table: Table, reading: Reading) -> list[Task]:
             except InvalidInput as error:
                 columns.refuse(np.arange(len(tasks)) == place, error)
     return tasks
+
+
+def _asked(columns: Columns, limits: Limits) -> Iterator[tuple[Conversation | None, Steps | None]]:
+    texts = columns.read("prompt", partial(cells.prompt, limits))
+    return zip(texts, columns.read("messages", partial(transcripts.read, limits)), strict=True)
+
+
+def _runs(columns: Columns, limits: Limits, outputs: Iterable[str | None], files: Iterable[bool]) -> list[Run]:
+    runs = []
+    given = zip(_asked(columns, limits), columns.read("transcript", partial(transcripts.read, limits)), strict=True)
+    for place, (((text, chat), transcript), output, is_file) in enumerate(zip(given, outputs, files, strict=True)):
+        runs.append(Run(as_messages(chat) if chat else text, (), output))
+        if (chat or transcript) and not is_file:
+            try:
+                runs[-1] = run_of(text, chat, transcript, output)
+            except InvalidInput as error:
+                columns.refuse(np.arange(len(columns.rows)) == place, error)
+    return runs
 
 
 def _key_of(conversation: Conversation, file: FileSource) -> str:
@@ -112,6 +135,16 @@ class OutputRecord(msgspec.Struct, frozen=True, kw_only=True):
     latency_ms: float | None = None
     cut_off: bool | None = None
     later_turns: Conversation | None = None  # Between the prompt and the output.
+    steps: Steps = ()  # Of a transcript, whose final answer is the output.
+    system_prompt: str | None = None  # The variant's own.
+    # What releases before transcripts stored for this row, so that it adds nothing when it comes again.
+    former_prompt: Conversation | None = None
+    former_output: str | None = None
+
+    def identities(self, content: Content) -> list[bytes]:
+        """The fingerprint to store, and then any other that it may be stored with."""
+        own = fingerprint(content)
+        return [with_steps(own, self.steps), fingerprint(self.former_output or content)] if self.steps else [own]
 
     def content(self) -> Content:
         return self.output if isinstance(self.output, str) else self.output.content()
@@ -139,14 +172,27 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
 
     for batch in _without_name_clashes(table, reading.remarks):
         columns = Columns(table.label, batch, reading.remarks)
-        tasks = tasks_in(columns, table, reading)
         variants = columns.read("variant", cells.name)
-        sources: list[tuple[Medium, Any]] = [(TEXT, text) for text in columns.read(TEXT.field, output)]
+        texts = columns.read(TEXT.field, output)
+        sources: list[tuple[Medium, Any]] = [(TEXT, text) for text in texts]
         for medium in MEDIA.values():
-            if medium is not TEXT and medium.field in batch.columns:
+            if medium.field != TEXT.field and medium.field in batch.columns:
                 found = _sources(columns, batch, medium, file if medium.is_file else long_text, beside_text=has_text())
                 sources = [(medium, own) if own else other for own, other in zip(found, sources, strict=True)]
+        # Another tool's reader gives a transcript whole, and as the output what it gave before there were any.
+        answers_given = _unless_filled(texts, batch.columns.get("transcript", ()) if table.layout.tool else ())
+        runs = _runs(columns, reading.limits, answers_given, (medium is not TEXT for medium, _ in sources))
+        sources = [(TEXT, run.answer) if each[0] is TEXT else each for each, run in zip(sources, runs, strict=True)]
+        if (
+            not position
+            and not holds_outputs(batch.columns)
+            and not columns.refused.any()
+            and all(run.answer is None for run in runs)
+        ):
+            raise UnknownLayout(table.label, table.layout.found)
+        tasks = tasks_in(columns, table, reading, (run.conversation for run in runs))
         details: dict[str, Any] = {
+            "system_prompt": columns.read("system_prompt", lambda cell: long_text(cell) or None),
             "sample": columns.read("sample", cells.sample),
             "sealed": columns.read("sealed", cells.flag),
             "leaked": columns.read("leaked", cells.flag),
@@ -159,7 +205,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
             "cut_off": columns.read("cut_off", cells.flag),
             "later_turns": columns.read("later_turns", partial(cells.messages, reading.limits)),
         }
-        factors = _factors(columns, batch)
+        factors, chats = _factors(columns, batch), batch.columns.get("messages")
 
         unnamed = variant or _variant_of_file(table)
         columns.refuse(np.array([not any(task) for task in tasks]), "there is no prompt, messages or prompt_id.")
@@ -176,6 +222,9 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
                 **tasks[place]._asdict(),
                 medium=sources[place][0],
                 output=sources[place][1],
+                steps=runs[place].steps,
+                former_prompt=without_calls(chats[place]) if chats and runs[place].steps and texts.at(place) else None,
+                former_output=texts.at(place) if runs[place].steps else None,
                 factors=factors[place],
                 variant=reading.naming.rename(variants.at(place) or unnamed or ""),
                 **{field: column.at(place) for field, column in details.items()},
@@ -190,6 +239,10 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
     if silent := [quoted(name) for name, has_answered in answers.items() if not has_answered]:
         column = quoted(table.layout.headers.get("output", "output"))
         reading.remarks.warn(table.label, [], f"the column {column} is empty in every row of {listed(silent)}.")
+
+
+def _unless_filled(texts: Iterable[str | None], others: Iterable[Any]) -> Iterator[str | None]:
+    return (None if other else text for text, other in zip_longest(texts, others))
 
 
 def _factors(columns: Columns, batch: Batch) -> list[dict[str, str]]:
@@ -249,6 +302,8 @@ def _without_name_clashes(table: Table, remarks: Remarks) -> Iterator[Batch]:
 
     for batch in table.batches():
         doubtful = [field for field in _FORMS if may_do_without and field not in table.layout.mapped]
+        if "transcript" not in (*doubtful, *table.layout.mapped) and holds_outputs(headers):  # Such as a recording's.
+            doubtful.append("transcript")
         filled = [field for field in doubtful if any(map(cells.is_filled, batch.columns.get(field, ())))]
         dropped = set(filter(is_name_clash, filled))
         yield batch._replace(columns={field: each for field, each in batch.columns.items() if field not in dropped})
@@ -266,7 +321,9 @@ def _are_flags(column: Iterable[Any]) -> bool:
 
 def _has_messages(column: Iterable[Any]) -> bool:
     return any(
-        "role" in cell.lower() and cell.lstrip().startswith("[") if isinstance(cell, str) else _is_chat(cell)
+        ("role" in cell.lower() or "_call" in cell) and cell.lstrip().startswith("[")
+        if isinstance(cell, str)
+        else _is_chat(cell)
         for cell in column
     )
 
@@ -282,6 +339,7 @@ def _has_files(column: Iterable[Any]) -> bool:
 
 _FORMS: dict[str, tuple[str, Callable[[Iterable[Any]], bool]]] = {
     "cut_off": ("only true and false", _are_flags),
+    "transcript": ("lists of messages", _has_messages),
     "later_turns": ("lists of messages", _has_messages),
     **{field: (f"paths of {each.many}, or data: URLs", _has_files) for field, each in attachment_fields().items()},
 }

@@ -29,8 +29,9 @@ class PromptIndex:
 
     def __init__(self, known: Iterable[Entry] = (), *, may_revise: bool = False) -> None:
         """A prompt's earlier texts are given oldest first."""
-        self.entries, self._may_revise = list(known), may_revise
+        self.entries, self.may_revise = list(known), may_revise
         self.revised: list[tuple[int, int]] = []  # Each an old text and its new one. Callers may empty this.
+        self.shortened: dict[bytes, Conversation] = {}  # Texts whose system message is a variant's, without it.
         self._stored_texts = {number for number, entry in enumerate(self.entries) if entry.fingerprint}
         self._earlier: dict[str, list[int]] = {}
         self._given: dict[str, int] = {}  # For a key, the text that a row last gave with it.
@@ -58,6 +59,8 @@ class PromptIndex:
             self._assumed.add(key)
             return self._number(key)
         text = conversation_fingerprint(conversation)
+        if key is None and text in self.shortened:
+            return self.find(None, self.shortened[text])
         key = key and self._as_known(key, text)
         twins, generated = self._by_text.get(text, []), _generated_key(text)
         if key is None and twins:
@@ -75,6 +78,22 @@ class PromptIndex:
             self._by_text.setdefault(text, []).append(number)
         self._given[key] = number
         return number
+
+    def with_text(self, text: bytes) -> list[int]:
+        return self._by_text.get(text, [])
+
+    def has_text(self, key: str | None, conversation: Conversation) -> bool:
+        text = conversation_fingerprint(conversation)
+        if key is None:
+            return bool(self.with_text(text))
+        return (key := self._as_known(key, text)) in self._by_key and self._with_text(key, text) is not None
+
+    def shorten(self, number: int, conversation: Conversation) -> None:
+        """The prompt stays the same one."""
+        entry = self.entries[number]
+        self._by_text[entry.fingerprint or b""].remove(number)
+        entry.fingerprint = conversation_fingerprint(conversation)
+        self._by_text.setdefault(entry.fingerprint, []).append(number)
 
     def texts_of(self, key: str) -> list[int]:
         """The present one first, then back in time."""
@@ -146,7 +165,7 @@ class PromptIndex:
                     f"{changed}, and this one is that of {quoted(other)}, so the ids may be mixed up. "
                     "If they are right, revise the prompt on its page."
                 )
-        if not self._may_revise:
+        if not self.may_revise:
             raise InvalidInput(
                 f"{changed}. If it is a correction, give --revise (on the page, tick “Revise a prompt”): "
                 "outputs and votes stay with the old text. If it is another prompt, give it a new id."

@@ -7,10 +7,17 @@ from functools import partial
 import numpy as np
 
 from arena.arenas.ops.access import found, managing, reading
-from arena.arenas.ops.outputs import masked_messages, masker_of, part_for_a_model, without_margins
+from arena.arenas.ops.outputs import (
+    masked_messages,
+    masker_of,
+    part_for_a_model,
+    shown_passages,
+    shown_steps,
+    without_margins,
+)
 from arena.arenas.queries import criteria, outputs, prompts
 from arena.base.arrays import Ints
-from arena.base.wording import quoted
+from arena.base.wording import numbered, quoted
 from arena.db import locks
 from arena.db.connection import Connection
 from arena.endpoints.chat import Chat, Messages
@@ -25,7 +32,7 @@ from arena.judges.queries import judges, judgments
 from arena.judges.structs import Judge, ModelRule
 from arena.media.text.answers import answer_of
 from arena.media.text.masking import Masker
-from arena.records import Winner, transcript
+from arena.records import Winner, as_messages, transcript
 from arena.runtime import Caller, Runtime
 
 
@@ -109,8 +116,15 @@ def _messages(rule: ModelRule, pair: outputs.SideBySide, files: Mapping[str, obj
     quoted = {"task": transcript(masked_messages(pair.conversation, masker))}
     if pair.reference:
         quoted["reference"] = masker.mask(pair.reference)
-    for name, side in (("output-A", pair.a), ("output-B", pair.b)):
-        quoted[name] = masker.mask(without_margins(pair.medium.answer_in(side.text).text))
+    are_shared = pair.a.contexts == pair.b.contexts
+    if are_shared and pair.a.contexts:
+        quoted["passages"] = numbered(shown_passages(pair.a.contexts, masker))
+    for letter, side in (("A", pair.a), ("B", pair.b)):
+        if side.contexts and not are_shared:
+            quoted[f"passages-of-{letter}"] = numbered(shown_passages(side.contexts, masker))
+        if steps := shown_steps(side.steps, masker):
+            quoted[f"steps-before-{letter}"] = transcript(as_messages(steps))
+        quoted[f"output-{letter}"] = masker.mask(without_margins(pair.medium.answer_in(side.text).text))
     mark = instructions.mark_for(*quoted.values())
     parts: list[object] = []
     for name, text in quoted.items():

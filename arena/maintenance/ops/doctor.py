@@ -89,7 +89,7 @@ async def _of_services(settings: Settings) -> list[Diagnosis]:
     if settings.oidc_issuer:
         detail = f"The provider answers. It must allow a return to {settings.link(oidc.RETURN_PATH)}."
         found.append(await _tried("sign-on", oidc.begin(settings), detail, "Check ARENA_OIDC_ISSUER."))
-    for medium in MEDIA.values():
+    for medium in {each.embedding_setting: each for each in MEDIA.values()}.values():
         if (setting := medium.embedding_setting) and (model := getattr(settings, setting)):
             loading = asyncio.to_thread(medium.embed, model, [])
             found.append(await _tried(setting, loading, "The model loads.", f"Check or unset {variable_of(setting)}."))

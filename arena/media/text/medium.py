@@ -1,14 +1,15 @@
 """Text, with Markdown and code."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from arena.base.arrays import Vectors
-from arena.media.features import Bytes, Task
+from arena.media.features import Bytes, Feature, Task
 from arena.media.medium import Alteration, Answered, Measured, Medium, StyleMeasure, StyleStripper
 from arena.media.text import alterations as alter
-from arena.media.text import answers, breakage, embeddings, features, filler, sketches, traits
+from arena.media.text import answers, breakage, embeddings, features, filler, sketches, steps, traits
 from arena.media.text import style as text_style
 from arena.media.text.inspection import TextInspection
 from arena.media.text.masking import Masker
@@ -30,7 +31,8 @@ class Text(Medium):
     )
     simple_measure, simple_rules = "length", ("Longer wins", "Shorter wins")
 
-    signals, peer_features = features.SIGNALS, features.PEER_FEATURES
+    signals: Sequence[Feature[Any]] = features.SIGNALS
+    peer_features = features.PEER_FEATURES
     pattern_size, material_size = sketches.GRAM_SKETCH_SIZE, sketches.WORD_SKETCH_SIZE
     view_words = "wording", "words and numbers", "meaning"
     version = "plain-2"
@@ -95,4 +97,35 @@ class Text(Medium):
         return embeddings.embed(model, list(contents))
 
 
-TEXT = Text()
+class Transcripts(Text):
+    """Text where some outputs have steps. It is stored as text, so that plain outputs meet them."""
+
+    name = "transcript"
+    signals = (*steps.SIGNALS, *features.SIGNALS)
+
+    def describe(self, content: str, task: Task) -> Vectors:
+        of_steps = [each.compute(task.steps) for each in steps.SIGNALS]
+        return np.concatenate([of_steps, super().describe(content, _with_results(task))], dtype=np.float32)
+
+    def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
+        of_answers = super().breakages([each._replace(task=_with_results(each.task)) for each in outputs], controls)
+        return [
+            steps.breakage(own.task.steps, control.task.steps) or kind
+            for own, control, kind in zip(outputs, controls, of_answers, strict=True)
+        ]
+
+    @property
+    def properties(self) -> list[str]:
+        return [*(each.words for each in steps.SIGNALS), *super().properties]
+
+    def traits(self, output: Answered, description: Vectors | None) -> tuple[Sequence[float], set[str]]:
+        values, phrases = super().traits(output._replace(task=_with_results(output.task)), description)
+        return [*(each.compute(output.task.steps) for each in steps.SIGNALS), *values], phrases
+
+
+def _with_results(task: Task) -> Task:
+    """What tools returned is a source for the answer, as a passage is."""
+    return task._replace(contexts=(*task.contexts, *(call.content or "" for call in steps.calls(task.steps))))
+
+
+TEXT, TRANSCRIPTS = Text(), Transcripts()

@@ -21,7 +21,7 @@ class Overlap:
 
     def __init__(self, lower: str, sentences: list[list[str]], task: Task) -> None:
         self._words = list(chain(*sentences))
-        self._sentences = [stems for sentence in sentences if (stems := _content_stems(sentence))]
+        self._sentences = [stems for sentence in sentences if (stems := content_stems(sentence))]
         self._source_stems, self._source_pairs = _sources(task.prompt, task.contexts)
         self._reference_words, reference_grams = _reference(task.reference)
         self.precision = self.recall = 0.0
@@ -57,7 +57,7 @@ class Overlap:
         return (len(stems & self._source_stems) + 1) / (len(stems) + 2)
 
 
-def _content_stems(words: list[str]) -> set[str]:
+def content_stems(words: list[str]) -> set[str]:
     return {word[:_STEM] for word in words if len(word) > 3 or not word.isascii() or word.isdigit()}
 
 
@@ -75,4 +75,4 @@ def _reference(reference: str) -> tuple[list[str], Hashes]:
 @lru_cache(maxsize=4)
 def _sources(prompt: str, contexts: tuple[str, ...]) -> tuple[set[str], set[tuple[str, str]]]:
     words = WORD.findall(" ".join((*contexts, prompt))[-_MAX_SOURCE_CHARACTERS:].lower())
-    return _content_stems(words), set(pairwise(words))
+    return content_stems(words), set(pairwise(words))

@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from arena.arenas.ops.access import admit, found, transaction, writing
 from arena.arenas.ops.outputs import Served, image_and_audio, masker_of, served, shown_messages, shown_output
 from arena.arenas.queries import arenas, criteria, files, outputs, voters
@@ -16,7 +18,7 @@ from arena.base.wording import listed
 from arena.db import locks
 from arena.db.connection import Connection
 from arena.errors import Conflict, InvalidInput
-from arena.records import Winner, transcript
+from arena.records import Message, Winner, transcript
 from arena.runtime import Caller
 from arena.voting.ops import links, sampling
 from arena.voting.queries import pairs, rounds
@@ -139,12 +141,26 @@ async def _shown(db: Connection, arena: Arena, asked: list[criteria.Stored], dea
         masker = arena_masker.for_answers_to(pair.conversation)
         messages = shown_messages(pair.conversation, masker)
         a, b = (
-            shown_output(pair.medium, side.text, masker, cut_off=side.cut_off, address=address(part, side.file_id))
+            shown_output(
+                pair.medium,
+                side.text,
+                masker,
+                cut_off=side.cut_off,
+                address=address(part, side.file_id),
+                steps=side.steps,
+                contexts=side.contexts,
+            )
             for part, side in zip("ab", (pair.a, pair.b), strict=True)
         )
+        shared = a.contexts if pair.a.contexts == pair.b.contexts else []
+        a, b = (replace(side, contexts=[]) if shared else side for side in (a, b))
+        reference = (Message("assistant", pair.reference),) if arena.show_reference and pair.reference else ()
         attachment = image_and_audio(pair.attachment_medium, address("prompt", pair.attachment_id))
         questions = [each.criterion for each in asked]
-        return Pair(pair_id, transcript(tuple(messages)), messages, a, b, questions, *attachment, arena.reasons)
+        shown = Pair(
+            pair_id, transcript(tuple(messages)), messages, a, b, questions, *attachment, arena.reasons, shared
+        )
+        return replace(shown, reference=next(iter(shown_messages(reference, masker)), None))
 
     return await asyncio.to_thread(render)
 

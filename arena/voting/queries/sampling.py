@@ -27,16 +27,17 @@ class Candidate(NamedTuple):
     alternatives: int  # Pairs that were as likely, this one included.
 
 
+_IDENTICAL = "(x.answer_fingerprint = y.answer_fingerprint AND x.contexts IS NOT DISTINCT FROM y.contexts)"
 # Whether the voter $1 can be dealt the outputs x and y. $2 allows identical ones.
-_DEALABLE = """
-    (x.answer_fingerprint <> y.answer_fingerprint OR $2)
+_DEALABLE = f"""
+    (NOT {_IDENTICAL} OR $2)
     AND x.later_turns IS NULL AND y.later_turns IS NULL AND x.prompt_id NOT IN (SELECT id FROM resting_prompts)
     AND x.id NOT IN (SELECT output_id FROM sightings WHERE voter_id = $1)
     AND y.id NOT IN (SELECT output_id FROM sightings WHERE voter_id = $1)
     AND (least(x.id, y.id), greatest(x.id, y.id))
         NOT IN (SELECT least(output_a, output_b), greatest(output_a, output_b) FROM pairs WHERE voter_id = $1)
 """
-_CANDIDATE = "x.id, y.id, x.answer_fingerprint = y.answer_fingerprint"
+_CANDIDATE = f"x.id, y.id, {_IDENTICAL}"
 
 
 async def tallies(db: Connection, arena_id: int, criterion_id: int, uncounted_prompts: Sequence[int] = ()) -> Tallies:
