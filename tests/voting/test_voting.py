@@ -49,7 +49,8 @@ def test_nothing_that_reaches_a_voter_names_a_variant(stocked):
     everything = "".join(f"{response.url} {response.headers.raw} {response.text}" for response in responses)
     assert dealt.json()["a"]["output"] in page.text
     assert not any(name in everything.lower() for name in VARIANTS)
-    assert dealt.json()["a"].keys() == dealt.json()["b"].keys() == {"output", "html", "cut_off", "image", "medium"}
+    fields = {"output", "html", "cut_off", "image", "audio", "medium", "steps", "contexts", "support"}
+    assert dealt.json()["a"].keys() == dealt.json()["b"].keys() == fields
 
 
 def test_names_aliases_and_reasoning_are_hidden_from_voters(team):
