@@ -96,7 +96,7 @@ def predict(
     votes, raises `InvalidInput`.
     """
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        corpus = _corpus(collection, criterion, judges or {}, all_prompts)
+        corpus = corpus_of(collection, criterion, judges or {}, all_prompts)
         if shortfall := training.votes_needed(corpus):
             raise InvalidInput(shortfall)
         corpus = _prepared(collection, embeddings, corpus)
@@ -126,7 +126,7 @@ def compare(
     them. `accept` lists the kinds of breakage that are no fault here. The rest is as for `predict`.
     """
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        corpus = _corpus(collection, criterion, judges or {}, all_prompts)
+        corpus = corpus_of(collection, criterion, judges or {}, all_prompts)
         check_comparison(corpus.dataset.variants, candidate, baseline, margin)
         evidence = OfOutputs(corpus)
         if source in (None, "predicted", "combined"):
@@ -155,7 +155,7 @@ def explain(
     """
     two = candidate, baseline
     with collected(ContentCollection, votes, outputs, options) as (collection, warnings):
-        corpus = _corpus(collection, criterion, {}, all_prompts)
+        corpus = corpus_of(collection, criterion, {}, all_prompts)
         check_comparison((dataset := corpus.dataset).variants, candidate, baseline, 0)
         evidence = evidence_of(corpus, two, partial(_prepared, collection, None))
     corpus = corpus.where(dataset.rows_of(variants_to_read(dataset, two)))
@@ -172,13 +172,13 @@ def explain(
     return replace(explanation, warnings=warnings + explanation.warnings)
 
 
-def _corpus(
+def corpus_of(
     collection: ContentCollection, criterion: str | None, judges: Mapping[str, Data], all_prompts: bool
 ) -> Corpus:
     corpus = collection.corpus(chosen_criterion(criterion, collection.criteria))
     dataset = corpus.dataset
     judged = {
-        name: Judgments(pairwise=collection.judgments(_tables("votes", data, collection.reading), dataset))
+        name: Judgments(pairwise=collection.judgments(tables_of("votes", data, collection.reading), dataset))
         for name, data in judges.items()
     }
     opinions = opinions_of(judged, dataset.outputs)
@@ -210,13 +210,13 @@ def collected(
     collection = kind(reading)
     with reading.cleanup:
         if outputs is not None:
-            collection.add_outputs(_tables("outputs", outputs, reading))
-        collection.add_votes(_tables("votes", votes, reading))
+            collection.add_outputs(tables_of("outputs", outputs, reading))
+        collection.add_votes(tables_of("votes", votes, reading))
         reading.remarks.raise_errors()
         yield collection, reading.remarks.warnings
 
 
-def _tables(kind: Kind, data: Data, reading: Reading) -> list[Table]:
+def tables_of(kind: Kind, data: Data, reading: Reading) -> list[Table]:
     if isinstance(data, str | os.PathLike):
         tables = tables_of_files([File.local(data)], reading)
     else:

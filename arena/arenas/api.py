@@ -153,12 +153,12 @@ async def named_outputs(caller: Calling, arena: FromPath[str], id: FromPath[int]
 
 @get(f"{_PROMPT}/images/{{key:str}}", media_type="image/png", summary="Get an image of a prompt or its outputs")
 async def prompt_image(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
-    return file_response(await outputs.of_prompt(caller, arena, id, key))
+    return file_response(await outputs.of_prompt(caller, arena, id, "images", key))
 
 
 @get(f"{_PROMPT}/audio/{{key:str}}", media_type="audio/flac", summary="Get a recording of a prompt or its outputs")
 async def prompt_audio(caller: Calling, arena: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
-    return file_response(await outputs.of_prompt(caller, arena, id, key))
+    return file_response(await outputs.of_prompt(caller, arena, id, "audio", key))
 
 
 @get("/arenas/{arena:str}/snapshots")

@@ -219,11 +219,15 @@ async def show_names(caller: Calling, request: Request, name: FromPath[str], id:
     return page(request, "arenas/named_outputs.html", outputs=await prompts.named_outputs(caller, name, id))
 
 
-@get(["/pairs/{id:uuid}/images/{part:str}", "/pairs/{id:uuid}/audio/{part:str}"])
-async def of_pair(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
-    return file_response(await voting.file_of_pair(caller, id, part))
+@get("/pairs/{id:uuid}/{route:str}/{part:str}")
+async def of_pair(
+    caller: Calling, id: FromPath[UUID], route: FromPath[str], part: FromPath[voting.Part]
+) -> Response[bytes]:
+    return file_response(await voting.file_of_pair(caller, id, route, part))
 
 
-@get([f"/arenas/{{name:str}}/prompts/{{id:int}}/{route}/{{key:str}}" for route in ("images", "audio")])
-async def of_prompt(caller: Calling, name: FromPath[str], id: FromPath[int], key: FromPath[str]) -> Response[bytes]:
-    return file_response(await outputs.of_prompt(caller, name, id, key))
+@get("/arenas/{name:str}/prompts/{id:int}/{route:str}/{key:str}")
+async def of_prompt(
+    caller: Calling, name: FromPath[str], id: FromPath[int], route: FromPath[str], key: FromPath[str]
+) -> Response[bytes]:
+    return file_response(await outputs.of_prompt(caller, name, id, route, key))

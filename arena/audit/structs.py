@@ -8,8 +8,9 @@ from msgspec import Meta
 from arena.arenas.dataset import Votes
 from arena.audit.scan.structs import Scan
 from arena.base.arrays import Floats
+from arena.base.display import Result
 from arena.evaluator.structs import Card, Corpus, Outcome
-from arena.ratings.structs import Result, Standing, Standings
+from arena.ratings.structs import Standing, Standings
 
 
 class AuditInputs(msgspec.Struct, frozen=True, kw_only=True):

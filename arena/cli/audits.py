@@ -7,9 +7,10 @@ import click
 from arena.audit.findings import KnownFinding
 from arena.audit.ops import scanning
 from arena.audit.scan.structs import Scan
+from arena.base.progress import showing_progress
 from arena.base.wording import counted, listed
 from arena.cli.backends import on_backend
-from arena.cli.common import criterion_option, json_option, print_json, showing_progress, warn
+from arena.cli.common import criterion_option, json_option, print_json, warn
 from arena.config import MB, Settings
 
 _HITS_SHOWN = 50

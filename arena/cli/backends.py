@@ -12,7 +12,7 @@ from arena.audit.findings import Audit, Drop, Exclusion
 from arena.audit.ops import reading, remedies
 from arena.audit.scan.structs import Scan, Secrets
 from arena.base.paging import Page
-from arena.client import Remote, ShowProgress
+from arena.base.progress import ShowProgress
 from arena.config import Settings
 from arena.endpoints.ops import recipes, runs
 from arena.endpoints.structs import Failure, GenerationOrder, JudgingOrder, JudgingPlan, NewRecipe, Run
@@ -28,6 +28,7 @@ from arena.imports.table import File
 from arena.judges.ops import cards, judges, judging
 from arena.judges.structs import Judge, JudgeCard
 from arena.ratings.structs import Source, Standings
+from arena.remote import Remote
 from arena.reports.ops import making, vote_requests
 from arena.reports.rendering import written
 from arena.reports.structs import ReportEntry, ReportFormat

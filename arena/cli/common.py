@@ -1,20 +1,15 @@
 """What the commands share."""
 
 import signal
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, get_args
 
 import click
 import msgspec
-from rich.console import Console
-from rich.progress import Progress as ProgressBar
 
-from arena.client import ShowProgress
 from arena.imports.structs import Repeats, Winners, renaming
 
-_SECONDS_BETWEEN_LINES = 2
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 criterion_option = click.option("--criterion", metavar="C", help="Default: overall.")
@@ -86,21 +81,3 @@ def unwinding_on_signals() -> Iterator[None]:
     finally:
         for each in caught:
             signal.signal(each, signal.SIG_DFL)
-
-
-@contextmanager
-def showing_progress() -> Iterator[ShowProgress]:
-    """A bar in a terminal, and now and then a line in a log."""
-    console = Console(stderr=True)
-    last_line = time.monotonic()
-
-    def show(words: str, percent: int) -> None:
-        nonlocal last_line
-        bar.update(task, completed=percent, description=words)
-        if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            click.echo(words, err=True)
-            last_line = time.monotonic()
-
-    with ProgressBar(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Starting")
-        yield show

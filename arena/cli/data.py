@@ -6,12 +6,12 @@ from typing import Any, get_args
 import click
 
 from arena.audit.findings import Drop
+from arena.base.progress import showing_progress
 from arena.base.wording import counted
 from arena.cli.backends import Backend, Local, on_backend
 from arena.cli.common import (
     answer_options,
     encoding_option,
-    showing_progress,
     snapshot_option,
     unwinding_on_signals,
     warn,

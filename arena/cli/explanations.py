@@ -5,9 +5,9 @@ import os
 import click
 
 from arena.arenas.dataset import Filters
+from arena.base.display import as_text
 from arena.cli import common
 from arena.cli.backends import on_backend
-from arena.explanations import plain_words
 
 
 @click.command()
@@ -40,4 +40,4 @@ def explain(
     if as_json:
         common.print_json(explanation)
     else:
-        click.echo(plain_words.in_full(explanation))
+        click.echo(as_text(explanation.display()))

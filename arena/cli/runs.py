@@ -9,9 +9,10 @@ import msgspec
 
 from arena.arenas.ops.access import found
 from arena.base.names import check_known
+from arena.base.progress import showing_progress
 from arena.base.wording import quoted
 from arena.cli.backends import Backend, on_backend
-from arena.cli.common import json_option, print_json, showing_progress, warn
+from arena.cli.common import json_option, print_json, warn
 from arena.endpoints.structs import GenerationOrder, JudgingOrder, NewRecipe, Run
 from arena.errors import InvalidInput, Unavailable
 from arena.judges.structs import JudgeCard, ModelRule, Share

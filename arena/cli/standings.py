@@ -5,13 +5,11 @@ from typing import Any, get_args
 
 import click
 from msgspec.structs import replace
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from arena import library
 from arena.arenas.dataset import Filters, Method
+from arena.base.display import as_text
+from arena.base.progress import showing_progress
 from arena.cli.backends import on_backend
 from arena.cli.common import (
     all_prompts_option,
@@ -23,18 +21,14 @@ from arena.cli.common import (
     judge_files_option,
     print_json,
     raw_option,
-    showing_progress,
     snapshot_option,
     wait_option,
     warn,
 )
-from arena.evaluator.structs import Predictions
-from arena.ratings import plain_words
 from arena.ratings.structs import Source, Standings
 from arena.reports.structs import ReportFormat
 
 _DAY = click.DateTime(["%Y-%m-%d"])
-_WIDTH_OF_A_PIPE = 400
 _by_option = click.option("--by", metavar="FACTOR", help="Rate the levels of this factor, in place of the variants.")
 _source_option = click.option("--source", type=click.Choice(get_args(Source)), help="Default: votes, else predictions.")
 
@@ -130,30 +124,7 @@ def show(board: Standings, as_json: bool) -> None:
     if as_json:
         print_json(board)
         return
-    console = Console(markup=False, emoji=False, highlight=False)  # Names are text.
-    if not console.is_terminal:
-        console.width = _WIDTH_OF_A_PIPE
-    console.print(plain_words.headline(board))
-    if board.standings:
-        console.print(_table(board))
-        console.print(plain_words.basis(board), *plain_words.style_worth(board), sep="\n")
-    if isinstance(board, Predictions):
-        console.print(board.card.reason)
-    if board.unrated:
-        console.print(f"No votes {'that count ' if board.left_out.votes else ''}yet: {', '.join(board.unrated)}")
-    console.print(plain_words.origin(board.provenance))
-
-
-def _table(board: Standings) -> Table:
-    numbers = [Column(title, justify="right") for title in ("Rating", "95% interval", "Rank spread", "Raw", "Votes")]
-    table = Table("#", Column(Text(board.by or "Variant"), overflow="fold"), *numbers, "Source", box=box.SIMPLE_HEAD)
-    for row in board.standings:
-        table.add_row(
-            *(plain_words.rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}"),
-            *(plain_words.rank_range(row), f"{row.raw_rating:.1f}", f"{row.votes:,}"),
-            row.source + (", untrusted" if row.trusted is False else ""),
-        )
-    return table
+    click.echo(as_text(board.display()))
 
 
 @click.command()

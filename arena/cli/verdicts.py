@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any, get_args
 
 import click
@@ -11,13 +10,14 @@ from msgspec.structs import replace
 from arena import library
 from arena.arenas.dataset import Filters
 from arena.arenas.ops.access import found
+from arena.base.display import as_text
+from arena.base.progress import ShowProgress, showing_progress
 from arena.base.wording import counted, quoted
 from arena.cli import common
 from arena.cli.backends import Backend, on_backend
-from arena.client import ShowProgress
-from arena.errors import ArenaError, InvalidInput
+from arena.errors import InvalidInput
 from arena.explanations.plain_words import in_brief
-from arena.ratings.plain_words import origin
+from arena.remote import showing_training
 from arena.verdicts import plain_words
 from arena.verdicts.pairs import BREAKAGES
 from arena.verdicts.structs import Acceptance, Evidence, Verdict
@@ -80,7 +80,7 @@ def compare(
         if accept:
             variant = found(await backend.variant(arena, candidate), f"variant {quoted(candidate)}")
             await backend.accept(arena, variant.id, Acceptance(list(accept)))
-        verdict = await _showing_training(backend, arena, criterion, show, look())
+        verdict = await showing_training(look(), lambda: backend.training(arena, criterion), show)
         if ask and verdict.verdict == "undecided" and verdict.more_votes:
             question = await backend.ask(arena, Question(candidate, baseline, margin, category))
             click.echo(f"Asked the team for about {counted(verdict.more_votes, 'vote')}: {verdict.vote_link}", err=True)
@@ -90,7 +90,7 @@ def compare(
     if outputs is None:
         if any(of_files.values()):
             raise InvalidInput("--judge, --encoding, --winners, --repeats and --rename are for files. Give --outputs.")
-        with common.showing_progress() as show:
+        with showing_progress() as show:
             verdict = on_backend(lambda backend: on_arena(backend, show))
     elif ask or category:
         raise InvalidInput("--ask and --category need an arena, and --outputs compares files.")
@@ -130,17 +130,6 @@ def compare(
     return {"better": 0, "worse": 1, "undecided": 0 if allow_undecided else 3}[verdict.verdict]
 
 
-async def _showing_training(
-    backend: Backend, arena: str, criterion: str | None, show: ShowProgress, looking: Awaitable[Verdict]
-) -> Verdict:
-    task = asyncio.ensure_future(looking)
-    while not (await asyncio.wait([task], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
-        with suppress(ArenaError):  # The task will say what is wrong.
-            percent = int(100 * ((await backend.training(arena, criterion)).progress or 0))
-            show(f"Judging, learning and predicting ({percent}%)", percent)
-    return task.result()
-
-
 async def _settled(
     backend: Backend, arena: str, question: Question, show: ShowProgress, look: Callable[[], Awaitable[Verdict]]
 ) -> Verdict:
@@ -164,6 +153,4 @@ def _print(verdict: Verdict, why: list[str], as_json: bool, markdown: bool) -> N
     elif markdown:
         click.echo(plain_words.as_markdown(verdict, why))
     else:
-        link = verdict.more_votes and verdict.vote_link and f"Vote on these two: {verdict.vote_link}"
-        lines = plain_words.answer(verdict), *plain_words.reasons(verdict), plain_words.outlook(verdict), link or ""
-        click.echo("\n".join(filter(None, (*lines, origin(verdict.provenance)))))
+        click.echo(as_text(verdict.display()))

@@ -1,12 +1,12 @@
 """The evaluator of each criterion."""
 
-from litestar import get, post
+from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery
 
 from arena.base.paging import Page
 from arena.evaluator.ops import evaluators
 from arena.evaluator.structs import EvaluatorStatus, OutputScore
-from arena.web.requests import Calling, Cursor
+from arena.web.requests import Calling, Cursor, evaluator_download
 
 
 @get("/arenas/{arena:str}/evaluator", summary="Get the evaluator's card")
@@ -32,3 +32,11 @@ async def list_scores(
     cursor: Cursor = 0,
 ) -> Page[OutputScore]:
     return await evaluators.scores(caller, arena, criterion, variant, cursor)
+
+
+@get("/arenas/{arena:str}/evaluator/file", media_type="application/zip", summary="Download an evaluator")
+async def evaluator_file(
+    caller: Calling, arena: FromPath[str], criterion: FromQuery[str | None] = None
+) -> Response[bytes]:
+    """For `arena.Evaluator.load`. It holds no prompt and no output."""
+    return await evaluator_download(caller, arena, criterion)

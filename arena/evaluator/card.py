@@ -48,10 +48,9 @@ def card_of(
     """`track_record` holds the errors of earlier predictions, each in the deviations that were expected of it."""
     outputs, judges = outputs_of(corpus), sorted(corpus.opinions)
     lead, simple = learnt.held_out[votes.a] - learnt.held_out[votes.b], simple_rule(outputs)
-    more_wins = accuracy(simple[votes.a] - simple[votes.b], votes.share)
-    is_reversed = more_wins is not None and more_wins < 0.5
+    rule, rule_accuracy = best_simple_rule(outputs, votes)
     probed = probes(corpus, measures, learnt.scorer)
-    trusted, reason = _trust(lead, votes, measures.prompt[votes.a], probed)
+    trusted, reason = trust(lead, votes, measures.prompt[votes.a], probed)
 
     first_scale = calibration.first_error_scale(outputs.medium, votes.share)
     scale = calibration.error_scale(
@@ -69,8 +68,8 @@ def card_of(
         variants=len(np.union1d(outputs.variant[votes.a], outputs.variant[votes.b])),
         embeddings=corpus.embeddings is not None,
         held_out_accuracy=accuracy(lead, votes.share),
-        simple_rule=outputs.medium.simple_rules[is_reversed],
-        simple_rule_accuracy=None if more_wins is None else round(max(more_wins, 1 - more_wins), 4),
+        simple_rule=rule,
+        simple_rule_accuracy=rule_accuracy,
         error_scale=round(scale, 3),
         hidden_votes=int((hidden_share != 0.5).sum()),
         accuracy=accuracy(hidden_lead, hidden_share),
@@ -92,6 +91,14 @@ def card_of(
 def simple_rule(outputs: Outputs) -> Floats:
     """The score that the first of the medium's simple rules gives."""
     return outputs.style[:, outputs.medium.style_names.index(outputs.medium.simple_measure)]
+
+
+def best_simple_rule(outputs: Outputs, votes: TrainingVotes) -> tuple[str, float | None]:
+    """Its name and its accuracy."""
+    simple = simple_rule(outputs)
+    if (more_wins := accuracy(simple[votes.a] - simple[votes.b], votes.share)) is None:
+        return outputs.medium.simple_rules[0], None
+    return outputs.medium.simple_rules[more_wins < 0.5], round(max(more_wins, 1 - more_wins), 4)
 
 
 def accuracy(lead: Floats, share: Floats) -> float | None:
@@ -141,7 +148,7 @@ def _agreement(decided: TrainingVotes) -> float | None:
     return round(agreeing / repeats, 4) if repeats >= _MIN_REPEATS else None
 
 
-def _trust(lead: Floats, votes: TrainingVotes, prompt: Ints, probed: list[Probe]) -> tuple[bool, str]:
+def trust(lead: Floats, votes: TrainingVotes, prompt: Ints, probed: list[Probe]) -> tuple[bool, str]:
     """Votes on one prompt succeed and fail together, so a prompt is one piece of evidence."""
     gains = np.bincount(np.unique(prompt, return_inverse=True)[1], lead * (votes.share - 0.5)).astype(float)
     if (reached := accuracy(lead, votes.share)) is None or len(gains) < 2:

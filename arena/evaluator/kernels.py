@@ -17,6 +17,7 @@ from arena.base.arrays import (
     whitening,
 )
 from arena.evaluator.peers import Contrasts, means_by
+from arena.evaluator.preference_gp import Prior
 
 _DIRECTIONS = 48
 _FREQUENCIES = 32
@@ -24,14 +25,23 @@ _VARIANT_KERNEL_RANK = 48
 _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 
 # How much of the variance of scores each group is expected to explain, before the votes say otherwise.
-_START = {"features": 0.5, "fourier": 0.2, "view": 0.5, "variant_means": 0.2, "variant_kernel": 0.1, "judge": 0.1}
-_START |= {"faults": 0.25, "reference": 0.1, "support": 0.02}
+START = {"features": 0.5, "fourier": 0.2, "view": 0.5, "variant_means": 0.2, "variant_kernel": 0.1, "judge": 0.1}
+START |= {"faults": 0.25, "reference": 0.1, "support": 0.02}
 
 
 class Group(NamedTuple):
     columns: Floats
     variance: float  # Of one weight, to start from.
     means: Floats | float = 0.0  # Of the weights, before any vote.
+
+
+def prior_of(groups: list[Group], local_variances: Floats) -> Prior:
+    return Prior(
+        group=np.repeat(np.arange(len(groups)), [group.columns.shape[1] for group in groups]),
+        variances=np.array([group.variance for group in groups]),
+        means=np.concatenate([np.broadcast_to(group.means, group.columns.shape[1]) for group in groups]),
+        local_variances=local_variances,
+    )
 
 
 @dataclass(frozen=True)
@@ -77,13 +87,13 @@ class Basis:
         projected = [view @ its_directions for view, its_directions in zip(found.views, directions, strict=True)]
         views = zip(projected, found.medium.view_weights, strict=False)
         return [
-            Group(features, _START["features"] / features.shape[1], np.array([each.expected for each in found.named])),
-            Group(fourier_features(features, self.frequencies), _START["fourier"]),
-            *(Group(view.astype(np.float64), _START["view"] * weight) for view, weight in views),
-            Group(variant_means[0][variant], _START["variant_means"] / features.shape[1]),
-            Group((variant_kernel @ self.mean_whitening)[variant], _START["variant_kernel"]),
-            *_related(features, [feature.group for feature in found.named]),
-            *(Group(judge, _START["judge"]) for judge in self.judges(found, variant)),
+            Group(features, START["features"] / features.shape[1], np.array([each.expected for each in found.named])),
+            Group(fourier_features(features, self.frequencies), START["fourier"]),
+            *(Group(view.astype(np.float64), START["view"] * weight) for view, weight in views),
+            Group(variant_means[0][variant], START["variant_means"] / features.shape[1]),
+            Group((variant_kernel @ self.mean_whitening)[variant], START["variant_kernel"]),
+            *related(features, [feature.group for feature in found.named]),
+            *(Group(judge, START["judge"]) for judge in self.judges(found, variant)),
         ]
 
     def judges(self, found: Contrasts, variant: Ints) -> list[Floats]:
@@ -106,11 +116,11 @@ def _standardised(features: Floats, spread: Floats) -> Floats:
     return np.clip(features / spread, -_FURTHEST, _FURTHEST)
 
 
-def _related(features: Floats, groups: list[str | None]) -> Iterator[Group]:
+def related(features: Floats, groups: list[str | None]) -> Iterator[Group]:
     """Each group of features beside its sum, through which votes on one of them tell of the others."""
     for name in dict.fromkeys(filter(None, groups)):
-        related = features[:, [group == name for group in groups]]
-        yield Group(np.column_stack([related, related.sum(axis=1)]), _START[name])
+        members = features[:, [group == name for group in groups]]
+        yield Group(np.column_stack([members, members.sum(axis=1)]), START[name])
 
 
 def _variant_means(features: Floats, views: list[Vectors], variant: Ints) -> list[Floats]:

@@ -2,14 +2,14 @@
 
 from urllib.parse import urlencode
 
-from litestar import get, post
+from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery
 
 from arena.arenas.ops import variants
 from arena.evaluator.ops import evaluators
 from arena.web.forms import Form, filter_form
 from arena.web.rendering import Html, page, redirect
-from arena.web.requests import Calling, Cursor, Filtering, Request
+from arena.web.requests import Calling, Cursor, Filtering, Request, evaluator_download
 
 
 @get("/arenas/{name:str}/evaluator")
@@ -54,3 +54,8 @@ async def scores(
         variants=await variants.names(caller, name),
         **await filter_form(caller, name, filters),
     )
+
+
+@get("/arenas/{name:str}/evaluator/file")
+async def evaluator_file(caller: Calling, name: FromPath[str], filters: Filtering) -> Response[bytes]:
+    return await evaluator_download(caller, name, filters.criterion)

@@ -8,7 +8,7 @@ import numpy as np
 from arena.arenas.dataset import NONE, Outputs, Votes
 from arena.base.arrays import Bools, Floats, Ints, rows_by_label, squared_distances
 from arena.evaluator import preference_gp
-from arena.evaluator.kernels import Basis
+from arena.evaluator.kernels import Basis, prior_of
 from arena.evaluator.measures import Measures, sameness
 from arena.evaluator.peers import Contrasts, PeerSet, by_prompt, contrasts
 from arena.evaluator.preference_gp import Blocks, Posterior, Prior
@@ -106,13 +106,8 @@ def learn(measures: Measures, variant: Ints, training_votes: TrainingVotes) -> L
     groups = basis.groups(found, variant)
     usual = np.array([np.vecdot(view, view).mean() for view in among_peers.views], np.float64)
     bandwidths = 2 * np.maximum(usual, measures.medium.min_scale**2) + 1e-6
-    start = Prior(
-        group=np.repeat(np.arange(len(groups)), [group.columns.shape[1] for group in groups]),
-        variances=np.array([group.variance for group in groups]),
-        means=np.concatenate([np.broadcast_to(group.means, group.columns.shape[1]) for group in groups]),
-        local_variances=np.append(
-            _OWN_START, _LIKENESS_START * np.array(measures.medium.view_weights[: len(bandwidths)])
-        ),
+    start = prior_of(
+        groups, np.append(_OWN_START, _LIKENESS_START * np.array(measures.medium.view_weights[: len(bandwidths)]))
     )
 
     columns = np.hstack([group.columns for group in groups])
@@ -136,7 +131,7 @@ def _fitted(
     measures: Measures, columns: Floats, votes: TrainingVotes, bandwidths: Floats, start: Prior
 ) -> tuple[Ints, Posterior]:
     """The rows of the voted outputs, and the posterior over them."""
-    votes = _within_block_size(measures, votes)
+    votes = within_block_size(measures, votes)
     voted, (a, b) = np.unique(np.stack([votes.a, votes.b]), return_inverse=True)
     return voted, preference_gp.fit(
         columns[voted], _blocks(measures.where(voted), bandwidths), a, b, votes.share, start
@@ -153,7 +148,7 @@ def _strengths(variant: Ints, training_votes: TrainingVotes) -> Floats:
     return strengths
 
 
-def _within_block_size(measures: Measures, training_votes: TrainingVotes) -> TrainingVotes:
+def within_block_size(measures: Measures, training_votes: TrainingVotes) -> TrainingVotes:
     """On a crowded prompt, keeps the earliest votes that fit into one block."""
     sides = np.column_stack([training_votes.a, training_votes.b]).ravel()
     voted = sides[np.sort(np.unique(sides, return_index=True)[1])]

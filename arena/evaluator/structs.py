@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from arena.arenas.dataset import Dataset, Outputs
 from arena.base.arrays import Bools, Floats, Ints
+from arena.base.display import Display, Result
 from arena.errors import InvalidInput
 from arena.media.features import Task
 from arena.media.medium import Answered, Medium
-from arena.ratings.structs import Result, Standings
+from arena.ratings.structs import Standings
 from arena.records import Steps
 
 
@@ -173,6 +174,20 @@ class Card(Result, frozen=True, kw_only=True):
         return self.style_controlled if style else self.raw
 
 
+class StandaloneCard(Result, frozen=True, kw_only=True):
+    """Of an evaluator that is saved as a file. Saved ones must go on decoding, so a new field needs a default."""
+
+    criterion: str
+    medium: str
+    version: str  # Of Arena.
+    votes: int
+    trusted: bool
+    reason: str
+    accuracy: float | None  # On each prompt's decided votes, having learnt from those on the others.
+    simple_rule: str
+    simple_rule_accuracy: float | None
+
+
 class Score(msgspec.Struct, frozen=True):
     """The difference of two scores on one prompt is the log-odds of a win."""
 
@@ -205,6 +220,10 @@ class PairForecast(msgspec.Struct, frozen=True):
 class Predictions(Standings, frozen=True, kw_only=True):
     scores: list[Score]
     card: Card
+
+    def display(self) -> Display:
+        display = Standings.display(self)
+        return display._replace(notes=[self.card.reason, *display.notes])
 
 
 class Ratings(msgspec.Struct, frozen=True, array_like=True):

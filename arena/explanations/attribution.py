@@ -22,7 +22,7 @@ from arena.ratings.comparisons import Comparisons
 _ERROR_RATE = 0.04  # For the traits, and as much again for the slices.
 _DEVIATION = 2.5  # Of the prior on an effect, in log-odds.
 _VOTES_OF_DOUBT = 20
-_MAX_TERMS = 8
+_MAX_TERMS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,9 +163,8 @@ def terms_of(
 
 
 def selected(empty: Model, terms: list[Term], slice_gaps: dict[str, float]) -> Model:
-    """Style is always allowed for. A slice counts only on the side of zero where its own gap lies."""
-    model = replace(empty, terms=[term for term in terms if term.cause.kind == "style"])
-    left = [term for term in terms if term not in model.terms]
+    """A slice counts only on the side of zero where its own gap lies."""
+    model, left = empty, list(terms)
 
     def gap(term: Term) -> float:
         return slice_gaps.get(term.cause.name, 0) if isinstance(term.cause, PromptSet) else 0
@@ -187,6 +186,8 @@ def selected(empty: Model, terms: list[Term], slice_gaps: dict[str, float]) -> M
 
 def shares_of(model: Model, gap: float) -> list[Share]:
     """Of the terms that differ between the two and stand beside all the others. The weightiest first."""
+    if not model.terms:
+        return []
     # Effects that vary from prompt to prompt move the mean win rate by less than their mean would.
     varying = sum(model.effect(term)[0] * (term.lead - term.lead.mean()) for term in model.terms)
     chance = expit(gap / POINTS_PER_LOG_ODDS + np.asarray(varying))

@@ -12,7 +12,6 @@ from arena.arenas.structs import Arena
 from arena.base.arrays import Floats
 from arena.db.connection import Connection
 from arena.evaluator.ops import vectors
-from arena.evaluator.queries import corpora
 from arena.explanations.explaining import explanation_of, variants_to_read
 from arena.explanations.structs import Explanation
 from arena.judges.ops import cards, checking
@@ -43,11 +42,7 @@ async def explain(
     async def plan(db: Connection, arena: Arena, dataset: Dataset) -> Callable[[], Explanation]:
         check_comparison(dataset.variants, candidate, baseline, 0)
         variants = variants_to_read(dataset, two)
-        corpus, ids = (
-            await corpora.read(db, arena.id, dataset, variants),
-            await corpora.output_ids(db, arena.id, variants),
-        )
-        corpus = await vectors.with_descriptions(caller.runtime, arena.id, corpus, ids.tolist(), _unreported)
+        corpus = await vectors.described_corpus(caller.runtime, db, arena.id, dataset, variants)
         evidence = await of_outputs(db, arena.id, dataset, two, filters)
         amounts = await outputs.mean_amounts(db, arena.id, filters.category)
         checks = {} if filters.snapshot else await _checks(db, arena.id, dataset, variants)
@@ -78,7 +73,3 @@ async def _checks(db: Connection, arena_id: int, dataset: Dataset, variants: lis
         dataset.rows_of(variants),
     )
     return {judge: np.take(each.results, rows) for judge, each in judged.items() if each.results is not None}
-
-
-async def _unreported(_done: float) -> None:
-    pass

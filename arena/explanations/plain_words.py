@@ -1,12 +1,13 @@
 """An explanation as sentences."""
 
+from arena.base.display import Display, Row
 from arena.base.wording import counted
 from arena.explanations.slices import PromptSet
 from arena.explanations.structs import Difference, Explanation, Gap, PromptGap, Reason, Theme
 from arena.explanations.traits import Trait
 from arena.ratings.plain_words import origin
 
-_IN_BRIEF = 3
+_IN_BRIEF, _PROMPTS_LISTED = 3, 5
 
 
 def name(trait: Trait, *, quotes: bool) -> str:
@@ -78,15 +79,12 @@ def in_brief(explanation: Explanation) -> list[str]:
     return reasons + [each.text for each in explanation.amounts]
 
 
-def in_full(explanation: Explanation) -> str:
-    """For a terminal."""
-
+def display(explanation: Explanation) -> Display:
     def prompts(found: list[PromptGap]) -> list[str]:
-        return [f"{each.prompt_id}: {result(each)}. {each.excerpt or ''}".strip() for each in found]
+        return [f"{each.prompt_id}: {result(each)}. {each.excerpt or ''}".strip() for each in found[:_PROMPTS_LISTED]]
 
     sections = {
-        "Reasons": [f"{points(each)}  {each.text}" for each in explanation.reasons],
-        "Differences that the votes do not show to matter": [each.text for each in unproven(explanation)],
+        "Other differences, whose worth the votes do not show": [each.text for each in unproven(explanation)],
         "Where": [
             f"{each.name} ({counted(each.prompts, 'prompt')}): {points(each.gap) if each.gap else 'no votes'}"
             for each in explanation.slices
@@ -96,8 +94,11 @@ def in_full(explanation: Explanation) -> str:
         "What voters said": [line for each in explanation.themes for line in _said(explanation, each)],
         "Cost": [each.text for each in explanation.amounts],
     }
-    blocks = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
-    return "\n\n".join([summary(explanation), *blocks, origin(explanation.provenance)])
+    blocks = ["\n" + "\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
+    rows = [Row([each.text, points(each)], (each.low, each.points, each.high)) for each in explanation.reasons]
+    return Display(
+        summary(explanation), ("Reason", "Points"), rows, [*blocks, f"\n{origin(explanation.provenance)}"], zero=0
+    )
 
 
 def unproven(explanation: Explanation) -> list[Difference]:

@@ -1,10 +1,12 @@
 """The explanation of the gap between two variants. All points are the candidate's, with style included."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
-from arena.ratings.structs import Provenance, Result
+from arena.base.display import Display, ShownResult
+from arena.ratings.structs import Provenance
 from arena.verdicts.structs import Evidence
 
 Kind = Literal["style", "property", "phrase", "check", "category", "group"]
@@ -85,7 +87,7 @@ class Theme(msgspec.Struct, frozen=True):
     baseline: Tally
 
 
-class Explanation(Result, frozen=True, kw_only=True):
+class Explanation(ShownResult, frozen=True, kw_only=True):
     candidate: str
     baseline: str
     criterion: str
@@ -101,3 +103,11 @@ class Explanation(Result, frozen=True, kw_only=True):
     quotes: bool  # Whether it may hold words from prompts, outputs and comments.
     warnings: list[str]
     provenance: Provenance
+
+    def display(self) -> Display:
+        from arena.explanations.plain_words import display
+
+        return display(self)
+
+    def _records(self) -> tuple[Sequence[msgspec.Struct], type[msgspec.Struct]]:
+        return self.reasons, Reason

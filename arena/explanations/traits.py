@@ -108,15 +108,21 @@ def _habits(corpus: Corpus, sides: Sides, phrases: dict[int, set[str]]) -> Itera
         for phrase, times in oftener.items()
         if times >= _MIN_USES and times >= _MIN_RATIO * rarer[phrase]
     }
-    rows, taken = np.array(list(phrases), np.int64), list[Bools]()
+    rows, taken = np.array(list(phrases), np.int64), list[tuple[set[str], Bools]]()
     for phrase in sorted(lopsided, key=lambda each: (-lopsided[each], -len(each), each))[:_PHRASES_TRIED]:
         has = np.array([phrase in each for each in phrases.values()])
-        if any((has & other).sum() >= _SAME_OUTPUTS * has.sum() for other in taken):
+        if any(_is_same_habit(phrase, has, *other) for other in taken):
             continue
-        taken.append(has)
         values = np.full(len(corpus.answers), np.nan)
         values[rows] = has
         quotation = corpus.dataset.medium.quotation(phrase, [corpus.answers[row] for row in np.sort(rows[has])])
+        taken.append(({*phrase.split(), *quotation.lower().split()}, has))
         yield Trait("phrase", quotation, values, sides)
         if len(taken) == _MAX_PHRASES:
             return
+
+
+def _is_same_habit(phrase: str, has: Bools, words: set[str], other_has: Bools) -> bool:
+    """It is in the same outputs as the other, or is a form of it that some of them have."""
+    among = has.sum() if words.intersection(phrase.split()) else max(has.sum(), other_has.sum())
+    return bool((has & other_has).sum() >= _SAME_OUTPUTS * among)

@@ -114,7 +114,10 @@ async def add_benchmarks(caller: Calling, request: Request, arena: FromPath[str]
 async def import_files(
     caller: Calling, request: Request, arena: FromPath[str], options: Options, create: FromQuery[bool] = False
 ) -> ImportSummary:
-    """The body is `multipart/form-data` with any number of files, which are stored together or not at all."""
+    """The body is `multipart/form-data` with any number of files, which are stored together or not at all.
+
+    A file named `-` is read as the body of a request is: it names no variant, and repeats no other by its name.
+    """
     try:
         await access.arena_for(caller, arena, "owner")  # Before taking in what may be a large body.
     except NotFound as missing:

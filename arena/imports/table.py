@@ -25,6 +25,9 @@ ReadFile = Callable[[], bytes]
 Locate = Callable[[str], ReadFile]  # From the path that a row gives.
 
 
+UNNAMED = "-"  # An uploaded file of this name is like the body of a request: its name says nothing.
+
+
 class File(NamedTuple):
     name: str  # As its owner knows it; an upload's path is only a temporary one.
     path: Path

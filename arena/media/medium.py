@@ -192,6 +192,13 @@ class Medium(ABC):
         usual = {each.answer for each in controls}
         return ["repeated" if places[each.answer] > 1 and each.answer not in usual else None for each in outputs]
 
+    def is_blank(self, output: Answered) -> bool:
+        """This and the next are told from the output alone."""
+        return False
+
+    def is_unfinished(self, output: Answered) -> bool:
+        return False
+
     # Explanations
 
     @property

@@ -4,7 +4,8 @@ from datetime import date
 
 import msgspec
 
-from arena.ratings.structs import Result, Standings
+from arena.base.display import Result
+from arena.ratings.structs import Standings
 from arena.reports.structs import Movement
 from arena.verdicts.structs import Verdict
 

@@ -1,5 +1,6 @@
 """Standings as sentences, for readers who will not look at the numbers."""
 
+from arena.base.display import Display, Row
 from arena.base.wording import counted, listed
 from arena.media import style_measure
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
@@ -64,6 +65,24 @@ def origin(provenance: Provenance | None) -> str:
         return ""
     made = f"Snapshot {provenance.snapshot}, of" if provenance.snapshot else "Made on"
     return f"{made} {provenance.made_on}. Arena {provenance.version}, votes with the digest {provenance.votes_digest}."
+
+
+def display(board: Standings) -> Display:
+    rows = [
+        Row(
+            [
+                *(rank(row), row.variant, f"{row.rating:.1f}", f"{row.low:.1f} – {row.high:.1f}", rank_range(row)),
+                *(f"{row.raw_rating:.1f}", f"{row.votes:,}", row.source + ", untrusted" * (row.trusted is False)),
+            ],
+            (row.low, row.rating, row.high),
+        )
+        for row in board.standings
+    ]
+    notes = [basis(board), *style_worth(board)] if rows else []
+    if board.unrated:
+        notes.append(f"No votes {'that count ' if board.left_out.votes else ''}yet: {', '.join(board.unrated)}")
+    header = "#", board.by or "Variant", "Rating", "95% interval", "Rank spread", "Raw", "Votes", "Source"
+    return Display(headline(board), header, rows, [*notes, origin(board.provenance)], words=1)
 
 
 def rank(row: Standing) -> str:

@@ -1,18 +1,14 @@
 """The one shape of standings, for pages, the API, the terminal and Python, and the other views of them."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
+from arena.base.display import Display, ShownResult
+
 Source = Literal["human", "predicted", "judge", "combined"]
-
-
-class Result(msgspec.Struct, frozen=True, kw_only=True):
-    def to_dict(self) -> dict[str, Any]:
-        """The same plain data that `--json` and the API give."""
-        plain: dict[str, Any] = msgspec.to_builtins(self)
-        return plain
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,7 +55,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     purged_at: datetime | None  # When a purge last took something from that snapshot.
 
 
-class Standings(Result, frozen=True, kw_only=True):
+class Standings(ShownResult, frozen=True, kw_only=True):
     criterion: str
     style_control: bool
     votes: int
@@ -76,6 +72,14 @@ class Standings(Result, frozen=True, kw_only=True):
     # Set only where there are newer votes than these: when these were read.
     stale_since: datetime | None = None
     provenance: Provenance | None = None  # Old reports have none.
+
+    def display(self) -> Display:
+        from arena.ratings.plain_words import display
+
+        return display(self)
+
+    def _records(self) -> tuple[Sequence[msgspec.Struct], type[msgspec.Struct]]:
+        return self.standings, Standing
 
 
 class Departure(msgspec.Struct, frozen=True):

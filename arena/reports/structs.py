@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 from arena.base.arrays import Bools, Ints
+from arena.base.display import Result
 from arena.ratings.plain_words import voted
-from arena.ratings.structs import Result, Standings
+from arena.ratings.structs import Standings
 from arena.verdicts.structs import Call, Evidence
 
 ReportFormat = Literal["html", "markdown", "json"]

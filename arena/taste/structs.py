@@ -4,7 +4,8 @@ from typing import Literal
 
 import msgspec
 
-from arena.ratings.structs import Result, Source, StyleEffect
+from arena.base.display import Result
+from arena.ratings.structs import Source, StyleEffect
 
 Split = Literal["split", "no_split", "cannot_tell"]
 

@@ -21,7 +21,7 @@ from arena.ratings.leaderboard import fit_of, lead_of
 from arena.ratings.provenance import provenance_of, snapshot_caveats
 from arena.ratings.sequential import MIN_PROMPTS, Lead
 from arena.verdicts.pairs import Pair
-from arena.verdicts.structs import Breakage, Call, Condition, Evidence, Verdict
+from arena.verdicts.structs import Breakage, Call, Evidence, Verdict
 
 _VOTES_THAT_OVERRULE = 30  # People who have seen so much of a candidate know whether it is broken.
 _VOTES_THAT_OUTDATE = 10  # On one of two predicted variants, while the other has none to correct the gap with.
@@ -140,7 +140,7 @@ def verdict_of(
 
 def by_rule(parts: list[Verdict]) -> Verdict:
     """It passes only if every part does, so a false pass is no likelier than on one criterion."""
-    conditions = [Condition(*(getattr(each, field) for field in Condition.__struct_fields__)) for each in parts]
+    conditions = [each.by_criterion[0] for each in parts]
     # Of several that are undecided, the one that needs the most votes says how far the whole is from settled.
     order = ("worse", "undecided", "better")
     worst = min(parts, key=lambda each: (order.index(each.verdict), -(each.more_votes or math.inf)))

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from scipy.special import expit
 
+from arena.base.display import Display, Row
 from arena.base.wording import counted, listed
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.plain_words import origin
-from arena.verdicts.structs import Verdict
+from arena.verdicts.structs import Condition, Verdict
 
 _SOURCES = {
     "human": "people's votes",
@@ -107,6 +108,19 @@ def outlook(verdict: Verdict) -> str:
 
 def win_rate(points: float) -> float:
     return float(expit(points / POINTS_PER_LOG_ODDS))
+
+
+def display(verdict: Verdict) -> Display:
+    def row(each: Condition) -> Row:
+        if each.difference is None or each.low is None or each.high is None:
+            return Row([each.criterion, each.verdict, "–", "–", "–"])
+        figures = f"{each.difference:+.0f}", f"{each.low:+.0f} to {each.high:+.0f}", f"{win_rate(each.difference):.0%}"
+        return Row([each.criterion, each.verdict, *figures], (each.low, each.difference, each.high))
+
+    link = f"Vote on these two: {verdict.vote_link}" if verdict.more_votes and verdict.vote_link else ""
+    notes = [*reasons(verdict), outlook(verdict), link, origin(verdict.provenance)]
+    header = "Criterion", "Verdict", "Lead", "95% interval", "Win rate"
+    return Display(answer(verdict), header, list(map(row, verdict.by_criterion)), notes, words=1, zero=-verdict.margin)
 
 
 def as_markdown(verdict: Verdict, why: Sequence[str] = ()) -> str:

@@ -1,10 +1,12 @@
 """The answer to "is the candidate better than the baseline?"."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
-from arena.ratings.structs import LeftOut, Provenance, Result
+from arena.base.display import Display, ShownResult
+from arena.ratings.structs import LeftOut, Provenance
 
 Call = Literal["better", "worse", "undecided"]
 # `checks` found the candidate broken. `identical` is the bound that the share of unchanged outputs sets.
@@ -42,7 +44,7 @@ class Condition(msgspec.Struct, frozen=True):
     high: float | None
 
 
-class Verdict(Result, frozen=True, kw_only=True):
+class Verdict(ShownResult, frozen=True, kw_only=True):
     verdict: Call
     candidate: str
     baseline: str
@@ -68,3 +70,15 @@ class Verdict(Result, frozen=True, kw_only=True):
     provenance: Provenance | None = None
     # Where the arena's rule decided. The other fields are then those of the criterion that came out worst.
     conditions: list[Condition] = msgspec.field(default_factory=list)
+
+    @property
+    def by_criterion(self) -> list[Condition]:
+        return self.conditions or [Condition(*(getattr(self, field) for field in Condition.__struct_fields__))]
+
+    def display(self) -> Display:
+        from arena.verdicts.plain_words import display
+
+        return display(self)
+
+    def _records(self) -> tuple[Sequence[msgspec.Struct], type[msgspec.Struct]]:
+        return self.by_criterion, Condition

@@ -46,7 +46,7 @@ async def get_round(caller: Calling, arena: FromPath[str]) -> Round:
 @get("/pairs/{id:uuid}/images/{part:str}", media_type="image/png", summary="Get an image of a pair")
 async def pair_image(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
     """Always an upright PNG in sRGB, with no metadata."""
-    return file_response(await voting.file_of_pair(caller, id, part))
+    return file_response(await voting.file_of_pair(caller, id, "images", part))
 
 
 @post("/arenas/{arena:str}/battles", status_code=202)
@@ -84,4 +84,4 @@ async def skip_battle(caller: Calling, id: FromPath[UUID]) -> None:
 @get("/pairs/{id:uuid}/audio/{part:str}", media_type="audio/flac", summary="Get a recording of a pair")
 async def pair_audio(caller: Calling, id: FromPath[UUID], part: FromPath[voting.Part]) -> Response[bytes]:
     """Always stereo FLAC at 48 kHz, with no tags."""
-    return file_response(await voting.file_of_pair(caller, id, part))
+    return file_response(await voting.file_of_pair(caller, id, "audio", part))

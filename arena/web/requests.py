@@ -28,9 +28,10 @@ from arena.arenas.ops.outputs import Served
 from arena.arenas.structs import Purge, Target
 from arena.base.logs import log_failure
 from arena.base.wording import quoted
+from arena.evaluator.ops import downloads
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports
-from arena.imports.table import File
+from arena.imports.table import UNNAMED, File
 from arena.maintenance.ops import purges
 from arena.runtime import Caller, Runtime
 
@@ -133,7 +134,7 @@ async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
     """The files of a multipart request, on disk."""
     uploads = [value for _, value in (await request.form()).items() if isinstance(value, UploadFile) and value.filename]
     with tempfile.TemporaryDirectory() as folder:
-        files = [File(each.filename, Path(folder, str(n)), "max_upload_bytes") for n, each in enumerate(uploads)]
+        files = [_uploaded(each.filename, Path(folder, str(n))) for n, each in enumerate(uploads)]
         for upload, file in zip(uploads, files, strict=True):
             with file.path.open("wb") as copy:
                 await asyncio.to_thread(shutil.copyfileobj, upload.file, copy)
@@ -147,7 +148,12 @@ async def posted_file(request: Request) -> AsyncIterator[File]:
         async for chunk in request.stream():
             copy.write(chunk)
         copy.flush()
-        yield File("request", Path(copy.name), "max_upload_bytes", names_variant=False)
+        yield _uploaded(UNNAMED, Path(copy.name))
+
+
+def _uploaded(name: str, path: Path) -> File:
+    is_named = name != UNNAMED
+    return File(name if is_named else "request", path, "max_upload_bytes", names_variant=is_named)
 
 
 async def download(
@@ -158,6 +164,12 @@ async def download(
     if export.held_back is not None:
         headers["Arena-Held-Back"] = str(export.held_back)
     return Stream(export.chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson", headers=headers)
+
+
+async def evaluator_download(caller: Caller, arena: str, criterion: str | None) -> Response[bytes]:
+    file = await downloads.evaluator_file(caller, arena, criterion)
+    headers = {"Content-Disposition": f'attachment; filename="{arena}-evaluator.npz"'}
+    return Response(file, media_type="application/zip", headers=headers)
 
 
 def file_response(file: Served) -> Response[bytes]:

@@ -6,11 +6,11 @@ import socket
 import pytest
 
 from arena.accounts.ops import members
-from arena.client import Remote
 from arena.config import Settings
 from arena.db import migrate
 from arena.db.connection import connect
 from arena.maintenance.ops import backups
+from arena.remote import Remote
 from arena.reports.ops import deliveries
 from testbed.harness import Site, fresh_database, ok
 from testbed.model_server import says

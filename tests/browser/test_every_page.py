@@ -18,7 +18,7 @@ LOOKS = {
 }
 # Redirects, files, and parts that the pages below load.
 NOT_PAGES = re.compile(
-    r"/api/|/images/|/audio/|/exports/|/static/|/progress$|/plan$|/runs/|/question$|/round$|z$|/metrics|/sign-on"
+    r"/api/|/{route|/exports/|/file$|/static/|/progress$|/plan$|/runs/|/question$|/round$|z$|/metrics|/sign-on"
 )
 VIEWS = ("matrix", "history", "trade-offs")
 

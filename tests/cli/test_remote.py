@@ -147,8 +147,8 @@ def test_a_remote_import_takes_its_flags_and_the_files_name(remotely, team, file
 
 
 def test_a_remote_import_shows_its_progress(remotely, team, file, monkeypatch):
-    monkeypatch.setattr("arena.cli.common._SECONDS_BETWEEN_LINES", -1)
-    monkeypatch.setattr("arena.client._POLL_SECONDS", 0.01)
+    monkeypatch.setattr("arena.base.progress._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("arena.remote._POLL_SECONDS", 0.01)
     looks, import_files = asyncio.Queue(), importing.import_files
 
     async def halfway(*_):

@@ -40,8 +40,8 @@ _ROUTES = {
         GET /arenas/*; GET /api/v1/arenas/*; GET /api/v1/arenas/*/standings; GET /api/v1/arenas/*/criteria
     """,
     "voter": """
-        GET /arenas/*/taste; GET /api/v1/arenas/*/taste; GET /pairs/*/images/*; GET /api/v1/pairs/*/images/*
-        GET /pairs/*/audio/*; GET /api/v1/pairs/*/audio/*
+        GET /arenas/*/taste; GET /api/v1/arenas/*/taste; GET /pairs/*/*/*; GET /api/v1/pairs/*/images/*
+        GET /api/v1/pairs/*/audio/*
         GET /arenas/*/battle; POST /arenas/*/battles; POST /arenas/*/battles/*/turns; POST /arenas/*/battles/*/vote
         POST /arenas/*/battles/*/skip; POST /api/v1/arenas/*/battles; GET /api/v1/battles/*
         POST /api/v1/battles/*/turns; POST /api/v1/battles/*/vote; POST /api/v1/battles/*/skip
@@ -67,9 +67,10 @@ _ROUTES = {
         GET /api/v1/arenas/*/join-requests; POST /api/v1/arenas/*/join-requests/*/approve
         DELETE /api/v1/arenas/*/join-requests/*
         POST /arenas/*/snapshots; POST /api/v1/arenas/*/snapshots; DELETE /api/v1/arenas/*/snapshots/*
+        GET /arenas/*/evaluator/file; GET /api/v1/arenas/*/evaluator/file
         GET /api/v1/arenas/*/leaks; DELETE /api/v1/arenas/*/leaks
-        GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/images/*
-        GET /api/v1/arenas/*/prompts/*/images/*; GET /arenas/*/prompts/*/audio/*; GET /api/v1/arenas/*/prompts/*/audio/*
+        GET /api/v1/arenas/*/camps; GET /arenas/*/prompts/*/*/*
+        GET /api/v1/arenas/*/prompts/*/images/*; GET /api/v1/arenas/*/prompts/*/audio/*
         GET /api/v1/endpoints; POST /arenas/*/variants; POST /arenas/*/variants/*/recipe; POST /arenas/*/variants/*/runs
         GET /arenas/*/runs/*; POST /arenas/*/runs/*/cancel; POST /api/v1/arenas/*/variants
         GET /api/v1/arenas/*/variants/*/recipe; PATCH /api/v1/arenas/*/variants/*/recipe; GET /api/v1/arenas/*/runs
@@ -179,7 +180,7 @@ class Walk:
         self.voter = self.person if who in ("voter", "owner", "admin", "read-only admin") else team.voter
 
     def call(self, route):
-        method, pattern = route.split()
+        method, pattern = route.replace("/*/*/*", "/*/images/*").split() if "/purge/" not in route else route.split()
         url = self.team.site.url + re.sub(r"(\w*)/\*", lambda name: f"{name[1]}/{self.value(name[1])}", pattern)
         url += "?candidate=heron&baseline=plover" if pattern.endswith(("/compare", "/explain")) else ""
         url += "?candidate=heron&baseline=plover&prompt_id=p11" if pattern.endswith("/side-by-side") else ""
@@ -259,7 +260,7 @@ def expected(who, route):
         return "not found"
     if who == "read-only admin":
         changes = " /api/" in route and not route.startswith("GET") and not route.endswith("/plan")
-        return "forbidden" if changes else "let in"
+        return "forbidden" if changes else expected("admin", route)
     if who == "outsider":
         if "/arenas/*" in route or is_personal(route):
             return "not found"
@@ -267,7 +268,7 @@ def expected(who, route):
     if who == "viewer" and route in ("POST /arenas/*/pairs/*/vote", "POST /arenas/*/pairs/*/skip"):
         return "forbidden"
     if LADDER.index(who) >= LADDER.index(needed):
-        return "let in"
+        return "not found" if "/audio/" in route else "let in"  # The prompts have images.
     return "not found" if is_personal(route) else "forbidden"
 
 

@@ -133,11 +133,12 @@ class Served(NamedTuple):
     media_type: str
 
 
-async def served(file: files.File) -> Served:
+async def served(file: files.File, route: str) -> Served:
+    found(file.medium.route == route, "such file")
     return Served(await asyncio.to_thread(file.medium.served, file.content), file.medium.served_type)
 
 
-async def of_prompt(caller: Caller, name: str, prompt_id: int, key: str) -> Served:
+async def of_prompt(caller: Caller, name: str, prompt_id: int, route: str, key: str) -> Served:
     """`key` is `prompt` for its own file, or as in the address of one of its outputs."""
     async with reading(caller, name, "owner") as (db, arena):
         prompt = found(await prompts.find(db, arena.id, prompt_id), "such prompt")
@@ -146,7 +147,7 @@ async def of_prompt(caller: Caller, name: str, prompt_id: int, key: str) -> Serv
         except ValueError:
             raise NotFound("There is no such file.") from None
         file = found(await files.find(db, await files.on_prompt(db, prompt.id, fingerprint)), "such file")
-    return await served(file)
+    return await served(file, route)
 
 
 async def part_for_a_model(db: Connection, file_id: int | None) -> dict[str, object] | None:

@@ -1,7 +1,6 @@
 """Open a file, or data that is already in memory, as tables. A file's content tells its format."""
 
 import json
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,11 +10,10 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
-
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import UnknownLayout, holds_outputs
+from arena.imports.formats import frames
 from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of, tables_of_unnamed
 from arena.imports.formats.delimited import read_delimited
 from arena.imports.formats.encodings import encoding_of
@@ -100,11 +98,8 @@ def _tables_of_data(label: str, data: Any, recognise: Recogniser) -> list[Table]
     if isinstance(data, Mapping):
         return [_table_of_columns(label, data, recognise)]
     if hasattr(data, "columns"):
-        names = list(data.column_names if hasattr(data, "column_names") else data.columns)
-        recognise(label, map(str, names))  # A frame may repeat a name, which a mapping would hide.
-        index = [name for name in getattr(getattr(data, "index", None), "names", ()) if name not in (None, *names)]
-        columns = {name: data.index.get_level_values(name) for name in index} | {name: data[name] for name in names}
-        return [_table_of_columns(label, columns, recognise)]
+        recognise(label, map(str, frames.headers_of(data)))  # A frame may repeat a name, which a mapping would hide.
+        return [_table_of_columns(label, frames.columns_of(data), recognise)]
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise InvalidInput(f"{label}: expected a path, records or columns, not {type(data).__name__}.")
     return _tables_of_list(label, data if isinstance(data, Sequence) else list(data), recognise)
@@ -208,29 +203,9 @@ def _table_of_columns(label: str, data: Mapping[Any, Any], recognise: Recogniser
     layout = recognise(label, by_header)
     if layout is None:
         raise UnknownLayout(label, by_header)
-    columns = {field: _as_list(label, header, by_header[header]) for field, header in layout.headers.items()}
+    columns = {field: frames.as_list(label, header, by_header[header]) for field, header in layout.headers.items()}
     lengths = {field: len(column) for field, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise InvalidInput(f"{label}: the columns differ in length: {lengths}.")
     rows = range(1, max(lengths.values()) + 1)
     return Table(label, layout, lambda: iter([Batch(rows, columns, 0, layout.unread)] if rows else []))
-
-
-def _as_list(label: str, header: str, column: Any) -> Sequence[Any]:
-    if isinstance(column, list | tuple):
-        return column
-    if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
-        raise InvalidInput(f"{label}: {header!r} must be a column of values. For one record, pass a list.")
-    if getattr(column, "ndim", 1) == 0:
-        raise InvalidInput(f"{label}: {header!r} must be a column of values, not a single one.")
-    if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind == "f":
-        # One NaN for all the gaps. Separate ones are all unequal, and each would be read on its own.
-        numbers = np.asarray(column)
-        cells = numbers.astype(object)
-        cells[np.isnan(numbers)] = math.nan
-        column = cells
-    for conversion in ("tolist", "to_list", "to_pylist"):  # numpy and pandas, Polars, Arrow.
-        if hasattr(column, conversion):
-            values: list[Any] = getattr(column, conversion)()
-            return values
-    return list(column)

@@ -23,6 +23,7 @@ _MAX_CHARACTERS = 6000  # Of a text's start and end together.
 _LOOP_WINDOW = 20  # Characters.
 _ENDING = re.compile(r"""[.!?。！？…:)\]}>"'”’»`|*_$%\U0001f300-\U0001faff\u2600-\u27bf]\Z""")
 _INNER_SENTENCE_END = re.compile(r"[^\W\d_]{3}[.!?] +\w|[。！？]\w")
+_ITEM = re.compile(r"[ \t]*+(?:[-*+•]|\d{1,3}[.)])(?:\s|$)")
 _RULE = re.compile(r"([\s\-=_*#|:.+─])\1+")
 _WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _MOJIBAKE = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x80-\x9f]|[ÃÂ][\xa0-\xbf]|â€")
@@ -103,6 +104,24 @@ def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list
         return next((name for name, is_so in _SIGNS if is_so(case)), "off_topic" if off_topic[row] else None)
 
     return [kind(row) for row in range(len(own))]
+
+
+def is_blank(answer: str) -> bool:
+    return not _Text(answer).whole
+
+
+def is_unfinished(answer: str) -> bool:
+    """With no other output to go by: it leaves a code block open, or stops within a sentence."""
+    if answer.count("```") % 2:
+        return True
+    earlier, _, last = answer.strip().rpartition("\n")
+    if _ENDING.search(last) and not last.endswith(":"):
+        return False
+    lines = [line for line in earlier.splitlines() if line.strip()]
+    if _ITEM.match(last):  # Items need no full stop, unless the one before has one.
+        return bool(lines and _ITEM.match(lines[-1]) and lines[-1].rstrip().endswith("."))
+    is_signature = bool(lines) and lines[-1].rstrip().endswith(",")
+    return not is_signature and bool(_INNER_SENTENCE_END.search(" ".join(answer.split())) or len(last.split()) >= 12)
 
 
 def _is_looping(case: _Case) -> bool:

@@ -83,6 +83,12 @@ class Text(Medium):
     def breakages(self, outputs: Sequence[Answered], controls: Sequence[Answered]) -> list[str | None]:
         return breakage.breakages(outputs, controls)
 
+    def is_blank(self, output: Answered) -> bool:
+        return breakage.is_blank(output.answer)
+
+    def is_unfinished(self, output: Answered) -> bool:
+        return breakage.is_unfinished(output.answer)
+
     @property
     def properties(self) -> list[str]:
         return traits.PROPERTIES

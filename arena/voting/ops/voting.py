@@ -174,11 +174,11 @@ def _by_criterion(answers: Answers, asked: list[str]) -> dict[str, Winner]:
     raise InvalidInput(f"Give {single}`winners` with one answer for each of: {listed(asked, 20)}.")
 
 
-async def file_of_pair(caller: Caller, pair_id: UUID, part: Part) -> Served:
+async def file_of_pair(caller: Caller, pair_id: UUID, route: str, part: Part) -> Served:
     async with caller.database.connection() as db:
         await admit(db, caller, found(await pairs.arena_of(db, pair_id, caller.user.id), "such pair of yours"), "voter")
         dealt = found(await pairs.find(db, pair_id), "such pair any more")
         pair = found(await outputs.side_by_side(db, dealt.output_a, dealt.output_b), "such pair any more")
         file_id = {"a": pair.a.file_id, "b": pair.b.file_id, "prompt": pair.attachment_id}[part]
         file = found(await files.find(db, file_id), "such file")
-    return await served(file)
+    return await served(file, route)
