@@ -37,6 +37,9 @@ function resume(wasTyping) {
   if (box) box.value = sessionStorage.getItem(box.dataset.draft) ?? box.value;
   if (wasTyping || !matchMedia("(pointer: coarse)").matches) box?.focus({ preventScroll: true });
   voting.querySelector(".turns > .prompt:last-of-type")?.scrollIntoView();
+  // The outputs answer a conversation's last message, which may be far down.
+  const latest = voting.querySelector(".prompt > .latest");
+  latest?.parentElement.scrollBy(0, latest.getBoundingClientRect().top - latest.parentElement.getBoundingClientRect().top);
 }
 
 voting.addEventListener("input", ({ target }) => {

@@ -11,8 +11,8 @@ from arena.records import Step
 BASELINE = "dunlin-no-tools"
 
 _SEED = 3
-_VOTES = 120
-_SUCCESS = {"godwit-agent": 0.9, "sanderling-agent": 0.5}
+_VOTES = 200
+_SUCCESS = {"godwit-agent": 0.9, "sanderling-agent": 0.4}
 _ITEMS = ("desk lamp", "rain jacket", "kettle", "road atlas")
 # A request, the tool that meets it, and the claim that it is met.
 _REQUESTS = (

@@ -53,4 +53,6 @@ def test_mtrag_imports_whole_and_is_voted_on(shared_data, team, open_page):
     press(page, "e")
     expect(page.locator(".shared li").first).to_be_visible()
     expect(page.locator(".support").first).to_be_visible()
+    expect(page.locator(".prompt .speaker").last).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Vote", exact=True)).to_be_in_viewport()
     assert not re.search('gpt-4o|llama-3|"reference"', vote_and_read(page, team, "a", "b"))
