@@ -12,7 +12,7 @@ BASELINE = "dunlin-no-tools"
 
 _SEED = 3
 _VOTES = 200
-_SUCCESS = {"godwit-agent": 0.9, "sanderling-agent": 0.4}
+_FAILS_EVERY = {"godwit-agent": 12, "sanderling-agent": 2}
 _ITEMS = ("desk lamp", "rain jacket", "kettle", "road atlas")
 # A request, the tool that meets it, and the claim that it is met.
 _REQUESTS = (
@@ -28,9 +28,9 @@ def runs_and_votes(now: datetime) -> tuple[list[Record], list[Record]]:
     for order, ((request, tool, claim), item) in enumerate(product(_REQUESTS, _ITEMS), start=4410):
         prompt = {"prompt_id": f"order-{order}", "prompt": request.format(order=order, item=item)}
         advice = f"I cannot open order {order} from here. You can see to the {item} under Account, then Orders."
-        runs: list[Record] = [prompt | {"variant": BASELINE, "output": advice, "is_right": chance.random() < 0.2}]
-        for variant, success in _SUCCESS.items():
-            is_right, answer = chance.random() < success, claim.format(order=order, item=item)
+        runs: list[Record] = [prompt | {"variant": BASELINE, "output": advice, "is_right": False}]
+        for variant, every in _FAILS_EVERY.items():
+            is_right, answer = order % every != 0, claim.format(order=order, item=item)
             found = Step("tool", f'{{"item": "{item}", "paid": true}}', "find_order", f'{{"order": {order}}}')
             done = Step("tool", "done", tool, f'{{"order": {order}}}')
             failed = Step("tool", "no such order", tool, f'{{"order": {order * 10}}}', failed=True)

@@ -137,6 +137,7 @@ class UnknownLayout(ColumnsWanted):
     def __init__(self, label: str, headers: Iterable[str]) -> None:
         advice = (
             "Outputs need 'output', 'transcript', 'image' or 'audio', and 'prompt' or 'prompt_id'. "
+            "With no output, 'messages' must end in the assistant's reply or a tool call. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
             "With a column for each variant, import the file once for each: --column output=HEADER --variant NAME. "
