@@ -13,7 +13,7 @@ BASELINE = "dunlin-no-tools"
 _SEED = 3
 _VOTES = 200
 _FAILS_EVERY = {"godwit-agent": 12, "sanderling-agent": 2}
-_ITEMS = ("desk lamp", "rain jacket", "kettle", "road atlas")
+_ITEMS = ("desk lamp", "rain jacket", "kettle", "road atlas", "teapot", "bicycle pump", "wool blanket", "alarm clock")
 # A request, the tool that meets it, and the claim that it is met.
 _REQUESTS = (
     ("Please cancel order {order}, the {item}.", "cancel_order", "Order {order} is cancelled, so no {item} will come."),
