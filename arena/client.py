@@ -49,6 +49,7 @@ class UploadOptions(TypedDict, total=False):
     open: bool
     encoding: str | None
     columns: Mapping[str, str]
+    variants: list[str]
     variant_a: str | None
     variant_b: str | None
     winners: Winners | None

@@ -18,7 +18,8 @@ from arena.explanations.explaining import explanation_of, variants_to_read
 from arena.explanations.structs import Explanation
 from arena.imports.collection import Collection, ContentCollection
 from arena.imports.fields import Kind, Naming
-from arena.imports.formats.sources import tables_of_data, tables_of_files
+from arena.imports.formats.naming import check_naming
+from arena.imports.formats.sources import in_own_fields, opened_data, opened_files
 from arena.imports.structs import ImportOptions, Repeats, Winners
 from arena.imports.table import File, Reading, Table
 from arena.judges.judgments import opinions_of
@@ -39,9 +40,11 @@ class DataFrame(Protocol):
 
 
 class ReadOptions(TypedDict, total=False):
-    """How to read files. Where one of the last three is needed, the error says so."""
+    """How to read files. Where one of the last four is needed, the error says so."""
 
     encoding: str | None  # Of text files that are not UTF-8.
+    columns: Mapping[str, str] | None  # For a field, the header that holds it.
+    variants: list[str] | None  # The headers of the columns that each hold a variant's outputs.
     winners: Winners | None
     repeats: Repeats | None
     rename: Mapping[str, str] | None
@@ -202,25 +205,42 @@ def collected(
     if unknown := options.keys() - ReadOptions.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     answers = ImportOptions(
-        winners=options.get("winners"), repeats=options.get("repeats"), rename=dict(options.get("rename") or {})
+        columns=dict(options.get("columns") or {}),
+        variants=options.get("variants") or [],
+        winners=options.get("winners"),
+        repeats=options.get("repeats"),
+        rename=dict(options.get("rename") or {}),
     )
     reading = Reading(
         Settings.from_environment(), options.get("encoding"), naming=Naming.of(answers), names_unread_columns=False
     )
     collection = kind(reading)
     with reading.cleanup:
+        given: dict[Kind, Data] = {"votes": votes} if outputs is None else {"outputs": outputs, "votes": votes}
+        is_one = votes is outputs or (
+            isinstance(votes, str | os.PathLike) and isinstance(outputs, str | os.PathLike) and votes == outputs
+        )
+        tables = {kind: _read(kind, data, reading) for kind, data in given.items() if kind == "votes" or not is_one}
+        check_naming([table for each in tables.values() for table in each], reading.naming)
+        tables = {kind: in_own_fields(each, reading) for kind, each in tables.items()}
         if outputs is not None:
-            collection.add_outputs(tables_of("outputs", outputs, reading))
-        collection.add_votes(tables_of("votes", votes, reading))
+            collection.add_outputs(_of_kind("outputs", tables.get("outputs", tables["votes"])))
+        collection.add_votes(_of_kind("votes", tables["votes"]))
         reading.remarks.raise_errors()
         yield collection, reading.remarks.warnings
 
 
 def tables_of(kind: Kind, data: Data, reading: Reading) -> list[Table]:
+    return _of_kind(kind, in_own_fields(_read(kind, data, reading), reading))
+
+
+def _read(kind: Kind, data: Data, reading: Reading) -> list[Table]:
     if isinstance(data, str | os.PathLike):
-        tables = tables_of_files([File.local(data)], reading)
-    else:
-        tables = tables_of_data(kind, data, reading)
+        return opened_files([File.local(data)], reading)
+    return opened_data(kind, data, reading)
+
+
+def _of_kind(kind: Kind, tables: list[Table]) -> list[Table]:
     if any(table.setup for table in tables):
         advice = "Import it into a new arena, or export the votes and the outputs."
         raise InvalidInput(f"{tables[0].label}: this is a whole export, whose settings only an arena applies. {advice}")

@@ -13,6 +13,7 @@ from benchmarks.figures import Options, data_option, seed_option, show
 NAMES = (
     *("coverage", "halves", "equals", "looks", "power", "padding", "brevity", "factors", "rule", "newcomer"),
     *("planted_causes", "stable_reasons", "explain_speed", "standalone", "long_transcript"),
+    *("derived_votes", "reader_speed"),
     *("fit_speed", "rank_speed", "predict_speed", "nightly"),
     *("million", "busy_server", "generation", "image_import", "taste"),
     *("voting_load", "import_speed", "kills", "outage", "workers", "limits", "fuzzing"),

@@ -149,5 +149,6 @@ def _votes(merit: Floats, voted: np.ndarray, count: int) -> Votes:
         sample_b=zeros,
         voter=random.integers(8, size=count),
         automatic=zeros.astype(bool),
+        derived=zeros.astype(bool),
         time=zeros.astype(float),
     )

@@ -10,7 +10,8 @@ from arena.errors import InvalidInput
 from arena.evaluator.structs import Corpus
 from arena.imports.collection import ContentCollection
 from arena.imports.fields import Kind, Naming
-from arena.imports.formats.sources import tables_of_data, tables_of_files
+from arena.imports.formats.naming import check_naming
+from arena.imports.formats.sources import in_own_fields, opened_data, tables_of_files
 from arena.imports.structs import ImportOptions
 from arena.imports.table import File, Reading, Table
 from arena.imports.validation.outputs import OutputRecord, PromptRecord, read_outputs, read_prompts
@@ -48,11 +49,17 @@ def read(
     expected=None,
     local=False,
     winners=None,
+    variants=(),
     **limits,
 ) -> Result:
     """Files come as uploads do, under their bare names, unless they are `local`."""
     options = ImportOptions(
-        columns=columns or {}, variant=variant, variant_a=sides[0], variant_b=sides[1], winners=winners
+        columns=columns or {},
+        variant=variant,
+        variant_a=sides[0],
+        variant_b=sides[1],
+        winners=winners,
+        variants=list(variants),
     )
     naming = Naming.of(options)._replace(expected=expected)
     reading = Reading(Limits(**limits), encoding, naming=naming)
@@ -68,6 +75,11 @@ def read(
             images += _images(table, found, reading) if table.kind == "outputs" else []
     reading.remarks.raise_errors()
     return Result(**records, images=images, warnings=reading.remarks.warnings, tables=tables)
+
+
+def tables_of_data(label, data, reading):
+    check_naming(tables := opened_data(label, data, reading), reading.naming)
+    return in_own_fields(tables, reading)
 
 
 def refusal(source, kind=InvalidInput, **options) -> str:

@@ -104,6 +104,7 @@ class Team:
             sample_b=np.zeros(count, np.int64),
             voter=np.full(count, NONE),
             automatic=np.zeros(count, bool),
+            derived=np.zeros(count, bool),
             time=np.full(count, np.nan),
         )
 

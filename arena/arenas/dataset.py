@@ -32,6 +32,7 @@ class Votes(msgspec.Struct, frozen=True, kw_only=True):
     sample_b: Ints
     voter: Ints
     automatic: Bools
+    derived: Bools  # From two ratings of single outputs.
     time: Floats  # Seconds since 1970, NaN if unknown.
 
     def __len__(self) -> int:
@@ -65,7 +66,11 @@ class Votes(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def none(cls) -> Self:
-        kinds = dict.fromkeys(cls.__struct_fields__, "int64") | {"automatic": "bool", "time": "float64"}
+        kinds = dict.fromkeys(cls.__struct_fields__, "int64") | {
+            "automatic": "bool",
+            "derived": "bool",
+            "time": "float64",
+        }
         return cls(**{name: np.empty(0, kind) for name, kind in kinds.items()})
 
 

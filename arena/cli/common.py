@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 import msgspec
 
-from arena.imports.structs import Repeats, Winners, renaming
+from arena.imports.structs import Repeats, Winners, column_mapping, renaming
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -29,6 +29,21 @@ judge_files_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8.")
 _ANSWERS = [
+    click.option(
+        "--column",
+        "columns",
+        metavar="FIELD=HEADER",
+        multiple=True,
+        callback=lambda _context, _option, choices: column_mapping(choices),
+        help="Read a field from this column, or from a path within it, such as outputs.answer.",
+    ),
+    click.option(
+        "--variants",
+        metavar="HEADER",
+        multiple=True,
+        callback=lambda _context, _option, headers: list(headers),
+        help="This column holds a variant's outputs. Give it for each.",
+    ),
     click.option(
         "--winners",
         type=click.Choice(get_args(Winners)),

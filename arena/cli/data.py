@@ -20,7 +20,7 @@ from arena.config import Settings
 from arena.imports.formats.packing import packed
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
-from arena.imports.structs import ImportOptions, ImportSummary, Judged, column_mapping
+from arena.imports.structs import ImportOptions, ImportSummary, Judged
 from arena.imports.table import File
 
 
@@ -31,7 +31,6 @@ from arena.imports.table import File
 @click.option("--series", metavar="NAME", help="Group these variants as checkpoints.")
 @click.option("--waiting", is_flag=True, help="Do not deal new variants until an owner activates them.")
 @click.option("--open", is_flag=True, help="New prompts are open, not sealed.")
-@click.option("--column", "columns", metavar="FIELD=HEADER", multiple=True, help="Read a field from this column.")
 @click.option("--variant-a", metavar="NAME", help="The first side of votes that name none.")
 @click.option("--variant-b", metavar="NAME", help="The second side of votes that name none.")
 @click.option("--judge", metavar="NAME", help="The files hold this judge's verdicts or results, not people's votes.")
@@ -47,9 +46,9 @@ from arena.imports.table import File
 @click.option("--dry-run", is_flag=True, help="Check and count, and store nothing.")
 @encoding_option
 @answer_options
-def import_(arena: str, files: tuple[str, ...], columns: tuple[str, ...], **flags: Any) -> None:
+def import_(arena: str, files: tuple[str, ...], **flags: Any) -> None:
     """Load outputs and votes, or folders of images, all or nothing. Creates the arena if it is new."""
-    options = ImportOptions(columns=column_mapping(columns), **flags)
+    options = ImportOptions(**flags)
 
     async def work(backend: Backend) -> ImportSummary:
         if isinstance(backend, Local):

@@ -89,7 +89,10 @@ def compare(
 
     if outputs is None:
         if any(of_files.values()):
-            raise InvalidInput("--judge, --encoding, --winners, --repeats and --rename are for files. Give --outputs.")
+            raise InvalidInput(
+                "--column, --variants, --judge, --encoding, --winners, --repeats and --rename are for files. "
+                "Give --outputs."
+            )
         with showing_progress() as show:
             verdict = on_backend(lambda backend: on_arena(backend, show))
     elif ask or category:

@@ -196,6 +196,7 @@ class Collection:
             sample_b=batch.sample_b.array(int),
             voter=batch.voter.array(lambda name: self._voters[name and voters[name]]),
             automatic=batch.automatic,
+            derived=batch.derived,
             time=batch.time.array(lambda time: time.timestamp() if time else math.nan, float),
         )
         has_id, comment = batch.vote_id.array(bool, bool), batch.comment.array(lambda text: text, object)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
 from types import MappingProxyType
@@ -24,7 +25,7 @@ _OTHER_SPELLINGS = {
 _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "votes": (
         *("vote_id", "prompt_id", "prompt", "variant_a", "variant_b", "winner", "sample_a", "sample_b"),
-        *("voter", "criterion", "time", "comment", "automatic_tie", "escaped"),
+        *("voter", "criterion", "time", "comment", "automatic_tie", "derived", "escaped"),
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
@@ -38,8 +39,11 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
 
 FACTOR = "factor."  # Before a factor's name, in the header of a column that holds its levels.
 SCORE_ON = "score on "  # With a header, the field of a benchmark that has a column of its own.
+RATINGS = "ratings of single outputs"  # In place of a tool, for the votes that are derived from them.
+NO_COLUMN = "-"  # Mapped to a field, so that the column of its name is not read.
 
 _MAX_COLUMNS = 500  # That are read. Only a table of benchmarks comes near it.
+_MAX_PATH = 64
 _FACTOR_HEADER = re.compile(r"factors?[.:] *(\S.*)", re.IGNORECASE)  # pandas flattens to `factors.model`.
 _PROMPT = {"prompt_id", "prompt", "messages", *attachment_fields()}
 # For each kind that is looked for on request, it takes a field out of each of these sets.
@@ -69,6 +73,8 @@ class Naming(NamedTuple):
     winners: Winners | None = None
     repeats: Repeats | None = None
     renamed: Mapping[str, str] = _NOTHING  # For a variant's name in the files, the name that it is to have.
+    variants: Sequence[str] = ()  # The headers of the columns that each hold a variant's outputs.
+    guesses: bool = False  # No usual layout was found, so unknown headers may be variants.
 
     @classmethod
     def of(cls, options: ImportOptions) -> Self:
@@ -98,6 +104,7 @@ class Naming(NamedTuple):
             sides=(a, b) if a and b else None,
             expected=next(iter(kinds), None),
             variant=optional_name(options.variant, "The variant"),
+            variants=[options.variants] if isinstance(options.variants, str) else options.variants,
             winners=options.winners,
             repeats=options.repeats,
             renamed={
@@ -115,12 +122,7 @@ class Naming(NamedTuple):
 
     def among(self, headers: Sequence[str]) -> dict[str, str]:
         """The mapped columns that a table has, with their headers as it writes them."""
-        found = {}
-        for field, wanted in self.columns.items():
-            alike = [header for header in headers if plain(wanted) and plain(header[:100]) == plain(wanted)]
-            if wanted in headers or len(alike) == 1:
-                found[field] = wanted if wanted in headers else alike[0]
-        return found
+        return {field: found[0] for field, wanted in self.columns.items() if (found := located(wanted, headers))}
 
 
 class ColumnsWanted(InvalidInput):
@@ -133,6 +135,13 @@ class ColumnsWanted(InvalidInput):
         super().__init__(f"{cause} {self.found} {advice}".rstrip())
 
 
+class VariantsWanted(ColumnsWanted):
+    def __init__(self, cause: str, headers: Iterable[str], likely: Sequence[str]) -> None:
+        self.cause, self.likely = cause, likely
+        flags = " ".join(f"--variants {shlex.quote(header)}" for header in likely[:20] or ["HEADER"])
+        super().__init__(cause, headers, f"Name the variants' columns, by the parameter `variants` or as in: {flags}")
+
+
 class UnknownLayout(ColumnsWanted):
     def __init__(self, label: str, headers: Iterable[str]) -> None:
         advice = (
@@ -140,12 +149,23 @@ class UnknownLayout(ColumnsWanted):
             "With no output, 'messages' must end in the assistant's reply or a tool call. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
             "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
-            "With a column for each variant, import the file once for each: --column output=HEADER --variant NAME. "
+            "With a column for each variant, name each with --variants HEADER. "
             "For votes that name no variants, give --variant-a and --variant-b. "
             "For prompts alone give --prompts, and for a 'result' of each output --judge. "
             "With --benchmarks, scores need 'variant', and 'benchmark' and 'score' or a column for each benchmark."
         )
         super().__init__(f"{label}: these are neither outputs nor votes.", headers, advice)
+
+
+def located(wanted: str, headers: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The header that is meant, and the path within its cells, as in `outputs.choices.0.text`."""
+    steps = wanted.split(".")
+    for length in range(min(len(steps), _MAX_PATH), 0, -1):
+        start = ".".join(steps[:length])
+        alike = [header for header in headers if plain(start) and plain(header[:100]) == plain(start)]
+        if start in headers or len(alike) == 1:
+            return start if start in headers else alike[0], steps[length:]
+    return (wanted, []) if wanted == NO_COLUMN else None
 
 
 def fields_of(kind: Kind) -> tuple[str, ...]:
@@ -154,7 +174,7 @@ def fields_of(kind: Kind) -> tuple[str, ...]:
 
 
 def mappable() -> list[str]:
-    fields = (*fields_of("outputs"), *fields_of("votes"), "result", "benchmark", "score")
+    fields = (*fields_of("outputs"), *fields_of("votes"), "rating", "result", "benchmark", "score")
     return [field for field in dict.fromkeys(fields) if field != "escaped"]
 
 
@@ -216,7 +236,10 @@ def headers_of(label: str, layout: Layout, headers: Iterable[str]) -> dict[str, 
         return {name: header for name, header in layout.headers.items() if header in headers}
     if layout.kind == "benchmarks":
         return _of_benchmarks(label, headers, layout.mapped)
-    return _only_one_each(label, _candidates(layout.kind, headers, layout.mapped))
+    of_rating = {
+        field: header for field, header in layout.mapped.items() if header in headers and "rating" in layout.headers
+    }
+    return _only_one_each(label, _candidates(layout.kind, headers, layout.mapped)) | of_rating
 
 
 def headers_named(label: str, names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
@@ -238,11 +261,12 @@ def _of_benchmarks(label: str, headers: list[str], mapped: Mapping[str, str]) ->
 
 
 def _candidates(kind: Kind, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, list[str]]:
+    unwanted = {field for field, header in mapped.items() if header == NO_COLUMN}
     mapped = {field: header for field, header in mapped.items() if field in fields_of(kind) and header in headers}
     by_spelling = _by_spelling(header for header in headers if header not in mapped.values())
     found = {}
     for field in fields_of(kind):
-        spellings = map(plain, _spellings(field))
+        spellings = map(plain, () if field in unwanted else _spellings(field))
         if field in mapped:
             found[field] = [header for header in headers if header == mapped[field]]
         elif best := next((by_spelling[spelling] for spelling in spellings if spelling in by_spelling), None):

@@ -5,10 +5,10 @@ from litestar.params import FromPath, FromQuery
 from litestar.response import Stream
 
 from arena.arenas.ops.access import arena_for
-from arena.imports.fields import ColumnsWanted, UnknownLayout, mappable
+from arena.imports.fields import ColumnsWanted, UnknownLayout, VariantsWanted, mappable
 from arena.imports.formats.writing import Format
 from arena.imports.ops import exports, importing
-from arena.imports.structs import Ambiguous, ImportOptions, Judged, Repeats, Winners, renaming
+from arena.imports.structs import Ambiguous, ImportOptions, Judged, Repeats, Winners, column_mapping, renaming
 from arena.imports.validation.cells import storable
 from arena.web.forms import Form, converted
 from arena.web.rendering import Html, page
@@ -35,7 +35,9 @@ async def upload(caller: Calling, request: Request, name: FromPath[str]) -> Html
         waiting="waiting" in form,
         open="open" in form,
         encoding=form["encoding"].strip() or None,
-        columns={field: header for field, header in form.starting("column-").items() if header},
+        columns={field: header for field, header in form.starting("column-").items() if header}
+        | column_mapping(filter(str.strip, form["nested"].splitlines())),
+        variants=form.all("variants"),
         variant_a=form["variant_a"],
         variant_b=form["variant_b"],
         winners=converted(form["answer-winners"] or None, Winners | None),
@@ -83,5 +85,10 @@ def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOpt
     # An unknown layout is that of one file, and what has been chosen so far may be for another.
     kept = options.columns.values() if isinstance(wanted, UnknownLayout) else ()
     headers = storable(list(dict.fromkeys([*wanted.headers[:_MAX_HEADERS], *kept])))
-    context = {"detail": storable(str(wanted)), "headers": headers, "fields": mappable(), "chosen": options.columns}
+    asks_variants = isinstance(wanted, VariantsWanted)
+    detail, variants = (
+        (wanted.cause, wanted.likely) if isinstance(wanted, VariantsWanted) else (str(wanted), options.variants)
+    )
+    context = {"detail": storable(detail), "headers": headers, "fields": mappable(), "chosen": options.columns}
+    context |= {"variants": variants, "asks_variants": asks_variants}
     return page(request, "imports/columns.html", status=400, **context)

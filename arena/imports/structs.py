@@ -31,6 +31,7 @@ class ImportOptions(msgspec.Struct, frozen=True, kw_only=True):
     open: bool = False
     encoding: str | None = None
     columns: dict[str, str] = {}  # For a field, the header that holds it.
+    variants: list[str] = []  # The headers of the columns that each hold a variant's outputs.
     variant_a: str | None = None  # The sides of votes whose file does not name them.
     variant_b: str | None = None
     winners: Winners | None = None  # What a winner means that is both a side and the other side's name.
@@ -86,6 +87,7 @@ class ImportSummary(msgspec.Struct, kw_only=True):
     dry_run: bool = False
     outputs: int = 0
     votes: int = 0
+    derived_votes: int = 0  # Those among them that were made of ratings.
     prompts: int = 0
     variants: list[str] = []
     known_outputs: int = 0
@@ -110,6 +112,8 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         records = {"output": self.outputs, "vote": self.votes, "judgment": self.verdicts, "score": self.scores}
         if added := _amounts(**records, prompt=self.prompts, variant=len(self.variants)):
             sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added}.")
+        if self.derived_votes:
+            sentences.append(f"Derived from ratings: {counted(self.derived_votes, 'vote')}.")
         prompts = self.prompt_changes or PromptSetChanges()
         changes = [
             f"{would if self.dry_run else did} {counted(count, noun)}."

@@ -1,9 +1,9 @@
 """What every format is turned into: batches of raw cells, by field."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -51,6 +51,10 @@ class Reading:
     names_unread_columns: bool = True  # Otherwise only those that look like a misspelt field.
     cleanup: ExitStack = field(default_factory=ExitStack)  # Open archives. Close it when all has been read.
 
+    def told(self, **said: Any) -> "Reading":
+        """The same, as if this had been said of the files too."""
+        return replace(self, naming=self.naming._replace(**said))
+
 
 class Batch(NamedTuple):
     rows: Sequence[int]  # As a person would count them in the file.
@@ -85,6 +89,14 @@ class Table:
     @property
     def kind(self) -> Kind:
         return self.layout.kind
+
+    def without(self, fields: Container[str]) -> "Table":
+        def batches() -> Iterator[Batch]:
+            for batch in self.batches():
+                yield batch._replace(columns={name: each for name, each in batch.columns.items() if name not in fields})
+
+        headers = {name: header for name, header in self.layout.headers.items() if name not in fields}
+        return replace(self, layout=self.layout._replace(headers=headers), batches=batches)
 
     def cells(self, *fields: str) -> Iterator[Any]:
         for batch in self.batches():

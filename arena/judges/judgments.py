@@ -100,6 +100,7 @@ def _by_results(results: Floats, outputs: Outputs) -> Votes:
         sample_b=outputs.sample[b],
         voter=np.full(len(a), NONE),
         automatic=np.zeros(len(a), bool),
+        derived=np.zeros(len(a), bool),
         time=np.full(len(a), np.nan),
     )
 

@@ -31,6 +31,7 @@ class Design:
     weight: Floats | None = None
     effect_deviations: Floats | float = 1.0  # Of the normal prior on each term's effect.
     strength_precision: Floats | None = None  # Of the prior on the strengths, where they are not independent.
+    design_effect: Floats | float = 1.0  # How many such comparisons tell as much as an independent one.
 
     @classmethod
     def plain(cls, variants: int, a: Ints, b: Ints) -> "Design":

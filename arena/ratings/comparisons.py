@@ -39,10 +39,22 @@ def comparisons_of(dataset: Dataset, *, style: bool) -> Comparisons:
 
     capping = None if dataset.voter_cap is None else capping_of(votes.voter, votes.automatic, dataset.voter_cap)
     weight = capping.weight if capping else None
+    design_effect: Floats | float = 1.0
+    if votes.derived.any():
+        design_effect = _design_effects(votes)
+        weight = (np.ones(len(votes)) if weight is None else weight) / design_effect
     deviations = np.array([dataset.medium.style[term].effect_deviation for term in varying])
     return Comparisons(
         variants=[name for name, has_votes in zip(dataset.variants, rated, strict=True) if has_votes],
-        design=Design(int(rated.sum()), position[votes.a], position[votes.b], differences, weight, deviations),
+        design=Design(
+            int(rated.sum()),
+            position[votes.a],
+            position[votes.b],
+            differences,
+            weight,
+            deviations,
+            design_effect=design_effect,
+        ),
         score=votes.score,
         cluster=cluster,
         prompts=prompts,
@@ -50,6 +62,22 @@ def comparisons_of(dataset: Dataset, *, style: bool) -> Comparisons:
         without_outputs=without_outputs,
         capping=capping,
     )
+
+
+def _design_effects(votes: Votes) -> Floats:
+    """Two votes that share a rating are correlated by a third. Among all pairs of m outputs, that makes (m + 1) / 3."""
+    rows = votes.derived & (votes.prompt != NONE)
+    derived, rating = votes.where(rows), np.zeros(2 * int(rows.sum()), np.int64)
+    for column in (
+        np.tile(derived.prompt, 2),
+        np.tile(derived.voter - NONE, 2),
+        np.append(derived.a, derived.b),
+        np.append(derived.sample_a, derived.sample_b),
+    ):
+        rating = np.unique(rating * (column.max(initial=0) + 1) + column, return_inverse=True)[1]
+    effects = np.ones(len(votes))
+    effects[rows] += (np.bincount(rating)[rating] - 1).reshape(2, -1).sum(axis=0) / 6
+    return effects
 
 
 def output_rows(votes: Votes, outputs: Outputs) -> tuple[Ints, Ints]:

@@ -154,7 +154,8 @@ def estimate(design: Design, score: Floats, prompt: Ints, parameters: Floats) ->
 
     fade = _fade(prompts[: design.variants])
     if fade.min() < 1 or design.weight is not None:  # A weight enters a variance twice.
-        curvature = design.gram(design.weighed(information) * np.maximum(fade[design.a], fade[design.b]))
+        variance = design.weighed(information) * design.design_effect
+        curvature = design.gram(variance * np.maximum(fade[design.a], fade[design.b]))
     # The usual prior on the strengths is too weak to add any error.
     informed = slice(design.variants if design.strength_precision is None else 0, None)
     of_priors = model[:, informed] @ prior[informed, informed] @ model[informed]

@@ -64,6 +64,7 @@ def board_of(dataset: Dataset, *, style: bool = True, baseline: str | None = Non
         style_control=style and comparisons.without_outputs < len(votes),
         votes=int(by_people.sum()),
         automatic_ties=int(votes.automatic.sum()),
+        derived_votes=int(votes.derived.sum()),
         prompts=comparisons.prompts,
         voters=int(np.count_nonzero(np.bincount(votes.voter[by_people] - NONE)[1:])),
         left_out=left_out_of(dataset),

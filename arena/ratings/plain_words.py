@@ -57,7 +57,9 @@ def basis(standings: Standings) -> str:
     prompts = f" on {counted(standings.prompts, 'prompt')}" if standings.prompts else ""
     ties = f", and {counted(standings.automatic_ties, 'automatic tie')}" if standings.automatic_ties else ""
     kind = "Style-controlled" if standings.style_control else "Raw"
-    return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}."
+    share = "All" if standings.derived_votes == standings.votes else f"{standings.derived_votes:,}"
+    derived = f" {share} of the votes are derived from ratings of single outputs." if standings.derived_votes else ""
+    return f"{kind} ratings for {standings.criterion}, from {votes}{voters}{prompts}{ties}.{derived}"
 
 
 def origin(provenance: Provenance | None) -> str:

@@ -60,6 +60,7 @@ class Standings(ShownResult, frozen=True, kw_only=True):
     style_control: bool
     votes: int
     automatic_ties: int
+    derived_votes: int = 0  # Those among `votes` that follow from ratings of single outputs.
     prompts: int
     voters: int
     left_out: LeftOut = LeftOut()

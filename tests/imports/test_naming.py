@@ -32,7 +32,7 @@ def test_a_mapped_column_loses_its_usual_meaning(saved):
 def test_a_mapping_adds_to_another_tools_layout_unless_it_names_the_output(lines):
     result = read(lines(battle(language="Greek")), columns={"category": "language"})
     assert (result.outputs[0].category, len(result.votes)) == ("Greek", 1)
-    result = read(lines(PAIR), columns={"output": "rejected"})
+    result = read(lines(PAIR), columns={"output": "rejected"}, variant="heron")
     assert ([each.output for each in result.outputs], result.votes) == (["No."], [])
 
 

@@ -3,12 +3,11 @@ import pytest
 from arena.arenas.dataset import NONE
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.imports.formats.sources import tables_of_data
 from arena.imports.table import Reading
 from arena.imports.validation.prompt_index import PromptIndex
 from arena.imports.validation.votes import read_votes
 from arena.records import Message
-from testbed.reading import VOTE
+from testbed.reading import VOTE, tables_of_data
 
 
 def said(text, role="user"):

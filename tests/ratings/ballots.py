@@ -7,8 +7,8 @@ import numpy as np
 import arena
 from arena.config import Settings
 from arena.imports.collection import Collection
-from arena.imports.formats.sources import tables_of_data
 from arena.imports.table import Reading
+from testbed.reading import tables_of_data
 
 
 def vote(a, b, winner, prompt=None):

@@ -17,13 +17,14 @@ from arena.base.wording import counted, listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import Layout
 from arena.imports.formats import archives
+from arena.imports.formats.inspect_log import is_packed_log
 from arena.imports.remarks import UNNUMBERED, labelled
 from arena.imports.table import Batch, File, ReadFile, Reading, Table
 from arena.imports.validation.cells import storable
 from arena.imports.validation.files import LocalFile, composed, inside, is_data_url, within
 from arena.media import attachment_fields, file_fields, medium_of_file, size_limit_of
 
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".eval"}
 _MAX_TABLES = 100  # Each is opened several times, however small it is.
 _SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 # Office's, LibreOffice's and Numbers' files are zip archives too, and may hold a thumbnail.
@@ -76,7 +77,7 @@ def is_archive(file: File) -> bool:
     with suppress(*archives.DAMAGE), file.path.open("rb") as binary:
         if binary.read(2) == b"PK":
             with zipfile.ZipFile(binary) as archive:
-                return _DOCUMENT_PARTS.isdisjoint(archive.namelist())
+                return _DOCUMENT_PARTS.isdisjoint(archive.namelist()) and not is_packed_log(archive)
     return False
 
 

@@ -86,7 +86,7 @@ def json_records(
         return partial(_large_array, label, path, encoding, limits)
     limits.check("max_record_bytes", size, f"{label}: one JSON value (JSON Lines and bare arrays may be larger)")
     rows: list[tuple[int, Any]] = []
-    for line, value in _values(label, path.read_text(encoding), 1, limits, decoder):
+    for line, value in json_values(label, path.read_text(encoding), 1, limits, decoder):
         rows += enumerate(value, len(rows) + 1) if isinstance(value, list) else [(line, value)]
     return lambda: ((row, value, size * done // len(rows)) for done, (row, value) in enumerate(rows, 1))
 
@@ -98,7 +98,7 @@ def _lines(label: str, path: Path, encoding: str, limits: Limits, decoder: json.
             position += len(line)
             if 4 * len(line) > limits.max_record_bytes:
                 limits.check("max_record_bytes", utf8_size(line), f"{label}, line {number}: one JSON value")
-            for _, value in _values(label, line.rstrip("\n"), number, limits, decoder):
+            for _, value in json_values(label, line.rstrip("\n"), number, limits, decoder):
                 yield number, value, position
 
 
@@ -134,7 +134,9 @@ def _large_array(label: str, path: Path, encoding: str, limits: Limits) -> Itera
             raise InvalidInput(f"{label}, row {row + 1}: {cause}") from None
 
 
-def _values(label: str, text: str, line: int, limits: Limits, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+def json_values(
+    label: str, text: str, line: int, limits: Limits, decoder: json.JSONDecoder
+) -> Iterator[tuple[int, Any]]:
     """Each value with its line. There are several where files were joined, or where `jq` wrote them."""
     first_line, start, end = line, 0, 0
     if 16 * len(text) > limits.max_record_bytes:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,14 +17,23 @@ from arena.imports.formats import frames
 from arena.imports.formats.bundles import Bundle, bundles_of, locate_among, path_of, tables_of_unnamed
 from arena.imports.formats.delimited import read_delimited
 from arena.imports.formats.encodings import encoding_of
+from arena.imports.formats.inspect_log import is_log, read_log, read_packed_log
 from arena.imports.formats.json_records import DECODER, TYPED_DECODER, json_records
-from arena.imports.formats.naming import check_mapped_columns, noting_unread_columns, with_sides, with_variant
+from arena.imports.formats.naming import (
+    check_naming,
+    nested_paths,
+    noting_unread_columns,
+    with_nested_fields,
+    with_sides,
+    with_variant,
+)
 from arena.imports.formats.parquet import read_parquet
 from arena.imports.formats.whole_export import begins_whole_export, read_whole_export
 from arena.imports.formats.workbook import read_workbook
 from arena.imports.table import Batch, File, Locate, Reading, Recogniser, Table, table_of_records
-from arena.imports.tools import promptfoo
+from arena.imports.tools import promptfoo, sheets
 from arena.imports.tools.chats import is_chat
+from arena.imports.tools.ratings import with_derived_votes
 from arena.imports.tools.recognition import recogniser
 from arena.imports.tools.translation import translated
 from arena.imports.validation.files import LocalFile, within
@@ -40,31 +49,43 @@ _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}) ?\w*[ \r]*$", re.MULTILINE)
 
 def tables_of_files(files: Iterable[File], reading: Reading) -> list[Table]:
     """Files that belong together, such as questions and their answers, are joined in whichever order they come."""
+    check_naming(tables := opened_files(files, reading), reading.naming)
+    return in_own_fields(tables, reading)
+
+
+def opened_files(files: Iterable[File], reading: Reading) -> list[Table]:
     bundles = bundles_of(list(files), reading)
     tables = [
         table for bundle in bundles for file in bundle.tables for table in _tables_in(file, bundle, bundles, reading)
     ]
-    return _in_own_fields(tables + tables_of_unnamed(bundles, tables, reading), reading)
+    return tables + tables_of_unnamed(bundles, tables, reading)
 
 
-def tables_of_data(label: str, data: Any, reading: Reading) -> list[Table]:
+def opened_data(label: str, data: Any, reading: Reading) -> list[Table]:
     """From columns (a mapping of sequences, or a data frame) or an iterable of mappings.
 
     They are the calling program's own, so a path in them may lead anywhere.
     """
+    data = list(data) if isinstance(data, Iterator) else data
+    tables = _or_guessed(lambda reading: _tables_of_data(label, data, recogniser(reading.naming)), reading)
+    return [replace(table, locate=lambda path: LocalFile(Path(path), reading.limits)) for table in tables]
+
+
+def _or_guessed(read: Callable[[Reading], list[Table]], reading: Reading) -> list[Table]:
+    """A guess comes second, as a title or a row of data could pass for the header of a column for each variant."""
+    try:
+        return read(reading)
+    except UnknownLayout:
+        return read(reading.told(guesses=True))
+
+
+def in_own_fields(tables: list[Table], reading: Reading) -> list[Table]:
     tables = [
-        replace(table, locate=lambda path: LocalFile(Path(path), reading.limits))
-        for table in _tables_of_data(label, data, recogniser(reading.naming))
+        noting_unread_columns(sheets.settled(with_nested_fields(table, reading), reading), reading) for table in tables
     ]
-    return _in_own_fields(tables, reading)
-
-
-def _in_own_fields(tables: list[Table], reading: Reading) -> list[Table]:
-    check_mapped_columns(tables, reading.naming)
-    tables = [noting_unread_columns(table, reading) for table in tables]
     own = [with_sides(table, reading) for table in tables if not table.layout.tool]
     foreign = [table for table in tables if table.layout.tool]
-    return with_variant(own + translated(foreign, reading) if foreign else own, reading)
+    return with_derived_votes(with_variant(own + translated(foreign, reading) if foreign else own, reading), reading)
 
 
 def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading) -> list[Table]:
@@ -74,10 +95,12 @@ def _tables_in(file: File, own: Bundle, bundles: list[Bundle], reading: Reading)
     locate: Locate | None = partial(locate_among, with_images, beside) if with_images else None
     if file.is_local:
         locate = within(file.path.parent, reading.limits)
+    came_in_a_folder = own.stem is not None or (own.media and beside.name and not file.is_local)
     try:
-        tables = _tables_or_prompts(file, reading) if with_images else tables_as_written(file, reading)
+        tables = (
+            _tables_or_prompts(file, reading) if with_images else _or_guessed(partial(tables_as_written, file), reading)
+        )
     except UnknownLayout as unknown:
-        came_in_a_folder = own.stem is not None or (own.media and beside.name and not file.is_local)
         if not came_in_a_folder:
             raise
         reading.remarks.warn(file.name, [], f"passed over, as it holds no prompts, outputs or votes. {unknown.found}")
@@ -91,7 +114,7 @@ def _tables_or_prompts(file: File, reading: Reading) -> list[Table]:
         tables = tables_as_written(file, reading)
         if all(each.layout.tool or each.kind != "outputs" or holds_outputs(each.layout.headers) for each in tables):
             return tables
-    return tables_as_written(file, replace(reading, naming=reading.naming._replace(expected="prompts")))
+    return tables_as_written(file, reading.told(expected="prompts"))
 
 
 def _tables_of_data(label: str, data: Any, recognise: Recogniser) -> list[Table]:
@@ -119,7 +142,8 @@ def tables_as_written(file: File, reading: Reading) -> list[Table]:
         tables = _without_illustrations(_tables(file, reading), reading)
     except OSError as error:
         raise InvalidInput(f"{file.name}: cannot be read ({error.strerror}).") from None
-    return [replace(table, stem=PurePath(file.name).stem if file.names_variant else None) for table in tables]
+    stem = PurePath(file.name).stem if file.names_variant else None
+    return [replace(table, stem=table.stem or stem) for table in tables]
 
 
 def _without_illustrations(tables: list[Table], reading: Reading) -> list[Table]:
@@ -141,7 +165,8 @@ def _tables(file: File, reading: Reading) -> list[Table]:
     with file.path.open("rb") as binary:
         start = binary.read(4)
     if start == b"PK\x03\x04":
-        return read_workbook(file.name, file.path, file.size_limit, reading)
+        log = read_packed_log(file.name, file.path, file.size_limit, reading)
+        return [log] if log else read_workbook(file.name, file.path, file.size_limit, reading)
     if start == b"PAR1":
         return [read_parquet(file.name, file.path, file.size_limit, reading)]
     for mark, what in _UNREAD_FORMATS.items():
@@ -170,6 +195,8 @@ def _json_tables(file: File, encoding: str, reading: Reading, decoder: json.JSON
     values = [value for _, value, _ in islice(records(), 2)]
     if values and begins_whole_export(values[0]):
         return read_whole_export(file.name, records, file.path.stat().st_size)
+    if len(values) == 1 and is_log(values[0]):
+        return [read_log(file.name, values[0], file.path.stat().st_size, reading)]
     if len(values) == 1 and isinstance(values[0], dict) and (tables := _tables_within(file.name, values[0], reading)):
         return tables
     table = table_of_records(file.name, records, file.path.stat().st_size, recognise)
@@ -180,6 +207,8 @@ def _tables_within(label: str, document: dict[str, Any], reading: Reading) -> li
     """A lone object may hold columns, or lists of records, as in `{"outputs": [...], "votes": [...]}`."""
     recognise = recogniser(reading.naming)
     if layout := recognise(label, document):
+        if nested_paths(layout, reading.naming):
+            return []
         if all(isinstance(value, dict) for value in document.values()):  # As pandas writes: {column: {row: cell}}.
             rows = dict.fromkeys(row for column in document.values() for row in column)
             read = set(layout.headers.values())

@@ -5,7 +5,9 @@ import re
 import zipfile
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
+from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -15,14 +17,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from arena.config import Limits
 from arena.errors import InvalidInput
-from arena.imports.fields import UnknownLayout
+from arena.imports.fields import Naming, UnknownLayout
 from arena.imports.formats import archives
 from arena.imports.remarks import labelled
 from arena.imports.table import Batch, Grid, Reading, Row, Table, is_empty
 from arena.imports.tools.recognition import recogniser
-from arena.imports.validation.cells import Unreadable
+from arena.imports.validation.cells import Unreadable, is_filled
 
-_VALUES = ("sample", "time", "sealed", "automatic_tie", "cost", "latency_ms", "cut_off", "result", "score")  # Prefixes.
+# Prefixes of fields.
+_VALUES = ("sample", "time", "sealed", "automatic_tie", "cost", "latency_ms", "cut_off", "result", "score", "rating")
 _DAMAGE = (*archives.DAMAGE, ElementTree.ParseError, CalamineError)
 _REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,9})")
 _BYTES_PER_CELL = 32
@@ -46,18 +49,47 @@ def read_workbook(label: str, path: Path, size_limit: str, reading: Reading) -> 
         raise InvalidInput(f"{label}: a zip archive, but not an XLSX workbook. Save it as XLSX or CSV.") from None
     except _DAMAGE as error:
         raise InvalidInput(f"{label}: not a readable XLSX workbook ({error}).") from None
-    tables = []
+    tables, skipped = {}, []
     for sheet in sheets:
         place = f"{label}, sheet {sheet.cells.name}" if len(sheets) > 1 else label
-        if grid := Grid.find(place, _rows(sheet), recogniser(reading.naming)):
+        if grid := _grid(place, sheet, reading.naming, is_one_of_several=len(sheets) > 1):
             batches = partial(_batches, place, grid, sheet, reading)
-            tables.append(Table(place, grid.layout, batches, sheet.cells.total_height + 1))
+            tables[sheet.cells.name] = Table(place, grid.layout, batches, sheet.cells.total_height + 1)
         else:
-            reading.remarks.warn(place, [], "skipped, as it holds neither outputs nor votes.")
+            skipped.append(place)
     if not tables:
         filled = (cells for sheet in sheets for _, cells, _ in _rows(sheet))
         raise UnknownLayout(label, map(str, next(filled, [])))
-    return tables
+    for place in skipped:
+        reading.remarks.warn(place, [], "skipped, as it holds neither outputs nor votes.")
+    variants = _named_after_variants(tables)
+    return [replace(table, stem=name) if name in variants else table for name, table in tables.items()]
+
+
+def _grid(label: str, sheet: _Sheet, naming: Naming, *, is_one_of_several: bool) -> Grid | None:
+    """A variant's own sheet may call its outputs answers, or by the variant's name."""
+    headers = ("answer", "reply", sheet.cells.name) if naming.guesses and is_one_of_several else ()
+    namings = [naming, *(naming._replace(columns={"output": header, **naming.columns}) for header in headers)]
+    return next(filter(None, (Grid.find(label, _rows(sheet), recogniser(each)) for each in namings)), None)
+
+
+def _named_after_variants(tables: dict[str, Table]) -> set[str]:
+    """Sheets that name no variant are one's outputs in parts, unless two of them answer the same prompt."""
+    unnamed = {
+        name: table
+        for name, table in tables.items()
+        if (table.kind == "outputs" or "rating" in table.layout.headers)
+        and not (table.layout.tool or "variant" in table.layout.headers)
+    }
+    first_sheet: dict[tuple[str, ...], str] = {}
+    for name, table in unnamed.items() if len(unnamed) > 1 else ():
+        for columns in (batch.columns for batch in table.batches()):
+            for field in columns.keys() & {"prompt_id", "prompt", "messages"}:
+                for prompt, sample in zip(columns[field], columns.get("sample", repeat("")), strict=False):
+                    key = (field, str(prompt).strip(), str(sample or ""))
+                    if is_filled(prompt) and first_sheet.setdefault(key, name) != name:
+                        return set(unnamed)
+    return set()
 
 
 def _visible_sheets(label: str, path: Path, size_limit: str, reading: Reading) -> list[_Sheet]:

@@ -21,7 +21,7 @@ from arena.db import locks
 from arena.db.connection import Connection
 from arena.endpoints.queries import runs
 from arena.errors import InvalidInput
-from arena.imports.fields import Kind, Naming
+from arena.imports.fields import RATINGS, Kind, Naming
 from arena.imports.formats.sources import tables_of_files
 from arena.imports.ops import prompt_set, restoring
 from arena.imports.ops.context import ImportContext
@@ -135,6 +135,8 @@ def _tables(files: list[File], reading: Reading, only: Kind | None) -> list[Tabl
         belongs = (
             table.kind == only
             or table.numbering
+            or table.layout.tool == RATINGS
+            or "rating" in table.layout.headers
             or (table.kind, only) in (("prompts", "outputs"), ("results", "votes"))
         )
         if only and not belongs:
@@ -143,7 +145,7 @@ def _tables(files: list[File], reading: Reading, only: Kind | None) -> list[Tabl
 
 
 def _advice(tables: list[Table]) -> dict[str, str]:
-    tools = {table.label: TOOLS[table.layout.tool] for table in tables if table.layout.tool}
+    tools = {table.label: TOOLS[table.layout.tool] for table in tables if table.layout.tool in TOOLS}
     return {
         label: f"the prompt is not known yet. Import this file together with its {tool.questions.name} file."
         for label, tool in tools.items()

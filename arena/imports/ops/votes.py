@@ -9,6 +9,7 @@ from arena.arenas.dataset import NONE
 from arena.arenas.queries import voters
 from arena.base.arrays import Ints
 from arena.base.wording import counted, quoted
+from arena.imports.fields import RATINGS
 from arena.imports.ops.context import ImportContext
 from arena.imports.ops.outputs import Renumbering
 from arena.imports.queries import judged_texts, staging
@@ -74,6 +75,7 @@ class VoteImport:
             ),
             "winner": votes.winner.tolist(),
             "automatic": votes.automatic.tolist(),
+            "derived": votes.derived.tolist(),
             "any_text": any_text.tolist(),
             "comment": votes.comment,
         }
@@ -116,6 +118,7 @@ class VoteImport:
         await self._match_votes(labels, every_label)
         stored = await staging.store_votes(context.db, context.import_id, number, labels)
         context.summary.votes += stored.new
+        context.summary.derived_votes += stored.new if self._table.layout.tool == RATINGS else 0
         context.summary.corrected_votes += stored.corrected
         context.summary.known_votes += self._staged - stored.new - stored.corrected
         if stored.outdated:

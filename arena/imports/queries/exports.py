@@ -30,7 +30,8 @@ async def votes(db: Connection, arena_id: int, *, with_excluded: bool = False) -
         f"""
         SELECT votes.key::text AS vote_id, prompts.key AS prompt_id, a.name AS variant_a, b.name AS variant_b,
                ($2::text[])[winner + 1] AS winner, sample_a, sample_b, voters.name AS voter,
-               criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie
+               criteria.name AS criterion, at AS time, comment, nullif(automatic, false) AS automatic_tie,
+               nullif(derived, false) AS derived
         FROM {"counted_votes" if with_excluded else "included_votes"} AS votes
         JOIN criteria ON criteria.id = criterion_id
         JOIN variants AS a ON a.id = variant_a

@@ -21,14 +21,14 @@ _COLUMNS = {
     "line": "bigint",
     **dict.fromkeys(("criterion_id", "prompt_id", "variant_a", "variant_b", "sample_a", "sample_b", "voter_id"), "int"),
     "winner": "smallint",
-    "automatic": "boolean",
+    **dict.fromkeys(("automatic", "derived"), "boolean"),
     "any_text": "boolean",  # Its prompt was revised, and the row does not say which text it judged.
     **dict.fromkeys(("key", "key_as_written"), "uuid"),
     "at": "timestamptz",
     "comment": "text",
 }
 _SIDES = "prompt_id, variant_a, variant_b, sample_a, sample_b"
-_CONTENT = f"criterion_id, {_SIDES}, voter_id, winner, automatic, comment"
+_CONTENT = f"criterion_id, {_SIDES}, voter_id, winner, automatic, derived, comment"
 _UNMATCHED = "staged WHERE NOT EXISTS (SELECT FROM repeated WHERE place = staged.place)"
 _ROW_COLUMNS = VOTE_COLUMNS | {
     "time": "coalesce(date_part('epoch', at), 'NaN')::float8",
@@ -36,7 +36,7 @@ _ROW_COLUMNS = VOTE_COLUMNS | {
 }
 _JUDGMENTS = f"""(
     SELECT judgments.id, key, criteria.id AS criterion_id, {_SIDES}, coalesce(winner, {ABSTAINED}) AS winner,
-           NULL::int AS voter_id, false AS automatic, NULL::timestamptz AS at
+           NULL::int AS voter_id, false AS automatic, false AS derived, NULL::timestamptz AS at
     FROM judgments JOIN judges ON judges.id = judge_id
     JOIN criteria ON (criteria.arena_id, criteria.name) = (judges.arena_id, criterion) WHERE judge_id = $1
 )"""
@@ -213,7 +213,7 @@ async def store_votes(db: Connection, import_id: int, number: int, labels: Seque
             ON CONFLICT DO NOTHING
         ), corrections AS (
             INSERT INTO votes (import_id, file_number, place, key, at, {_CONTENT})
-            SELECT $1, $2, place, old_key, old_at, criterion_id, {_SIDES}, voter_id, winner, automatic,
+            SELECT $1, $2, place, old_key, old_at, criterion_id, {_SIDES}, voter_id, winner, automatic, derived,
                    coalesce(comment, old_comment)
             FROM rows WHERE same_id IS NULL ORDER BY place RETURNING id
         )

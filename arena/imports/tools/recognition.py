@@ -9,12 +9,15 @@ from arena.imports.tools import (
     alpaca_eval,
     arena_hard,
     chatbot_arena,
+    inspect_ai,
     label_studio,
     lm_eval,
     mt_bench,
     openai_batch,
     preference_pairs,
     promptfoo,
+    ratings,
+    sheets,
 )
 from arena.media import MEDIA
 
@@ -23,7 +26,7 @@ _IN_ORDER = (
     *(promptfoo.RESULTS, lm_eval.SAMPLES, openai_batch.INPUT, openai_batch.OUTPUT, alpaca_eval.OUTPUTS),
     *(mt_bench.ANSWERS, mt_bench.QUESTIONS, arena_hard.ANSWERS, arena_hard.QUESTIONS),
 )
-TOOLS = {tool.name: tool for tool in _IN_ORDER}
+TOOLS = {tool.name: tool for tool in (*_IN_ORDER, sheets.WIDE, sheets.SIDE_BY_SIDE, inspect_ai.SAMPLES)}
 
 # Arena's own fields, which count in any tool's file that has them.
 DETAILS = (
@@ -47,14 +50,29 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     headers = list(headers)
     mapped = naming.among(headers)
     present = {plain(header[:100]) for header in (*headers, *mapped)}
-    tool = next((each for each in TOOLS.values() if each.marked_by(present)), None)
+    if naming.variants and (sheet := sheets.layout_of(label, headers, mapped, naming)):
+        return sheet
+    tool = next((each for each in _IN_ORDER if each.marked_by(present)), None)
     if tool and not _is_to_be_read_as_it_stands(naming, mapped):
         wanted = {plain(name): name for name in (*DETAILS, *tool.headers) if name not in mapped}
         columns = headers_named(label, wanted.values(), headers) | mapped
         return Layout("outputs", columns, columns, headers, tool.name)
     usual = Naming(_usual_spellings(present)).among(headers)
     mapped = {field: header for field, header in usual.items() if header not in mapped.values()} | mapped
-    return layout_of(label, headers, mapped, sides_given=naming.sides is not None, expected=naming.expected)
+    layout = layout_of(label, headers, mapped, sides_given=naming.sides is not None, expected=naming.expected)
+    if naming.expected:
+        return layout
+    if layout and layout.kind == "votes":  # Its outputs may stand beside it, unless it gives their numbers.
+        return layout if "sample_a" in layout.headers else sheets.layout_of(label, headers, mapped, naming) or layout
+    has_variants = not present.isdisjoint(("variant", "model"))
+    if layout is None and naming.guesses:
+        # With no variant beside them, answers may be a data set's references.
+        spellings = {"prompt": ("prompt", "question"), "output": sheets.ANSWERS if has_variants else ()}
+        spelled = sheets.found_among(label, headers, spellings, mapped)
+        layout = layout_of(label, headers, spelled | mapped) or sheets.layout_of(label, headers, mapped, naming)
+        if layout and layout.tool:
+            return layout
+    return ratings.with_ratings(label, headers, mapped, layout) if layout or has_variants or naming.guesses else None
 
 
 def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:

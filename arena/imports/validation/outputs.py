@@ -207,7 +207,7 @@ def read_outputs(table: Table, reading: Reading) -> Iterator[Records[OutputRecor
         }
         factors, chats = _factors(columns, batch), batch.columns.get("messages")
 
-        unnamed = variant or _variant_of_file(table)
+        unnamed = variant or variant_of_file(table)
         columns.refuse(np.array([not any(task) for task in tasks]), "there is no prompt, messages or prompt_id.")
         field = next((each.field for each in MEDIA.values() if each.field in table.layout.headers), TEXT.field)
         columns.refuse(
@@ -279,7 +279,7 @@ def _sources(
     return columns.read(medium.field, read, skip=both)
 
 
-def _variant_of_file(table: Table) -> str | None:
+def variant_of_file(table: Table) -> str | None:
     """A gap in a variant column is a mistake, so the file's name serves only where there is no column."""
     if table.stem is None or "variant" in table.layout.headers:
         return None

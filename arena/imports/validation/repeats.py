@@ -63,7 +63,7 @@ class VoteFile:
         a, b = _hashed(votes.a, votes.sample_a), _hashed(votes.b, votes.sample_b)
         swapped = (a > b) & any_order
         first, second = np.where(swapped, b, a), np.where(swapped, a, b)
-        pair = _hashed(criterion, votes.prompt, first, second, votes.automatic)
+        pair = _hashed(criterion, votes.prompt, first, second, votes.automatic, votes.derived)
         comparison = _hashed(pair, votes.voter, np.zeros_like(ids) if has_id is None else has_id)
         winner = np.where(swapped & (votes.winner < TIE), 1 - votes.winner, votes.winner)
         return cls(origin, ids, pair, comparison, winner, votes.time, votes.voter != NONE, votes.prompt != NONE)

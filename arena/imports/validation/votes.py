@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import quoted
-from arena.imports.fields import Naming, plain
+from arena.imports.fields import RATINGS, Naming, plain
 from arena.imports.structs import Ambiguous, Winners
 from arena.imports.table import Batch, Reading, Table
 from arena.imports.validation import cells
@@ -49,6 +49,7 @@ class VoteBatch:
     comment: Coded[str | None]
     vote_id: Coded[str | None]
     automatic: Bools
+    derived: Bools
     position: int
 
 
@@ -59,7 +60,7 @@ def read_votes(table: Table, reading: Reading, *, may_abstain: bool = False) -> 
         columns = Columns(table.label, batch, reading.remarks)
         variant_a, variant_b = _variants(columns, reading.naming)
         names = list(map(reading.naming.rename, variant_a.values))
-        meaning = "sides" if _is_export(batch) else reading.naming.winners
+        meaning = "sides" if _is_export(batch) or table.layout.tool == RATINGS else reading.naming.winners
         votes = VoteBatch(
             rows=batch.rows,
             variant_a=Coded(names, variant_a.codes),
@@ -75,6 +76,7 @@ def read_votes(table: Table, reading: Reading, *, may_abstain: bool = False) -> 
             comment=columns.read("comment", lambda cell: cells.long_text(reading.limits, cell) or None),
             vote_id=columns.read("vote_id", cells.name),
             automatic=columns.read("automatic_tie", cells.flag).array(bool, bool),
+            derived=columns.read("derived", cells.flag).array(bool, bool),
             position=batch.position,
         )
         columns.refuse(votes.automatic & (votes.winner != TIE), "an automatic tie must have the winner 'tie'.")

@@ -29,6 +29,7 @@ async def read(db: Connection, arena_id: int, judge_id: int, criterion: str, cat
             "winner": f"coalesce(winner, {ABSTAINED})::int",
             "voter": f"({NONE})::int",
             "automatic": "false::bool",
+            "derived": "false::bool",
             "time": "'NaN'::float8",
         },
         """

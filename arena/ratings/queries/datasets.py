@@ -26,6 +26,7 @@ VOTE_COLUMNS = {
     "sample_b": "sample_b::int",
     "voter": f"coalesce(voter_id, {NONE})::int",
     "automatic": "automatic::bool",
+    "derived": "derived::bool",
     "time": "date_part('epoch', at)::float8",
 }
 

@@ -12,7 +12,8 @@ from arena.db.connection import Connection
 from arena.ratings.own_votes import batches_of
 
 _COLUMNS = """
-    id, at, criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner, automatic, pair_id
+    id, at, criterion_id, prompt_id, variant_a, variant_b, sample_a, sample_b, voter_id, winner, automatic, derived,
+    pair_id
 """
 
 
