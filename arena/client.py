@@ -13,7 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from arena.arenas.dataset import Filters
 from arena.arenas.structs import Snapshot
 from arena.base.progress import ShowProgress, showing_progress
-from arena.config import Settings
+from arena.config import Settings, is_in_ci
 from arena.errors import InvalidInput, NotSignedIn
 from arena.explanations.structs import Explanation
 from arena.imports.fields import Naming
@@ -126,10 +126,11 @@ class Client:
         )
 
     def explain(
-        self, name: str, candidate: str, baseline: str, *, quotes: bool = True, **scope: Unpack[Scope]
+        self, name: str, candidate: str, baseline: str, *, quotes: bool | None = None, **scope: Unpack[Scope]
     ) -> Explanation:
-        """Only an owner gets `quotes` from prompts, outputs and comments."""
-        return self._call(lambda remote, _: remote.explain(name, candidate, baseline, Filters(**scope), quotes))
+        """Only an owner gets `quotes` from prompts, outputs and comments: by default, unless the variable CI is set."""
+        is_quoted = not is_in_ci() if quotes is None else quotes
+        return self._call(lambda remote, _: remote.explain(name, candidate, baseline, Filters(**scope), is_quoted))
 
     def ask(
         self, name: str, candidate: str, baseline: str, *, margin: float = 0, category: str | None = None

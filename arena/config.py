@@ -14,6 +14,11 @@ VERSION = version("arena")
 MB = 1024 * 1024
 
 
+def is_in_ci() -> bool:
+    """GitHub, GitLab and most others set this. Many people can read their logs."""
+    return bool(os.environ.get("CI"))
+
+
 class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_text_bytes: int = MB
     max_image_bytes: int = 20 * MB

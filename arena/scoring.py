@@ -7,12 +7,14 @@ from typing import Self, Unpack
 
 import numpy as np
 
+from arena.base.wording import counted
 from arena.config import Settings
 from arena.errors import InvalidInput
 from arena.evaluator import standalone
 from arena.evaluator.standalone import Standalone
 from arena.evaluator.structs import StandaloneCard
 from arena.imports.collection import ContentCollection
+from arena.imports.fields import UnknownLayout
 from arena.imports.table import Reading
 from arena.imports.validation.outputs import OutputRecord, read_outputs
 from arena.library import Data, ReadOptions, collected, corpus_of, tables_of
@@ -61,6 +63,11 @@ class Evaluator:
     def card(self) -> StandaloneCard:
         return self._model.card
 
+    def __repr__(self) -> str:
+        card = self.card
+        rule = f" “{card.simple_rule}” gets {card.simple_rule_accuracy:.0%}." if card.simple_rule_accuracy else ""
+        return f"An evaluator of {card.criterion}, from {counted(card.votes, 'vote')}. {card.reason}{rule}"
+
     def score(self, outputs: Data) -> list[float]:
         """One number for each record, whatever the others are. On one prompt, a difference is the log-odds of a win.
 
@@ -68,7 +75,12 @@ class Evaluator:
         """
         reading = Reading(Settings.from_environment(), None, names_unread_columns=False)
         with reading.cleanup:
-            tables = [replace(table, stem="any") for table in tables_of("outputs", outputs, reading)]
+            try:
+                tables = [replace(table, stem="any") for table in tables_of("outputs", outputs, reading)]
+            except UnknownLayout as unknown:
+                raise InvalidInput(
+                    f"Each record needs `prompt` and `{self._model.medium.field}`. {unknown.found}"
+                ) from None
             records = [each for table in tables for batch in read_outputs(table, reading) for each in batch.records]
             reading.remarks.raise_errors()
             return [self._score(record, reading) for record in records]

@@ -68,9 +68,9 @@ def _on_other_half(cause: Trait | PromptSet, second: Analysis) -> Term | None:
         terms = second.terms_of([], [cause._replace(prompts=np.array(members, np.int64))])
     elif cause.kind == "phrase":
         values = np.array([cause.name.lower() in plain(answer).lower() for answer in corpus.answers], np.float64)
-        terms = second.terms_of([Trait("phrase", cause.name, values, second.sides)], [])
+        terms = second.terms_of([Trait("phrase", cause.name, values, second.sides, second.voted)], [])
     else:
         outputs, place = corpus.answered(np.arange(len(corpus.answers))), PROPERTIES.index(cause.name)
         values = np.array([traits(each)[0][place] for each in outputs], np.float64)
-        terms = second.terms_of([Trait("property", cause.name, values, second.sides)], [])
+        terms = second.terms_of([Trait("property", cause.name, values, second.sides, second.voted)], [])
     return next(iter(terms), None)

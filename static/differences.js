@@ -6,8 +6,10 @@ const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}\p{M}]+|\S[
 const LINES = /[^\n]+/g;
 
 // The text under `root`, with each text node's place in it, and the stretches that are code or prose.
-function read(root) {
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+function read(root, skipped) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT, (node) =>
+    node.parentElement.closest(skipped) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT,
+  );
   const nodes = [];
   const stretches = [];
   let length = 0;
@@ -71,8 +73,8 @@ function mark(parts) {
 }
 
 function markPanes(panes) {
-  const view = panes.closest(".as-plain") ? ".plain" : ".rendered";
-  const sides = [...panes.children].map((pane) => read(pane.querySelector(view) ?? document.createElement("p")));
+  const skipped = `h2:not(.rendered *), summary, .support, .in-reply-to, ${panes.closest(".as-plain") ? ".rendered" : ".plain"}`;
+  const sides = [...panes.children].map((pane) => read(pane, skipped));
   const parts = differences(sides, WORDS) ?? differences(sides, LINES);
   [...panes.children].forEach((pane, place) => {
     const note = !parts ? "too many differences to mark" : parts[place].length ? "" : "nothing that the other lacks";

@@ -33,7 +33,7 @@ def test_frames_go_up_and_results_come_back_as_from_files(team, client):
     two = "heron", "plover"
     assert client.standings(team.name, source="human").to_dict() == arena.rank(cast, made).to_dict()
     assert client.compare(team.name, *two).to_dict() == arena.compare(cast, made, *two).to_dict()
-    assert client.explain(team.name, *two).to_dict() == arena.explain(cast, made, *two).to_dict()
+    assert client.explain(team.name, *two, quotes=True).to_dict() == arena.explain(cast, made, *two).to_dict()
     assert client.export(team.name, "votes")[0]["time"] == "2026-01-02T00:00:00Z"
     assert client.evaluator(team.name).score(made) == pytest.approx(
         arena.Evaluator.fit(cast, made).score(made), abs=0.01
@@ -118,3 +118,11 @@ def test_results_show_themselves_and_keep_names_as_text():
     assert board.to_pandas().to_dict("records")[0]["variant"] == name
     assert verdict.to_pandas().loc[0, ["criterion", "low"]].tolist() == ["overall", verdict.low]
     assert list(why.to_pandas())[-3:] == ["points", "low", "high"]
+
+
+def test_a_ci_log_gets_no_prompt(stocked, client, monkeypatch):
+    stocked.add_votes(9)
+    monkeypatch.delenv("CI", raising=False)
+    assert "Question 0?" in str(client.explain(stocked.name, "heron", "plover"))
+    monkeypatch.setenv("CI", "true")
+    assert "Question 0?" not in str(client.explain(stocked.name, "heron", "plover"))

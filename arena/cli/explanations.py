@@ -1,13 +1,12 @@
 """`arena explain`."""
 
-import os
-
 import click
 
 from arena.arenas.dataset import Filters
 from arena.base.display import as_text
 from arena.cli import common
 from arena.cli.backends import on_backend
+from arena.config import is_in_ci
 
 
 @click.command()
@@ -19,7 +18,7 @@ from arena.cli.backends import on_backend
 @common.snapshot_option
 @click.option(
     "--quotes/--no-quotes",
-    default=lambda: not os.environ.get("CI"),
+    default=lambda: not is_in_ci(),
     help="Show words from prompts, outputs and comments. Default: unless the variable CI is set.",
 )
 @common.json_option

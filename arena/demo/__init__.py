@@ -99,7 +99,7 @@ async def _load_grid(caller: Caller) -> None:
 async def _load_agents(caller: Caller) -> None:
     runs, votes = agents.runs_and_votes(caller.runtime.clock().replace(microsecond=0))
     await _import(caller, AGENTS, {"agent-runs.json": runs, "simulated-votes.json": votes})
-    await arenas.change(caller, AGENTS, ArenaChanges(baseline=agents.BASELINE))
+    await arenas.change(caller, AGENTS, ArenaChanges(baseline=agents.BASELINE, reasons=REASONS))
 
 
 async def _import(

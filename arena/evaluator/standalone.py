@@ -44,6 +44,7 @@ _FURTHEST = 4.0  # Standard deviations. Nothing is extrapolated beyond them.
 _OWN_VARIANCE = 0.5  # Of the merit that no feature shows, before the votes say otherwise.
 _MAX_UNFINISHED_SHARE = 0.25  # Where more of a team's outputs end so, it is their style.
 _UNFINISHED = 4.0  # Log-odds. Enough that a cut does not pay where people like brevity.
+_STRANGE = 2.0  # Log-odds for each standard deviation but the first beyond any output that it learnt from.
 _MAX_UNPACKED_BYTES = 10_000_000
 
 
@@ -53,6 +54,7 @@ class Standalone:
     names: list[str]  # Of the features, which a later version finds by them.
     centre: Floats
     spread: Floats
+    extremes: Floats  # The lowest and the highest of each feature among the outputs that it learnt from.
     frequencies: Floats
     weights: Floats  # Of the features, and then of their Fourier features.
     pattern_weights: Floats
@@ -68,13 +70,15 @@ class Standalone:
             return float(blank)
         signals, pattern, _ = medium.parts(description)
         values = dict(zip(_names(medium), _features(signals[None], output.style[None])[0], strict=True))
-        features = np.clip(([values[name] for name in self.names] - self.centre) / self.spread, -_FURTHEST, _FURTHEST)
+        raw = np.array([values[name] for name in self.names])
+        features = np.clip((raw.clip(*self.extremes) - self.centre) / self.spread, -_FURTHEST, _FURTHEST)
+        strangeness = max((np.abs(raw - raw.clip(*self.extremes)) / self.spread).max() - 1, 0)
         merit = (
             _with_fourier(features[None], self.frequencies)[0] @ self.weights
             + unit_rows(pattern) @ self.pattern_weights
         )
         cost = _UNFINISHED if output.cut_off else unfinished * medium.is_unfinished(output)
-        return float(max(merit - mean - cost, blank + 1))
+        return float(max(merit - mean - cost - min(_STRANGE * strangeness, _UNFINISHED), blank + 1))
 
     def to_bytes(self) -> bytes:
         header = {"format": FORMAT, "card": self.card, "names": self.names}
@@ -131,7 +135,11 @@ def fit(corpus: Corpus) -> Standalone:
     held_out = np.where(is_blank, blank, held_out - np.where(is_cut, _UNFINISHED, cost * is_unfinished))
     card = _card(corpus, votes, held_out[votes.a] - held_out[votes.b])
     constants = np.array([merit.mean(), blank, cost])
-    return Standalone(card, _names(medium), centre, spread, frequencies, weights, directions @ of_directions, constants)
+    sound = raw[~is_blank | is_blank.all()]
+    extremes = np.array([sound.min(axis=0), sound.max(axis=0)])
+    return Standalone(
+        card, _names(medium), centre, spread, extremes, frequencies, weights, directions @ of_directions, constants
+    )
 
 
 def _names(medium: Medium) -> list[str]:

@@ -184,19 +184,22 @@ def selected(empty: Model, terms: list[Term], slice_gaps: dict[str, float]) -> M
     return model
 
 
-def shares_of(model: Model, gap: float) -> list[Share]:
-    """Of the terms that differ between the two and stand beside all the others. The weightiest first."""
-    if not model.terms:
+def shares_of(chosen: Model, terms: list[Term], gap: float) -> list[Share]:
+    """Of the chosen terms that differ between the two and stand beside the others. The weightiest first.
+
+    Their sizes allow for all of style, as the leaderboard does.
+    """
+    if not chosen.terms:
         return []
+    other_style = [term for term in terms if term.cause.kind == "style" and term not in chosen.terms]
+    model = replace(chosen, terms=chosen.terms + other_style)
     # Effects that vary from prompt to prompt move the mean win rate by less than their mean would.
     varying = sum(model.effect(term)[0] * (term.lead - term.lead.mean()) for term in model.terms)
     chance = expit(gap / POINTS_PER_LOG_ODDS + np.asarray(varying))
     scale = POINTS_PER_LOG_ODDS * np.mean(chance * (1 - chance)) / (chance.mean() * (1 - chance.mean()))
     shares = []
-    for term in model.terms:
-        if (isinstance(term.cause, PromptSet) or term.cause.differs) and (
-            z := model.without(term).z_of_adding(term)
-        ) > term.z:
+    for term in (term for term in chosen.terms if isinstance(term.cause, PromptSet) or term.cause.differs):
+        if (z := (model if term.cause.kind == "style" else chosen).without(term).z_of_adding(term)) > term.z:
             effect, error = model.effect(term)
             # In a rout the test is surer of the sign than the standard error is.
             sizes = abs(effect) + term.z * np.array([-min(error, abs(effect) / z), 0, error])

@@ -75,10 +75,13 @@ class Analysis:
     def _rows(self) -> tuple[Ints, Ints]:
         return output_rows(self._seen.votes, outputs_of(self.corpus))
 
+    @property
+    def voted(self) -> Sides:
+        return Sides(*self._rows)
+
     @cached_property
     def traits(self) -> list[Trait]:
-        needed = np.unique(np.concatenate([self.sides.own, self.sides.theirs, *self._rows]))
-        return traits_of(self.corpus, self.sides, needed, self.checks)
+        return traits_of(self.corpus, self.sides, self.voted, self.checks, quotes=self.quotes)
 
     @cached_property
     def empty_model(self) -> Model:
@@ -97,7 +100,7 @@ class Analysis:
         return attribution.selected(self.empty_model, self.terms, gaps)
 
     def shares(self, gap: float) -> list[Share]:
-        return attribution.shares_of(self.model, gap) if self._seen.votes else []
+        return attribution.shares_of(self.model, self.terms, gap) if self._seen.votes else []
 
 
 def explanation_of(
@@ -157,34 +160,34 @@ def explanation_of(
     ]
     return replace(
         result,
-        reasons=[_reason(each, two, quotes) for each in shares],
+        reasons=[_reason(each, two) for each in shares],
         unexplained=round(gap.points - sum(each.points for each in shares), 1) if gap else None,
-        differences=_differences(analysis.traits, shares, two, quotes),
+        differences=_differences(analysis.traits, shares, two),
         slices=sorted(slices, key=lambda each: each.gap.points if each.gap else np.inf),
         regressions=regressions,
         gains=gains,
     )
 
 
-def _reason(share: Share, two: tuple[str, str], quotes: bool) -> Reason:
+def _reason(share: Share, two: tuple[str, str]) -> Reason:
     cause = share.cause
     if isinstance(cause, Trait):
-        name = plain_words.name(cause, quotes=quotes)
-        text = f"{plain_words.difference(cause, two, quotes=quotes)} {plain_words.worth(cause, share.effect)}"
+        name = plain_words.name(cause)
+        text = f"{plain_words.difference(cause, two)} {plain_words.worth(cause, share.effect)}"
     else:
         name, text = cause.name, plain_words.excess(cause, two, share.effect)
     points, low, high = (round(each, 1) for each in (share.points, share.low, share.high))
     return Reason(kind=cause.kind, name=name, text=text, points=points, low=low, high=high)
 
 
-def _differences(traits: list[Trait], shares: list[Share], two: tuple[str, str], quotes: bool) -> list[Difference]:
+def _differences(traits: list[Trait], shares: list[Share], two: tuple[str, str]) -> list[Difference]:
     """The clearest first."""
     worths = {id(each.cause): each.effect for each in shares}
     return [
         Difference(
             kind=each.kind,
-            name=plain_words.name(each, quotes=quotes),
-            text=plain_words.difference(each, two, quotes=quotes),
+            name=plain_words.name(each),
+            text=plain_words.difference(each, two),
             candidate=round(each.shares[0], 3),
             baseline=round(each.shares[1], 3),
             graded=each.graded,

@@ -10,16 +10,16 @@ from arena.ratings.plain_words import origin
 _IN_BRIEF, _PROMPTS_LISTED = 3, 5
 
 
-def name(trait: Trait, *, quotes: bool) -> str:
+def name(trait: Trait) -> str:
     if trait.kind == "phrase":
-        return f"the phrase “{trait.name}”" if quotes else "a recurring phrase"
+        return f"recurring phrase {trait.number}" if trait.number else f"the phrase “{trait.name}”"
     if trait.kind == "check":
         return f"the score from {trait.name}" if trait.graded else f"passing {trait.name}"
     return trait.name
 
 
-def difference(trait: Trait, two: tuple[str, str], *, quotes: bool) -> str:
-    what, (own, theirs) = _capitalised(name(trait, quotes=quotes)), trait.shares
+def difference(trait: Trait, two: tuple[str, str]) -> str:
+    what, (own, theirs) = _capitalised(name(trait)), trait.shares
     if trait.graded:
         return f"{what}: {two[0]} has more on {own:.0%} of prompts, and {two[1]} on {theirs:.0%}."
     return f"{what}: in {own:.0%} of the outputs of {two[0]}, and {theirs:.0%} of those of {two[1]}."
@@ -61,10 +61,9 @@ def summary(explanation: Explanation) -> str:
     size = f"With style included, the {kind} of {explanation.candidate} is {points(gap)} points."
     if not count:
         return f"{size} The votes single out no reason{' for it' if gap.low * gap.high > 0 else ' to prefer either'}."
-    explained = (
-        f"{counted(count, 'reason')} account{'s' * (count == 1)} for {gap.points - explanation.unexplained:+.0f}"
-    )
-    return f"{size} {explained}, which leaves {explanation.unexplained:+.0f} unexplained."
+    left, verb = round(explanation.unexplained), "accounts" if count == 1 else "account"
+    explained = f"{counted(count, 'reason')} {verb} for {round(gap.points) - left:+d}"
+    return f"{size} {explained}, which leaves {left:+d} unexplained."
 
 
 def result(prompt: PromptGap) -> str:
@@ -114,7 +113,11 @@ def sides_remarked_on(explanation: Explanation) -> list[str]:
 
 def _said(explanation: Explanation, theme: Theme) -> list[str]:
     sides = {explanation.candidate: theme.candidate, explanation.baseline: theme.baseline}
-    counts = "; ".join(f"{each.won} for {variant} and {each.lost} against" for variant, each in sides.items())
+    counts = "; ".join(
+        f"said where {variant} lost {each.lost}×, and where it won {each.won}×"
+        for variant, each in sides.items()
+        if each.won or each.lost
+    )
     quotations = [
         f"  Where {variant} {'lost' if each.when_lost else 'won'}: “{text}”"
         for variant, each in sides.items()

@@ -34,12 +34,17 @@ def worst_and_best(
                 win_rate=round(found[prompt][0], 3),
                 source="human" if found[prompt][1] else "predicted",
                 votes=found[prompt][1],
-                excerpt=" ".join(corpus.prompt_texts.get(prompt, "").split())[:_EXCERPT] if quotes else None,
+                excerpt=_excerpt(corpus.prompt_texts.get(prompt, "")) if quotes else None,
             )
             for prompt in prompts[:_SHOWN]
         ]
 
     return listed(-1), listed(1)
+
+
+def _excerpt(prompt: str) -> str:
+    """Of a conversation, the last question."""
+    return " ".join(prompt.rpartition("\n\nuser: ")[2].split())[:_EXCERPT]
 
 
 def _voted(dataset: Dataset, two: tuple[str, str]) -> dict[int, tuple[float, int]]:

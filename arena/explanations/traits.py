@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ _SAME_OUTPUTS = 0.7  # Two phrases that share this much of their outputs are one
 
 @dataclass(frozen=True)
 class Sides:
-    """The rows of the candidate's and the baseline's outputs that answer the same prompt."""
+    """The rows of outputs that answer the same prompt, two by two."""
 
     own: Ints
     theirs: Ints
@@ -35,7 +35,9 @@ class Trait:
     name: str
     values: Floats  # For each output. NaN is unknown.
     sides: Sides
+    voted: Sides  # The two outputs of each vote.
     measure: StyleMeasure | None = None
+    number: int | None = None  # In place of the name, of a phrase that may not be quoted.
 
     @cached_property
     def graded(self) -> bool:
@@ -74,29 +76,39 @@ class Trait:
 
     @cached_property
     def _usual_difference(self) -> float:
-        sizes = np.abs(self.values[self.sides.own] - self.values[self.sides.theirs])
+        """As voters met it, so that a far larger one between these two is not worth ever more."""
+        among = self.voted if len(self.voted.own) else self.sides
+        sizes = np.abs(self.values[among.own] - self.values[among.theirs])
         return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
 
 
-def traits_of(corpus: Corpus, sides: Sides, needed: Ints, checks: Mapping[str, Floats]) -> list[Trait]:
-    """Every measure of style, and each other trait that differs. Those are measured on the `needed` rows only."""
+def traits_of(corpus: Corpus, sides: Sides, voted: Sides, checks: Mapping[str, Floats], *, quotes: bool) -> list[Trait]:
+    """Every measure of style, and each other trait that differs."""
     outputs, medium = outputs_of(corpus), corpus.dataset.medium
+    needed = np.unique(np.concatenate([sides.own, sides.theirs, voted.own, voted.theirs]))
     needed = needed[np.argsort(outputs.prompt[needed], kind="stable")]  # A prompt is then parsed once.
     values = np.full((len(outputs), len(medium.properties)), np.nan)
     phrases: dict[int, set[str]] = {}
     for row, answered in zip(needed.tolist(), corpus.answered(needed), strict=True):
         description = None if corpus.descriptions is None else corpus.descriptions[row]
         values[row], phrases[row] = medium.traits(answered, description)
+    habits = (each for each in _habits(corpus, sides, voted, phrases) if each.differs)
     others = [
-        *(Trait("property", words, column, sides) for words, column in zip(medium.properties, values.T, strict=True)),
-        *(Trait("check", name, results, sides) for name, results in checks.items()),
-        *_habits(corpus, sides, phrases),
+        *(
+            Trait("property", words, column, sides, voted)
+            for words, column in zip(medium.properties, values.T, strict=True)
+        ),
+        *(Trait("check", name, results, sides, voted) for name, results in checks.items()),
+        *(each if quotes else replace(each, name="", number=number) for number, each in enumerate(habits, start=1)),
     ]
-    style = [Trait("style", each.name, outputs.style[:, place], sides, each) for place, each in enumerate(medium.style)]
+    style = [
+        Trait("style", each.name, outputs.style[:, place], sides, voted, each)
+        for place, each in enumerate(medium.style)
+    ]
     return style + [each for each in others if each.differs]
 
 
-def _habits(corpus: Corpus, sides: Sides, phrases: dict[int, set[str]]) -> Iterator[Trait]:
+def _habits(corpus: Corpus, sides: Sides, voted: Sides, phrases: dict[int, set[str]]) -> Iterator[Trait]:
     """The phrases that one of the two uses far more than the other."""
     own, theirs = Counter[str](), Counter[str]()
     for first, second in zip(sides.own.tolist(), sides.theirs.tolist(), strict=True):
@@ -117,7 +129,7 @@ def _habits(corpus: Corpus, sides: Sides, phrases: dict[int, set[str]]) -> Itera
         values[rows] = has
         quotation = corpus.dataset.medium.quotation(phrase, [corpus.answers[row] for row in np.sort(rows[has])])
         taken.append(({*phrase.split(), *quotation.lower().split()}, has))
-        yield Trait("phrase", quotation, values, sides)
+        yield Trait("phrase", quotation, values, sides, voted)
         if len(taken) == _MAX_PHRASES:
             return
 

@@ -105,6 +105,9 @@ class ImportSummary(msgspec.Struct, kw_only=True):
         """Those that were added or corrected."""
         return self.outputs + self.votes + self.corrected_votes + self.verdicts + self.prompts + self.scores
 
+    def __repr__(self) -> str:
+        return self.in_words()
+
     def in_words(self) -> str:
         sentences = []
         if self.arena_created:

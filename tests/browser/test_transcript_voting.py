@@ -27,6 +27,8 @@ def test_a_voter_unfolds_two_runs_and_votes_by_keyboard(team, open_page):
     expect(page.get_by_text("no such order")).to_be_hidden()
     press(page, "e")
     expect(page.get_by_text("no such order")).to_be_visible()
+    page.get_by_role("button", name="Differences").click()
+    expect(page.locator("mark", has_text="4471").first).to_be_visible()
     assert not re.search("heron|plover|call_h|toolu_|tool_use|tool_calls", vote_and_read(page, team, "a"))
 
 

@@ -216,7 +216,7 @@ def test_no_server_exits_with_4(remotely):
 @pytest.mark.parametrize("command", [["standings", "any"], ["export", "any", "votes"], ["report", "any"]])
 @pytest.mark.parametrize("status", [200, 302, 404, 502])
 def test_a_server_that_is_not_arena_exits_with_4(remotely, command, status):
-    with answering((status, {"Location": "/login", "Content-Type": "text/html"}, b"<p>Hello")) as url:
+    with answering(*[(status, {"Location": "/login", "Content-Type": "text/html"}, b"<p>Hello")] * 3) as url:
         code, out, err = remotely(*command, url=url)
     assert (code, out) == (4, "")
     assert "Check ARENA_URL" in err

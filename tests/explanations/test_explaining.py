@@ -134,7 +134,7 @@ def test_only_owners_get_words_from_prompts_and_outputs(wordy, arena_command, mo
         arena_command("compare", *explain[1:], "--markdown").out,
         arena_command("report", wordy.name).out,
     ):
-        assert "A recurring phrase" in text
+        assert "Recurring phrase 1" in text
         assert not has_words(text)
 
 

@@ -229,3 +229,12 @@ def test_a_generated_variant_is_sent_the_passages_that_all_share(team, endpoint,
     models.answer = lambda request: asked.append(str(request)) or says("High.")
     team.finish(team.post(f"/variants/{team.variant('stilt')['id']}/runs", {}))
     assert ("[1] Nests are high." in asked[0], records(team)[-1]["contexts"]) == (True, ["Nests are high."])
+
+
+def test_an_answer_with_citations_stays_one_sentence_and_a_hosted_tool_keeps_no_id():
+    blocks = [{"type": "text", "text": "It is "}, {"type": "text", "text": "cold", "citations": [{"url": "x"}]}]
+    search = {"type": "file_search_call", "queries": ["ice"], "results": [{"file_id": "file-abc", "text": "Ice."}]}
+    [record] = read(
+        [{"prompt": "?", "variant": "v", "transcript": [search, {"role": "assistant", "content": blocks}]}]
+    ).outputs
+    assert (record.output, record.steps[0].content) == ("It is cold", '[{"text": "Ice."}]')

@@ -15,6 +15,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from arena.demo import sounds
 from testbed.harness import CANARY_FOUND, ok, refused, votes
 from testbed.image_files import data_url, encoded, picture
 
@@ -44,7 +45,7 @@ def operations(document):
 def real_ids(team, models):
     """Fills the arena, and gives an id for each word that one can follow in a path."""
     team.stock(cost=1.5, latency_ms=20, series="birds", sealed=False, prompt_image=data_url(encoded(picture())))
-    ok(team.post("/votes", votes(20, voter="ann", comment="Good") + votes(9, a="stilt") + votes(9, winner="b")))
+    ok(team.post("/votes", votes(120, voter="ann", comment="Good") + votes(9, a="stilt") + votes(9, winner="b")))
     ok(team.post("/invitations", {"email": "guest@example.org", "role": "voter"}))
     hook = ok(team.post("/webhooks", {"kind": "json", "url": team.site.url}))
     ok(team.post("/reports", None, send=True))
@@ -116,7 +117,14 @@ def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schem
         schema.config.generation.update(with_security_parameters=False)
         every = [result.ok() for result in schema.get_all_operations()]
         deletes_last = sorted(every, key=lambda operation: (operation.method == "delete", operation.method != "get"))
-        seen = {operation.label: statuses_of(operation, team, ids) for operation in deletes_last}
+        heard = site.team()
+        heard.owner = team.owner
+        heard.stock(prompt_audio=sounds.outputs()[0]["prompt_audio"])
+        with_sound = heard, {"prompts": heard.get("/prompts")["items"][0]["id"], "pairs": heard.deal(team.owner)["id"]}
+        seen = {
+            each.label: statuses_of(each, *(with_sound if "/audio/" in each.label else (team, ids)))
+            for each in deletes_last
+        }
     assert [route for route, statuses in seen.items() if route.startswith("GET") and 200 not in statuses] == []
     assert [route for route, statuses in seen.items() if statuses <= {401, 403, 404}] == []
 

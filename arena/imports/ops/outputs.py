@@ -158,7 +158,9 @@ class OutputImport:
             await prompts.shorten(
                 context.db, [(id, rest, conversation_fingerprint(rest)) for id, (_, rest) in split.items()]
             )
-            moved = f"{counted(len(split), 'stored prompt')} gave theirs to the outputs that answered it"
+            moved = (
+                f"on {counted(len(split), 'stored prompt')} it is now kept with the outputs, where voters do not see it"
+            )
             self._remarks.warn(label, [], f"the variants differ in the system prompt, so {moved}.")
 
     async def _on_earlier_texts(self, label: str, keyed: Keyed) -> Keyed:

@@ -88,13 +88,15 @@ class _Reader:
         calls = list(listed) if cells.is_list(listed) else [listed] if listed else []
         if (content is None and not calls) or not all(isinstance(call, Mapping) for call in calls):
             raise InvalidInput(_MALFORMED)
-        texts, uses_tools = list[str](), bool(calls)
-        for block in content if cells.is_list(content) else [content]:
+        texts, uses_tools, blocks = list[str](), bool(calls), content if cells.is_list(content) else [content]
+        # An answer with citations is cut into blocks in mid-sentence.
+        is_cut = any(isinstance(block, Mapping) and cells.is_list(block.get("citations")) for block in blocks)
+        for block in blocks:
             if _kind(block).endswith(TOOL_USE):
                 self._say(role, texts)
                 uses_tools = self._add_tool_use(block)
             elif _kind(block) not in _HIDDEN:
-                texts.append(_said(block))
+                texts.append((texts.pop() if is_cut and texts else "") + _said(block))
         if uses_tools:
             self._say(role, texts)
         else:
@@ -112,6 +114,7 @@ class _Reader:
         if _kind(item).endswith(_RESULTS):
             self._add_result(item)
         elif _kind(item).endswith(_CALLS):
+            item = {**item} | {key: _without_vendor_keys(item[key]) for key in ("action", "results") if key in item}
             self._add_call(item)
             if _first(item, *_OUTCOMES) is not None or item.get("status") == "failed":  # The vendor ran the tool.
                 self._add_result(item)
@@ -180,7 +183,13 @@ def _result(outcome: Any) -> str:
     if kind.endswith("text") and isinstance(outcome.get("text"), str):
         return str(outcome["text"])
     is_vendors = kind.endswith(("_result", "_error", "logs", "document"))
-    return _as_json({key: each for key, each in outcome.items() if not (is_vendors and _VENDOR_KEYS.fullmatch(key))})
+    return _as_json(_without_vendor_keys(outcome) if is_vendors else outcome)
+
+
+def _without_vendor_keys(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: each for key, each in value.items() if not _VENDOR_KEYS.fullmatch(key)}
+    return list(map(_without_vendor_keys, value)) if cells.is_list(value) else value
 
 
 def _as_json(value: Any) -> str:

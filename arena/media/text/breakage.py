@@ -107,7 +107,8 @@ def breakages(outputs: Sequence[Answered], controls: Sequence[Answered]) -> list
 
 
 def is_blank(answer: str) -> bool:
-    return not _Text(answer).whole
+    """Or it has only punctuation."""
+    return all(unicodedata.category(each)[0] in "PZC" for each in answer)
 
 
 def is_unfinished(answer: str) -> bool:
@@ -121,7 +122,7 @@ def is_unfinished(answer: str) -> bool:
     if _ITEM.match(last):  # Items need no full stop, unless the one before has one.
         return bool(lines and _ITEM.match(lines[-1]) and lines[-1].rstrip().endswith("."))
     is_signature = bool(lines) and lines[-1].rstrip().endswith(",")
-    return not is_signature and bool(_INNER_SENTENCE_END.search(" ".join(answer.split())) or len(last.split()) >= 12)
+    return not is_signature and bool(_INNER_SENTENCE_END.search(" ".join(answer.split())) or len(last.split()) >= 4)
 
 
 def _is_looping(case: _Case) -> bool:

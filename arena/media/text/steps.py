@@ -44,7 +44,7 @@ def _ends_in_failure(steps: Steps) -> bool:
 
 
 SIGNALS: list[Feature[Steps]] = [
-    Feature("steps", "more steps", lambda steps: math.log1p(len(steps))),
+    Feature("steps", "many steps", lambda steps: math.log1p(len(steps))),
     Feature("uses_tools", "using tools", lambda steps: bool(calls(steps))),
     Feature("failed_calls", "failed tool calls", lambda steps: math.log1p(sum(s.failed for s in steps)), expected=-0.1),
     Feature("last_call_failed", "ending on a failed tool call", _ends_in_failure, expected=-0.2),
