@@ -45,6 +45,10 @@ def amount(kind: str, ahead: str, behind: str, own: float, theirs: float) -> str
     means = f"{_number(own)}{unit} an output, against {_number(theirs)}{unit}"
     if own == theirs or min(own, theirs) <= 0:
         return f"{ahead} {verb} {means} for {behind}."
+    if own >= 2 * theirs:
+        return (
+            f"{ahead} {verb} {own / theirs:,.1f} times as {'much' if kind == 'cost' else 'long'} as {behind}: {means}."
+        )
     return f"{ahead} {verb} {abs(own / theirs - 1):,.0%} {more if own > theirs else less} than {behind}: {means}."
 
 

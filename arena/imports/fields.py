@@ -12,7 +12,7 @@ from arena.base.names import checked_name, optional_name
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.structs import ImportOptions, Repeats, Winners
-from arena.media import MEDIA, attachment_fields
+from arena.media import MEDIA, attachment_fields, file_fields
 
 Kind = Literal["prompts", "outputs", "votes", "results", "benchmarks", "settings"]
 
@@ -29,7 +29,7 @@ _FIELDS: Mapping[Kind, tuple[str, ...]] = {
     ),
     "outputs": (
         *("prompt_id", "prompt", "messages", "variant", "output", "sample", "sealed", "category", "reference"),
-        *("series", "cost", "latency_ms", "cut_off", "later_turns", "image", "prompt_image", "audio", "prompt_audio"),
+        *("series", "cost", "latency_ms", "cut_off", "later_turns", *file_fields(), *attachment_fields()),
         *("contexts", "leaked", "transcript", "system_prompt", "factors", "escaped"),
     ),
     "prompts": ("prompt_id", "prompt", "messages", "sealed", "category", "reference", *attachment_fields(), "escaped"),

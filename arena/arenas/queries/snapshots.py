@@ -130,7 +130,9 @@ async def enter(db: Connection, arena_id: int, snapshot_id: int) -> None:
             """,
         ]
     statements += [f"CREATE TEMP VIEW {name} AS {query}" for name, query in views]
-    await db.execute(";".join([*statements, "DISCARD PLANS", "SET TRANSACTION READ ONLY"]))
+    # The planner has no statistics on a union, takes it for one row, and would join each vote with every prompt.
+    settings = "SET LOCAL enable_nestloop = off", "DISCARD PLANS", "SET TRANSACTION READ ONLY"
+    await db.execute(";".join([*statements, *settings]))
 
 
 async def holding_import(db: Connection, arena_id: int, import_id: int) -> list[str]:
