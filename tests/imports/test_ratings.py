@@ -49,10 +49,14 @@ def test_ratings_meet_only_within_one_rater_and_criterion():
     assert [vote["winner"] for vote in read(rated(1, 2) + rated(2, 1)).votes] == ["b", "a"]
 
 
-def test_many_variants_give_votes_in_proportion_and_a_grown_file_keeps_them():
-    fewer, more = (read(rated(*range(count))).votes for count in (40, 60))
-    assert more[: len(fewer)] == fewer
-    assert len(more) - len(fewer) == 10 * 20
+def test_many_variants_give_votes_in_proportion_and_in_any_order_the_same():
+    def pairs(rows):
+        return {frozenset((vote["variant_a"], vote["variant_b"])) for vote in read(rows).votes}
+
+    rows = rated(*range(41))
+    assert len(pairs(rows)) == 5 * 41
+    assert pairs(rows[::-1]) == pairs(rows)
+    assert all("v40" in pair for pair in pairs(rows) - pairs(rows[:40]))
 
 
 def test_without_prompts_each_rating_is_used_once():

@@ -3,10 +3,10 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, partial
-from itertools import zip_longest
+from itertools import combinations, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,10 +23,10 @@ from arena.imports.validation.identity import plain_id
 from arena.imports.validation.outputs import tasks_in, variant_of_file
 from arena.imports.validation.runs import first_turn
 from arena.imports.validation.times import times
-from arena.media.text.answers import conversation_fingerprint
+from arena.media.text.answers import conversation_fingerprint, fingerprint
 from arena.records import Conversation, as_steps, is_plain
 
-_MAX_OPPONENTS = 10  # Among a rating's predecessors. All pairs would grow with the square of the variants.
+_MAX_OPPONENTS = 10  # Of one rating. All pairs would grow with the square of the variants.
 _RATINGS = ("rating", "stars", "star rating")
 _BESIDE_A_VOTER = ("grade", "score", "pass", "passed", "pass/fail")  # Alone, these may be a program's.
 _OF_RATER = {"voter": VOTERS, "criterion": ("criterion",), "time": ("time",)}
@@ -221,11 +221,13 @@ def _votes(tables: list[Table], reading: Reading) -> list[tuple[int, int, tuple[
 
 
 def _on_one_prompt(ratings: list[_Rating], seed: str) -> Iterator[tuple[_Rating, _Rating]]:
-    """Neither the values nor later rows decide who meets, so a corrected or grown file has the same pairs."""
-    draw = random.Random(seed) if len(ratings) > _MAX_OPPONENTS + 1 else None
-    for place, rating in enumerate(ratings):
-        earlier = draw.sample(range(place), _MAX_OPPONENTS) if draw and place > _MAX_OPPONENTS else range(place)
-        yield from ((ratings[other], rating) for other in earlier if ratings[other].variant != rating.variant)
+    """Many outputs meet their neighbours in a shuffled cycle, which neither values nor the rows' order change."""
+    pairs: Iterable[tuple[_Rating, _Rating]] = combinations(ratings, 2)
+    if len(ratings) > _MAX_OPPONENTS + 1:
+        cycle = sorted(ratings, key=lambda each: fingerprint(f"{seed}\0{each.variant}\0{each.sample}"))
+        steps = range(1, _MAX_OPPONENTS // 2 + 1)
+        pairs = ((cycle[place - step], each) for place, each in enumerate(cycle) for step in steps)
+    return ((a, b) if a.number < b.number else (b, a) for a, b in pairs if a.variant != b.variant)
 
 
 def _each_once(ratings: list[_Rating], seed: str) -> Iterator[tuple[_Rating, _Rating]]:
