@@ -131,13 +131,13 @@ class ColumnsWanted(InvalidInput):
     def __init__(self, cause: str, headers: Iterable[str], advice: str = "") -> None:
         self.headers = [header for header in dict.fromkeys(headers) if header.strip()]
         found = listed([quoted(header, 30) for header in self.headers], 20) or "none"
-        self.found = f"Columns found: {found}."
+        self.cause, self.found = cause, f"Columns found: {found}."
         super().__init__(f"{cause} {self.found} {advice}".rstrip())
 
 
 class VariantsWanted(ColumnsWanted):
     def __init__(self, cause: str, headers: Iterable[str], likely: Sequence[str]) -> None:
-        self.cause, self.likely = cause, likely
+        self.likely = likely
         flags = " ".join(f"--variants {shlex.quote(header)}" for header in likely[:20] or ["HEADER"])
         super().__init__(cause, headers, f"Name the variants' columns, by the parameter `variants` or as in: {flags}")
 
@@ -148,7 +148,7 @@ class UnknownLayout(ColumnsWanted):
             "Outputs need 'output', 'transcript', 'image' or 'audio', and 'prompt' or 'prompt_id'. "
             "With no output, 'messages' must end in the assistant's reply or a tool call. "
             "Votes need 'variant_a', 'variant_b' and 'winner'. "
-            "Say which column holds a field with --column FIELD=HEADER, or on the upload page. "
+            "Say which column holds a field with --column FIELD=HEADER, or a nested one as in output=outputs.answer. "
             "With a column for each variant, name each with --variants HEADER. "
             "For votes that name no variants, give --variant-a and --variant-b. "
             "For prompts alone give --prompts, and for a 'result' of each output --judge. "

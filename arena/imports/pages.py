@@ -85,10 +85,7 @@ def _ask_for_columns(request: Request, wanted: ColumnsWanted, options: ImportOpt
     # An unknown layout is that of one file, and what has been chosen so far may be for another.
     kept = options.columns.values() if isinstance(wanted, UnknownLayout) else ()
     headers = storable(list(dict.fromkeys([*wanted.headers[:_MAX_HEADERS], *kept])))
-    asks_variants = isinstance(wanted, VariantsWanted)
-    detail, variants = (
-        (wanted.cause, wanted.likely) if isinstance(wanted, VariantsWanted) else (str(wanted), options.variants)
-    )
-    context = {"detail": storable(detail), "headers": headers, "fields": mappable(), "chosen": options.columns}
-    context |= {"variants": variants, "asks_variants": asks_variants}
+    variants = wanted.likely if isinstance(wanted, VariantsWanted) else options.variants
+    context = {"cause": storable(wanted.cause), "headers": headers, "fields": mappable(), "chosen": options.columns}
+    context |= {"variants": variants, "asks_variants": isinstance(wanted, VariantsWanted)}
     return page(request, "imports/columns.html", status=400, **context)

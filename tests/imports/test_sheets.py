@@ -100,10 +100,11 @@ def test_tabs_are_variants_if_they_share_a_prompt(tmp_path):
     assert outputs(read(path)) == [("book", "4"), ("book", "So.")]
 
 
-def test_ratings_meet_across_tabs(tmp_path):
-    header = ["prompt", "output", "stars"]
-    path = workbook(tmp_path, heron=[header, ["Why?", "So.", 2]], plover=[header, ["Why?", "No.", 4]])
-    assert votes(read(path)) == [("heron", "plover", "b", None)]
+@pytest.mark.parametrize("headers", [("output", "output"), ("answer", "answer"), ("heron", "plover")])
+def test_ratings_meet_across_tabs(tmp_path, headers):
+    first, second = (["prompt", header, "stars"] for header in headers)
+    result = read(workbook(tmp_path, heron=[first, ["Why?", "So.", 2]], plover=[second, ["Why?", "No.", 4]]))
+    assert (len(result.outputs), votes(result)) == (2, [("heron", "plover", "b", None)])
 
 
 def test_answers_by_their_side_take_their_variants_from_columns_or_options(saved):
@@ -119,7 +120,43 @@ def test_answers_by_their_side_take_their_variants_from_columns_or_options(saved
 def test_winners_tell_the_variants_from_notes_and_a_row_may_be_unjudged(saved):
     result = read(saved("prompt,heron,plover,winner,notes\nWhy?,So.,,heron,x\nHow?,A.,B.,plover,\nWho?,I.,You.,,\n"))
     assert (len(result.outputs), len(result.votes)) == (6, 2)
-    assert "which two columns" in refusal(saved("prompt,heron,plover,tern,winner\nWhy?,So.,No.,Oh.,heron\n"))
+    three = saved("prompt,heron,plover,tern,winner\nWhy?,So.,No.,Oh.,heron\n")
+    assert "map winner to '-'" in refusal(three)
+    assert len(read(three, columns={"winner": "-"}).outputs) == 3
+
+
+def test_a_column_of_winners_under_a_persons_name_is_no_variant(saved):
+    path = saved("prompt,heron,plover,Ann,Bob\nWhy?,So.,No.,heron,plover\nHow?,Thus.,Well.,tie,Answer B\n")
+    assert "If 'Ann' says which won, map it to winner" in refusal(path)
+    assert [winner for *_, winner, _ in votes(read(path, columns={"winner": "Ann"}, variants=["heron", "plover"]))] == [
+        "a",
+        "tie",
+    ]
+
+
+def test_ratings_beside_each_variants_column_give_each_raters_votes(saved):
+    header = "prompt,heron,heron rating,plover,Rating (plover),rater\n"
+    result = read(saved(header + "Why?,So.,5,No.,2,r1\nWhy?,So.,1,No.,3,r2\n"))
+    assert set(outputs(result)) == {("heron", "So."), ("plover", "No.")}
+    assert votes(result) == [("heron", "plover", "a", "r1"), ("heron", "plover", "b", "r2")]
+    assert "If these are ratings" in refusal(saved("prompt,heron,plover\nWhy?,pass,fail\nHow?,fail,fail\n"))
+
+
+@pytest.mark.parametrize("header", ["question,model,output,rating", "prompt,variant,answer,stars"])
+def test_ratings_keep_their_outputs_however_those_are_headed(saved, header):
+    result = read(saved(f"{header}\nWhy?,heron,So.,4\nWhy?,plover,No.,2\n"))
+    assert (outputs(result), len(result.votes)) == ([("heron", "So."), ("plover", "No.")], 1)
+
+
+@pytest.mark.parametrize(("answer", "total"), [("same", 2), ("new", 4)])
+def test_a_corrected_text_does_not_double_its_vote(team, saved, answer, total):
+    sheet = "prompt,heron,plover,winner,rater\nPeru?,{},Cusco,heron,r1\nWhy?,So.,No.,plover,r1\n"
+    ok(team.upload(saved(sheet.format("Lmia"))))
+    path = saved(sheet.format("Lima"))
+    assert "but for an output's text" in refused(team.upload(path), 400)
+    ok(team.upload(path, repeats=answer))
+    assert ok(team.upload(path))["id"] is None
+    assert ok(team.owner.api.get(f"{team.path}/standings"))["votes"] == total
 
 
 @pytest.mark.parametrize("given", [str, pd.read_csv, lambda path: csv.DictReader(path.read_text().splitlines())])

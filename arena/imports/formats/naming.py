@@ -133,7 +133,8 @@ def noting_unread_columns(table: Table, reading: Reading) -> Table:
     def batches() -> Iterator[Batch]:
         for batch in table.batches():
             unread = [header for header in batch.unread if header != "canary"]
-            near = {header: nearest_field(table.kind, header, batch.columns) for header in unread[:_MAX_HEADERS]}
+            settled = {*batch.columns, *reading.naming.columns}
+            near = {header: nearest_field(table.kind, header, settled) for header in unread[:_MAX_HEADERS]}
             for header, field in near.items():
                 if field and not table.layout.tool:
                     unread.remove(header)

@@ -70,7 +70,8 @@ def _grid(label: str, sheet: _Sheet, naming: Naming, *, is_one_of_several: bool)
     """A variant's own sheet may call its outputs answers, or by the variant's name."""
     headers = ("answer", "reply", sheet.cells.name) if naming.guesses and is_one_of_several else ()
     namings = [naming, *(naming._replace(columns={"output": header, **naming.columns}) for header in headers)]
-    return next(filter(None, (Grid.find(label, _rows(sheet), recogniser(each)) for each in namings)), None)
+    grids = filter(None, (Grid.find(label, _rows(sheet), recogniser(each)) for each in namings))
+    return min(grids, key=lambda grid: grid.layout.kind != "outputs", default=None)  # Rather than their ratings alone.
 
 
 def _named_after_variants(tables: dict[str, Table]) -> set[str]:

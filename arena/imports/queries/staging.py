@@ -255,9 +255,11 @@ def _row(table: str) -> str:
 
 def _says_the_same(vote: str) -> str:
     """The staged row may have its sides the other way round, and may leave the comment out."""
+    sides = "((staged.variant_a, staged.sample_a), (staged.variant_b, staged.sample_b))"
     return f"""(
         {vote}.winner = CASE WHEN {vote}.variant_a = staged.variant_a OR staged.winner >= {TIE} THEN staged.winner
                              ELSE 1 - staged.winner END
+        AND ({vote}.variant_a, {vote}.sample_a) IN {sides} AND ({vote}.variant_b, {vote}.sample_b) IN {sides}
         AND (staged.comment IS NULL OR staged.comment IS NOT DISTINCT FROM {vote}.comment)
     )"""
 

@@ -15,7 +15,7 @@ from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import RATINGS, Layout, plain
 from arena.imports.table import Batch, Reading, Table, chunks
-from arena.imports.tools.sheets import VOTERS, found_among
+from arena.imports.tools.sheets import OF_RATER, found_among, rating_words
 from arena.imports.tools.tool import FIRST_WINS, SECOND_WINS
 from arena.imports.validation import cells
 from arena.imports.validation.columns import Columns
@@ -27,9 +27,6 @@ from arena.media.text.answers import conversation_fingerprint, fingerprint
 from arena.records import Conversation, as_steps, is_plain
 
 _MAX_OPPONENTS = 10  # Of one rating. All pairs would grow with the square of the variants.
-_RATINGS = ("rating", "stars", "star rating")
-_BESIDE_A_VOTER = ("grade", "score", "pass", "passed", "pass/fail")  # Alone, these may be a program's.
-_OF_RATER = {"voter": VOTERS, "criterion": ("criterion",), "time": ("time",)}
 _OF_OUTPUT = {
     "variant": ("variant", "model"),
     "prompt": ("prompt", "question"),
@@ -52,7 +49,7 @@ _VOTE_FIELDS = (
     "winner",
     "sample_a",
     "sample_b",
-    *_OF_RATER,
+    *OF_RATER,
     "derived",
 )
 
@@ -77,10 +74,14 @@ class _Group(NamedTuple):
     ratings: list[_Rating]
 
 
+def fields_among(label: str, headers: Sequence[str], mapped: Mapping[str, str]) -> dict[str, str]:
+    fields = found_among(label, headers, OF_RATER, mapped)
+    return fields | found_among(label, headers, {"rating": rating_words(has_voter="voter" in fields)}, mapped)
+
+
 def with_ratings(label: str, headers: Sequence[str], mapped: Mapping[str, str], layout: Layout | None) -> Layout | None:
     """A layout of outputs with the fields of their ratings, or one of ratings alone."""
-    fields = found_among(label, headers, _OF_RATER, mapped)
-    fields |= found_among(label, headers, {"rating": _RATINGS + _BESIDE_A_VOTER * ("voter" in fields)}, mapped)
+    fields = fields_among(label, headers, mapped)
     if "rating" not in fields:
         return layout
     if layout:

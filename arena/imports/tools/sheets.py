@@ -12,12 +12,15 @@ from arena.imports.table import Reading, Table
 from arena.imports.tools import chats, tool
 from arena.imports.tools.tool import FIRST_WINS, SECOND_WINS, Answer, Battle, Fields, Item, Note, Tool
 from arena.imports.validation import cells
+from arena.imports.validation.votes import KEYWORDS
 from arena.media import medium_of_file
 
 VOTERS = ("voter", "rater", "annotator", "reviewer", "grader")
+OF_RATER = {"voter": VOTERS, "criterion": ("criterion",), "time": ("time",)}
 ANSWERS = ("output", "response", "answer", "reply", "completion", "generation", "prediction", "text")
 
 _OUTPUT_OF = "output of "  # With a header, the field of a variant's column.
+_RATING_OF = "rating of "
 _OF_PROMPT = {
     "prompt": ("prompt", "question", "query", "input"),
     "prompt_id": ("prompt_id", "question_id"),
@@ -25,10 +28,10 @@ _OF_PROMPT = {
 }
 _OF_VOTE = {
     "winner": ("winner", "preferred", "preference", "better", "best", "which is better", "which won", "vote"),
-    "voter": VOTERS,
     "variant_a": ("variant_a", "model_a"),
     "variant_b": ("variant_b", "model_b"),
-    **{field: (field,) for field in ("criterion", "time", "comment", "vote_id")},
+    **{field: (field,) for field in ("comment", "vote_id")},
+    **OF_RATER,
 }
 _SIDE = re.compile(f"(?:{'|'.join(ANSWERS)}|option)([ab12])")
 # Words in the headers of columns that seldom hold a variant's outputs.
@@ -49,7 +52,10 @@ def layout_of(label: str, headers: Sequence[str], mapped: Mapping[str, str], nam
     free = [header for header in headers if header not in named]
     fields = found_among(label, free, _OF_PROMPT | _OF_VOTE, mapped)
     if "winner" not in fields:
-        fields = {field: header for field, header in fields.items() if field not in _OF_VOTE}
+        rated = _rating_columns(named or free, free, has_voter="voter" in fields)
+        fields = rated | {
+            name: each for name, each in fields.items() if name not in _OF_VOTE or (rated and name in OF_RATER)
+        }
     others = [header for header in free if header.strip() and header not in fields.values()]
     if named:
         columns = named if fields.keys() & {"prompt", "prompt_id"} else []
@@ -71,6 +77,25 @@ def layout_of(label: str, headers: Sequence[str], mapped: Mapping[str, str], nam
         raise InvalidInput(f"{label}: two columns are named {quoted(max(names, key=names.count))}. Rename one.")
     fields |= {_OUTPUT_OF + header.strip(): header for header in _sides(columns, exactly=True) or columns}
     return Layout("outputs", fields, fields, headers, (SIDE_BY_SIDE if "winner" in fields else WIDE).name)
+
+
+def rating_words(*, has_voter: bool) -> tuple[str, ...]:
+    """With no voter beside them, grades and scores may be a program's."""
+    return ("rating", "stars", "star rating", *("grade", "score", "pass", "passed", "pass/fail") * has_voter)
+
+
+def _rating_columns(variants: Sequence[str], headers: Sequence[str], *, has_voter: bool) -> dict[str, str]:
+    """Such as `heron rating` or `Stars (heron)`."""
+    by_spelling = {plain(header[:100]): header for header in headers}
+    words = list(map(plain, rating_words(has_voter=has_voter)))
+    return {
+        _RATING_OF + variant.strip(): by_spelling[spelling]
+        for variant in variants
+        if may_name_variant(variant) and (name := plain(variant[:100]))
+        for word in words
+        for spelling in (name + word, word + name)
+        if spelling in by_spelling
+    }
 
 
 def found_among(
@@ -113,6 +138,12 @@ def settled(table: Table, reading: Reading) -> Table:
         elif len(won) == 2 and set(likely) <= set(won):
             kept = {field: header for field, header in headers.items() if header in won}
             return _without(table, headers.keys() - kept.keys(), reading)
+    if is_vote and len(likely) > 2:
+        cause = (
+            f"{table.label}: a winner is one of two variants, and there are {len(likely)}. "
+            "Give each pair a row, or rate each output. To read the outputs alone, map winner to '-'."
+        )
+        raise InvalidInput(cause)
     if is_vote and not len(likely) == len(filled) == 2:
         raise VariantsWanted(
             f"{table.label}: which two columns hold the outputs that were compared?", table.layout.found, likely
@@ -121,12 +152,25 @@ def settled(table: Table, reading: Reading) -> Table:
         cause = (
             f"{table.label}: there seems to be a column for each variant, but {listed(doubtful)} may be something else."
         )
-        raise VariantsWanted(cause, table.layout.found, likely)
+        raise VariantsWanted(cause + _other_readings(filled, likely), table.layout.found, likely)
     if not (is_told or is_vote):
         reading.remarks.warn(
             table.label, [], f"read as a column for each variant: {listed(list(map(quoted, likely)), 20)}."
         )
     return table
+
+
+def _other_readings(filled: Mapping[str, list[str]], likely: Sequence[str]) -> str:
+    if winners := [header for header, texts in filled.items() if _are_winners(texts, filled)]:
+        return f" If {quoted(winners[0])} says which won, map it to winner."
+    if likely:
+        return ""
+    return " If these are ratings and not outputs, give each a row, with the columns prompt, variant and rating."
+
+
+def _are_winners(texts: Sequence[str], headers: Iterable[str]) -> bool:
+    sides = {*KEYWORDS, *(plain(header[:100]) for header in headers)}
+    return bool(texts) and all(plain(text) in sides for text in texts)
 
 
 def _without(table: Table, fields: set[str], reading: Reading) -> Table:
@@ -175,6 +219,7 @@ def _likely(filled: Mapping[str, list[str]]) -> list[str]:
         and 2 * len(set(texts)) >= most
         and 10 * lengths[header] >= max(lengths.values())
         and not all(map(_NUMBER_OR_FLAG.fullmatch, texts))
+        and not _are_winners(texts, filled)
     ]
 
 
@@ -196,7 +241,8 @@ def _answers(record: Fields, variants: Iterable[Any]) -> Iterator[Item]:
             raise InvalidInput(f"sample {error}.") from None
     for variant, (header, text) in zip(variants, _outputs(record).items(), strict=True):
         if text.strip():
-            yield Answer(text, variant, prompt, details=details)
+            rated = {"rating": record[_RATING_OF + header]} if _RATING_OF + header in record else {}
+            yield Answer(text, variant, prompt, details={**details, **rated})
         else:
             yield Note(f"the cell of {quoted(header)} is empty, so it has no output for this prompt.")
 

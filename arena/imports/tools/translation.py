@@ -1,7 +1,7 @@
 """Turn tables in other tools' layouts, record by record, into tables of prompts, outputs and votes."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,6 +15,7 @@ from arena.imports.remarks import IgnoredRemarks, Remarks
 from arena.imports.table import Batch, Reading, Table, chunks
 from arena.imports.tools import tool
 from arena.imports.tools.recognition import DETAILS, TOOLS
+from arena.imports.tools.sheets import OF_RATER
 from arena.imports.tools.tool import Answer, Battle, Fields, Note, Question, Skipped, Tool
 from arena.imports.validation import cells, transcripts
 from arena.imports.validation.cells import storable
@@ -84,8 +85,8 @@ class Items:
             yield Note(f"no variants are named, so they are called {a!r} and {b!r}.")
         else:
             raise InvalidInput(
-                "the two variants are not named. Give the left one with --variant-a and the right one with "
-                "--variant-b, or name them on the upload page."
+                "the two variants are not named. Give the left one as side A (--variant-a) and the right one as "
+                "side B (--variant-b). The upload page has both under more options."
             )
         if a == b:
             raise Skipped("a variant is compared against itself.")
@@ -152,7 +153,7 @@ class _Translation:
             remarks.warn(table.label, [], cause)
         numbering = object() if {"outputs", "votes"} <= fields.keys() else None
         layouts = [
-            Layout(kind, {field: field for field in fields_of(kind) if field in present}, tool=tool.name)
+            Layout(kind, {field: field for field in _fields(kind, present) if field in present}, tool=tool.name)
             for kind, present in fields.items()
         ]
         return [
@@ -203,7 +204,7 @@ class Rows:
         yield _row("votes", battle, **vote)
 
     def _output(self, answer: Answer) -> Generator[Row, None, int]:
-        """Returns the sample. An answer that has come before gives no second row."""
+        """Returns the sample. An answer that has come before gives no second row, except for a rating."""
         kind, values = _row("outputs", answer, prompt_id=answer.prompt_id, variant=answer.variant, output=answer.text)
         if answer.steps:
             values["transcript"] = transcripts.written(answer.steps, answer.text)
@@ -211,16 +212,20 @@ class Rows:
             turns = (f"{message.role}\0{message.content.strip()}" for message in answer.prompt)
             place = _digest("\0".join([str(values.get("variant")), str(values.get("prompt_id")), *turns]))
             known, text = self._samples.setdefault(place, {}), _digest(f"{answer.text}{answer.steps or ''}")
-            if text in known:
+            if text in known and "rating" not in values:
                 return known[text]
-            values["sample"] = known[text] = len(known)
+            values["sample"] = known.setdefault(text, len(known))
         yield kind, values
         return int(values["sample"])
 
 
 def _row(kind: Kind, item: Question | Answer | Battle, **values: Any) -> Row:
     values |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
-    return kind, {field: values[field] for field in fields_of(kind) if values.get(field) is not None}
+    return kind, {field: values[field] for field in _fields(kind, values) if values.get(field) is not None}
+
+
+def _fields(kind: Kind, present: Container[str]) -> tuple[str, ...]:
+    return (*fields_of(kind), "rating", *OF_RATER) if "rating" in present else fields_of(kind)
 
 
 def _prompt(conversation: Conversation) -> str | list[dict[str, str]] | None:

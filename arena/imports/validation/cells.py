@@ -66,8 +66,12 @@ def text(cell: Any) -> str | None:
         return str(cell).lower()
     if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e15:
         return str(int(cell))  # Spreadsheets hold 81 as 81.0.
-    if isinstance(cell, Mapping | list | tuple | set | np.ndarray):
-        raise InvalidInput(f"must be text, not {'an object' if isinstance(cell, Mapping) else 'a list'}")
+    if isinstance(cell, Mapping):
+        raise InvalidInput(
+            "must be text, not an object. Map the nested field that has it, such as output=output.content"
+        )
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        raise InvalidInput("must be text, not a list")
     if isinstance(cell, bytes | time | timedelta):
         raise InvalidInput(f"must be text, not {quoted(cell)}")
     if isinstance(cell, int) and cell.bit_length() > 1024:

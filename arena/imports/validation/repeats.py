@@ -43,6 +43,7 @@ class VoteFile:
     ids: Ints  # The same in every file that holds a vote.
     pair: Ints  # A hash of the criterion, the prompt and the two outputs.
     comparison: Ints  # The same with the voter. A row with a `vote_id` of its own matches no other.
+    matchup: Ints  # The comparison, whichever of the two variants' outputs it was on.
     winner: Ints
     time: Floats
     has_voter: Bools
@@ -60,13 +61,18 @@ class VoteFile:
         any_order: bool = True,
     ) -> Self:
         """With `any_order`, it does not matter which output stood on which side."""
-        a, b = _hashed(votes.a, votes.sample_a), _hashed(votes.b, votes.sample_b)
-        swapped = (a > b) & any_order
-        first, second = np.where(swapped, b, a), np.where(swapped, a, b)
-        pair = _hashed(criterion, votes.prompt, first, second, votes.automatic, votes.derived)
-        comparison = _hashed(pair, votes.voter, np.zeros_like(ids) if has_id is None else has_id)
+        swapped = (votes.a > votes.b) & any_order
+        variants, samples = (
+            _hashed(np.where(swapped, b, a), np.where(swapped, a, b))
+            for a, b in ((votes.a, votes.b), (votes.sample_a, votes.sample_b))
+        )
+        meeting = _hashed(criterion, votes.prompt, variants, votes.automatic, votes.derived)
+        matchup = _hashed(meeting, votes.voter, np.zeros_like(ids) if has_id is None else has_id)
+        pair, comparison = _hashed(meeting, samples), _hashed(matchup, samples)
         winner = np.where(swapped & (votes.winner < TIE), 1 - votes.winner, votes.winner)
-        return cls(origin, ids, pair, comparison, winner, votes.time, votes.voter != NONE, votes.prompt != NONE)
+        return cls(
+            origin, ids, pair, comparison, matchup, winner, votes.time, votes.voter != NONE, votes.prompt != NONE
+        )
 
 
 def repeated_votes(new: VoteFile, earlier: Sequence[VoteFile], answer: Repeats | None) -> Ints:
@@ -99,6 +105,11 @@ def repeated_votes(new: VoteFile, earlier: Sequence[VoteFile], answer: Repeats |
             if answer is None:
                 raise relabelled.question("They are the same votes, and keep their stored voters, times and ids")
             relabelled.accept(found)
+        if (edited := match.with_edited_outputs(found)) is not None:
+            if answer is None:
+                same = "An output's text was corrected, and its vote moves to the new text"
+                raise edited.question(same, " but for an output's text")
+            edited.accept(found)
     return found
 
 
@@ -188,6 +199,15 @@ class _Match:
             return None
         return replace(self, rows=rows, old_rows=rows)
 
+    def with_edited_outputs(self, found: Ints) -> Self | None:
+        """The rows with no match yet, if the file comes again with all its votes, but some on other outputs."""
+        if not (self.has_same_name and self.new.origin.labels) or self.old.origin.together:
+            return None
+        new, old = (replace(file, comparison=file.matchup) for file in (self.new, self.old))
+        edited = self.of(new, old, found)
+        is_whole = len(edited.rows) + np.isin(old.ids, found).sum() >= old.origin.size
+        return edited if len(edited.rows) and is_whole else None
+
     def is_in_doubt(self) -> bool:
         """Files that come together and often disagree are those of several raters."""
         often_disagree = self.agrees.sum() < _AGREEMENT_OF_A_COPY * len(self.rows)
@@ -199,11 +219,13 @@ class _Match:
     def accept(self, found: Ints, which: Bools | slice = slice(None)) -> None:
         found[self.rows[which]] = self.old.ids[self.old_rows[which]]
 
-    def question(self, same: str = "They are the same votes, and a changed winner is a correction") -> Ambiguous:
+    def question(
+        self, same: str = "They are the same votes, and a changed winner is a correction", but: str = ""
+    ) -> Ambiguous:
         new, old = (next(iter(file.origin.labels), "a request") for file in (self.new, self.old))
         return Ambiguous(
             f"{new} may repeat {old if self.old.origin.together else f'what was imported from {old}'}: they share "
-            f"{counted(len(self.rows), 'comparison')}, and have the same winner in {self.agrees.sum():,}.",
+            f"{counted(len(self.rows), 'comparison')}{but}, and have the same winner in {self.agrees.sum():,}.",
             "repeats",
             {"same": same, "new": "They are other votes, such as another rater's"},
         )

@@ -20,11 +20,11 @@ from arena.imports.validation.times import times
 from arena.judges.structs import ABSTAINED
 from arena.records import A_WINS, B_WINS, BOTH_BAD, DEFAULT_CRITERION, TIE, Conversation
 
-_KEYWORDS = {
-    **dict.fromkeys(("a", "modela", "varianta", "left"), A_WINS),
-    **dict.fromkeys(("b", "modelb", "variantb", "right"), B_WINS),
-    **dict.fromkeys(("tie", "draw"), TIE),
-    **dict.fromkeys(("bothbad", "tiebothbad"), BOTH_BAD),
+KEYWORDS = {
+    **dict.fromkeys(("a", "modela", "varianta", "answera", "responsea", "outputa", "left"), A_WINS),
+    **dict.fromkeys(("b", "modelb", "variantb", "answerb", "responseb", "outputb", "right"), B_WINS),
+    **dict.fromkeys(("tie", "draw", "same", "equal", "bothgood"), TIE),
+    **dict.fromkeys(("bothbad", "tiebothbad", "neither"), BOTH_BAD),
 }
 _ACCEPTED = "a, b, tie, both_bad, model_a, model_b, left, right, draw, tie (bothbad), or the winner's name"
 _MEANINGS = {A_WINS: "the left-hand side", B_WINS: "the right-hand side", TIE: "a tie", BOTH_BAD: "that both are bad"}
@@ -164,4 +164,4 @@ def _without_noun(name: str) -> str:
 def _keyword(word: str) -> int:
     # `a+` and `B?` are not keywords: they may be names, or mean something else.
     only_separators = all(letter.isalnum() or letter in " _-()" for letter in word)
-    return _KEYWORDS.get(plain(word), _UNKNOWN) if only_separators else _UNKNOWN
+    return KEYWORDS.get(plain(word), _UNKNOWN) if only_separators else _UNKNOWN
