@@ -91,3 +91,7 @@ def test_derived_votes_are_marked_and_imported_again_like_others(team, saved):
 
     direct = saved("prompt,variant_a,variant_b,winner,voter\nWhat is 6 x 7?,heron,plover,b,r1\n", "pairs.csv")
     assert ok(team.upload(direct))["votes"] == 1
+
+
+def test_a_row_of_labels_above_the_header_is_not_searched_for_ratings(saved):
+    assert len(read(saved("Rating,Rating\nprompt,output\nWhy?,So.\n")).outputs) == 1

@@ -65,15 +65,17 @@ def _recognise(naming: Naming, label: str, headers: Iterable[str]) -> Layout | N
     if layout and layout.kind == "votes":  # Its outputs may stand beside it, unless it gives their numbers.
         return layout if "sample_a" in layout.headers else sheets.layout_of(label, headers, mapped, naming) or layout
     has_variants = not present.isdisjoint(("variant", "model"))
+    if not (layout or has_variants or naming.guesses):
+        return None
     is_rated = layout is None and "rating" in ratings.fields_among(label, headers, mapped)
-    if layout is None and (naming.guesses or (is_rated and has_variants)):
+    if layout is None and (naming.guesses or is_rated):
         # With no variant or rating beside them, answers may be a data set's references.
         spellings = {"prompt": ("prompt", "question"), "output": sheets.ANSWERS if has_variants or is_rated else ()}
         spelled = sheets.found_among(label, headers, spellings, mapped)
         layout = layout_of(label, headers, spelled | mapped) or sheets.layout_of(label, headers, mapped, naming)
         if layout and layout.tool:
             return layout
-    return ratings.with_ratings(label, headers, mapped, layout) if layout or has_variants or naming.guesses else None
+    return ratings.with_ratings(label, headers, mapped, layout)
 
 
 def _is_to_be_read_as_it_stands(naming: Naming, mapped: dict[str, str]) -> bool:
