@@ -23,6 +23,10 @@ _Result = TypeVar("_Result")
 _Work = Callable[[Callable[[float], None]], _Result]
 
 
+async def unreported(_done: float) -> None:
+    """For work whose progress nobody sees."""
+
+
 async def run_in_process(work: _Work[_Result], on_progress: Callable[[float], Awaitable[None]]) -> _Result:
     """`work` is given a function to report its progress to. It must be a module's function, or a partial of one."""
     with tempfile.TemporaryDirectory() as folder:

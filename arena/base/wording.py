@@ -1,6 +1,9 @@
 """Small pieces of English that messages share."""
 
+import re
 from collections.abc import Sequence
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+]|(?<=^\d)[.)]")
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -23,3 +26,7 @@ def quoted(value: object, most: int = 60) -> str:
     """Someone's value inside a message: short, and with its control characters spelled out."""
     text = str(value)
     return repr(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def escaped_for_markdown(text: str) -> str:
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)

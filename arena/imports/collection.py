@@ -17,7 +17,6 @@ from arena.base.arrays import Bools, Ints, Vectors
 from arena.errors import InvalidInput
 from arena.evaluator.probes import described
 from arena.evaluator.structs import Corpus
-from arena.imports.remarks import labelled
 from arena.imports.table import Reading, Table
 from arena.imports.validation.columns import Coded
 from arena.imports.validation.identity import (
@@ -291,9 +290,7 @@ class ContentCollection(Collection):
             and record.medium.reads_attachment
             and prompt not in self._attachments
         ):
-            with labelled(attached.source.name):
-                record.medium.check(original := attached.source.read(), attached.source.claimed, self.reading.limits)
-                record.medium.measure(original)  # Only decoding finds all damage.
+            attached.checked_format(original := attached.source.content(), self.reading.limits)
             self._attachments[prompt] = fingerprint(original).hex()
             self._by_digest[self._attachments[prompt]] = attached.source.content
         self._contexts.append(record.contexts or ())

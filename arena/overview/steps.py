@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from arena.base.roles import Role
 from arena.base.wording import counted
 from arena.overview.structs import Step
-from arena.ratings.plain_words import contenders
+from arena.ratings.plain_words import contenders, voted
 from arena.ratings.structs import Standings
 from arena.verdicts.plain_words import answer
 from arena.verdicts.structs import Verdict
@@ -22,8 +22,8 @@ class Contents(NamedTuple):
 
 def first_steps(home: str, contents: Contents, board: Standings) -> list[Step]:
     """None are left once the votes have told two variants apart."""
-    voted = [row for row in board.standings if row.source != "predicted"]
-    if any(row.rank_worst - row.rank_best + 1 < len(voted) for row in voted):
+    rows = voted(board)
+    if any(row.rank_worst - row.rank_best + 1 < len(rows) for row in rows):
         return []
     has_votes = board.votes >= _FIRST_VOTES
     so_far = f" So far: {board.votes}." if board.votes and not has_votes else ""

@@ -10,6 +10,7 @@ from arena.arenas.dataset import Dataset
 from arena.base.arrays import Bools, Ints
 from arena.base.wording import counted, listed
 from arena.ratings.held_out import counts
+from arena.ratings.plain_words import voted
 from arena.ratings.structs import Standing, Standings
 from arena.reports.structs import Movement, PromptSet, Report, ReportedVotes, StoredVotes, VoteChanges
 
@@ -63,7 +64,7 @@ def _causes(new_votes: int, changes: VoteChanges) -> list[str]:
 
 
 def voted_rows(board: Standings) -> dict[str, Standing]:
-    return {row.variant: row for row in board.standings if row.source != "predicted"}
+    return {row.variant: row for row in voted(board)}
 
 
 def is_comparable(before: Standings, now: Standings) -> bool:

@@ -1,6 +1,5 @@
 """A report is laid out once, as blocks. The page, the mail, Markdown and chat messages each show all of them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -10,7 +9,7 @@ import jinja2
 import msgspec
 
 from arena.base.assets import asset_folder
-from arena.base.wording import counted
+from arena.base.wording import counted, escaped_for_markdown
 from arena.ratings import plain_words
 from arena.ratings.structs import Standing
 from arena.reports.deciding import in_percent
@@ -20,7 +19,6 @@ from arena.verdicts.plain_words import rule
 MEDIA_TYPES: dict[ReportFormat, str] = {"html": "text/html", "markdown": "text/markdown", "json": "application/json"}
 
 _CHART_WIDTH = 100
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+]|(?<=^\d)[.)]")
 
 
 class Links(NamedTuple):
@@ -62,7 +60,7 @@ def written(report: Report, format: ReportFormat, links: Links | None = None) ->
         return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
     if format == "html":
         return _render("reports/report.html", report, links or Links())
-    return _render("reports/report.md", report, links or Links(), lambda words: _MARKDOWN_MARKS.sub(r"\\\g<0>", words))
+    return _render("reports/report.md", report, links or Links(), escaped_for_markdown)
 
 
 def report_message(report: Report, links: Links) -> Message:

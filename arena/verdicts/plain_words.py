@@ -1,12 +1,11 @@
 """A verdict as sentences. None holds any text of a prompt or an output."""
 
-import re
 from collections.abc import Sequence
 
 from scipy.special import expit
 
 from arena.base.display import Display, Row
-from arena.base.wording import counted, listed
+from arena.base.wording import counted, escaped_for_markdown, listed
 from arena.ratings.bradley_terry import POINTS_PER_LOG_ODDS
 from arena.ratings.plain_words import origin
 from arena.verdicts.structs import Condition, Verdict
@@ -18,7 +17,6 @@ _SOURCES = {
     "identical": "the outputs that are identical",
     "checks": "the checks for breakage",
 }
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#@&$]")
 
 
 def answer(verdict: Verdict) -> str:
@@ -126,11 +124,12 @@ def display(verdict: Verdict) -> Display:
 def as_markdown(verdict: Verdict, why: Sequence[str] = ()) -> str:
     """For a pull request."""
     call = "no worse" if verdict.verdict == "better" and verdict.margin else verdict.verdict
-    items = [f"- {_escaped(each)}" for each in (*reasons(verdict), *why, *verdict.warnings)]
+    items = [f"- {escaped_for_markdown(each)}" for each in (*reasons(verdict), *why, *verdict.warnings)]
     link = f" [Vote on these two]({verdict.vote_link})" if verdict.vote_link else ""
-    parts = f"### Arena: {call}", f"**{_escaped(answer(verdict))}**", "\n".join(items), outlook(verdict) + link
-    return "\n\n".join(filter(None, (*parts, _escaped(origin(verdict.provenance)))))
-
-
-def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", text)
+    parts = (
+        f"### Arena: {call}",
+        f"**{escaped_for_markdown(answer(verdict))}**",
+        "\n".join(items),
+        outlook(verdict) + link,
+    )
+    return "\n\n".join(filter(None, (*parts, escaped_for_markdown(origin(verdict.provenance)))))

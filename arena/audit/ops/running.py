@@ -17,7 +17,7 @@ from arena.audit.findings import Finding, Outcomes, Skipped
 from arena.audit.queries import audits, inputs, scans
 from arena.audit.run import audit
 from arena.audit.structs import AuditInputs, CrossView, Thresholds
-from arena.base.processes import run_in_process
+from arena.base.processes import run_in_process, unreported
 from arena.db import locks
 from arena.db.connection import Connection
 from arena.evaluator.forecasts import track_record
@@ -111,15 +111,13 @@ async def refresh(runtime: Runtime, arena_id: int, name: str, criterion: str) ->
                 audit_inputs = await audit_inputs_of(db, runtime, name, criterion)
                 ids = await corpora.output_ids(db, arena_id)
                 thresholds, purges = await audits.thresholds(db, arena_id), await arenas.purges(db, arena_id)
-            corpus = await vectors.with_descriptions(
-                runtime, arena_id, audit_inputs.corpus, ids.tolist(), _ignore_progress
-            )
+            corpus = await vectors.with_descriptions(runtime, arena_id, audit_inputs.corpus, ids.tolist(), unreported)
             job = partial(_run_checks, replace(audit_inputs, corpus=corpus), thresholds)
             votes = len(corpus.dataset.votes)
             if len(corpus.answers) + votes < _MIN_SIZE_FOR_PROCESS:
                 outcomes, view = await asyncio.to_thread(job, lambda _: None)
             else:
-                outcomes, view = await run_in_process(job, _ignore_progress)
+                outcomes, view = await run_in_process(job, unreported)
             skipped = [each for each in outcomes if isinstance(each, Skipped)]
             async with runtime.database.transaction() as db:
                 await locks.audit(db, arena_id)
@@ -136,7 +134,3 @@ def _run_checks(
 ) -> tuple[Outcomes, CrossView]:
     outcomes = audit(audit_inputs, thresholds)
     return outcomes, cross_view(audit_inputs, [each for each in outcomes if isinstance(each, Finding)])
-
-
-async def _ignore_progress(_done: float) -> None:
-    """An audit shows no progress."""

@@ -14,7 +14,7 @@ from arena.arenas.dataset import Dataset
 from arena.arenas.ops.access import found
 from arena.arenas.queries import files
 from arena.base.arrays import Vectors
-from arena.base.processes import run_in_process
+from arena.base.processes import run_in_process, unreported
 from arena.config import Settings
 from arena.db.connection import Connection
 from arena.evaluator.probes import Read, described
@@ -43,9 +43,6 @@ async def with_descriptions(runtime: Runtime, arena_id: int, corpus: Corpus, ids
 async def described_corpus(
     runtime: Runtime, db: Connection, arena_id: int, dataset: Dataset, variants: list[str]
 ) -> Corpus:
-    async def unreported(_done: float) -> None:
-        pass
-
     corpus, ids = await corpora.read(db, arena_id, dataset, variants), await corpora.output_ids(db, arena_id, variants)
     return await with_descriptions(runtime, arena_id, corpus, ids.tolist(), unreported) if len(ids) else corpus
 

@@ -142,17 +142,16 @@ class OutputImport:
         context, matching = self._context, self._matching
         if self._is_settled:
             return
-        numbers = {prompt_id: number for number, prompt_id in enumerate(context.prompt_ids)}
         if not self._knows_systems:
             stored = await prompts.with_system_message(context.db, context.arena_id)
-            matching.note_stored({numbers[prompt_id]: text for prompt_id, text in stored.items()})
+            matching.note_stored({number: stored[id] for number, id in enumerate(context.prompt_ids) if id in stored})
             self._knows_systems = True
         if not matching.is_needed(records):
             return
         self._is_settled = True
-        in_doubt = [context.prompt_ids[number] for number in await asyncio.to_thread(matching.in_doubt)]
-        uses = await outputs.system_prompts(context.db, in_doubt)
-        losing = matching.settle([(numbers[id], name, system) for id, name, system in uses], context.present_name)
+        in_doubt = {context.prompt_ids[number]: number for number in await asyncio.to_thread(matching.in_doubt)}
+        uses = await outputs.system_prompts(context.db, list(in_doubt))
+        losing = matching.settle([(in_doubt[id], name, system) for id, name, system in uses], context.present_name)
         if split := {context.prompt_ids[number]: split_system(text) for number, text in losing.items()}:
             await outputs.take_system_prompts(context.db, context.arena_id, {id: own for id, (own, _) in split.items()})
             await prompts.shorten(

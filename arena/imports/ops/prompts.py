@@ -7,7 +7,6 @@ from arena.arenas.queries import files, holdings, outputs, prompts
 from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.ops.context import ImportContext
-from arena.imports.remarks import labelled
 from arena.imports.validation.outputs import Attachment, OutputRecord, PromptRecord
 from arena.media.medium import fingerprint
 from arena.records import Conversation, split_system
@@ -118,13 +117,12 @@ async def add_attachments(context: ImportContext, label: str, rows: list[tuple[i
         return
     rows = [(row, context.prompt_ids[number], source) for row, number, source in rows]
     known = await files.of_prompts(context.db, [prompt_id for _, prompt_id, _ in rows])
-    for (prompt_id, (medium, source)), row in {(prompt, file): row for row, prompt, file in reversed(rows)}.items():
+    for (prompt_id, attachment), row in {(prompt, file): row for row, prompt, file in reversed(rows)}.items():
+        medium, source = attachment
         try:
             digest = fingerprint(content := await asyncio.to_thread(source.content))
             if prompt_id not in known:
-                with labelled(source.name):
-                    format = await asyncio.to_thread(medium.check, content, source.claimed, context.limits)
-                    await asyncio.to_thread(medium.measure, content)  # Only decoding finds all damage.
+                format = await asyncio.to_thread(attachment.checked_format, content, context.limits)
                 attachment_id = await files.add(context.db, context.arena_id, files.File(medium, format, content))
                 await files.give_to_prompt(context.db, prompt_id, attachment_id)
                 await holdings.add(context.db, context.import_id, "attachment", [prompt_id])

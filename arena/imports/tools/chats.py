@@ -8,7 +8,7 @@ from arena.imports.tools import tool
 from arena.imports.tools.tool import Battle, Fields, Item, Skipped
 from arena.imports.validation import transcripts
 from arena.imports.validation.runs import first_turn
-from arena.records import SYSTEM_ROLES, Conversation, Message, Step, Steps, as_messages
+from arena.records import SYSTEM_ROLES, Conversation, Message, Step, Steps, as_messages, is_plain
 
 _ROLES = {"human": "user", "gpt": "assistant"}
 _TEXT_KEYS = ("answer", "text", "content")
@@ -78,6 +78,12 @@ def asked(*turns: str | None) -> Conversation:
 def prompt(value: Any, what: str) -> Conversation:
     """Plain text, or a conversation."""
     return conversation(value, what) if is_chat(tool.decoded(value)) else asked(content(value, what))
+
+
+def as_cell(conversation: Conversation) -> str | list[dict[str, str]] | None:
+    if is_plain(conversation):
+        return conversation[0].content
+    return [{"role": message.role, "content": message.content} for message in conversation] or None
 
 
 def answered(side: Steps) -> tuple[Steps, str]:

@@ -15,6 +15,7 @@ from arena.base.wording import listed, quoted
 from arena.errors import InvalidInput
 from arena.imports.fields import RATINGS, Layout, plain
 from arena.imports.table import Batch, Reading, Table, chunks
+from arena.imports.tools import chats
 from arena.imports.tools.sheets import OF_RATER, found_among, rating_words
 from arena.imports.tools.tool import FIRST_WINS, SECOND_WINS
 from arena.imports.validation import cells
@@ -24,7 +25,7 @@ from arena.imports.validation.outputs import tasks_in, variant_of_file
 from arena.imports.validation.runs import first_turn
 from arena.imports.validation.times import times
 from arena.media.text.answers import conversation_fingerprint, fingerprint
-from arena.records import Conversation, as_steps, is_plain
+from arena.records import Conversation, as_steps
 
 _MAX_OPPONENTS = 10  # Of one rating. All pairs would grow with the square of the variants.
 _OF_OUTPUT = {
@@ -181,9 +182,7 @@ def _groups(tables: list[Table], reading: Reading) -> list[_Group]:
                 # Where raters are not named, an output's second rating is that of a second rater.
                 seen[key, variant, sample] += bool(prompt)
                 if (place := (key, seen[key, variant, sample])) not in groups:
-                    messages = [{"role": each.role, "content": each.content} for each in asked]
-                    text = asked[0].content if is_plain(asked) else messages or None
-                    groups[place] = _Group(task.prompt_id, text, voter, criterion, [])
+                    groups[place] = _Group(task.prompt_id, chats.as_cell(asked), voter, criterion, [])
                 count += 1
                 groups[place].ratings.append(_Rating(count, table.label, row, variant, sample, rating[1], moment))
     return list(groups.values())

@@ -13,14 +13,13 @@ from arena.errors import InvalidInput
 from arena.imports.fields import Kind, Layout, fields_of, plain
 from arena.imports.remarks import IgnoredRemarks, Remarks
 from arena.imports.table import Batch, Reading, Table, chunks
-from arena.imports.tools import tool
+from arena.imports.tools import chats, tool
 from arena.imports.tools.recognition import DETAILS, TOOLS
 from arena.imports.tools.sheets import OF_RATER
 from arena.imports.tools.tool import Answer, Battle, Fields, Note, Question, Skipped, Tool
 from arena.imports.validation import cells, transcripts
 from arena.imports.validation.cells import storable
 from arena.media.text.answers import fingerprint
-from arena.records import Conversation, is_plain
 
 Found = Question | Answer | Battle
 Row = tuple[Kind, dict[str, Any]]
@@ -220,18 +219,14 @@ class Rows:
 
 
 def _row(kind: Kind, item: Question | Answer | Battle, **values: Any) -> Row:
-    values |= {"prompt": _prompt(item.prompt)} | {key: cell for key, cell in item.details.items() if cell is not None}
+    values |= {"prompt": chats.as_cell(item.prompt)} | {
+        key: cell for key, cell in item.details.items() if cell is not None
+    }
     return kind, {field: values[field] for field in _fields(kind, values) if values.get(field) is not None}
 
 
 def _fields(kind: Kind, present: Container[str]) -> tuple[str, ...]:
     return (*fields_of(kind), "rating", *OF_RATER) if "rating" in present else fields_of(kind)
-
-
-def _prompt(conversation: Conversation) -> str | list[dict[str, str]] | None:
-    if is_plain(conversation):
-        return conversation[0].content
-    return [{"role": message.role, "content": message.content} for message in conversation] or None
 
 
 def _digest(text: str) -> bytes:

@@ -36,6 +36,12 @@ class Attachment(NamedTuple):
     medium: Medium
     source: FileSource
 
+    def checked_format(self, content: bytes, limits: Limits) -> str:
+        with labelled(self.source.name):
+            format = self.medium.check(content, self.source.claimed, limits)
+            self.medium.measure(content)  # Only decoding finds all damage.
+        return format
+
 
 class Task(NamedTuple):
     """What a row says of its prompt, to find it by."""
