@@ -1,14 +1,13 @@
 import sys
 from datetime import UTC, datetime
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 from arena.errors import LimitExceeded
 from testbed.layouts import battle
 from testbed.reading import OUTPUT, VOTE, read, refusal
-
-pyarrow = pytest.importorskip("pyarrow")
-parquet = pytest.importorskip("pyarrow.parquet")
 
 
 @pytest.fixture
